@@ -1,0 +1,21 @@
+"""See what MLIR's matrix lowerings do to a kernel, and why they did not."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irkit.api import explain, load, lower, parse, slice_of
+from irkit.diagnostics.errors import IrkitError
+from irkit.syntax.module import Module
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+__all__ = ["IrkitError", "Module", "explain", "load", "lower", "parse", "slice_of"]
+
+
+def load_ipython_extension(shell: InteractiveShell) -> None:
+    """Called by `%load_ext irkit`."""
+    from irkit.magics import IrkitMagics
+
+    shell.register_magics(IrkitMagics)

@@ -1,0 +1,102 @@
+"""The public functions, and the registration of dialects and targets."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from irkit import dialects
+from irkit.diagnostics import limits
+from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.places import Source
+from irkit.diagnostics.words import listed
+from irkit.ir.structure import definer_of
+from irkit.rewrite.cleanup import clean_up
+from irkit.rewrite.trace import History, Trace
+from irkit.syntax import text as texts
+from irkit.syntax.module import Module
+from irkit.targets import mma
+from irkit.targets.common.dataflow import find_value, slice_from
+from irkit.targets.common.records import Report, Slice
+from irkit.targets.common.target import Target
+
+dialects.register()
+
+TARGETS = {target.name: target for target in (mma.TARGET,)}
+DIRECTIONS = ("backward", "forward", "both", "chain")
+
+
+def parse(text: str, name: str = "<text>") -> Module:
+    """Read and verify MLIR. `name` stands for the file in messages. Raises IrkitError."""
+    if not isinstance(text, str):
+        raise IrkitError(f"parse takes text, not {type(text).__name__}", help="for a file, use load")
+    return Module.parse(texts.source_of(text, name))
+
+
+def load(path: str | os.PathLike[str]) -> Module:
+    """Read and verify an MLIR file. Raises IrkitError."""
+    return Module.parse(read_source(path))
+
+
+def read_source(path: str | os.PathLike[str]) -> Source:
+    name = os.fspath(path)
+    try:
+        with Path(name).expanduser().open("rb") as file:
+            data = file.read(limits.MODULE_BYTES + 1)
+    except OSError as error:
+        help = "to read IR from a string, use parse" if "\n" in name else ""
+        raise IrkitError(f"cannot read {name[:200]}: {error.strerror}", help=help) from None
+    return texts.source_of(texts.decode(data, name), name)
+
+
+def explain(module: Module | str, target: str = "mma") -> Report:
+    """What the target's pass does to `module`: the verdict, each chain, and every finding."""
+    return _target(target).run(_module(module).root)[0]
+
+
+def lower(module: Module | str, target: str = "mma") -> Trace:
+    """Run the target's pass step by step, then remove what it leaves dead."""
+    report, edit = _target(target).run(_module(module).root)
+    failures = [finding for finding in report.findings if finding.kind == "failure"]
+    if not failures:
+        clean_up(edit)
+    return Trace(History(edit.root, edit.changes), report.text, target, report.verdict, failures)
+
+
+def slice_of(
+    module: Module | str,
+    value: str,
+    direction: str = "backward",
+    *,
+    function: str | None = None,
+    line: int | None = None,
+    target: str = "mma",
+) -> Slice:
+    """The ops that `value` depends on, that depend on it, both, or the pass's chain around it.
+
+    `function` or `line` chooses among values of the same name.
+    """
+    if direction not in DIRECTIONS:
+        raise IrkitError(f"the direction is {listed(DIRECTIONS, 'or')}, not {direction!r}")
+    module = _module(module)
+    start = find_value(module.root, str(value), function, line)
+    if direction != "chain":
+        return slice_from(start, direction)
+    place = definer_of(start).place
+    chains = explain(module, target).chains
+    rooted = (chain for chain in chains if place in chain.roots)
+    holding = (chain for chain in chains if any(member.place == place for member in chain.slice))
+    if chain := next(rooted, None) or next(holding, None):
+        return chain.slice
+    help = "a chain starts from a vector.contract or an elementwise op whose result is used"
+    raise IrkitError(f"{start} is in no chain of target {target}", place, help)
+
+
+def _module(module: Module | str) -> Module:
+    return module if isinstance(module, Module) else parse(module)
+
+
+def _target(name: str) -> Target:
+    if name not in TARGETS:
+        raise IrkitError(f"there is no target {name!r}", help=f"irkit has {listed(TARGETS)}")
+    return TARGETS[name]

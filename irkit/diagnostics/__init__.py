@@ -1,0 +1,1 @@
+"""Places in the text, findings, errors and the registry of reason codes."""

@@ -1,0 +1,34 @@
+"""The hooks by which a result shows itself."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def _views() -> ModuleType:
+    import irkit.render.views
+
+    return irkit.render.views
+
+
+class Displayable:
+    """Text in a terminal, HTML in a notebook, a table on request."""
+
+    def to_frame(self) -> DataFrame:
+        """This result as a pandas table."""
+        frame: DataFrame = _views().as_frame(self)
+        return frame
+
+    def to_html(self) -> str:
+        """This result as one HTML page that needs no network."""
+        return str(_views().as_page([self]))
+
+    def _repr_html_(self) -> str:
+        return str(_views().as_html(self))
+
+    def __repr__(self) -> str:
+        return str(_views().as_text(self))

@@ -1,0 +1,100 @@
+"""What a rule says about an op, and the finding that a report makes of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from irkit.diagnostics.codes import Code, Kind
+from irkit.diagnostics.places import Place
+
+VERDICTS = ("nothing-to-convert", "converts", "blocked", "miscompiles", "fails")
+VERDICT_OF_KIND = {"blocker": "blocked", "miscompile": "miscompiles", "failure": "fails"}
+
+
+def worst(verdicts: Iterable[str]) -> str:
+    return max(verdicts, key=VERDICTS.index, default=VERDICTS[0])
+
+
+class Related(NamedTuple):
+    """Another place that helps to understand a finding."""
+
+    place: Place
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """A code with the actual values. `help` and `at` override the code's help and the op's place."""
+
+    code: Code
+    message: str
+    help: str = ""
+    at: Place | None = None
+    related: tuple[Related, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Finding:
+    """One cause, at the user's own op."""
+
+    kind: Kind
+    code: str
+    place: Place
+    message: str
+    help: str
+    label: str = field(repr=False)
+    related: tuple[Related, ...] = field(repr=False)
+    # On demand: the paths of all findings on a long chain add up to quadratic size.
+    _find_path: Callable[[], tuple[Place, ...]] = field(repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        reason: Reason,
+        place: Place,
+        path: Callable[[], tuple[Place, ...]] = tuple,
+        kind: Kind | None = None,
+    ) -> Finding:
+        code = reason.code
+        return cls(
+            kind or code.kind,
+            code.name,
+            reason.at or place,
+            reason.message,
+            reason.help or code.help,
+            code.label,
+            reason.related,
+            path,
+        )
+
+    @property
+    def op(self) -> str:
+        return self.place.op
+
+    @property
+    def line(self) -> int:
+        return self.place.line
+
+    @property
+    def column(self) -> int:
+        return self.place.column
+
+    @property
+    def path(self) -> tuple[Place, ...]:
+        """The ops that tie this one to a root, root first. Empty outside any chain."""
+        path = self._find_path()
+        return (*path, self.place) if path and path[-1] != self.place else path
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "code": self.code,
+            "op": self.op,
+            "line": self.line,
+            "column": self.column,
+            "message": self.message,
+            "help": self.help,
+            "path": [{"op": place.op, "line": place.line} for place in self.path],
+        }

@@ -1,0 +1,55 @@
+"""The user's text, and places in it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+
+
+class Source:
+    """A named text. Lines and columns count from 1."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.text = text
+        self.name = name
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def column_of(self, offset: int) -> int:
+        return offset - self._line_starts[self.line_of(offset) - 1] + 1
+
+    def line_text(self, line: int) -> str:
+        starts = self._line_starts
+        end = starts[line] if line < len(starts) else len(self.text)
+        return self.text[starts[line - 1] : end].rstrip("\r\n")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Place:
+    """A stretch of a source. The place of an op covers its name and records it in `op`."""
+
+    source: Source
+    offset: int
+    length: int = 1
+    op: str = ""
+
+    @property
+    def line(self) -> int:
+        return self.source.line_of(self.offset)
+
+    @property
+    def column(self) -> int:
+        return self.source.column_of(self.offset)
+
+    def __str__(self) -> str:
+        return f"{self.source.name}:{self.line}:{self.column}"
+
+    def __repr__(self) -> str:
+        return f"<{self.op or 'text'} at {self}>"

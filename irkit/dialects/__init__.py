@@ -1,0 +1,15 @@
+"""Typed ops. Each dialect is imported when a text first uses it."""
+
+from irkit.ir.registry import register_dialect
+from irkit.syntax.forms import SHORTHANDS
+
+_DIALECTS = "affine arith builtin cf func gpu math memref scf ub vector"
+
+
+def register() -> None:
+    for name in _DIALECTS.split():
+        register_dialect(name, f"{__name__}.{name}")
+    for name in ("module", "unrealized_conversion_cast"):
+        SHORTHANDS[name] = f"builtin.{name}"
+    for name in ("return", "call", "call_indirect", "constant"):
+        SHORTHANDS[name] = f"func.{name}"

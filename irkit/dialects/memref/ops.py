@@ -1,0 +1,247 @@
+"""The ops of the memref dialect."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from irkit.diagnostics.words import count
+from irkit.dialects.define import Dialect, Violations
+from irkit.dialects.shared import (
+    bind_call,
+    bind_mixed,
+    check_indices,
+    check_mixed,
+    name_symbol,
+    yields_to,
+)
+from irkit.ir.affine import AffineMap
+from irkit.ir.attributes import UNIT, Array, IntArray, Number, OpaqueAttribute, SymbolRef
+from irkit.ir.core import Operation
+from irkit.ir.registry import Effect, Trait
+from irkit.ir.types import (
+    I32,
+    MemRefType,
+    Sizes,
+    TensorType,
+    element_of,
+    shape_of,
+)
+from irkit.syntax.forms import Draft, Slot
+
+memref = Dialect("memref", Path(__file__).with_suffix(".lark"))
+
+Mixed = list[Slot | int]
+WINDOW = ("offsets", "sizes", "strides")
+
+
+def _verify_alloc(op: Operation) -> Violations:
+    wanted = shape_of(op.result.type).count(None)
+    if len(op.group("sizes")) != wanted:
+        yield f"needs {count(wanted, 'size')} for {op.result.type}"
+
+
+memref.op(
+    "alloc alloca",
+    "sizes:index* symbols:index* -> result:memref",
+    "alloc sizes symbols {} :result",
+    effect=Effect.ALLOCATE,
+    verify=_verify_alloc,
+)
+memref.op(
+    "alloca_scope",
+    "-> results*",
+    "alloca_scope :results {}",
+    regions=1,
+    terminator="memref.alloca_scope.return",
+    implicit_terminator="empty",
+    effect=Effect.NESTED,
+)
+memref.terminator("alloca_scope.return", yields_to("memref.alloca_scope"))
+memref.op(
+    "dealloc",
+    "base:buffer",
+    "one_memref base {} :base",
+    effect=Effect.WRITE,
+    prints=" {base}{attrs} : {base_type}",
+)
+memref.op("rank", "base:buffer -> result:index", "one_memref base {} :base")
+memref.op(
+    "dim",
+    "base:buffer index:index -> result:index",
+    "dim {} base index :base",
+    prints="{attrs} {base}, {index} : {base_type}",
+)
+
+
+def _complete_access(draft: Draft) -> None:
+    draft.state("value", element_of(draft.types["base"][0]))
+
+
+def _verify_access(op: Operation) -> Violations:
+    yield from check_indices(op)
+    value, base = op.results[0] if op.results else op.operands[0], op.operand("base")
+    if value.type != element_of(base.type):
+        yield f"moves {value.type}, which is not the element of {base.type}"
+
+
+memref.op(
+    "load",
+    "base:memref indices:index* -> value",
+    "load base indices {} :base",
+    effect=Effect.READ,
+    complete=_complete_access,
+    verify=_verify_access,
+    prints=" {base}[{indices}]{attrs} : {base_type}",
+)
+memref.op(
+    "store",
+    "value base:memref indices:index*",
+    "store value base indices {} :base",
+    effect=Effect.WRITE,
+    complete=_complete_access,
+    verify=_verify_access,
+    prints=" {value}, {base}[{indices}]{attrs} : {base_type}",
+)
+memref.op(
+    "copy",
+    "source:buffer base:buffer",
+    "copy source base {} :source :base",
+    effect=Effect.WRITE,
+    prints=" {source}, {base}{attrs} : {source_type} to {base_type}",
+)
+
+
+def _complete_global(draft: Draft, constant: str | None, name: SymbolRef, initial: str | None) -> None:
+    name_symbol(draft, name)
+    type = draft.attrs["type"]
+    if not isinstance(type, MemRefType):
+        raise draft.refuse(f"needs a memref type, not {type}")
+    if constant:
+        draft.attrs["constant"] = UNIT
+    if initial:
+        elements = OpaqueAttribute(initial, initial, TensorType(type.shape, type.element))
+        draft.attrs["initial_value"] = UNIT if initial == "uninitialized" else elements
+
+
+memref.op(
+    "global",
+    "",
+    "global @sym_visibility $constant $name @type $initial {}",
+    effect=Effect.UNKNOWN,
+    complete=_complete_global,
+)
+memref.op("get_global", "-> result:memref", "get_global @name :result {}", attrs={"name": SymbolRef})
+
+
+def _verify_view(op: Operation) -> Violations:
+    source, result = op.operands[0].type, op.result.type
+    if element_of(source) != element_of(result):
+        yield f"cannot change the element type, from {source} to {result}"
+
+
+def _view(names: str, operands: str, form: str, **rest: Any) -> None:
+    rest.setdefault("verify", _verify_view)
+    memref.op(names, f"base:buffer {operands} -> result:buffer", form, Trait.VIEW, **rest)
+
+
+def _agree(one: Sizes | None, other: Sizes | None) -> bool:
+    if one is None or other is None:
+        return True
+    pairs = zip(one, other, strict=False)
+    return len(one) == len(other) and all(a == b or None in (a, b) for a, b in pairs)
+
+
+def _verify_cast(op: Operation) -> Violations:
+    yield from _verify_view(op)
+    source, result = op.operands[0].type_as(MemRefType), op.result.type_as(MemRefType)
+    strides_agree = _agree(source.strides, result.strides) or 1 in shape_of(source)
+    if not (_agree(source.shape, result.shape) and strides_agree and source.space == result.space):
+        yield f"cannot cast {source} to {result}: they disagree"
+
+
+_CAST = {"form": "cast base {} :base :result", "prints": " {base}{attrs} : {base_type} to {result_type}"}
+_view("cast", "", verify=_verify_cast, **_CAST)
+_view("memory_space_cast", "", **_CAST)
+
+
+def _complete_window(draft: Draft, **lists: Mixed) -> None:
+    for group in WINDOW:
+        bind_mixed(draft, group, f"static_{group}", lists[group])
+
+
+def _verify_window(op: Operation) -> Violations:
+    yield from _verify_view(op)
+    ranked = op.operands[0] if op.name == "memref.subview" else op.result
+    for group in WINDOW:
+        yield from check_mixed(op, group, f"static_{group}")
+        wanted = 1 if group == "offsets" and ranked is op.result else len(shape_of(ranked.type))
+        if len(op.attr(f"static_{group}", IntArray).values) != wanted:
+            yield f"needs {wanted} {group} for {ranked.type}"
+
+
+for _name in ("subview", "reinterpret_cast"):
+    _view(
+        _name,
+        "offsets:index* sizes:index* strides:index*",
+        f"{_name} base $offsets $sizes $strides {{}} :base :result",
+        attrs={f"static_{group}": IntArray for group in WINDOW},
+        complete=_complete_window,
+        verify=_verify_window,
+    )
+_view("view", "shift:index sizes:index*", "view base shift sizes {} :base :result", verify=None)
+memref.op(
+    "reshape",
+    "values:buffer* -> results:buffer",
+    "reshape values values {} $type",
+    complete=bind_call,
+)
+
+
+def _complete_regrouping(draft: Draft, groups: list[IntArray], shape: Mixed | None = None) -> None:
+    arrays = (Array(tuple(map(Number.of, group.values))) for group in groups)
+    draft.attrs["reassociation"] = Array(tuple(arrays))
+    if shape is not None:
+        bind_mixed(draft, "shape", "static_output_shape", shape)
+
+
+_view(
+    "expand_shape",
+    "shape:index*",
+    "expand_shape base $groups $shape {} :base :result",
+    complete=_complete_regrouping,
+    foreign=r"^(?![\s\S]*output_shape)[\s\S]*\binto\b",
+)
+_view("collapse_shape", "", "collapse_shape base $groups {} :base :result", complete=_complete_regrouping)
+
+
+def _complete_transpose(draft: Draft, before: list[str], after: list[str]) -> None:
+    if sorted(before) != sorted(after):
+        raise draft.refuse("needs a permutation")
+    draft.attrs["permutation"] = AffineMap.of_dims(len(before), *map(before.index, after))
+
+
+_view(
+    "transpose",
+    "",
+    "transpose base $before $after {} :base :result",
+    attrs={"permutation": AffineMap},
+    complete=_complete_transpose,
+)
+_view(
+    "assume_alignment",
+    "",
+    "assume_alignment base $bytes {} :base,result",
+    same="base result",
+    complete=lambda draft, bytes: draft.attrs.update(alignment=Number.of(bytes, I32)),
+)
+memref.op(
+    "extract_strided_metadata",
+    "base:memref -> results*",
+    "metadata base :base :results {}",
+)
+memref.op(
+    "extract_aligned_pointer_as_index",
+    "base:buffer -> result:index",
+    "metadata base :base :result {}",
+)

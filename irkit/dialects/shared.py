@@ -1,0 +1,120 @@
+"""Pieces of syntax and checks that several dialects have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from irkit.diagnostics.words import commas, count
+from irkit.dialects.define import Violations
+from irkit.ir.attributes import DYNAMIC, Array, Dictionary, IntArray, String, SymbolRef
+from irkit.ir.base import Type
+from irkit.ir.core import Operation, Value
+from irkit.ir.folds import InPlace
+from irkit.ir.registry import Violation
+from irkit.ir.types import UNKNOWN, FunctionType, MemRefType, shape_of
+from irkit.syntax.forms import Argument, Draft, Slot
+
+
+def name_symbol(draft: Draft, name: SymbolRef | None) -> None:
+    if name:
+        draft.attrs["sym_name"] = String(name.path[-1])
+
+
+def bind_mixed(draft: Draft, group: str, attribute: str, items: Sequence[Slot | int]) -> None:
+    """Split a list such as `[%i, 0]` into operands and the array that marks their places."""
+    draft.operands[group] += [item for item in items if isinstance(item, Slot)]
+    draft.attrs[attribute] = IntArray(tuple(i if isinstance(i, int) else DYNAMIC for i in items))
+
+
+def mixed(op: Operation, group: str, attribute: str) -> list[Value | int]:
+    operands = iter(op.group(group))
+    return [next(operands) if i == DYNAMIC else i for i in op.attr(attribute, IntArray).values]
+
+
+def check_mixed(op: Operation, group: str, attribute: str) -> Iterator[str]:
+    if op.attr(attribute, IntArray).values.count(DYNAMIC) != len(op.group(group)):
+        yield f"needs one operand for each dynamic entry of `{attribute}`"
+
+
+def bind_carried(draft: Draft, assignments: list[list[Slot]] | None, types: list[Type]) -> None:
+    """`iter_args(%argument = %initial, ...)`, with one type for each."""
+    if len(assignments or ()) != len(types):
+        carried = count(len(assignments or ()), "value")
+        raise draft.refuse(f"carries {carried}, but lists {count(len(types), 'type')}")
+    for (argument, initial), type in zip(assignments or (), types, strict=True):
+        draft.arguments.append(Argument(argument, type))
+        draft.operands["inits"].append(initial)
+    draft.state("inits", types)
+
+
+def bind_signature(draft: Draft, arguments: list[Argument], results: list[Argument] | None) -> None:
+    results = results or []
+    draft.arguments += arguments
+    types = (tuple(each.type for each in side) for side in (arguments, results))
+    draft.attrs["function_type"] = FunctionType(*types)
+    bind_argument_attrs(draft, "arg_attrs", arguments)
+    bind_argument_attrs(draft, "res_attrs", results)
+
+
+def bind_argument_attrs(draft: Draft, name: str, arguments: list[Argument]) -> None:
+    if any(argument.attrs for argument in arguments):
+        dictionaries = (Dictionary(tuple((each.attrs or {}).items())) for each in arguments)
+        draft.attrs[name] = Array(tuple(dictionaries))
+
+
+def bind_call(draft: Draft, type: FunctionType) -> None:
+    if len(type.inputs) != len(draft.operands["values"]):
+        raise draft.refuse(f"has {count(len(draft.operands['values']), 'operand')}, unlike {type}")
+    draft.state("values", list(type.inputs))
+    draft.state("results", list(type.results))
+
+
+def types_of(values: Sequence[Value]) -> tuple[Type, ...]:
+    return tuple(value.type for value in values)
+
+
+def check_types(what: str, values: Sequence[Value], wanted: Sequence[Type]) -> Iterator[Violation]:
+    actual = types_of(values)
+    pairs = zip(actual, wanted, strict=False)
+    if len(actual) != len(wanted) or any(a != b and UNKNOWN not in (a, b) for a, b in pairs):
+        yield Violation(f"{what} ({commas(actual)}), but ({commas(wanted)}) is needed", "types")
+
+
+def check_indices(op: Operation, base: str = "base") -> Iterator[str]:
+    type = op.operand(base).type
+    if len(op.group("indices")) != len(shape_of(type)):
+        yield f"needs {count(len(shape_of(type)), 'index', 'indices')} into {type}"
+
+
+def yields_to(*parents: str) -> Callable[[Operation], Violations]:
+    """The check of a terminator that gives its parent's results, or its function's."""
+
+    def verify(op: Operation) -> Violations:
+        parent = op.parent
+        if parent is None or (parent.block and not parent.definition):
+            return
+        if not parent.is_a(*parents):
+            yield f"can only end {' or '.join(f'`{name}`' for name in parents)}"
+        type = parent.attrs.get("function_type")
+        if isinstance(type, FunctionType):
+            yield from check_types("returns", op.operands, type.results)
+        elif not parent.is_a("scf.while"):
+            yield from check_types("yields", op.operands, types_of(parent.results))
+
+    return verify
+
+
+def bypass_casts(op: Operation) -> InPlace | None:
+    """Use the memref from before a `memref.cast`, whose type may say more or less about it."""
+    operands = []
+    for operand in op.operands:
+        cast = operand.defined_by("memref.cast")
+        ranked = cast and cast.operands[0].type_as(MemRefType).shape is not None
+        operands.append(cast.operands[0] if cast and ranked else operand)
+    return InPlace(operands, op.attrs) if tuple(operands) != op.operands else None
+
+
+def check_loop(op: Operation, counter: Type) -> Iterator[Violation]:
+    results = types_of(op.results)
+    yield from check_types("starts from", op.group("inits"), results)
+    yield from check_types("has the block arguments", op.body.arguments, (counter, *results))

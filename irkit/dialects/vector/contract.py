@@ -1,0 +1,119 @@
+"""`vector.contract`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from irkit.diagnostics.words import commas, count
+from irkit.dialects.define import Violations
+from irkit.dialects.vector.ops import ADD, vector
+from irkit.ir.affine import AffineMap
+from irkit.ir.attributes import Array, Attributes, Dictionary, OpaqueAttribute, String, words_of
+from irkit.ir.base import Attribute
+from irkit.ir.core import Operation
+from irkit.ir.registry import Trait
+from irkit.ir.types import FloatType, IntegerType, VectorType, element_of
+from irkit.syntax.forms import Draft
+from irkit.syntax.printer import attrs_text
+
+CONTRACT = "vector.contract"
+_FLOAT_KINDS = ("add", "mul", "minnumf", "maxnumf", "minimumf", "maximumf")
+_INTEGER_KINDS = ("add", "mul", "minui", "minsi", "maxui", "maxsi", "and", "or", "xor")
+_TRAIT = ("indexing_maps", "iterator_types", "kind")
+
+
+def maps_of(contract: Operation) -> tuple[AffineMap, ...]:
+    items = contract.attr("indexing_maps", Array).items
+    return tuple(item for item in items if isinstance(item, AffineMap))
+
+
+def iterators_of(contract: Operation) -> tuple[str, ...]:
+    return tuple("".join(words_of(item)) for item in contract.attr("iterator_types", Array).items)
+
+
+def kind_of(contract: Operation) -> str:
+    return "".join(words_of(contract.attrs["kind"]))
+
+
+def _complete(draft: Draft, trait: Attributes | Attribute) -> None:
+    if isinstance(trait, Attribute):
+        if not isinstance(trait, Dictionary):
+            raise draft.refuse("needs `{indexing_maps = ..., iterator_types = ...}` first")
+        trait = dict(trait.entries)
+    draft.attrs.update(trait)
+    iterators = draft.attrs.get("iterator_types")
+    if isinstance(iterators, Array):
+        draft.attrs["iterator_types"] = Array(tuple(map(_iterator, iterators.items)))
+
+
+def _iterator(written: Attribute) -> Attribute:
+    if isinstance(written, String):
+        return OpaqueAttribute.of(f"#vector.iterator_type<{written.text}>")
+    return written
+
+
+def iteration_space(contract: Operation) -> list[set[tuple[int, bool]]]:
+    """For each iterator, the sizes that the operands give it."""
+    sizes: list[set[tuple[int, bool]]] = [set() for _ in iterators_of(contract)]
+    for map, operand in zip(maps_of(contract), contract.operands, strict=True):
+        dims = operand.type.dims if isinstance(operand.type, VectorType) else ()
+        for position, dim in zip(map.positions, dims, strict=True):
+            sizes[position or 0].add(dim)
+    return sizes
+
+
+def _verify(op: Operation) -> Violations:
+    maps, iterators = maps_of(op), iterators_of(op)
+    if len(maps) != 3:
+        yield "needs three indexing maps"
+    if not {"parallel", "reduction"}.issuperset(iterators):
+        yield 'needs each iterator type to be "parallel" or "reduction"'
+    for map, operand in zip(maps, op.operands, strict=True):
+        rank = operand.type.rank if isinstance(operand.type, VectorType) else 0
+        if (map.dims, map.symbols) != (len(iterators), 0):
+            yield f"has {count(len(iterators), 'iterator')}, unlike the map {map.body}"
+        if len(map.results) != rank or len(set(map.positions) - {None}) != rank:
+            yield f"needs a different iterator for each dimension of {operand.type}, unlike {map.body}"
+    yield from _check_iterators(op, maps, iterators)
+    left, right, result = (element_of(operand.type) for operand in op.operands)
+    if left != right:
+        yield f"needs one element type on both sides, not {left} and {right}"
+    if isinstance(left, IntegerType) and left.sign:
+        yield f"needs signless integers, not {left}"
+    if kind_of(op) not in (_FLOAT_KINDS if isinstance(result, FloatType) else _INTEGER_KINDS):
+        yield f"cannot combine {result} with the kind `{kind_of(op)}`"
+
+
+def _check_iterators(op: Operation, maps: Sequence[AffineMap], iterators: Sequence[str]) -> Violations:
+    left, right, result = (set(map.positions) for map in maps)
+    summed = {dim for dim in left & right if iterators[dim or 0] == "reduction"}
+    if not summed:
+        yield "needs a reduction iterator that both operands use"
+    if len(left | right) != len(iterators):
+        yield "has an iterator that neither operand uses"
+    if result != (left | right) - summed:
+        yield "needs its accumulator to have just the iterators that are not reduced"
+    for dim, sizes in enumerate(iteration_space(op)):
+        if len(numbers := sorted({size for size, _ in sizes})) > 1:
+            yield f"has operands that give iterator d{dim} different sizes: {commas(numbers)}"
+
+
+def _print(op: Operation) -> tuple[str, ...]:
+    attrs = {**op.attrs, "iterator_types": Array(tuple(map(String, iterators_of(op))))}
+    trait = Dictionary(tuple((name, attrs[name]) for name in _TRAIT))
+    left, right, result = (operand.type for operand in op.operands)
+    return (f" {trait} {commas(op.operands)}{attrs_text(op, *_TRAIT)} : {left}, {right} into {result}",)
+
+
+vector.op(
+    "contract",
+    "lhs:vector rhs:vector acc -> result",
+    "contract $trait lhs rhs acc {} :lhs :rhs :acc,result",
+    Trait.MASKABLE,
+    attrs={"indexing_maps": Array, "iterator_types": Array},
+    same="acc result",
+    defaults={"kind": ADD},
+    complete=_complete,
+    verify=_verify,
+    prints=_print,
+)

@@ -1,0 +1,120 @@
+"""Masks: making them, `vector.mask` regions, and their folds."""
+
+from __future__ import annotations
+
+from irkit.diagnostics.words import count
+from irkit.dialects.constants import filled, is_splat
+from irkit.dialects.define import Violations
+from irkit.dialects.shared import yields_to
+from irkit.dialects.vector.contract import CONTRACT, iteration_space
+from irkit.dialects.vector.ops import vector
+from irkit.dialects.vector.transfers import READ, WRITE, Transfer, mask_type
+from irkit.ir.attributes import IntArray
+from irkit.ir.core import Operation, Value
+from irkit.ir.folds import Folded, Unwrapped
+from irkit.ir.registry import Effect, Trait, Violation
+from irkit.ir.types import I1, VectorType
+from irkit.syntax.forms import Draft
+
+MASK = "vector.mask"
+
+
+def _verify_bounds(op: Operation) -> Violations:
+    bounds = op.attr("mask_dim_sizes", IntArray).values if "constant" in op.name else op.operands
+    wanted = max(op.result.type_as(VectorType).rank, 1)
+    if len(bounds) != wanted:
+        yield f"needs {count(wanted, 'bound')} for {op.result.type}"
+
+
+vector.op(
+    "create_mask",
+    "bounds:index* -> result:mask",
+    "create_mask bounds {} :result",
+    verify=_verify_bounds,
+)
+vector.op(
+    "constant_mask",
+    "-> result:mask",
+    "constant_mask @mask_dim_sizes {} :result",
+    attrs={"mask_dim_sizes": IntArray},
+    verify=_verify_bounds,
+)
+
+
+def masked_op(mask: Operation) -> Operation | None:
+    return mask.body.terminator.previous
+
+
+def _complete_mask(draft: Draft) -> None:
+    if draft.operands["fallback"]:
+        draft.state("fallback", draft.types["results"][:1])
+
+
+def _expected_mask(op: Operation) -> VectorType | None:
+    if op.is_a(READ, WRITE):
+        transfer = Transfer(op)
+        return mask_type(transfer.vector, transfer.map)
+    if op.is_a(CONTRACT):
+        return VectorType.of_dims(tuple(max(sizes) for sizes in iteration_space(op)), I1)
+    return None
+
+
+def _verify_mask(op: Operation) -> Violations:
+    inner = masked_op(op)
+    if inner is None:
+        return
+    if inner.previous:
+        yield Violation("can hold only one op", "mask-region")
+    if inner.definition and not inner.has(Trait.MASKABLE):
+        yield Violation(f"cannot mask `{inner.name}`", "mask-region")
+    if op.body.terminator.operands != inner.results:
+        yield Violation("must yield the results of the op that it masks", "mask-region")
+    inner_checks = inner.definition.verify if inner.definition else None
+    if inner_checks and next(iter(inner_checks(inner)), None):
+        return  # the inner op reports that itself
+    expected, given = _expected_mask(inner), op.operands[0].type
+    if expected and expected != given:
+        yield Violation(f"needs a mask of {expected} for `{inner.name}`, not {given}", "mask-region")
+
+
+vector.op(
+    "mask",
+    "mask:mask fallback? -> results*",
+    "mask mask fallback {} :mask :results",
+    regions=1,
+    terminator="vector.yield",
+    implicit_terminator="forwarding",
+    effect=Effect.NESTED,
+    complete=_complete_mask,
+    verify=_verify_mask,
+)
+vector.terminator("yield", yields_to(MASK))
+
+
+def is_all_true(mask: Value) -> bool:
+    """A `create_mask` never counts, whatever its bounds."""
+    maker = mask.defined_by("vector.constant_mask")
+    return _uniform_value(maker) is True if maker else is_splat(mask, 1)
+
+
+def _uniform_value(constant_mask: Operation) -> bool | None:
+    bounds = constant_mask.attr("mask_dim_sizes", IntArray).values
+    if bounds == (constant_mask.result.type_as(VectorType).shape or (1,)):
+        return True
+    return None if any(bounds) else False
+
+
+@vector.folder("constant_mask")
+def fold_uniform_mask(op: Operation) -> Folded | None:
+    """A mask that is all true or all false is a splat constant."""
+    value = _uniform_value(op)
+    return None if value is None else filled(int(value), op.result.type)
+
+
+@vector.folder("mask")
+def unwrap_mask(op: Operation) -> Folded | None:
+    """A `vector.mask` that is empty or all true masks nothing."""
+    inner = masked_op(op)
+    if inner is None:
+        return None if op.optional("fallback") else list(op.body.terminator.operands) or None
+    return Unwrapped(inner) if is_all_true(op.operands[0]) else None

@@ -1,0 +1,1 @@
+"""Operations, values, regions, types, attributes and the registry of op definitions."""

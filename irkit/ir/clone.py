@@ -1,0 +1,48 @@
+"""Deep copies, so that a pass never changes the caller's module."""
+
+from __future__ import annotations
+
+from irkit.ir.core import Block, Operation, Region, Value
+
+
+def clone(root: Operation) -> Operation:
+    """A copy of `root` with the same names, text and use-list order."""
+    values: dict[Value, Value] = {}
+    blocks: dict[Block, Block] = {}
+    copies: list[tuple[Operation, Operation]] = []
+
+    def copy_values(originals: tuple[Value, ...], owner: Operation | Block) -> tuple[Value, ...]:
+        fresh = tuple([Value(value.type, owner, value.name) for value in originals])
+        values.update(zip(originals, fresh, strict=True))
+        return fresh
+
+    def copy_block(block: Block, region: Region) -> Block:
+        new = blocks[block] = Block(region, block.label)
+        new.header, new.margin = block.header, block.margin
+        new.arguments = copy_values(block.arguments, new)
+        for op in block:
+            new.link(copy_op(op))
+        return new
+
+    def copy_op(op: Operation) -> Operation:
+        new = Operation(op.name, attrs=op.attrs)
+        new.definition, new.stamps = op.definition, op.stamps
+        new.place, new.made_by, new.debug_location = op.place, op.made_by, op.debug_location
+        new.spelling, new.margin = op.spelling, op.margin
+        new.results = copy_values(op.results, new)
+        for region in op.regions:
+            new_region = Region(new)
+            new_region.tail = region.tail
+            new_region.blocks = tuple([copy_block(block, new_region) for block in region.blocks])
+            new.regions += (new_region,)
+        copies.append((op, new))
+        return new
+
+    copy = copy_op(root)
+    # Operands come last, since a use may stand before its definition.
+    for op, new in copies:
+        new.operands = tuple([values[operand] for operand in op.operands])
+        if op.successors:
+            new.successors = tuple([blocks[block] for block in op.successors])
+        new.add_uses()
+    return copy

@@ -1,0 +1,43 @@
+"""Which ops must stay, and which memory they touch."""
+
+from __future__ import annotations
+
+from irkit.ir.core import Operation, Value
+from irkit.ir.registry import Effect, Trait
+
+
+def effect_of(op: Operation) -> Effect:
+    if op.definition is None:
+        return Effect.UNKNOWN
+    effect = op.definition.effect
+    return effect if isinstance(effect, Effect) else effect(op)
+
+
+def _must_run(op: Operation) -> bool:
+    effect = effect_of(op)
+    if effect is not Effect.NESTED:
+        return effect in (Effect.WRITE, Effect.UNKNOWN)
+    for block in op.blocks():
+        # Backwards, because a long body usually ends in its store.
+        inner = block.last
+        while inner:
+            if _must_run(inner):
+                return True
+            inner = inner.previous
+    return False
+
+
+def is_dead(op: Operation) -> bool:
+    """Whether erasing `op` changes nothing. An opaque op is never dead."""
+    if any(result.uses for result in op.results) or op.has(Trait.TERMINATOR):
+        return False
+    return not _must_run(op)
+
+
+def allocation_of(buffer: Value) -> Value:
+    """The buffer that `buffer` is a view of."""
+    seen = {buffer}
+    while buffer.op and buffer.op.has(Trait.VIEW) and buffer.op.operands[0] not in seen:
+        buffer = buffer.op.operands[0]
+        seen.add(buffer)
+    return buffer

@@ -1,0 +1,83 @@
+"""Op definitions by name. A dialect is imported when one of its ops is first met."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from irkit.ir.base import Attribute
+from irkit.ir.signature import Signature
+
+if TYPE_CHECKING:
+    from irkit.ir.core import Operation, Value
+    from irkit.ir.folds import Folder
+
+
+class Trait(Enum):
+    COMMUTATIVE = auto()
+    CONSTANT = auto()  # its `value` attribute is its result
+    ELEMENTWISE = auto()
+    GRAPH = auto()  # its regions need no terminator, and no definitions before uses
+    ISOLATED = auto()  # its regions see no value from outside
+    LOOP = auto()  # its last operands, last block arguments and results are the carried values
+    MASKABLE = auto()
+    TERMINATOR = auto()
+    VIEW = auto()  # its result is the memory of its first operand
+
+
+class Effect(Enum):
+    """What an op does besides giving results. It is kept when unused only from WRITE on."""
+
+    NONE = auto()
+    READ = auto()
+    ALLOCATE = auto()
+    NESTED = auto()  # whatever the ops in its regions do
+    WRITE = auto()
+    UNKNOWN = auto()
+
+
+class Violation(NamedTuple):
+    """Why an op does not verify. `rule` lets a caller tell causes apart."""
+
+    message: str
+    rule: str = ""
+    value: Value | None = None
+
+
+@dataclass(slots=True, eq=False)
+class OpDef:
+    name: str
+    operands: Signature
+    results: Signature
+    attrs: Mapping[str, type[Attribute]]
+    same_type: tuple[str, ...]
+    regions: int | None  # None: any number
+    successors: int
+    terminator: str  # what must end each block, if only one op may
+    traits: frozenset[Trait]
+    effect: Effect | Callable[[Operation], Effect]
+    verify: Callable[[Operation], Iterable[Violation | str]] | None
+    folders: list[Folder] = field(default_factory=list)
+
+
+DEFINITIONS: dict[str, OpDef] = {}
+_DIALECT_MODULES: dict[str, str] = {}
+
+
+def register_dialect(prefix: str, module: str) -> None:
+    _DIALECT_MODULES[prefix] = module
+
+
+def load_dialect(name: str) -> None:
+    """Import the dialect of the op or type called `name`, if irkit has it."""
+    if module := _DIALECT_MODULES.get(name.partition(".")[0]):
+        importlib.import_module(module)
+
+
+def definition_of(name: str) -> OpDef | None:
+    if name not in DEFINITIONS:
+        load_dialect(name)
+    return DEFINITIONS.get(name)

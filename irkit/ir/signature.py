@@ -1,0 +1,101 @@
+"""The operands or results that an op takes, written as `base:memref indices:index* mask:mask?`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from irkit.ir.attributes import Attributes, IntArray
+from irkit.ir.base import Type
+from irkit.ir.types import (
+    I1,
+    INDEX,
+    FloatType,
+    IntegerType,
+    MemRefType,
+    TensorType,
+    VectorType,
+    element_of,
+)
+
+SEGMENTS = "operandSegmentSizes"
+
+
+class Constraint(NamedTuple):
+    description: str
+    holds: Callable[[Type], bool]
+    only: Type | None = None
+
+
+def _values_of(holds: Callable[[Type], bool]) -> Callable[[Type], bool]:
+    return lambda type: not isinstance(type, MemRefType) and holds(element_of(type))
+
+
+def _signless(type: Type) -> bool:
+    return isinstance(type, IntegerType) and not type.sign
+
+
+CONSTRAINTS = {
+    "any": Constraint("any type", lambda _: True),
+    "index": Constraint("index", lambda type: type == INDEX, INDEX),
+    "i1": Constraint("i1", lambda type: type == I1, I1),
+    "counter": Constraint("index or a signless integer", lambda t: t == INDEX or _signless(t)),
+    "bools": Constraint("of i1", _values_of(lambda type: type == I1)),
+    "floats": Constraint("floating-point", _values_of(lambda type: isinstance(type, FloatType))),
+    "ints": Constraint("a signless integer type", _values_of(lambda t: t == INDEX or _signless(t))),
+    "fixed_ints": Constraint("a signless integer type of fixed width", _values_of(_signless)),
+    "vector": Constraint("a vector", lambda type: isinstance(type, VectorType)),
+    "mask": Constraint("a vector of i1", lambda t: isinstance(t, VectorType) and t.element == I1),
+    "buffer": Constraint("a memref", lambda type: isinstance(type, MemRefType)),
+    "memref": Constraint(
+        "a ranked memref", lambda type: isinstance(type, MemRefType) and type.shape is not None
+    ),
+    "shaped": Constraint(
+        "a ranked memref or tensor",
+        lambda type: isinstance(type, MemRefType | TensorType) and type.shape is not None,
+    ),
+}
+
+
+class Group(NamedTuple):
+    name: str
+    constraint: Constraint
+    repeat: str  # "" once, "?" at most once, "*" any number of times
+
+
+class Signature:
+    def __init__(self, text: str, constraints: dict[str, Constraint] = CONSTRAINTS) -> None:
+        self.groups: list[Group] = []
+        for item in text.split():
+            name, _, kind = item.rstrip("?*").partition(":")
+            repeat = item[-1] if item[-1] in "?*" else ""
+            self.groups.append(Group(name, constraints[kind or "any"], repeat))
+        self.positions = {group.name: i for i, group in enumerate(self.groups)}
+        # With several groups of open size, an attribute says where each ends.
+        self.segmented = sum(bool(group.repeat) for group in self.groups) > 1
+
+    def sizes(self, total: int, attrs: Attributes) -> Sequence[int]:
+        if self.segmented:
+            segments = attrs.get(SEGMENTS)
+            return segments.values if isinstance(segments, IntArray) else ()
+        return [total - len(self.groups) + 1 if group.repeat else 1 for group in self.groups]
+
+    def admits(self, total: int, attrs: Attributes) -> bool:
+        sizes = self.sizes(total, attrs)
+        return (
+            len(sizes) == len(self.groups)
+            and sum(sizes) == total
+            and all(
+                {"": size == 1, "?": size in (0, 1), "*": size >= 0}[group.repeat]
+                for size, group in zip(sizes, self.groups, strict=True)
+            )
+        )
+
+    def span(self, name: str, total: int, attrs: Attributes) -> slice:
+        sizes = self.sizes(total, attrs)
+        position = self.positions[name]
+        start = sum(sizes[:position])
+        return slice(start, start + sizes[position])
+
+    def __str__(self) -> str:
+        return ", ".join(group.name + group.repeat for group in self.groups)

@@ -1,0 +1,91 @@
+"""Orders and scopes: how ops and blocks stand to each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from irkit.ir.core import Block, Operation, Region, Value
+from irkit.ir.registry import Trait
+
+
+def successors_of(block: Block) -> tuple[Block, ...]:
+    return block.last.successors if block.last else ()
+
+
+def reachable_blocks(region: Region, avoiding: Block | None = None) -> list[Block]:
+    """The blocks that control can reach, each after those that dominate it."""
+    if not region.blocks or region.blocks[0] is avoiding:
+        return []
+    entry = region.blocks[0]
+    seen = {entry, avoiding}
+    finished = []
+    stack = [(entry, iter(successors_of(entry)))]
+    while stack:
+        block, successors = stack[-1]
+        if successor := next((s for s in successors if s not in seen), None):
+            seen.add(successor)
+            stack.append((successor, iter(successors_of(successor))))
+        else:
+            finished.append(block)
+            stack.pop()
+    return finished[::-1]
+
+
+def producers_first(parent: Operation) -> Iterator[Operation]:
+    """Nested ops, with definitions before their uses and loops before their bodies."""
+    for region in parent.regions:
+        for block in dict.fromkeys([*reachable_blocks(region), *region.blocks]):
+            for op in block:
+                yield op
+                if op.regions:
+                    yield from producers_first(op)
+
+
+def innermost_first(parent: Operation) -> Iterator[Operation]:
+    """Nested ops in the order of the text, but each after those in its regions."""
+    for op in parent.children():
+        if op.regions:
+            yield from innermost_first(op)
+        yield op
+
+
+def isolated_region(block: Block) -> Region:
+    """The nearest region around `block` that might see no value from outside."""
+    while True:
+        parent = block.region.parent
+        if parent.block is None or parent.definition is None or parent.has(Trait.ISOLATED):
+            return block.region
+        block = parent.block
+
+
+def function_of(op: Operation) -> str:
+    """The name of the nearest named op around `op`, or "" if there is none."""
+    return next((parent.symbol for parent in op.ancestors() if parent.symbol), "")
+
+
+def values_of(op: Operation) -> Iterator[Value]:
+    """The results of `op` and the arguments of its blocks."""
+    yield from op.results
+    for block in op.blocks():
+        yield from block.arguments
+
+
+def definer_of(value: Value) -> Operation:
+    """The op that has `value` as a result or as a block argument."""
+    owner = value.owner
+    return owner if isinstance(owner, Operation) else owner.region.parent
+
+
+def carried(loop: Operation) -> list[tuple[Value, Value, Value]]:
+    """(initial value, block argument, result) for each value that `loop` carries."""
+    size = len(loop.results)
+    if not size:
+        return []
+    return list(zip(loop.operands[-size:], loop.body.arguments[-size:], loop.results, strict=True))
+
+
+def passed_values(branch: Operation) -> list[tuple[Value, ...]]:
+    """What a typed branch passes to each successor: its last operand groups, one for each."""
+    assert branch.definition
+    groups = branch.definition.operands.groups[-len(branch.successors) :]
+    return [branch.group(group.name) for group in groups]

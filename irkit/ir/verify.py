@@ -1,0 +1,87 @@
+"""The verifier: first what an op's definition declares, then its own checks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from irkit.diagnostics.words import count
+from irkit.ir.core import Operation, Value
+from irkit.ir.registry import OpDef, Trait, Violation
+from irkit.ir.signature import SEGMENTS, Signature
+from irkit.ir.types import UNKNOWN
+
+
+def violations(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Violation]]:
+    """The first violation of each op that has one. Opaque ops have none.
+
+    Declared shapes come first for all ops, because an op's own checks may look at its neighbours.
+    """
+    well_formed = []
+    for op in ops:
+        if op.definition:
+            if violation := next(_declared(op, op.definition), None):
+                yield op, violation
+            elif op.definition.verify:
+                well_formed.append((op, op.definition.verify))
+    for op, verify in well_formed:
+        if found := next(iter(verify(op)), None):
+            yield op, Violation(found) if isinstance(found, str) else found
+
+
+def _declared(op: Operation, definition: OpDef) -> Iterator[Violation]:
+    groups: dict[str, tuple[Value, ...]] = {}
+    yield from _values(op, "operand", op.operands, definition.operands, groups)
+    yield from _values(op, "result", op.results, definition.results, groups)
+    alike = [value for name in definition.same_type for value in groups[name]]
+    for value in alike[1:]:
+        if value.type != alike[0].type:
+            message = f"needs one type throughout, but has {alike[0].type} and {value.type}"
+            yield Violation(message, "same-type", value)
+    for name, kind in definition.attrs.items():
+        if name not in op.attrs:
+            yield Violation(f"needs the attribute `{name}`")
+        elif not isinstance(op.attrs[name], kind):
+            yield Violation(f"cannot have {op.attrs[name]} as its `{name}`")
+    if len(op.successors) != definition.successors:
+        yield Violation(f"needs {count(definition.successors, 'successor')}")
+    if op.next and Trait.TERMINATOR in definition.traits:
+        yield Violation("must be the last op of its block")
+    if definition.regions not in (None, len(op.regions)):
+        yield Violation(f"needs {count(definition.regions or 0, 'region')}")
+    if op.regions and Trait.GRAPH not in definition.traits:
+        yield from _terminators(op, definition)
+
+
+def _values(
+    op: Operation,
+    noun: str,
+    values: tuple[Value, ...],
+    signature: Signature,
+    groups: dict[str, tuple[Value, ...]],
+) -> Iterator[Violation]:
+    if not signature.admits(len(values), op.attrs):
+        segments = f", as counted by `{SEGMENTS}`" if signature.segmented else ""
+        yield Violation(f"has {count(len(values), noun)}, but takes ({signature}){segments}")
+    start = 0
+    for group, size in zip(signature.groups, signature.sizes(len(values), op.attrs), strict=True):
+        groups[group.name] = values[start : start + size]
+        start += size
+        for value in groups[group.name]:
+            if not group.constraint.holds(value.type) and value.type != UNKNOWN:
+                wanted = group.constraint.description
+                message = f"needs its `{group.name}` to be {wanted}, not {value.type}"
+                yield Violation(message, "type", value)
+
+
+def _terminators(op: Operation, definition: OpDef) -> Iterator[Violation]:
+    wanted = definition.terminator
+    if wanted and any(len(region.blocks) > 1 for region in op.regions):
+        yield Violation("cannot have more than one block in a region")
+    if wanted and op.regions and not op.regions[0].blocks:
+        yield Violation("needs a body")
+    for block in op.blocks():
+        last = block.last
+        if wanted and not (last and last.name == wanted):
+            yield Violation(f"needs its body to end in `{wanted}`")
+        if last is None or (last.definition and not last.has(Trait.TERMINATOR)):
+            yield Violation("has a block that does not end in a terminator, such as `return`")

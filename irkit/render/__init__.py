@@ -1,0 +1,1 @@
+"""Views of result records: text, HTML, graphs and tables."""

@@ -1,0 +1,1 @@
+"""Patterns, the recording rewriter and the drivers that apply them."""

@@ -1,0 +1,123 @@
+"""The greedy driver: erase, fold and rewrite until nothing changes.
+
+It visits ops in MLIR's order, last first, because that order decides the use lists, and those
+decide the roles of fragments.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from irkit.diagnostics import limits
+from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.findings import Reason
+from irkit.ir.core import Operation, Value
+from irkit.ir.effects import is_dead
+from irkit.ir.registry import Trait
+from irkit.ir.structure import innermost_first
+from irkit.rewrite.blocks import drop_needless_arguments, erase_unreachable_blocks
+from irkit.rewrite.edits import Erase, Insert, SetOperands
+from irkit.rewrite.folding import Constants, fold
+from irkit.rewrite.pattern import AnyPattern, Rule
+from irkit.rewrite.rewriter import Rewriter
+
+ERASE_DEAD = Rule(
+    "EraseDeadOp", "Nothing uses its results and it writes nothing.", "isOpTriviallyDead"
+)
+
+
+def by_root(patterns: Iterable[AnyPattern]) -> dict[str, list[AnyPattern]]:
+    table = defaultdict(list)
+    for pattern in patterns:
+        for name in pattern.roots:
+            table[name].append(pattern)
+    return dict(table)
+
+
+def run_greedily(edit: Rewriter, patterns: Sequence[AnyPattern], folding: bool = True) -> None:
+    driver = _Driver(edit, patterns, folding)
+    while driver.sweep():
+        pass
+
+
+class _Driver:
+    def __init__(self, edit: Rewriter, patterns: Sequence[AnyPattern], folding: bool) -> None:
+        self._edit = edit
+        self._patterns = by_root(patterns)
+        self._folding = folding
+        self._worklist: dict[Operation, None] = {}
+        self._seen = len(edit.changes)
+        self._limit = self._seen + limits.REWRITE_STEPS_PER_OP * sum(1 for _ in edit.root.walk())
+
+    def sweep(self) -> bool:
+        """Visit every op once, and again whatever a step touches. Says if another is needed."""
+        edit = self._edit
+        constants = Constants(edit)
+        ops = list(innermost_first(edit.root))
+        for op in ops:
+            if self._folding and op.has(Trait.CONSTANT):
+                constants.add(op)
+            self._follow_changes()
+            if op.block:
+                self._add(op)
+        start = len(edit.changes)
+        branching = [r for op in ops for r in op.regions if self._folding and len(r.blocks) > 1]
+        for region in branching:
+            erase_unreachable_blocks(region, edit)
+        self._follow_changes()
+        while self._worklist:
+            self._visit(self._worklist.popitem()[0])
+            self._follow_changes()
+        for region in branching:
+            if self._is_attached(region.parent):
+                drop_needless_arguments(region, edit)
+        self._seen = len(edit.changes)
+        return self._seen > start
+
+    def _visit(self, op: Operation) -> None:
+        edit = self._edit
+        if len(edit.changes) > self._limit:
+            limit = f"the limit of {limits.REWRITE_STEPS_PER_OP} steps for each op"
+            raise IrkitError(f"rewriting does not end within {limit}", op.place)
+        if is_dead(op):
+            edit.begin(ERASE_DEAD, op)
+            edit.erase(op)
+        elif op.definition and not (self._folding and fold(op, edit)):
+            for pattern in self._patterns.get(op.name, ()):
+                if not isinstance(plan := pattern.match(op), Reason):
+                    edit.apply(pattern, op, plan)
+                    break
+
+    def _is_attached(self, op: Operation) -> bool:
+        return [op, *op.ancestors()][-1] is self._edit.root
+
+    def _add(self, op: Operation) -> None:
+        if op not in self._worklist or op.parent not in self._worklist:
+            *chain, top = op, *op.ancestors()
+            self._worklist.update(dict.fromkeys(chain if top is self._edit.root else ()))
+
+    def _follow_changes(self) -> None:
+        changes = self._edit.changes
+        while self._seen < len(changes):
+            for edit in changes[self._seen].edits:
+                if isinstance(edit, Erase):
+                    if edit.op.block is None:  # and not just moved
+                        self._forget(edit.op)
+                elif isinstance(edit, Insert | SetOperands):
+                    self._add(edit.op)
+            self._seen += 1
+
+    def _forget(self, erased: Operation) -> None:
+        for op in (*reversed(list(erased.walk())), erased):
+            self._worklist.pop(op, None)
+            for operand in op.operands:
+                if operand.op and _has_few_users(operand):
+                    self._add(operand.op)
+
+
+def _has_few_users(value: Value) -> bool:
+    """Whether at most one op still uses `value`, so that its producer may now be rewritten."""
+    users = (user for user, _ in value.uses)
+    first = next(users, None)
+    return all(user is first for user in users)

@@ -1,0 +1,31 @@
+"""The ordered driver: one attempt on each accepted op, producers first."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+
+from irkit.diagnostics.findings import Reason
+from irkit.ir.core import Operation
+from irkit.ir.structure import producers_first
+from irkit.rewrite.greedy import by_root
+from irkit.rewrite.pattern import AnyPattern
+from irkit.rewrite.rewriter import Rewriter
+
+
+def run_in_order(
+    edit: Rewriter, accepted: Container[Operation], patterns: Sequence[AnyPattern]
+) -> dict[Operation, Reason]:
+    """Returns why each op that stays was declined. A failure is the last entry, and ends the run."""
+    table = by_root(patterns)
+    declined = {}
+    for op in [op for op in producers_first(edit.root) if op in accepted]:
+        for pattern in table.get(op.name, ()):
+            plan = pattern.match(op)
+            if not isinstance(plan, Reason):
+                declined.pop(op, None)
+                edit.apply(pattern, op, plan)
+                break
+            declined[op] = plan
+            if plan.code.kind == "failure":
+                return declined
+    return declined

@@ -1,0 +1,76 @@
+"""What a pattern is, and the step that applying one leaves behind."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.places import Place
+from irkit.ir.core import Operation
+from irkit.rewrite.edits import Edit
+
+if TYPE_CHECKING:
+    from irkit.rewrite.rewriter import Rewriter
+
+Plan = TypeVar("Plan")
+
+
+class Pattern(ABC, Generic[Plan]):
+    """A named rewrite. Its class name and first docstring line describe its steps.
+
+    `match` never edits and `rewrite` never declines, so asking "why not?" needs no copy of the IR.
+    """
+
+    roots: ClassVar[tuple[str, ...]]
+    mirrors: ClassVar[str] = ""  # the function or class in LLVM that does the same
+
+    @abstractmethod
+    def match(self, op: Operation) -> Plan | Reason:
+        """A plan, or why not. A reason whose kind is "failure" ends the pass."""
+
+    @abstractmethod
+    def rewrite(self, op: Operation, plan: Plan, edit: Rewriter) -> None: ...
+
+    def hazards(self, op: Operation, plan: Plan) -> Iterable[Reason]:
+        """How this rewrite, faithful to mlir-opt, changes what the program computes."""
+        return ()
+
+    @property
+    def rule(self) -> Rule:
+        summary = (type(self).__doc__ or "").strip().partition("\n\n")[0]
+        return Rule(type(self).__name__, " ".join(summary.split()), self.mirrors)
+
+
+AnyPattern = Pattern[Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """Whatever a step can be an application of: a pattern, a folder or a driver's own chore."""
+
+    name: str
+    summary: str
+    mirrors: str
+
+
+@dataclass(slots=True)
+class Change:
+    """One step, as its edits. `op` is the op that it was rooted at."""
+
+    rule: Rule
+    phase: str
+    op: Operation
+    place: Place
+    edits: list[Edit] = field(default_factory=list)
+    hazards: tuple[Reason, ...] = ()
+
+    def apply(self) -> None:
+        for edit in self.edits:
+            edit.apply()
+
+    def undo(self) -> None:
+        for edit in reversed(self.edits):
+            edit.undo()

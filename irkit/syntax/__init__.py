@@ -1,0 +1,1 @@
+"""Text to IR and back. Knows no dialect by name."""

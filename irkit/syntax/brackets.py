@@ -1,0 +1,77 @@
+"""Balanced brackets, which a regular expression cannot match and an unknown op hides behind."""
+
+from __future__ import annotations
+
+import re
+
+from irkit.diagnostics import limits
+
+STRING = r'"(?:\\.|[^"\\\n])*+"'
+FILLER = "~"
+
+_TOKEN = re.compile(rf"{STRING}|//.*|->|<=|[<>(){{}}\[\]\"]")
+_FLAT_GROUP = re.compile("|".join(rf"\{a}[^<>(){{}}\[\]\"/]*+\{b}" for a, b in ("<>", "()", "[]", "{}")))
+_COMMENT = re.compile(rf"({STRING})|//.*")
+_CLOSERS = {"<": ">", "(": ")", "{": "}", "[": "]"}
+
+
+class TextError(Exception):
+    """Bad text, at an offset into whatever piece of it was being read."""
+
+    def __init__(self, message: str, offset: int, length: int = 1, help: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.offset = offset
+        self.length = length
+        self.help = help
+
+
+def too_deep(offset: int) -> TextError:
+    return TextError(f"this nests deeper than the limit of {limits.NESTING}", offset)
+
+
+def group_end(text: str, start: int, end: int) -> int:
+    """The offset after the bracket that closes the one at `start`."""
+    if flat := _FLAT_GROUP.match(text, start, end):
+        return flat.end()
+    opened = [start]
+    for token in _TOKEN.finditer(text, start + 1, end):
+        bracket = token[0]
+        if bracket in _CLOSERS:
+            opened.append(token.start())
+            if len(opened) > limits.NESTING:
+                raise too_deep(token.start())
+        elif bracket == _CLOSERS[text[opened[-1]]]:
+            opened.pop()
+            if not opened:
+                return token.end()
+        elif bracket == '"':
+            raise TextError("this string is never closed", token.start())
+        elif bracket in (")", "]", "}"):  # a stray ">" is a comparison
+            break
+    opener = text[opened[-1]]
+    raise TextError(f"this `{opener}` is never closed by a `{_CLOSERS[opener]}`", opened[-1])
+
+
+def without_comments(text: str) -> str:
+    """`text` with its comments turned into spaces, so that offsets still hold."""
+    if "//" not in text:
+        return text
+    return _COMMENT.sub(lambda match: match[1] or " " * len(match[0]), text)
+
+
+def opener_pattern(before_and_bracket: str) -> re.Pattern[str]:
+    return re.compile(rf"{STRING}|({before_and_bracket})")
+
+
+def mask(text: str, openers: re.Pattern[str]) -> str:
+    """`text` with filler inside the brackets that `openers` finds, making each a plain token."""
+    pieces = []
+    done = position = 0
+    while opener := openers.search(text, position):
+        position = opener.end()
+        if opener[1]:
+            close = group_end(text, position - 1, len(text)) - 1
+            pieces += [text[done:position], FILLER * (close - position)]
+            done, position = close, close + 1
+    return "".join([*pieces, text[done:]])

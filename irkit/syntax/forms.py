@@ -1,0 +1,95 @@
+"""How a dialect says what the parts of an op's custom form mean."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from irkit.ir.attributes import Attributes
+from irkit.ir.base import Attribute, Type
+from irkit.ir.core import Operation
+from irkit.ir.written import Spelling
+from irkit.syntax.brackets import TextError
+from irkit.syntax.grammar import Grammar
+
+
+class Slot(NamedTuple):
+    """The n-th `%name` of an op's text. Ops that differ only in these names are parsed once."""
+
+    number: int
+
+
+class Argument(NamedTuple):
+    slot: Slot | None
+    type: Type
+    attrs: Attributes | None = None
+
+
+@dataclass(slots=True)
+class Draft:
+    """An op as far as its text has been understood. Groups are named as in its definition."""
+
+    operands: defaultdict[str, list[Slot]] = field(default_factory=lambda: defaultdict(list))
+    types: defaultdict[str, list[Type]] = field(default_factory=lambda: defaultdict(list))
+    attrs: dict[str, Attribute] = field(default_factory=dict)
+    arguments: list[Argument] = field(default_factory=list)  # of the first region
+    successors: list[str] = field(default_factory=list)
+    last_region_first: bool = False
+
+    def state(self, groups: str, stated: Type | list[Type] | None) -> None:
+        """Give comma-separated `groups` their types: a list, or one type for all their values."""
+        for group in groups.split(","):
+            size = len(self.operands.get(group, [None]))
+            self.types[group] += [stated] * size if isinstance(stated, Type) else stated or []
+
+    def refuse(self, message: str) -> TextError:
+        """An error at the op's name."""
+        return TextError(message, -1)
+
+
+@dataclass(frozen=True, slots=True)
+class Syntax:
+    """An op's custom form: a rule of the grammar, and a word in `binds` for each of its children.
+
+    `a` binds operand group a, `:a,b` the type of groups a and b, `@a` attribute a, `{}` the
+    attribute dictionary and `^` a successor. `$a` passes the child to `complete` as argument a.
+    """
+
+    grammar: Grammar
+    rule: str
+    binds: str
+    complete: Callable[..., None] | None = None
+    prints: str | Callable[[Operation], Spelling] | None = None
+    defaults: Mapping[str, Attribute] = field(default_factory=dict)
+    # What a left-out terminator yields: nothing, or the results of the op before it.
+    implicit_terminator: Literal["", "empty", "forwarding"] = ""
+    # Matches how other LLVM releases spell the op, which is then kept as opaque.
+    foreign: str = ""
+
+    def draft(self, children: list[Any]) -> Draft:
+        draft = Draft()
+        passed = {}
+        for bind, child in zip(self.binds.split(), children, strict=True):
+            items = child if isinstance(child, list) else [child] * (child is not None)
+            if bind[0] == "$":
+                passed[bind[1:]] = child
+            elif bind == "{}":
+                draft.attrs.update(child or {})
+            elif bind == "^":
+                draft.successors.append(str(child))
+            elif bind[0] == "@":
+                draft.attrs.update({bind[1:]: child} if items else {})
+            elif bind[0] == ":":
+                draft.state(bind[1:], child)
+            else:
+                draft.operands[bind] += items
+        if self.complete:
+            self.complete(draft, **passed)
+        return draft
+
+
+SYNTAXES: dict[str, Syntax] = {}
+# Op names that may be written without their dialect.
+SHORTHANDS: dict[str, str] = {}

@@ -1,0 +1,290 @@
+"""Reads types and attributes. Each distinct text is parsed once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lark import Token, v_args
+
+from irkit.diagnostics import limits
+from irkit.ir import attributes as attrs
+from irkit.ir import types
+from irkit.ir.affine import AffineMap, Dim, Expr, Symbol
+from irkit.ir.base import Attribute, Type
+from irkit.ir.floats import WIDTHS
+from irkit.ir.registry import load_dialect
+from irkit.syntax import numbers
+from irkit.syntax.affine_terms import TermBuilder, bound
+from irkit.syntax.brackets import STRING, TextError, opener_pattern, too_deep
+from irkit.syntax.grammar import Grammar, error_at
+
+_MASKED = opener_pattern(
+    r"[#!][\w$.-]+<|\bloc\s*\("
+    r"|(?:dense|dense_resource|sparse|affine_set|complex|tuple|distinct\[\d+\])\s*<"
+)
+_GRAMMAR = Grammar([Path(__file__).with_suffix(".lark")], _MASKED, "whole_type", "whole_attribute")
+_ALIAS_USE = re.compile(rf"{STRING}|([#!][\w$-]++)(?![.<])")
+_SPACE = re.compile(rf"({STRING})|\s+")
+_BRACKET = re.compile(rf"{STRING}|->|[<\[{{(>\]}})]")
+
+# For a dialect's type: its name, and how to read what is between its angle brackets.
+TYPE_READERS: dict[str, Callable[[str, Callable[[str], Type]], Type | None]] = {}
+
+
+class _Alias(NamedTuple):
+    value: Attribute
+    size: int
+    depth: int
+
+
+class Literals:
+    """The aliases in force, and the types and attributes read under them."""
+
+    def __init__(self) -> None:
+        self.aliases: dict[str, _Alias] = {}
+        self._read: dict[tuple[str, str], Any] = {}
+
+    def type(self, text: str, offset: int = 0) -> Type:
+        type: Type = self._parse("whole_type", text, offset, "this type")
+        return type
+
+    def attribute(self, text: str, offset: int = 0) -> Attribute:
+        attribute: Attribute = self._parse("whole_attribute", text, offset, "this attribute")
+        return attribute
+
+    def define(self, name: str, text: str, offset: int) -> None:
+        # Aliases of aliases can stand for a text far larger and deeper than the file.
+        used = [self.aliases[use] for use in _ALIAS_USE.findall(text) if use in self.aliases]
+        size = len(text) + sum(alias.size for alias in used)
+        depth = _depth(text) + max((alias.depth for alias in used), default=0)
+        if text.lstrip().startswith("loc"):
+            size = depth = 0  # never expanded
+        if size > limits.MODULE_BYTES:
+            raise TextError(f"{name} expands past the size limit for a module", offset)
+        if depth > limits.NESTING:
+            raise too_deep(offset)
+        value = self.type(text, offset) if name[0] == "!" else self.attribute(text, offset)
+        if name in self.aliases:
+            self._read.clear()
+        self.aliases[name] = _Alias(value, size, depth)
+
+    def _parse(self, rule: str, text: str, offset: int, subject: str) -> Any:
+        if (rule, text) not in self._read:
+            try:
+                self._read[rule, text] = _GRAMMAR.read(rule, _LiteralBuilder(text, self), subject)
+            except TextError as error:
+                error.offset += offset
+                raise
+        return self._read[rule, text]
+
+
+def _depth(text: str) -> int:
+    deepest = depth = 0
+    for token in _BRACKET.findall(text):
+        depth += (token in ("<", "[", "{", "(")) - (token in (">", "]", "}", ")"))
+        deepest = max(deepest, depth)
+    return deepest
+
+
+def _start(token: Token) -> int:
+    return token.start_pos or 0
+
+
+def _sizes(dims: Token | None) -> list[str]:
+    sizes = "".join((dims or "").split()).split("x")[:-1]
+    if dims and any(len(size) > 18 for size in sizes):
+        raise error_at(dims, "this size is too large")
+    return sizes
+
+
+def _shape(dims: Token | None) -> types.Sizes | None:
+    sizes = _sizes(dims)
+    if sizes == ["*"]:
+        return None
+    if dims and not all(size == "?" or size.isdigit() for size in sizes):
+        raise error_at(dims, "each size of a memref or tensor is a number or `?`")
+    return tuple(None if size == "?" else int(size) for size in sizes)
+
+
+class _LiteralBuilder(TermBuilder):
+    def __init__(self, text: str, literals: Literals) -> None:
+        super().__init__(text)
+        self._literals = literals
+
+    def whole_type(self, children: list[Any]) -> Any:
+        return children[0]
+
+    whole_attribute = whole_type
+
+    def type_list(self, children: list[Any]) -> tuple[Any, ...]:
+        return tuple(children)
+
+    names = sizes = type_list
+
+    def INT(self, token: Token) -> int:
+        return numbers.integer(token, _start(token))
+
+    @v_args(inline=True)
+    def scalar(self, name: Token) -> Type:
+        if name == "index":
+            return types.INDEX
+        if name in WIDTHS:
+            return types.FloatType(str(name))
+        integer = re.fullmatch(r"([su]?)i([0-9]{1,9})", name)
+        if not integer:
+            raise error_at(name, f"`{name}` is not a type")
+        if int(integer[2]) > limits.INTEGER_BITS:
+            raise error_at(name, f"{name} is over the limit of {limits.INTEGER_BITS} bits")
+        sign: Any = integer[1]
+        return types.IntegerType(int(integer[2]), sign)
+
+    @v_args(inline=True)
+    def vector(self, dims: Token | None, element: Type) -> Type:
+        sizes = _sizes(dims)
+        if dims and not all(size.strip("[]0").isdigit() for size in sizes):
+            raise error_at(dims, "each size of a vector is a number above 0")
+        if not isinstance(element, types.ScalarType | types.OpaqueType):
+            raise TextError(f"a vector cannot hold {element}", 0, len(self.text))
+        shape = tuple((int(size.strip("[]")), size[0] == "[") for size in sizes)
+        return types.VectorType.of_dims(shape, element)
+
+    @v_args(inline=True)
+    def tensor(self, dims: Token | None, element: Type, encoding: Attribute | None) -> Type:
+        return types.TensorType(_shape(dims), element, encoding)
+
+    @v_args(inline=True)
+    def memref(
+        self, keyword: Token, dims: Token | None, element: Type, layout: Any, space: Any
+    ) -> Type:
+        shape = _shape(dims)
+        if space is None and not isinstance(layout, types.StridedLayout | AffineMap):
+            layout, space = None, layout
+        if isinstance(layout, types.StridedLayout | AffineMap):
+            rank = layout.dims if isinstance(layout, AffineMap) else len(layout.strides)
+            if shape is None or rank != len(shape):
+                raise error_at(keyword, f"the layout {layout} does not have this memref's rank")
+            if layout == AffineMap.minor_identity(rank, rank):
+                layout = None
+        default_space = isinstance(space, attrs.Number) and not space.bits
+        return types.MemRefType(shape, element, layout, None if default_space else space)
+
+    @v_args(inline=True)
+    def function_type(self, inputs: tuple[Type, ...], results: Any) -> Type:
+        return types.FunctionType(inputs, results if isinstance(results, tuple) else (results,))
+
+    @v_args(inline=True)
+    def named_type(self, token: Token) -> Any:
+        if alias := self._alias(token):
+            return alias
+        text = self.raw(token)
+        name, _, body = text[1:].partition("<")
+        load_dialect(name)
+        if reader := TYPE_READERS.get(name):
+            type = reader(body[:-1], lambda part: self._literals.type(part, _start(token)))
+            if type is None:
+                raise error_at(token, f"this is not a valid !{name}")
+            return type
+        return types.OpaqueType(text, self._key(text))
+
+    @v_args(inline=True)
+    def named_attribute(self, token: Token, type: Type | None) -> Attribute:
+        text = self.raw(token)
+        return self._alias(token) or attrs.OpaqueAttribute(text, self._key(text), type)
+
+    def _alias(self, token: Token) -> Attribute | None:
+        if token[0] not in "#!" or "." in token or "<" in token:
+            return None
+        if token not in self._literals.aliases:
+            help = f"paste the line `{token} = ...` too; mlir-opt prints it above the module"
+            raise error_at(token, f"the alias {token} is not defined", help)
+        return self._literals.aliases[token].value
+
+    def _key(self, text: str) -> str:
+        def expanded(use: re.Match[str]) -> str:
+            alias = self._literals.aliases.get(use[1])
+            return str(alias.value) if alias and alias.size else use[0]
+
+        return _SPACE.sub(lambda match: match[1] or "", _ALIAS_USE.sub(expanded, text))
+
+    @v_args(inline=True)
+    def number(self, token: Token, type: Type | None) -> Attribute:
+        type = type or (types.F64 if "." in token else types.I64)
+        if not isinstance(type, types.ScalarType):
+            help = f"write dense<{token}>" if isinstance(type, types.ShapedType) else ""
+            raise error_at(token, f"{token} is not a literal of {type}", help)
+        if not numbers.has_bits(type):
+            return attrs.OpaqueAttribute(str(token), str(token), type)
+        return attrs.Number(numbers.bits_of(token, type, _start(token)), type)
+
+    @v_args(inline=True)
+    def boolean(self, token: Token) -> Attribute:
+        return attrs.TRUE if token == "true" else attrs.FALSE
+
+    @v_args(inline=True)
+    def string(self, token: Token, _type: Type | None) -> Attribute:
+        return attrs.String(numbers.unescaped(token))
+
+    def array(self, items: list[Attribute]) -> Attribute:
+        return attrs.Array(tuple(items))
+
+    @v_args(inline=True)
+    def entry(self, name: Token, value: Attribute | None) -> tuple[Token, Attribute]:
+        return name, value or attrs.UNIT
+
+    def dictionary(self, entries: list[tuple[Token, Attribute]]) -> Attribute:
+        values: dict[str, Attribute] = {}
+        for token, value in entries:
+            name = numbers.unescaped(token) if token.type == "STRING" else str(token)
+            if name in values:
+                raise error_at(token, f"the attribute `{name}` is given twice")
+            values[name] = value
+        return attrs.Dictionary(tuple(values.items()))
+
+    @v_args(inline=True)
+    def dense(self, token: Token, type: Type) -> Attribute:
+        text = self.raw(token)
+        if not isinstance(type, types.ShapedType) or type.shape is None or None in type.shape:
+            raise error_at(token, f"`dense` needs a type with a static shape, not {type}")
+        if not numbers.has_bits(type.element):
+            return attrs.OpaqueAttribute(text, self._key(text), type)
+        body = text.index("<") + 1
+        return numbers.dense(text[body:-1], type, _start(token) + body)
+
+    def dense_array(self, children: list[Token]) -> Attribute:
+        element, *items = children
+        if element in ("i8", "i16", "i32", "i64"):
+            type = types.IntegerType(int(element[1:]))
+            bits = (numbers.bits_of(item, type, _start(item)) for item in items)
+            return attrs.IntArray(tuple(attrs.signed(each, type.width) for each in bits), type)
+        return attrs.OpaqueAttribute.of(f"array<{element}{': ' * bool(items)}{', '.join(items)}>")
+
+    def size(self, children: list[Token]) -> int | str:
+        return numbers.integer(children[0], _start(children[0])) if children else "?"
+
+    @v_args(inline=True)
+    def strided(self, strides: tuple[Any, ...], offset: Any) -> Attribute:
+        *known, start = (None if size == "?" else size for size in (*strides, offset or 0))
+        return types.StridedLayout(tuple(known), start)
+
+    def symbol(self, tokens: list[Token]) -> Attribute:
+        names = (numbers.unescaped(name[1:]) if name[1] == '"' else name[1:] for name in tokens)
+        return attrs.SymbolRef(tuple(names))
+
+    def affine_map(self, children: list[Any]) -> Attribute:
+        dims, symbols, *results = children
+        variables: dict[str, Expr] = {}
+        for kind, names in ((Dim, dims), (Symbol, symbols or ())):
+            for position, name in enumerate(names):
+                if name in variables:
+                    raise error_at(name, f"`{name}` is declared twice in this map")
+                variables[name] = kind(position)
+
+        def variable(name: Token) -> Expr:
+            if name not in variables:
+                raise error_at(name, f"`{name}` is not a dimension or symbol of this map")
+            return variables[name]
+
+        return AffineMap(len(dims), len(symbols or ()), tuple(bound(r, variable) for r in results))

@@ -1,0 +1,156 @@
+"""Prints IR. An op keeps the text it was written in until an edit outdates that text."""
+
+from __future__ import annotations
+
+from itertools import count, groupby
+from typing import Literal
+
+from irkit.diagnostics.words import commas
+from irkit.ir.attributes import Dictionary, quoted
+from irkit.ir.core import Block, Operation, Region, Value
+from irkit.ir.signature import SEGMENTS
+from irkit.ir.types import FunctionType
+from irkit.ir.written import IMPLICIT, ArgumentHole, Margin, RegionHole, Spelling
+from irkit.syntax.forms import SYNTAXES
+
+_Style = Literal["written", "custom", "generic"]
+
+
+def print_root(root: Operation) -> str:
+    """The text of all the chunks in `root`."""
+    printer = _Printer()
+    for region in root.regions:
+        printer.region(region, "written")
+    return "".join(printer.pieces)
+
+
+def print_op(op: Operation) -> str:
+    """The text of `op` and its regions, without the comments around it."""
+    printer = _Printer()
+    printer.op(op)
+    return "".join(printer.pieces)
+
+
+def results_text(op: Operation) -> str:
+    if not op.results or not op.result.name:
+        return ""
+    groups = groupby(op.results, lambda result: result.name.partition("#")[0])
+    sizes = ((name, len(list(results))) for name, results in groups)
+    return commas(name if size == 1 else f"{name}:{size}" for name, size in sizes) + " = "
+
+
+def types_text(values: tuple[Value, ...]) -> str:
+    return commas(value.type for value in values)
+
+
+def attrs_text(op: Operation, *left_out: str) -> str:
+    """The attribute dictionary with a space before it, or nothing if it is empty."""
+    entries = sorted(item for item in op.attrs.items() if item[0] not in (SEGMENTS, *left_out))
+    return f" {Dictionary(tuple(entries))}" if entries else ""
+
+
+class _Fields(dict[str, str]):
+    """What a `prints` template may name: `{group}`, `{group_type}` and `{attrs}`."""
+
+    def __init__(self, op: Operation) -> None:
+        self._op = op
+
+    def __missing__(self, field: str) -> str:
+        op, group = self._op, field.removesuffix("_type")
+        if field == "attrs":
+            return attrs_text(op)
+        values = op.results if group == "result" else op.group(group)
+        return commas(values) if group == field else types_text(values)
+
+
+def _generic(op: Operation) -> Spelling:
+    pieces: list[str | RegionHole] = [f"{quoted(op.name)}({commas(op.operands)})"]
+    if op.successors:
+        pieces.append(f"[{commas(block.label for block in op.successors)}]")
+    for number in range(len(op.regions)):
+        pieces += [", " if number else " (", RegionHole(number)]
+    attrs = f" {Dictionary(tuple(sorted(op.attrs.items())))}" if op.attrs else ""
+    type = FunctionType(tuple(v.type for v in op.operands), tuple(v.type for v in op.results))
+    return (*pieces, f"{')' * bool(op.regions)}{attrs} : {type}")
+
+
+def _spelling(op: Operation) -> tuple[Spelling, _Style]:
+    if op.spelling:
+        return op.spelling, "written"
+    syntax = SYNTAXES.get(op.name)
+    location = (f" {op.debug_location}",) if op.debug_location else ()
+    if syntax is None or syntax.prints is None:
+        return (*_generic(op), *location), "generic"
+    if isinstance(syntax.prints, str):
+        return (op.name, syntax.prints.format_map(_Fields(op)), *location), "custom"
+    return (op.name, *syntax.prints(op), *location), "custom"
+
+
+def _goes_without_saying(op: Operation) -> bool:
+    assert op.parent
+    forwards = SYNTAXES[op.parent.name].implicit_terminator == "forwarding"
+    return op.operands == (op.previous.results if op.previous and forwards else ())
+
+
+def _header(block: Block) -> str:
+    labels = {sibling.label for sibling in block.region.blocks}
+    label = block.label or next(name for i in count() if (name := f"^bb{i}") not in labels)
+    arguments = commas(f"{argument}: {argument.type}" for argument in block.arguments)
+    return f"{label}({arguments}):" if arguments else f"{label}:"
+
+
+class _Printer:
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self._in_comment = False
+
+    def op(self, op: Operation) -> None:
+        write = self.pieces.append
+        write(results_text(op) if op.margin.results is None else op.margin.results)
+        spelling, style = _spelling(op)
+        for piece in spelling:
+            if isinstance(piece, str):
+                write(piece)
+            elif isinstance(piece, int):
+                write(op.operands[piece].name)
+            elif isinstance(piece, RegionHole):
+                write("{")
+                self.region(op.regions[piece.region], style)
+                self._space("", then_code=True)
+                write("}")
+            elif isinstance(piece, ArgumentHole):
+                write(op.regions[piece.region].blocks[0].arguments[piece.argument].name)
+            else:
+                name = op.operands[piece.operand].name
+                write(piece.text if name == piece.name else name)
+
+    def region(self, region: Region, style: _Style) -> None:
+        for number, block in enumerate(region.blocks):
+            written = block.header and (number or style != "custom")
+            if written or number or (style == "generic" and (block.arguments or not block.first)):
+                self._open(block.margin)
+                self.pieces.append(block.header or _header(block))
+                self._close(block.margin)
+            for op in block:
+                if op.spelling == IMPLICIT and style != "generic" and _goes_without_saying(op):
+                    continue
+                self._open(op.margin)
+                self.op(op)
+                self._close(op.margin)
+        self._space(region.tail, then_code=False)
+
+    def _open(self, margin: Margin) -> None:
+        self._space(margin.above + margin.gap, then_code=True)
+
+    def _close(self, margin: Margin) -> None:
+        if margin.after:
+            self.pieces.append(margin.after)
+            self._in_comment = True
+
+    def _space(self, text: str, then_code: bool) -> None:
+        """Write `text`, so that no code lands in a comment that an edit has put before it."""
+        if self._in_comment and (text or then_code):
+            if not text.startswith(("\n", "\r")):
+                self.pieces.append("\n")
+            self._in_comment = False
+        self.pieces.append(text)

@@ -1,0 +1,162 @@
+"""Reads the text of one op, in custom or generic form, into a form that like ops share."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lark import Token
+
+from irkit.diagnostics.words import count
+from irkit.ir.attributes import Attributes, Dictionary, IntArray
+from irkit.ir.base import Attribute, Type
+from irkit.ir.registry import OpDef
+from irkit.ir.signature import SEGMENTS
+from irkit.ir.types import I32, FunctionType
+from irkit.syntax import numbers
+from irkit.syntax.affine_terms import TermBuilder
+from irkit.syntax.brackets import TextError, mask, opener_pattern, without_comments
+from irkit.syntax.forms import Argument, Draft, Slot, Syntax
+from irkit.syntax.grammar import Grammar, error_at
+from irkit.syntax.literals import Literals
+
+REGION = "\0"
+_MASKED = opener_pattern(r"[<{]|\bloc\s*\(")
+_COMMON = Path(__file__).with_name("ops.lark")
+_GENERIC = Grammar([_COMMON], _MASKED, "generic", "label")
+_LOCATION = re.compile(r"\bloc\s*\(~*\)\s*$")
+
+
+def dialect_grammar(file: Path | None) -> Grammar:
+    return Grammar([_COMMON, file] if file else [_COMMON], _MASKED)
+
+
+def masked(text: str) -> str:
+    return mask(without_comments(text), _MASKED)
+
+
+@dataclass(slots=True)
+class Form:
+    """What an op's text means, apart from its value names. A type is None if it is not stated."""
+
+    operands: list[tuple[Slot, Type | None]]
+    results: list[Type]
+    attrs: Attributes
+    successors: list[str]
+    arguments: dict[int, list[Argument]]  # by region
+    last_region_first: bool = False
+    guessed: bool = False  # whether the types are guesses, which a use may correct
+
+
+def split_location(text: str) -> tuple[str, str]:
+    """An op's text without its trailing `loc(...)`, and that."""
+    location = _LOCATION.search(masked(text)) if "loc" in text else None
+    return (text[: location.start()], text[location.start() :]) if location else (text, "")
+
+
+def read_generic(text: str, literals: Literals, name: str, defaults: Attributes) -> Form:
+    children = _GENERIC.read("generic", _OpBuilder(text, literals), f'"{name}"')
+    slots, successors, properties, attrs, type = children
+    operands = _typed(slots, list(type.inputs))
+    attrs = {**defaults, **(properties or {}), **(attrs or {})}
+    return Form(operands, list(type.results), attrs, list(map(str, successors or ())), {})
+
+
+def read_custom(text: str, literals: Literals, definition: OpDef, syntax: Syntax) -> Form:
+    builder = _OpBuilder(text, literals)
+    draft = syntax.draft(syntax.grammar.read(syntax.rule, builder, f"`{definition.name}`"))
+    attrs = {**syntax.defaults, **draft.attrs}
+    groups = definition.operands.groups
+    if definition.operands.segmented:
+        attrs[SEGMENTS] = IntArray(tuple(len(draft.operands[g.name]) for g in groups), I32)
+    operands = [
+        operand
+        for group in groups
+        for operand in _group_operands(draft, group.name, group.constraint.only)
+    ]
+    results = [
+        type
+        for group in definition.results.groups
+        for type in draft.types[group.name] or [group.constraint.only] * (not group.repeat)
+        if type
+    ]
+    arguments = {0: draft.arguments} if draft.arguments else {}
+    return Form(operands, results, attrs, draft.successors, arguments, draft.last_region_first)
+
+
+def read_label(text: str, literals: Literals) -> tuple[str, list[Argument]]:
+    label, arguments = _GENERIC.read("label", _OpBuilder(text, literals), "this block label")
+    if any(argument.slot is None for argument in arguments or ()):
+        raise TextError("each argument of a block needs a name", 0, len(label))
+    return str(label), arguments or []
+
+
+def _group_operands(draft: Draft, group: str, only: Type | None) -> list[tuple[Slot, Type | None]]:
+    slots, types = draft.operands[group], draft.types[group]
+    return _typed(slots, types) if types else [(slot, only) for slot in slots]
+
+
+def _typed(slots: list[Slot], types: list[Type]) -> list[tuple[Slot, Type | None]]:
+    if len(slots) != len(types):
+        raise TextError(f"lists {count(len(types), 'type')} for {count(len(slots), 'value')}", -1)
+    return list(zip(slots, types, strict=True))
+
+
+class _OpBuilder(TermBuilder):
+    """A rule with no method here gives the list of its children."""
+
+    def __init__(self, text: str, literals: Literals) -> None:
+        super().__init__(text)
+        self._literals = literals
+        self._slots = 0
+
+    def __default__(self, _rule: Any, children: list[Any], _meta: Any) -> list[Any]:
+        return children
+
+    def VALUE(self, _token: Token) -> Slot:
+        self._slots += 1
+        return Slot(self._slots - 1)
+
+    def TYPE(self, token: Token) -> Type:
+        return self._literals.type(self.raw(token), token.start_pos or 0)
+
+    def ATTRIBUTE(self, token: Token) -> Attribute:
+        return self._literals.attribute(self.raw(token), token.start_pos or 0)
+
+    SYMBOL = STRING = LITERAL = ATTRIBUTE
+
+    def DICT(self, token: Token) -> Attributes:
+        return self._entries(token, 0)
+
+    def properties(self, children: list[Token]) -> Attributes:
+        return self._entries(children[0], 1)
+
+    def _entries(self, token: Token, margin: int) -> Attributes:
+        text = self.raw(token)[margin : -margin or None]
+        attribute = self._literals.attribute(text, (token.start_pos or 0) + margin)
+        if not isinstance(attribute, Dictionary):
+            raise error_at(token, "expected attributes in `{}`")
+        return dict(attribute.entries)
+
+    def INT(self, token: Token) -> int:
+        number = numbers.integer(token, token.start_pos or 0)
+        if abs(number) >= 2**63:
+            raise error_at(token, f"{token} does not fit in 64 bits")
+        return number
+
+    def angle(self, children: list[Token]) -> str:
+        return self.raw(children[0])
+
+    def ints(self, children: list[int]) -> IntArray:
+        return IntArray(tuple(children))
+
+    def function_type(self, children: list[list[Type]]) -> FunctionType:
+        return FunctionType(tuple(children[0]), tuple(children[1]))
+
+    def argument(self, children: list[Any]) -> Argument:
+        return Argument(*children[:3])
+
+    def function_results(self, children: list[Any]) -> list[Argument]:
+        return children[0] if isinstance(children[0], list) else [Argument(None, children[0])]

@@ -1,0 +1,1 @@
+"""What targets share: slices, chains and the records they return."""

@@ -1,0 +1,122 @@
+"""What the public functions return. Text, HTML and tables are views of these."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from irkit.diagnostics.display import Displayable
+from irkit.diagnostics.findings import VERDICT_OF_KIND, Finding, worst
+from irkit.diagnostics.places import Place, Source
+
+SCHEMA = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """An op in a slice. One that preparation made has the place of the op that it came from."""
+
+    op: str
+    place: Place
+    value: str  # the name of its first result, or ""
+    reason: str  # why it is in the slice
+    depth: int  # search steps from the start
+    via: int | None = field(repr=False)  # the member through which the search found it
+    root: bool = False
+    role: str = ""  # "A", "B" or "C", for a value whose role the pass chooses
+    findings: tuple[Finding, ...] = field(default=(), repr=False)
+
+    @property
+    def line(self) -> int:
+        return self.place.line
+
+    @property
+    def column(self) -> int:
+        return self.place.column
+
+
+class Link(NamedTuple):
+    """A value flows from one member to another; `inward` if into the source's own region."""
+
+    source: int
+    target: int
+    inward: bool = False
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Slice(Displayable):
+    """The ops around a value, in the order in which the search found them."""
+
+    start: str
+    direction: str
+    function: str
+    members: list[Member]
+    links: list[Link]
+
+    def __iter__(self) -> Iterator[Member]:
+        return iter(self.members)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Chain(Displayable):
+    """Roots that reach each other, and so share one slice and one fate."""
+
+    function: str
+    verdict: str
+    roots: list[Place]
+    # On demand: chains may overlap, so all their slices together can be quadratic in size.
+    _find_slice: Callable[[], Slice]
+
+    @cached_property
+    def slice(self) -> Slice:
+        return self._find_slice()
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = {finding: None for member in self.slice for finding in member.findings}
+        return sorted(found, key=lambda finding: finding.place.offset)
+
+    def to_dict(self) -> dict[str, Any]:
+        roots = [{"op": root.op, "line": root.line} for root in self.roots]
+        return {"function": self.function, "verdict": self.verdict, "roots": roots}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report(Displayable):
+    """What a target's pass does to a module. `notes` never change the verdict."""
+
+    text: Source
+    target: str
+    chains: list[Chain]
+    findings: list[Finding]
+    notes: list[Finding]
+    shows_notes: bool = False
+
+    @property
+    def source(self) -> str:
+        return self.text.name
+
+    @property
+    def verdict(self) -> str:
+        of_findings = (VERDICT_OF_KIND[finding.kind] for finding in self.findings)
+        return worst([*(chain.verdict for chain in self.chains), *of_findings])
+
+    @property
+    def shown(self) -> list[Finding]:
+        return self.findings + (self.notes if self.shows_notes else [])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as `irkit explain --json` prints it."""
+        return {
+            "schema": SCHEMA,
+            "source": self.source,
+            "target": self.target,
+            "verdict": self.verdict,
+            "chains": [chain.to_dict() for chain in self.chains],
+            "findings": [finding.to_dict() for finding in self.shown],
+        }

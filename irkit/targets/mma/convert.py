@@ -1,0 +1,252 @@
+"""The patterns that turn an accepted slice into `gpu.subgroup_mma_*` ops.
+
+Each puts its new op before the old one, and notes which fragment stands for the old value. Only
+writes are erased; the other originals stay, usually dead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.words import listed
+from irkit.dialects.constants import constant, integer_of
+from irkit.dialects.gpu.fragments import elementwise_kind
+from irkit.dialects.gpu.types import FragmentType
+from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.transfers import READ, WRITE, Transfer
+from irkit.ir.attributes import UNIT, Attributes, Dense, Number, OpaqueAttribute
+from irkit.ir.base import Attribute, Type
+from irkit.ir.core import Operation, Value
+from irkit.ir.structure import carried
+from irkit.ir.types import INDEX, IntegerType, VectorType, element_of, width_of
+from irkit.rewrite.names import derived
+from irkit.rewrite.pattern import AnyPattern, Pattern
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.mma import codes
+from irkit.targets.mma.blockers import origin_text
+from irkit.targets.mma.prepare import kind_hazard
+from irkit.targets.mma.roles import ELEMENTWISE, INTEGER_EXTENSIONS, Roles
+from irkit.targets.mma.transfers import is_transposing, row_stride
+
+Plan = TypeVar("Plan")
+
+
+@dataclass
+class Conversion:
+    """The state of a run beside the IR. Steps change the tables through the rewriter."""
+
+    roles: Roles
+    fragments: dict[Value, Value] = field(default_factory=dict)
+    # For each rebuilt loop and yield, the positions of the carried values that gained a fragment.
+    doubled: dict[Operation, list[int]] = field(default_factory=dict)
+
+
+class _Converting(Pattern[Plan]):
+    def __init__(self, state: Conversion) -> None:
+        self._state = state
+
+    def _fragments_of(self, values: Sequence[Value]) -> list[Value] | Reason:
+        fragments = self._state.fragments
+        if missing := [value for value in dict.fromkeys(values) if value not in fragments]:
+            origins = listed(f"{value} {origin_text(value)}" for value in missing)
+            message = f"{origins}, so there is no fragment for {'them' if missing[1:] else 'it'}"
+            return Reason(codes.OPERAND_UNMAPPED, f"{message}: this op and all that depend on it stay")
+        return [fragments[value] for value in values]
+
+    def _emit(
+        self,
+        edit: Rewriter,
+        name: str,
+        operands: Sequence[Value],
+        type: Type,
+        stands_for: Value,
+        attrs: Attributes | None = None,
+    ) -> None:
+        op = Operation(f"gpu.subgroup_mma_{name}", operands, [type], attrs or {})
+        edit.insert(op, derived(stands_for.name, "frag"))
+        edit.remember(self._state.fragments, stands_for, op.result)
+
+
+class _Source(_Converting[FragmentType]):
+    """An op that starts a chain, and so must choose a role."""
+
+    def match(self, op: Operation) -> FragmentType | Reason:
+        type = op.result.type_as(VectorType)
+        return FragmentType(type.shape, type.element, f"{self._state.roles.of(op.result)}Op")
+
+    def hazards(self, op: Operation, plan: FragmentType) -> Iterator[Reason]:
+        if op.result.type_as(VectorType).scalable:
+            message = f"mlir-opt turns {op.result.type} into {plan}, which is right only at vscale 1"
+            yield Reason(codes.SCALABLE_AS_FIXED, message)
+
+
+def _addressing(transfer: Transfer) -> dict[str, Attribute]:
+    attrs: dict[str, Attribute] = {"leadDimension": Number.of(row_stride(transfer), INDEX)}
+    return attrs | ({"transpose": UNIT} if is_transposing(transfer.map) else {})
+
+
+class ConvertTransferRead(_Source):
+    """A read becomes a fragment load. An integer extension after it only gives the sign."""
+
+    roots = (READ,)
+    mirrors = "convertTransferReadOp"
+
+    def rewrite(self, op: Operation, plan: FragmentType, edit: Rewriter) -> None:
+        read, value, user = Transfer(op), op.result, op.result.only_user
+        if user and user.is_a(*INTEGER_EXTENSIONS):
+            element = IntegerType(width_of(plan.element), "s" if user.name == "arith.extsi" else "u")
+            plan, value = replace(plan, element=element), user.result
+        self._emit(edit, "load_matrix", (read.base, *read.indices), plan, value, _addressing(read))
+
+
+class ConvertConstant(_Source):
+    """A splat becomes a scalar constant, and a fragment filled with it."""
+
+    roots = ("arith.constant",)
+    mirrors = "convertConstantOp"
+
+    def rewrite(self, op: Operation, plan: FragmentType, edit: Rewriter) -> None:
+        splat = op.attrs["value"]
+        value: Attribute | None = splat.splat if isinstance(splat, Dense) else None
+        if isinstance(splat, OpaqueAttribute):
+            text = splat.key.removeprefix("dense<").removesuffix(">")
+            value = OpaqueAttribute(text, text, plan.element)
+        assert value
+        scalar = edit.insert(constant(value, plan.element), derived(op.result.name, "scalar"))
+        self._emit(edit, "constant_matrix", scalar.results, plan, op.result)
+
+
+class ConvertBroadcast(_Source):
+    """A broadcast becomes a fragment filled with its source."""
+
+    roots = ("vector.broadcast",)
+    mirrors = "convertBroadcastOp"
+
+    def rewrite(self, op: Operation, plan: FragmentType, edit: Rewriter) -> None:
+        self._emit(edit, "constant_matrix", op.operands, plan, op.result)
+
+
+class ConvertContract(_Converting[list[Value]]):
+    """A contract becomes one multiply-accumulate on three fragments."""
+
+    roots = (CONTRACT,)
+    mirrors = "convertContractOp"
+
+    def match(self, op: Operation) -> list[Value] | Reason:
+        return self._fragments_of(op.operands)
+
+    def hazards(self, op: Operation, plan: list[Value]) -> Iterator[Reason]:
+        return kind_hazard(op, "converts it")
+
+    def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
+        self._emit(edit, "compute", plan, plan[2].type, op.result)
+
+
+class ConvertElementwise(_Converting[list[Value]]):
+    """An elementwise op is applied to fragments. Its result has the role of its first operand."""
+
+    roots = tuple(ELEMENTWISE)
+    mirrors = "convertElementwiseOp"
+
+    def match(self, op: Operation) -> list[Value] | Reason:
+        return self._fragments_of(op.operands)
+
+    def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
+        type = plan[0].type_as(FragmentType)
+        if op.name == "arith.extf":
+            type = replace(type, element=element_of(op.result.type))
+        attrs = {"opType": elementwise_kind(ELEMENTWISE[op.name])}
+        self._emit(edit, "elementwise", plan, type, op.result, attrs)
+
+
+class ConvertTransferWrite(_Converting[list[Value]]):
+    """A write becomes a fragment store."""
+
+    roots = (WRITE,)
+    mirrors = "convertTransferWriteOp"
+
+    def match(self, op: Operation) -> list[Value] | Reason:
+        return self._fragments_of(op.operands[:1])
+
+    def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
+        write = Transfer(op)
+        operands = (*plan, write.base, *write.indices)
+        store = edit.insert(Operation("gpu.subgroup_mma_store_matrix", operands, (), _addressing(write)))
+        edit.set(store, "margin", store.margin._replace(after=op.margin.after))
+        edit.erase(op)
+
+
+class ConvertFor(_Converting[list[int]]):
+    """The loop also carries the fragment of each initial value that has one."""
+
+    roots = ("scf.for",)
+    mirrors = "convertForOp"
+
+    def match(self, op: Operation) -> list[int] | Reason:
+        return [i for i, value in enumerate(op.group("inits")) if value in self._state.fragments]
+
+    def hazards(self, op: Operation, plan: list[int]) -> Iterator[Reason]:
+        bounds = [integer_of(bound) for bound in op.operands[:3]]
+        if "unsignedCmp" in op.attrs and any(bound is None or bound < 0 for bound in bounds):
+            yield Reason(
+                codes.LOOP_UNSIGNED_DROPPED,
+                f"mlir-opt rebuilds this loop without `unsigned`, so it compares {op.operands[0]} "
+                f"and {op.operands[1]} as signed",
+            )
+
+    def rewrite(self, op: Operation, plan: list[int], edit: Rewriter) -> None:
+        fragments, old = self._state.fragments, carried(op)
+        operands, arguments, results = list(op.operands), list(op.body.arguments), list(op.results)
+        for initial, argument, result in (old[position] for position in plan):
+            type = fragments[initial].type
+            operands.append(fragments[initial])
+            arguments.append(edit.new_value(type, op.body, derived(argument.name, "frag")))
+            results.append(edit.new_value(type, op, derived(result.name, "frag")))
+            edit.remember(fragments, argument, arguments[-1])
+            edit.remember(fragments, result, results[-1])
+        edit.set(op.body, "arguments", tuple(arguments))
+        edit.update(op, operands, {}, results if plan else None)
+        edit.remember(self._state.doubled, op, plan)
+
+
+class ConvertYield(_Converting[list[int]]):
+    """The yield passes on each fragment, and gives the old vector its initial value back."""
+
+    roots = ("scf.yield",)
+    mirrors = "convertYieldOp"
+
+    def match(self, op: Operation) -> list[int] | Reason:
+        plan = [i for i, value in enumerate(op.operands) if value in self._state.fragments]
+        if plan and op.parent and not op.parent.is_a("scf.for"):
+            return Reason(
+                codes.YIELD_OUTSIDE_LOOP,
+                f"{op.operands[plan[0]]} is yielded from `{op.parent.name}`; mlir-opt takes that "
+                "for an `scf.for`, and crashes",
+            )
+        return plan
+
+    def rewrite(self, op: Operation, plan: list[int], edit: Rewriter) -> None:
+        assert op.parent
+        operands = list(op.operands)
+        for position in plan:
+            operands.append(self._state.fragments[operands[position]])
+            operands[position] = op.parent.group("inits")[position]
+        edit.update(op, operands, {})
+        edit.remember(self._state.doubled, op, plan)
+
+
+def patterns(state: Conversion) -> list[AnyPattern]:
+    kinds = (
+        ConvertTransferRead,
+        ConvertConstant,
+        ConvertBroadcast,
+        ConvertContract,
+        ConvertElementwise,
+        ConvertTransferWrite,
+        ConvertFor,
+        ConvertYield,
+    )
+    return [kind(state) for kind in kinds]

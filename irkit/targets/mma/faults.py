@@ -1,0 +1,124 @@
+"""Where the converted IR is invalid or means something else, read off the run itself."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import NamedTuple
+
+from irkit.diagnostics.findings import Reason, Related
+from irkit.diagnostics.words import count
+from irkit.dialects.gpu.types import FragmentType
+from irkit.dialects.vector.masks import MASK
+from irkit.ir.core import Operation, Value
+from irkit.ir.effects import effect_of
+from irkit.ir.registry import Effect, Trait, Violation
+from irkit.ir.structure import carried, definer_of, function_of
+from irkit.ir.types import TensorType, element_of
+from irkit.ir.verify import violations
+from irkit.rewrite.edits import Insert
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.reach import search
+from irkit.targets.mma import codes
+from irkit.targets.mma.convert import Conversion
+
+_CODE_OF_RULE = {
+    "role": codes.FRAGMENT_ROLE_CONFLICT,
+    "element": codes.FRAGMENT_ELEMENT_TYPE,
+    "fill": codes.FRAGMENT_FROM_VECTOR,
+    "stride": codes.TRANSFER_STRIDED_ROW,
+}
+
+
+class Fault(NamedTuple):
+    op: Operation  # in a chain, if the fault is
+    reason: Reason
+    cause: Hashable = None
+
+
+def invalid_output(edit: Rewriter) -> Iterator[Fault]:
+    """What the verifier says about the ops that the steps touched."""
+    sources: dict[Operation, Operation] = {}
+    for change in edit.changes:
+        made = [each.op for each in change.edits if type(each) is Insert]
+        for op in (change.op, *made):
+            sources[op] = change.op if change.phase == "convert" else op
+            if op.parent and op.parent.is_a(MASK):
+                sources[op.parent] = sources[op]
+        if change.op.is_a("scf.for") and change.op.block:
+            sources.setdefault(change.op.body.terminator, change.op)
+    for op, violation in violations(op for op in edit.root.walk() if op in sources):
+        yield _fault(op, sources[op], violation)
+
+
+def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
+    rejected = "mlir-opt then rejects its own output"
+    value = violation.value
+    if op.is_a(MASK):
+        message = f"the pass rewrites the op in this `vector.mask`, which {violation.message}"
+        return Fault(source, Reason(codes.MASK_REGION_BROKEN, f"{message}; {rejected}", at=op.place))
+    if op.is_a("scf.yield") and op.parent:
+        sides = (op.parent.results, op.operands)
+        taken, given = (sum(isinstance(v.type, FragmentType) for v in side) for side in sides)
+        message = f"the converted loop carries {count(taken, 'fragment')}, but this yields {given}"
+        if taken == given:
+            message = f"in the converted loop, this {violation.message}"
+        related = (Related(op.parent.place, "the loop"),)
+        return Fault(source, Reason(codes.LOOP_FRAGMENT_MISMATCH, f"{message}; {rejected}", at=op.place, related=related))
+    code = _CODE_OF_RULE.get(violation.rule, codes.INVALID_OUTPUT)
+    cause: Hashable = None
+    related = ()
+    if value and isinstance(value.type, TensorType):
+        code = codes.TRANSFER_ON_TENSOR
+    elif value and code is codes.FRAGMENT_ELEMENT_TYPE:
+        element = value.type.element if isinstance(value.type, FragmentType) else element_of(value.type)
+        cause = (function_of(op), element)
+    elif value and code is codes.FRAGMENT_ROLE_CONFLICT:
+        cause, related = value, (Related(definer_of(value).place, f"this becomes {value.type}"),)
+    message = f"this becomes a `{op.name}`, which {violation.message}; {rejected}"
+    return Fault(source, Reason(code, message, at=op.place, related=related), cause)
+
+
+def lost_loop_values(state: Conversion, declined: Mapping[Operation, Reason]) -> Iterator[Fault]:
+    """A converted yield gives the old vector its initial value back. Whoever still reads it errs."""
+    stale: list[Value] = []
+    for end, positions in state.doubled.items():
+        loop = end.parent
+        if not (end.is_a("scf.yield") and loop and loop in state.doubled):
+            continue
+        old = carried(loop)
+        if positions != state.doubled[loop]:
+            message = "this yields the fragment of one carried value in the place of another"
+            yield Fault(end, Reason(codes.LOOP_VALUE_LOST, message))
+        for position, fragment in zip(positions, end.operands[-len(positions) :], strict=False):
+            _, argument, result = old[position]
+            if state.fragments.get(argument) is not fragment:  # not just passed round
+                stale += [argument, result]
+    wrong = search(stale, _computed_from)
+    reported = set()
+    for value in wrong:
+        if any(effect_of(user) is Effect.WRITE for user, _ in value.uses):
+            op = _first_declined(value, wrong, declined)
+            if op and op not in reported:
+                reported.add(op)
+                message = "this op stays a vector op, and after the conversion the loop hands it "
+                yield Fault(op, Reason(codes.LOOP_VALUE_LOST, message + "only its initial value"))
+
+
+def _computed_from(value: Value) -> Iterator[Value]:
+    for user, number in value.uses:
+        loop = user if user.has(Trait.LOOP) else user.parent if user.is_a("scf.yield") else None
+        if loop and loop.has(Trait.LOOP):
+            position = number - (len(user.operands) - len(loop.results))
+            yield from carried(loop)[position][1:] if position >= 0 else ()
+        else:
+            yield from (loop or user).results
+
+
+def _first_declined(
+    value: Value | None, led_by: Mapping[Value, Value | None], declined: Mapping[Operation, Reason]
+) -> Operation | None:
+    first = None
+    while value:
+        first = value.op if value.op in declined else first
+        value = led_by[value]
+    return first

@@ -1,0 +1,166 @@
+"""The two patterns that bring contracts and transposes into the form that converts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from irkit.diagnostics.findings import Reason, Related
+from irkit.diagnostics.words import commas
+from irkit.dialects.vector.contract import CONTRACT, iterators_of, kind_of, maps_of
+from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.ops import ADD, permutation_of
+from irkit.dialects.vector.transfers import READ, Transfer
+from irkit.ir.affine import AffineMap
+from irkit.ir.attributes import Array, IntArray
+from irkit.ir.core import Operation, Value
+from irkit.ir.signature import SEGMENTS
+from irkit.ir.types import VectorType
+from irkit.rewrite.names import derived
+from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.memory import overwriter
+from irkit.targets.mma import codes
+
+TRANSPOSE = "vector.transpose"
+EXTENSIONS = ("arith.extsi", "arith.extui", "arith.extf")
+GOAL = ("mk", "kn", "mn")
+_GOAL_MAPS = Array(tuple(AffineMap.of_dims(3, *map("mnk".index, dims)) for dims in GOAL))
+
+
+def layout_of(contract: Operation) -> tuple[str, ...] | None:
+    """Such as ("mk", "kn", "mn"), if the iterators are those of a matrix product."""
+    if iterators_of(contract) != ("parallel", "parallel", "reduction"):
+        return None
+    return tuple("".join("mnk"[dim or 0] for dim in map.positions) for map in maps_of(contract))
+
+
+def layout_text(layout: tuple[str, ...]) -> str:
+    return commas(f"({commas(dims)})" for dims in layout)
+
+
+def why_not_goal(contract: Operation) -> Reason | None:
+    layout = layout_of(contract)
+    if layout is None:
+        return Reason(
+            codes.CONTRACT_NOT_MATMUL,
+            f"the iterators are [{commas(iterators_of(contract))}], but a fragment multiply "
+            "needs exactly [parallel, parallel, reduction]",
+        )
+    if layout == GOAL:
+        return None
+    return Reason(
+        codes.CONTRACT_LAYOUT,
+        f"the indexing maps are {layout_text(layout)}, which the pass does not turn into "
+        f"{layout_text(GOAL)}",
+    )
+
+
+def kind_hazard(contract: Operation, how: str) -> Iterator[Reason]:
+    if (kind := kind_of(contract)) != "add":
+        message = f"this contract combines with `{kind}`, but mlir-opt {how} as a sum"
+        yield Reason(codes.CONTRACT_KIND_DROPPED, message)
+
+
+class Relayout(NamedTuple):
+    swap: bool
+    transpose_left: bool
+    transpose_right: bool
+
+
+class PrepareContractToGPUMMA(Pattern[Relayout]):
+    """Transposes and swaps the operands of a contract until it is a row-major A x B."""
+
+    roots = (CONTRACT,)
+    mirrors = "PrepareContractToGPUMMA"
+
+    def match(self, op: Operation) -> Relayout | Reason:
+        reason, layout = why_not_goal(op), layout_of(op)
+        if reason is None:
+            return Reason(codes.LAYOUT_ALREADY_GOAL, f"the maps are already {layout_text(GOAL)}")
+        if not layout or [set(dims) for dims in layout] != [set(dims) for dims in GOAL]:
+            return reason
+        left, right, result = layout
+        if result == "mn":
+            return Relayout(False, left == "km", right == "nk")
+        # The transposed result is the product of the transposed operands, swapped.
+        return Relayout(True, right == "kn", left == "mk")
+
+    def hazards(self, op: Operation, plan: Relayout) -> Iterator[Reason]:
+        yield from kind_hazard(op, "rebuilds it in another layout")
+        if plan.swap and op.parent and op.parent.is_a(MASK) and not any(plan[1:]):
+            message = "mlir-opt swaps the operands of this contract, but keeps its mask in m, n order"
+            yield Reason(codes.MASK_NOT_TRANSPOSED, message)
+
+    def rewrite(self, op: Operation, plan: Relayout, edit: Rewriter) -> None:
+        left, right, accumulator = op.operands
+        if plan.swap:
+            left, right = right, left
+        right = _transposed(right, edit) if plan.transpose_right else right
+        left = _transposed(left, edit) if plan.transpose_left else left
+        attrs = {"indexing_maps": _GOAL_MAPS, "iterator_types": op.attrs["iterator_types"], "kind": ADD}
+        contract = Operation(CONTRACT, (left, right, accumulator), [accumulator.type], attrs)
+        edit.replace(op, edit.insert(contract).results)
+
+
+def _transposed(value: Value, edit: Rewriter) -> Value:
+    type = value.type_as(VectorType).permuted((1, 0))
+    transpose = Operation(TRANSPOSE, [value], [type], {"permutation": IntArray((1, 0))})
+    return edit.insert(transpose, derived(value.name, "t")).result
+
+
+class TransposedRead(NamedTuple):
+    read: Operation
+    extension: Operation | None
+
+
+def source_of(transpose: Operation) -> tuple[Value, Operation | None]:
+    """What is transposed, looking through one extension, and that extension."""
+    extension = transpose.operands[0].defined_by(*EXTENSIONS)
+    return (extension or transpose).operands[0], extension
+
+
+class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
+    """Replaces the transpose of a read by a new read with a transposed map."""
+
+    roots = (TRANSPOSE,)
+    mirrors = "CombineTransferReadOpTranspose"
+
+    def match(self, op: Operation) -> TransposedRead | Reason:
+        source, extension = source_of(op)
+        read = source.defined_by(READ)
+        transfer = Transfer(read) if read else None
+        if not read or not transfer or len(transfer.map.results) != transfer.vector.rank:
+            message = f"{source} is not a read of scalars, so there is no map to transpose"
+            return Reason(codes.TRANSPOSE_SOURCE_NOT_READ, message)
+        if not transfer.is_whole:
+            message = f"the read on line {read.place.line} is masked or may be out of bounds"
+            return Reason(codes.TRANSPOSE_READ_PARTIAL, f"{message}, so the transpose stays")
+        return TransposedRead(read, extension)
+
+    def hazards(self, op: Operation, plan: TransposedRead) -> Iterator[Reason]:
+        if write := overwriter(plan.read, op):
+            yield Reason(
+                codes.READ_MOVED_PAST_WRITE,
+                f"to transpose it for line {op.place.line}, mlir-opt moves this read there, past "
+                f"line {write.place.line}, which may write to {Transfer(plan.read).base}",
+                at=plan.read.place,
+                related=(Related(write.place, "the read moves past this"),),
+            )
+
+    def rewrite(self, op: Operation, plan: TransposedRead, edit: Rewriter) -> None:
+        old, type = Transfer(plan.read), op.result.type_as(VectorType)
+        results = tuple(old.map.results[dim] for dim in permutation_of(op))
+        attrs = {name: plan.read.attrs[name] for name in ("in_bounds", SEGMENTS)}
+        attrs["permutation_map"] = AffineMap(old.map.dims, 0, results)
+        # Under an extension, mlir-opt forgets which sizes are scalable.
+        narrow = VectorType(type.shape, old.vector.element) if plan.extension else type
+        read = Operation(READ, plan.read.operands, [narrow], attrs)
+        last = edit.insert(read, derived(old.value.name, "t"), origin=plan.read)
+        if plan.extension:
+            extension = Operation(plan.extension.name, read.results, [type])
+            last = edit.insert(extension, origin=plan.extension)
+        edit.replace(op, last.results)
+
+
+PATTERNS = (PrepareContractToGPUMMA(), CombineTransferReadOpTranspose())

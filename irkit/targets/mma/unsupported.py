@@ -1,0 +1,94 @@
+"""Words for `unsupported-op`, which covers very different situations."""
+
+from __future__ import annotations
+
+import difflib
+from dataclasses import replace
+
+from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.words import listed
+from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.ir.core import Operation
+from irkit.ir.registry import DEFINITIONS, Trait
+from irkit.ir.types import VectorType
+from irkit.targets.mma import codes
+from irkit.targets.mma.prepare import TRANSPOSE, source_of
+
+_THROUGH_MEMORY = "Write the vector to a memref, and pass that instead."
+_STAGE_BEFORE = "End the chain before it: write the vector to a buffer, and apply this op to a new read."
+_NUMBER_EXTREME = "If no NaN can occur, use `arith.{}`, which converts."
+_HELP = {
+    "arith.maxnumf": _NUMBER_EXTREME.format("maximumf"),
+    "arith.minnumf": _NUMBER_EXTREME.format("minimumf"),
+    "arith.truncf": "Write the wide result to a buffer, and truncate a new read of it.",
+    "vector.load": "Read the tile with `vector.transfer_read`.",
+    "vector.store": "Write the tile with `vector.transfer_write`.",
+    "vector.shape_cast": "Read and write 2-D tiles, through a `memref.subview` if need be.",
+    "vector.fma": "Use `arith.mulf` and `arith.addf`, which convert but round twice.",
+    "ub.poison": "Start from a splat constant, such as `dense<0.0>`.",
+    "affine.for": "Run `--lower-affine` first: only `scf.for` can carry a fragment.",
+    "scf.while": "Use `scf.for`, or keep the vector in memory between iterations.",
+    "scf.if": "Write the vector to memory in each branch, and read it afterwards.",
+    **dict.fromkeys(("func.return", "gpu.return", "func.call", "cf.br", "cf.cond_br"), _THROUGH_MEMORY),
+}
+# A terminator that blocks only because of the op around it.
+_PART_OF_PARENT = ("vector.yield", "affine.yield", "scf.condition")
+
+
+def why_unsupported(op: Operation) -> Reason:
+    if op.is_a(*_PART_OF_PARENT) and op.parent and op.parent.definition:
+        return replace(why_unsupported(op.parent), at=op.parent.place)
+    if op.is_a(MASK):
+        inner = masked_op(op)
+        return Reason(
+            codes.UNSUPPORTED_OP,
+            f"`{inner.name if inner else 'vector.yield'}` is masked by {op.operands[0]} through "
+            "`vector.mask`, but a fragment op has no mask",
+            "Pad the buffers, or peel the loop, so that every tile is full and needs no mask.",
+        )
+    if op.is_a(TRANSPOSE):
+        return _transpose(op)
+    types = dict.fromkeys(v.type for v in (*op.operands, *op.results) if isinstance(v.type, VectorType))
+    message = f"`{op.name}` on {listed(types, most=3)} has no MMA form" if types else f"`{op.name}` has no MMA form"
+    if op.made_by:
+        message += f" (this `{op.place.op}` folds to it)"
+    if op.definition is None:
+        return _opaque(op, message)
+    if op.has(Trait.TERMINATOR) or op.is_a("func.call"):
+        message = f"`{op.name}` takes {listed(types, most=3)}, but the pass cannot hand a fragment on this way"
+    return Reason(codes.UNSUPPORTED_OP, message, _HELP.get(op.name, _STAGE_BEFORE if op.has(Trait.ELEMENTWISE) else ""))
+
+
+def _transpose(op: Operation) -> Reason:
+    source, _ = source_of(op)
+    rule = "a transpose converts only by folding into a full read"
+    if not op.made_by:
+        return Reason(
+            codes.UNSUPPORTED_OP,
+            f"this transposes {op.operands[0]} ({op.operands[0].type}), but {rule}",
+            f"Transpose the reads that {source} is computed from, or write it to a buffer and "
+            "read it back with a transposing map.",
+        )
+    return Reason(
+        codes.UNSUPPORTED_OP,
+        f"for the layout of this contract, the pass adds a `vector.transpose` of {op.operands[0]}, but {rule}",
+        f"Read what {source} is computed from with a transposing map, and give the contract the "
+        "maps (m, k), (k, n), (m, n).",
+    )
+
+
+def similar_op(name: str) -> str:
+    """The known op that `name` may be a misspelling of, or ""."""
+    dialect = name.partition(".")[0] + "."
+    known = [other for other in DEFINITIONS if other.startswith(dialect)]
+    return "".join(difflib.get_close_matches(name, known, n=1, cutoff=0.9))
+
+
+def _opaque(op: Operation, message: str) -> Reason:
+    similar = similar_op(op.name)
+    if similar == op.name:
+        message = f"`{op.name}` is spelled here as in another LLVM release, which mlir-opt 22.1 cannot read"
+        return Reason(codes.UNSUPPORTED_OP, message, "Print the module in generic form, or as 22.1 spells it.")
+    if op.results and not any(result.uses for result in op.results):
+        message += "; irkit does not know this op, and guesses that mlir-opt keeps it though it is unused"
+    return Reason(codes.UNSUPPORTED_OP, message, f"Did you mean `{similar}`?" if similar else "")
