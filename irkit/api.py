@@ -29,7 +29,9 @@ DIRECTIONS = ("backward", "forward", "both", "chain")
 def parse(text: str, name: str = "<text>") -> Module:
     """Read and verify MLIR. `name` stands for the file in messages. Raises IrkitError."""
     if not isinstance(text, str):
-        raise IrkitError(f"parse takes text, not {type(text).__name__}", help="for a file, use load")
+        raise IrkitError(
+            f"parse takes text, not {type(text).__name__}", help="for a file, use load"
+        )
     return Module.parse(texts.source_of(text, name))
 
 

@@ -94,7 +94,9 @@ def _verify_while(op: Operation) -> Violations:
         return
     yield from check_types("starts from", op.operands, types_of(op.body.arguments))
     yield from check_types("forwards", before.operands[1:], types_of(op.results))
-    yield from check_types("continues with", op.regions[1].blocks[0].arguments, types_of(op.results))
+    yield from check_types(
+        "continues with", op.regions[1].blocks[0].arguments, types_of(op.results)
+    )
     yield from check_types("yields", after.operands, types_of(op.operands))
 
 
@@ -108,7 +110,9 @@ _structured(
     complete=_complete_while,
     verify=_verify_while,
 )
-scf.op("condition", "condition:i1 values*", "condition condition {} values :values", Trait.TERMINATOR)
+scf.op(
+    "condition", "condition:i1 values*", "condition condition {} values :values", Trait.TERMINATOR
+)
 
 
 def _complete_execute_region(draft: Draft, no_inline: str | None) -> None:

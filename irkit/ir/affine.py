@@ -67,7 +67,12 @@ def combine(name: str, left: Expr, right: Expr) -> Expr:
     if right == (0 if name == "+" else 1):
         return left
     nested = commutes and isinstance(left, Binary) and left.operator == name
-    if nested and isinstance(left, Binary) and isinstance(left.right, int) and isinstance(right, int):
+    if (
+        nested
+        and isinstance(left, Binary)
+        and isinstance(left.right, int)
+        and isinstance(right, int)
+    ):
         return combine(name, left.left, combine(name, left.right, right))
     depth = max(side.depth if isinstance(side, Binary) else 0 for side in (left, right))
     return Binary(name, left, right, depth + 1)

@@ -55,7 +55,8 @@ def _passes_to(use: tuple[Operation, int], argument: Value, incoming: Sequence[E
     assert isinstance(argument.owner, Block)
     position = argument.owner.arguments.index(argument)
     return any(
-        use == (branch, len(branch.operands) - sum(map(len, passed_values(branch)[number:])) + position)
+        use
+        == (branch, len(branch.operands) - sum(map(len, passed_values(branch)[number:])) + position)
         for branch, number in incoming
     )
 

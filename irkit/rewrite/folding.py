@@ -34,7 +34,11 @@ def fold(op: Operation, edit: Rewriter) -> bool:
             edit.begin(Rule(folder.name, folder.summary, f"the folder of {op.name}"), op)
             _apply(op, folded, edit)
             return True
-    if op.has(Trait.COMMUTATIVE) and constant_of(op.operands[0]) and not constant_of(op.operands[1]):
+    if (
+        op.has(Trait.COMMUTATIVE)
+        and constant_of(op.operands[0])
+        and not constant_of(op.operands[1])
+    ):
         edit.begin(_COMMUTE, op)
         edit.update(op, op.operands[::-1])
         return True

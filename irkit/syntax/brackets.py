@@ -10,7 +10,9 @@ STRING = r'"(?:\\.|[^"\\\n])*+"'
 FILLER = "~"
 
 _TOKEN = re.compile(rf"{STRING}|//.*|->|<=|[<>(){{}}\[\]\"]")
-_FLAT_GROUP = re.compile("|".join(rf"\{a}[^<>(){{}}\[\]\"/]*+\{b}" for a, b in ("<>", "()", "[]", "{}")))
+_FLAT_GROUP = re.compile(
+    "|".join(rf"\{a}[^<>(){{}}\[\]\"/]*+\{b}" for a, b in ("<>", "()", "[]", "{}"))
+)
 _COMMENT = re.compile(rf"({STRING})|//.*")
 _CLOSERS = {"<": ">", "(": ")", "{": "}", "[": "]"}
 

@@ -176,7 +176,9 @@ class Scanner:
         first = self._skip(brace + 1)
         head = _HEAD.match(text, first, self._end)
         if not head:
-            return text.startswith("^", first) or bool(definition and text[first : first + 1] != '"')
+            return text.startswith("^", first) or bool(
+                definition and text[first : first + 1] != '"'
+            )
         after = self._skip(head.end())
         if head[1] or not text.startswith(("=", ",", "}"), after):
             return True

@@ -88,7 +88,11 @@ class Scopes:
             return values[0]
         group, _, number = name.partition("#")
         values = visible.get(group, ())
-        return values[int(number)] if values and len(number) < 9 and int(number) < len(values) else None
+        return (
+            values[int(number)]
+            if values and len(number) < 9 and int(number) < len(values)
+            else None
+        )
 
     def wait(self, use: Use) -> None:
         """Note a use of a name that a later block may still define."""
@@ -102,7 +106,9 @@ class Scopes:
             value.type = use.type
         if value.type != use.type:
             line = definer_of(value).place.line
-            message = f"{use.name} is used as {use.type}, but line {line} gives it the type {value.type}"
+            message = (
+                f"{use.name} is used as {use.type}, but line {line} gives it the type {value.type}"
+            )
             raise IrkitError(message, use.place())
 
     def is_settled(self, value: Value, type: Type | None) -> bool:
@@ -138,7 +144,9 @@ class Scopes:
 
 
 def _block_in(region: Region, op: Operation) -> Block | None:
-    return next((o.block for o in (op, *op.ancestors()) if o.block and o.block.region is region), None)
+    return next(
+        (o.block for o in (op, *op.ancestors()) if o.block and o.block.region is region), None
+    )
 
 
 def _check_dominance(region: Region) -> None:

@@ -43,8 +43,12 @@ def merge_casts(op: Operation) -> Folded | None:
 
 
 def _is_lossless(extension: Operation) -> bool:
-    narrow, wide = (FORMATS.get(str(element_of(v.type))) for v in (*extension.operands, extension.result))
-    return not (narrow and wide) or (narrow.exponent <= wide.exponent and narrow.mantissa <= wide.mantissa)
+    narrow, wide = (
+        FORMATS.get(str(element_of(v.type))) for v in (*extension.operands, extension.result)
+    )
+    return not (narrow and wide) or (
+        narrow.exponent <= wide.exponent and narrow.mantissa <= wide.mantissa
+    )
 
 
 @arith.folder(

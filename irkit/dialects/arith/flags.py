@@ -13,7 +13,10 @@ Flags = list[list[str]]
 
 ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 _ENUMS = {
-    "fastmath": ("fastmath", {"none", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast"}),
+    "fastmath": (
+        "fastmath",
+        {"none", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast"},
+    ),
     "overflow": ("overflowFlags", {"none", "nsw", "nuw"}),
 }
 

@@ -71,7 +71,9 @@ def fold_float_constants(op: Operation) -> Folded | None:
         a, b = (float_of(each, type) for each in bits)
         result = arithmetic(a, b)
         if math.isnan(result):  # the sign of a fresh NaN depends on the processor
-            return bits[0] if math.isnan(a) else bits[1] if math.isnan(b) else to_bits(math.nan, type)
+            return (
+                bits[0] if math.isnan(a) else bits[1] if math.isnan(b) else to_bits(math.nan, type)
+            )
         return to_bits(result, type)
 
     return lanewise(op, compute)

@@ -53,7 +53,12 @@ def _verify_constant(op: Operation) -> Violations:
         yield f"has a value that is not a {type}"
     if isinstance(type, IntegerType) and type.sign:
         yield f"needs a signless integer type, not {type}"
-    if isinstance(type, VectorType) and type.scalable and isinstance(value, Dense) and not value.splat:
+    if (
+        isinstance(type, VectorType)
+        and type.scalable
+        and isinstance(value, Dense)
+        and not value.splat
+    ):
         yield "of a scalable vector must be a splat"
 
 

@@ -24,7 +24,9 @@ _ACCUMULATED = ("f16", "f32", "f64", "i32")
 _FILLED = ("f16", "f32", "si8", "ui8", "i32")
 
 
-def _check_element(what: str, value: Value, element: Type, allowed: tuple[str, ...]) -> Iterator[Violation]:
+def _check_element(
+    what: str, value: Value, element: Type, allowed: tuple[str, ...]
+) -> Iterator[Violation]:
     if str(element) not in allowed:
         yield Violation(f"takes {listed(allowed, 'or')} {what}, not {element}", "element", value)
 
@@ -32,14 +34,16 @@ def _check_element(what: str, value: Value, element: Type, allowed: tuple[str, .
 def _check_role(value: Value, role: str, use: str) -> Iterator[Violation]:
     actual = value.type_as(FragmentType).role
     if actual != role:
-        yield Violation(f'needs a "{role}" fragment {use}, but gets a "{actual}" one', "role", value)
+        yield Violation(f'needs the role "{role}" {use}, but gets "{actual}"', "role", value)
 
 
 def _check_memory(op: Operation) -> Violations:
     base = op.operand("base")
     type = base.type_as(MemRefType)
     packed = isinstance(type.element, VectorType) and type.element.rank == 1
-    element = type.element.element if packed and isinstance(type.element, VectorType) else type.element
+    element = (
+        type.element.element if packed and isinstance(type.element, VectorType) else type.element
+    )
     yield from _check_element("in memory", base, element, _IN_MEMORY)
     if type.strides is None or type.strides[-1:] not in ((), (1,)):
         yield Violation(f"needs a last stride of 1, unlike {type}", "stride", base)

@@ -7,7 +7,13 @@ from typing import Any
 
 from irkit.dialects.define import Dialect, Violations
 from irkit.dialects.gpu.types import FRAGMENT
-from irkit.dialects.shared import bind_argument_attrs, bind_signature, check_types, name_symbol, yields_to
+from irkit.dialects.shared import (
+    bind_argument_attrs,
+    bind_signature,
+    check_types,
+    name_symbol,
+    yields_to,
+)
 from irkit.ir.attributes import UNIT, Number, OpaqueAttribute, String, SymbolRef
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
@@ -103,7 +109,14 @@ def _complete_launch(
             raise draft.refuse("needs a size for each of x, y and z")
         sizes[name] = [size for size, _ in assignments]
         _bind_sizes(draft, name, [value for _, value in assignments], INDEX)
-    order = (ids["grid"], ids["block"], sizes["grid"], sizes["block"], ids["cluster"], sizes["cluster"])
+    order = (
+        ids["grid"],
+        ids["block"],
+        sizes["grid"],
+        sizes["block"],
+        ids["cluster"],
+        sizes["cluster"],
+    )
     draft.arguments += [Argument(slot, INDEX) for slots in order for slot in slots]
     draft.state("shared_size", I32)
     _bind_attributions(draft, workgroup, private)
@@ -183,7 +196,9 @@ gpu.op(
     effect=Effect.UNKNOWN,
     complete=_complete_shuffle,
 )
-gpu.op("wait", "after* -> token?", "wait $waiting {}", effect=Effect.UNKNOWN, complete=_bind_waiting)
+gpu.op(
+    "wait", "after* -> token?", "wait $waiting {}", effect=Effect.UNKNOWN, complete=_bind_waiting
+)
 gpu.op(
     "alloc",
     "after* sizes:index* symbols:index* -> result:memref token?",
@@ -205,7 +220,12 @@ gpu.op(
     effect=Effect.WRITE,
     complete=_bind_waiting,
 )
-gpu.op("host_register host_unregister", "value:buffer", "one_value value {} :value", effect=Effect.UNKNOWN)
+gpu.op(
+    "host_register host_unregister",
+    "value:buffer",
+    "one_value value {} :value",
+    effect=Effect.UNKNOWN,
+)
 gpu.op(
     "printf",
     "values*",

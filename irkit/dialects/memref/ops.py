@@ -112,7 +112,9 @@ memref.op(
 )
 
 
-def _complete_global(draft: Draft, constant: str | None, name: SymbolRef, initial: str | None) -> None:
+def _complete_global(
+    draft: Draft, constant: str | None, name: SymbolRef, initial: str | None
+) -> None:
     name_symbol(draft, name)
     type = draft.attrs["type"]
     if not isinstance(type, MemRefType):
@@ -131,7 +133,9 @@ memref.op(
     effect=Effect.UNKNOWN,
     complete=_complete_global,
 )
-memref.op("get_global", "-> result:memref", "get_global @name :result {}", attrs={"name": SymbolRef})
+memref.op(
+    "get_global", "-> result:memref", "get_global @name :result {}", attrs={"name": SymbolRef}
+)
 
 
 def _verify_view(op: Operation) -> Violations:
@@ -160,7 +164,10 @@ def _verify_cast(op: Operation) -> Violations:
         yield f"cannot cast {source} to {result}: they disagree"
 
 
-_CAST = {"form": "cast base {} :base :result", "prints": " {base}{attrs} : {base_type} to {result_type}"}
+_CAST = {
+    "form": "cast base {} :base :result",
+    "prints": " {base}{attrs} : {base_type} to {result_type}",
+}
 _view("cast", "", verify=_verify_cast, **_CAST)
 _view("memory_space_cast", "", **_CAST)
 
@@ -212,7 +219,12 @@ _view(
     complete=_complete_regrouping,
     foreign=r"^(?![\s\S]*output_shape)[\s\S]*\binto\b",
 )
-_view("collapse_shape", "", "collapse_shape base $groups {} :base :result", complete=_complete_regrouping)
+_view(
+    "collapse_shape",
+    "",
+    "collapse_shape base $groups {} :base :result",
+    complete=_complete_regrouping,
+)
 
 
 def _complete_transpose(draft: Draft, before: list[str], after: list[str]) -> None:

@@ -84,7 +84,9 @@ def _verify(op: Operation) -> Violations:
         yield f"cannot combine {result} with the kind `{kind_of(op)}`"
 
 
-def _check_iterators(op: Operation, maps: Sequence[AffineMap], iterators: Sequence[str]) -> Violations:
+def _check_iterators(
+    op: Operation, maps: Sequence[AffineMap], iterators: Sequence[str]
+) -> Violations:
     left, right, result = (set(map.positions) for map in maps)
     summed = {dim for dim in left & right if iterators[dim or 0] == "reduction"}
     if not summed:
@@ -102,7 +104,9 @@ def _print(op: Operation) -> tuple[str, ...]:
     attrs = {**op.attrs, "iterator_types": Array(tuple(map(String, iterators_of(op))))}
     trait = Dictionary(tuple((name, attrs[name]) for name in _TRAIT))
     left, right, result = (operand.type for operand in op.operands)
-    return (f" {trait} {commas(op.operands)}{attrs_text(op, *_TRAIT)} : {left}, {right} into {result}",)
+    return (
+        f" {trait} {commas(op.operands)}{attrs_text(op, *_TRAIT)} : {left}, {right} into {result}",
+    )
 
 
 vector.op(

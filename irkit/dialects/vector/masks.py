@@ -74,7 +74,9 @@ def _verify_mask(op: Operation) -> Violations:
         return  # the inner op reports that itself
     expected, given = _expected_mask(inner), op.operands[0].type
     if expected and expected != given:
-        yield Violation(f"needs a mask of {expected} for `{inner.name}`, not {given}", "mask-region")
+        yield Violation(
+            f"needs a mask of {expected} for `{inner.name}`, not {given}", "mask-region"
+        )
 
 
 vector.op(

@@ -110,7 +110,9 @@ def _same_bits(source: VectorType, result: VectorType) -> bool:
     return source.dims[:-1] == result.dims[:-1] and len(set(bits)) == 1
 
 
-_cast("broadcast", "any", broadcasts, "the trailing sizes must be equal or 1, and the elements alike")
+_cast(
+    "broadcast", "any", broadcasts, "the trailing sizes must be equal or 1, and the elements alike"
+)
 _cast(
     "shape_cast",
     "vector",
@@ -135,7 +137,9 @@ def _verify_transpose(op: Operation) -> Violations:
 
 def _print_transpose(op: Operation) -> tuple[str, ...]:
     source, attrs = op.operands[0], attrs_text(op, "permutation")
-    return (f" {source}, [{commas(permutation_of(op))}]{attrs} : {source.type} to {op.result.type}",)
+    return (
+        f" {source}, [{commas(permutation_of(op))}]{attrs} : {source.type} to {op.result.type}",
+    )
 
 
 vector.op(
@@ -223,7 +227,9 @@ def _verify_slice(op: Operation) -> Violations:
     offsets, sizes = integers(op.attrs["offsets"]), integers(op.attrs["sizes"])
     if not len(offsets) == len(sizes) == len(integers(op.attrs["strides"])) <= source.rank:
         yield f"needs as many offsets, sizes and strides, and at most the rank of {source}"
-    if any(not 0 <= o <= whole - s for o, s, whole in zip(offsets, sizes, source.shape, strict=False)):
+    if any(
+        not 0 <= o <= whole - s for o, s, whole in zip(offsets, sizes, source.shape, strict=False)
+    ):
         yield f"reaches outside {source}"
     if op.result.type != (cut := replace(source, shape=sizes + source.shape[len(sizes) :])):
         yield f"gives {cut}, not {op.result.type}"
@@ -342,7 +348,11 @@ def _verify_reduction(op: Operation) -> Violations:
         yield f"cannot reduce {source} to {op.result.type}"
 
 
-_REDUCING: dict[str, Any] = {"same": "acc result", "complete": _complete_kind, "verify": _verify_reduction}
+_REDUCING: dict[str, Any] = {
+    "same": "acc result",
+    "complete": _complete_kind,
+    "verify": _verify_reduction,
+}
 vector.op(
     "reduction",
     "source:vector acc? -> result",

@@ -60,7 +60,9 @@ def merge_reshapes(op: Operation) -> Folded | None:
     if not earlier or not earlier.definition:
         return None
     reshapes = op.name == "vector.shape_cast"
-    if earlier.name == op.name or (reshapes and earlier.is_a("vector.transpose") and _keeps_order(earlier)):
+    if earlier.name == op.name or (
+        reshapes and earlier.is_a("vector.transpose") and _keeps_order(earlier)
+    ):
         return InPlace(earlier.operands, op.attrs)
     if reshapes and earlier.is_a("vector.broadcast") and earlier.operands[0].type == op.result.type:
         return earlier.operands[0]
@@ -74,7 +76,9 @@ def skip_unit_reshape(op: Operation) -> Folded | None:
     cast = op.operands[0].defined_by("vector.shape_cast")
     if not cast or not broadcasts(cast.operands[0].type, op.result.type_as(VectorType)):
         return None
-    shapes = zip(shape_of(cast.operands[0].type)[::-1], shape_of(cast.result.type)[::-1], strict=False)
+    shapes = zip(
+        shape_of(cast.operands[0].type)[::-1], shape_of(cast.result.type)[::-1], strict=False
+    )
     return InPlace(cast.operands, op.attrs) if all(old == new for old, new in shapes) else None
 
 
@@ -126,7 +130,9 @@ def extract_from_broadcast(op: Operation) -> Folded | None:
     if not isinstance(source.type, VectorType) or old[len(old) - len(kept) :] != kept:
         return None
     position = _position(op)[len(new) - len(old) :]
-    return _moved(op, [source], [0 if size == 1 else i for i, size in zip(position, old, strict=False)])
+    return _moved(
+        op, [source], [0 if size == 1 else i for i, size in zip(position, old, strict=False)]
+    )
 
 
 @vector.folder("extract")
@@ -138,7 +144,9 @@ def extract_from_producer(op: Operation) -> Folded | None:
     shape, scalar = whole.type_as(VectorType).shape, op.result.type == element_of(whole.type)
     start = _offset(position, shape)
     if elements := elements_of(whole):
-        return of_elements(elements[start : start + math.prod(shape[len(position) :])], op.result.type)
+        return of_elements(
+            elements[start : start + math.prod(shape[len(position) :])], op.result.type
+        )
     maker = whole.op
     if maker is None or maker.definition is None:
         return None
@@ -220,7 +228,9 @@ def slice_from_producer(op: Operation) -> Folded | None:
             break
         inside = [offset - start for offset, start in zip(offsets, starts, strict=True)]
         if all(0 <= i < extent for i, extent in zip(inside, extents, strict=True)):
-            if any(i + size > extent for i, size, extent in zip(inside, sizes, extents, strict=True)):
+            if any(
+                i + size > extent for i, size, extent in zip(inside, sizes, extents, strict=True)
+            ):
                 break
             return InPlace([part], {**op.attrs, "offsets": Array(tuple(map(Number.of, inside)))})
     return None

@@ -87,7 +87,10 @@ def _verify(op: Operation) -> Violations:
         yield f"needs a padding of {element_of(base)}, not {op.operand('padding').type}"
     if op.name == WRITE and [v.type for v in op.results] != [base] * isinstance(base, TensorType):
         yield "gives the new tensor if it writes to one, and otherwise nothing"
-    stored, row = (width_of(element_of(base)) * _last(element_of(base)), width_of(transfer.vector) * _last(transfer.vector))
+    stored, row = (
+        width_of(element_of(base)) * _last(element_of(base)),
+        width_of(transfer.vector) * _last(transfer.vector),
+    )
     if stored and row % stored:
         yield f"needs each row of {transfer.vector} to be whole elements of {base}"
 
@@ -116,7 +119,9 @@ def _print(op: Operation) -> tuple[str, ...]:
         operands, types = [access, op.operand("padding")], [transfer.base.type, transfer.vector]
     else:
         operands, types = [transfer.value, access], [transfer.vector, transfer.base.type]
-    return (f" {commas([*operands, *op.group('mask')])}{attrs_text(op, *implied)} : {commas(types)}",)
+    return (
+        f" {commas([*operands, *op.group('mask')])}{attrs_text(op, *implied)} : {commas(types)}",
+    )
 
 
 _SHARED: dict[str, Any] = {

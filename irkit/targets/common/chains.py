@@ -66,7 +66,9 @@ def _producers(op: Operation) -> Iterator[_Edge]:
     for operand in op.operands:
         definer = definer_of(operand)
         simple = len(definer.regions) == 1 and len(definer.regions[0].blocks) == 1
-        if has_vector(definer.results) and (operand.op or (simple and not definer.has(Trait.ISOLATED))):
+        if has_vector(definer.results) and (
+            operand.op or (simple and not definer.has(Trait.ISOLATED))
+        ):
             yield _Edge(definer, "it defines {}", operand.name, operand is mask)
 
 

@@ -38,13 +38,19 @@ def find_value(root: Operation, name: str, function: str | None, line: int | Non
         if line in (None, op.place.line)
         and (function is None or function.removeprefix("@") == _function_around(value))
     ]
-    found = [value for value in values if name in (value.name, f"{value.name}#0", value.name.removesuffix("#0"))]
+    found = [
+        value
+        for value in values
+        if name in (value.name, f"{value.name}#0", value.name.removesuffix("#0"))
+    ]
     if len(found) == 1:
         return found[0]
     if found:
         lines = listed(f"line {definer_of(v).place.line} (@{_function_around(v)})" for v in found)
         raise IrkitError(f"{name} is defined on {lines}", help="choose one by `function` or `line`")
-    where = (f" in @{function.removeprefix('@')}" if function else "") + (f" on line {line}" if line else "")
+    where = (f" in @{function.removeprefix('@')}" if function else "") + (
+        f" on line {line}" if line else ""
+    )
     close = difflib.get_close_matches(name, {value.name for value in values})
     help = f"did you mean {listed(close, 'or')}?" if close else ""
     raise IrkitError(f"there is no value {name}{where}", help=help)
@@ -97,7 +103,9 @@ class _Search:
             if not definer.has(Trait.ISOLATED):
                 via = self.join(definer, f"it defines {value}", via)
             for flow in flows.get(value, ()):
-                reason = f"it passes {flow.source} on to {value}" if backward else f"it uses {value}"
+                reason = (
+                    f"it passes {flow.source} on to {value}" if backward else f"it uses {value}"
+                )
                 number = self.join(flow.op, reason, via)
                 other = flow.source if backward else flow.target
                 if other and other not in seen:

@@ -9,7 +9,9 @@ N = TypeVar("N", bound=Hashable)
 
 
 def search(
-    starts: Iterable[N], following: Callable[[N], Iterable[N]], found: dict[N, N | None] | None = None
+    starts: Iterable[N],
+    following: Callable[[N], Iterable[N]],
+    found: dict[N, N | None] | None = None,
 ) -> dict[N, N | None]:
     """Each node reached, nearest first, with the node that led to it. Goes on from `found`."""
     found = {} if found is None else found

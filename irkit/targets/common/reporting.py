@@ -56,7 +56,9 @@ class ReportBuilder:
         ]
         findings = sorted(self._findings.values(), key=_position)
         said = {(finding.code, finding.place) for finding in findings}
-        notes = sorted((note for key, note in self._notes.items() if key not in said), key=_position)
+        notes = sorted(
+            (note for key, note in self._notes.items() if key not in said), key=_position
+        )
         return Report(source, target, chains, findings, notes)
 
 

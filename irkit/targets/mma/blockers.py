@@ -39,7 +39,9 @@ def _contract(op: Operation) -> Iterator[Reason]:
 def _constant(op: Operation) -> Iterator[Reason]:
     type, value = op.result.type, op.attrs["value"]
     if len(shape_of(type)) != 2:
-        message = f"the constant is {type}, of rank {len(shape_of(type))}, but a fragment has rank 2"
+        message = (
+            f"the constant is {type}, of rank {len(shape_of(type))}, but a fragment has rank 2"
+        )
         yield Reason(codes.CONSTANT_RANK, message + _folded_text(op))
     if isinstance(value, Dense) and not value.splat:
         message = f"the {type} constant has {len(set(value.elements))} different elements"
@@ -117,7 +119,9 @@ def _partial_read(value: Value) -> Operation | None:
 
 
 def _held_back_by(transpose: Operation | None) -> Operation | None:
-    return _partial_read(source_of(transpose)[0]) if transpose and transpose.is_a(TRANSPOSE) else None
+    return (
+        _partial_read(source_of(transpose)[0]) if transpose and transpose.is_a(TRANSPOSE) else None
+    )
 
 
 def cause_behind(op: Operation, reason: Reason) -> Operation | None:

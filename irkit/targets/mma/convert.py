@@ -53,7 +53,9 @@ class _Converting(Pattern[Plan]):
         if missing := [value for value in dict.fromkeys(values) if value not in fragments]:
             origins = listed(f"{value} {origin_text(value)}" for value in missing)
             message = f"{origins}, so there is no fragment for {'them' if missing[1:] else 'it'}"
-            return Reason(codes.OPERAND_UNMAPPED, f"{message}: this op and all that depend on it stay")
+            return Reason(
+                codes.OPERAND_UNMAPPED, f"{message}: this op and all that depend on it stay"
+            )
         return [fragments[value] for value in values]
 
     def _emit(
@@ -79,7 +81,9 @@ class _Source(_Converting[FragmentType]):
 
     def hazards(self, op: Operation, plan: FragmentType) -> Iterator[Reason]:
         if op.result.type_as(VectorType).scalable:
-            message = f"mlir-opt turns {op.result.type} into {plan}, which is right only at vscale 1"
+            message = (
+                f"mlir-opt turns {op.result.type} into {plan}, which is right only at vscale 1"
+            )
             yield Reason(codes.SCALABLE_AS_FIXED, message)
 
 
@@ -97,7 +101,9 @@ class ConvertTransferRead(_Source):
     def rewrite(self, op: Operation, plan: FragmentType, edit: Rewriter) -> None:
         read, value, user = Transfer(op), op.result, op.result.only_user
         if user and user.is_a(*INTEGER_EXTENSIONS):
-            element = IntegerType(width_of(plan.element), "s" if user.name == "arith.extsi" else "u")
+            element = IntegerType(
+                width_of(plan.element), "s" if user.name == "arith.extsi" else "u"
+            )
             plan, value = replace(plan, element=element), user.result
         self._emit(edit, "load_matrix", (read.base, *read.indices), plan, value, _addressing(read))
 
@@ -174,7 +180,9 @@ class ConvertTransferWrite(_Converting[list[Value]]):
     def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
         write = Transfer(op)
         operands = (*plan, write.base, *write.indices)
-        store = edit.insert(Operation("gpu.subgroup_mma_store_matrix", operands, (), _addressing(write)))
+        store = edit.insert(
+            Operation("gpu.subgroup_mma_store_matrix", operands, (), _addressing(write))
+        )
         edit.set(store, "margin", store.margin._replace(after=op.margin.after))
         edit.erase(op)
 

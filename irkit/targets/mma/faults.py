@@ -55,7 +55,9 @@ def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
     value = violation.value
     if op.is_a(MASK):
         message = f"the pass rewrites the op in this `vector.mask`, which {violation.message}"
-        return Fault(source, Reason(codes.MASK_REGION_BROKEN, f"{message}; {rejected}", at=op.place))
+        return Fault(
+            source, Reason(codes.MASK_REGION_BROKEN, f"{message}; {rejected}", at=op.place)
+        )
     if op.is_a("scf.yield") and op.parent:
         sides = (op.parent.results, op.operands)
         taken, given = (sum(isinstance(v.type, FragmentType) for v in side) for side in sides)
@@ -63,19 +65,34 @@ def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
         if taken == given:
             message = f"in the converted loop, this {violation.message}"
         related = (Related(op.parent.place, "the loop"),)
-        return Fault(source, Reason(codes.LOOP_FRAGMENT_MISMATCH, f"{message}; {rejected}", at=op.place, related=related))
+        return Fault(
+            source,
+            Reason(
+                codes.LOOP_FRAGMENT_MISMATCH, f"{message}; {rejected}", at=op.place, related=related
+            ),
+        )
     code = _CODE_OF_RULE.get(violation.rule, codes.INVALID_OUTPUT)
     cause: Hashable = None
     related = ()
     if value and isinstance(value.type, TensorType):
         code = codes.TRANSFER_ON_TENSOR
     elif value and code is codes.FRAGMENT_ELEMENT_TYPE:
-        element = value.type.element if isinstance(value.type, FragmentType) else element_of(value.type)
+        element = (
+            value.type.element if isinstance(value.type, FragmentType) else element_of(value.type)
+        )
         cause = (function_of(op), element)
     elif value and code is codes.FRAGMENT_ROLE_CONFLICT:
-        cause, related = value, (Related(definer_of(value).place, f"this becomes {value.type}"),)
+        cause = value = _role_giver(value)
+        related = (Related(definer_of(value).place, f"this becomes {value.type}"),)
     message = f"this becomes a `{op.name}`, which {violation.message}; {rejected}"
     return Fault(source, Reason(code, message, at=op.place, related=related), cause)
+
+
+def _role_giver(fragment: Value) -> Value:
+    """The fragment from which this one has inherited its role."""
+    while op := fragment.defined_by("gpu.subgroup_mma_compute", "gpu.subgroup_mma_elementwise"):
+        fragment = op.operands[2 if op.name.endswith("compute") else 0]
+    return fragment
 
 
 def lost_loop_values(state: Conversion, declined: Mapping[Operation, Reason]) -> Iterator[Fault]:

@@ -89,7 +89,9 @@ class PrepareContractToGPUMMA(Pattern[Relayout]):
     def hazards(self, op: Operation, plan: Relayout) -> Iterator[Reason]:
         yield from kind_hazard(op, "rebuilds it in another layout")
         if plan.swap and op.parent and op.parent.is_a(MASK) and not any(plan[1:]):
-            message = "mlir-opt swaps the operands of this contract, but keeps its mask in m, n order"
+            message = (
+                "mlir-opt swaps the operands of this contract, but keeps its mask in m, n order"
+            )
             yield Reason(codes.MASK_NOT_TRANSPOSED, message)
 
     def rewrite(self, op: Operation, plan: Relayout, edit: Rewriter) -> None:
@@ -98,7 +100,11 @@ class PrepareContractToGPUMMA(Pattern[Relayout]):
             left, right = right, left
         right = _transposed(right, edit) if plan.transpose_right else right
         left = _transposed(left, edit) if plan.transpose_left else left
-        attrs = {"indexing_maps": _GOAL_MAPS, "iterator_types": op.attrs["iterator_types"], "kind": ADD}
+        attrs = {
+            "indexing_maps": _GOAL_MAPS,
+            "iterator_types": op.attrs["iterator_types"],
+            "kind": ADD,
+        }
         contract = Operation(CONTRACT, (left, right, accumulator), [accumulator.type], attrs)
         edit.replace(op, edit.insert(contract).results)
 

@@ -63,12 +63,16 @@ def _note_preparation(
             opaque.setdefault(op.name, op)
         for pattern in prepare.PATTERNS:
             if op.is_a(*pattern.roots) and isinstance(reason := pattern.match(op), Reason):
-                report.note(op, replace(reason, message=f"{pattern.rule.name} declines: {reason.message}"))
+                report.note(
+                    op, replace(reason, message=f"{pattern.rule.name} declines: {reason.message}")
+                )
     for name, op in opaque.items():
         similar = similar_op(name)
         what = "this spelling of " if similar == name else ""
         help = f"Did you mean `{similar}`?" if similar and not what else ""
-        message = f"irkit does not know {what}`{name}`, and assumes that it is neither folded nor erased"
+        message = (
+            f"irkit does not know {what}`{name}`, and assumes that it is neither folded nor erased"
+        )
         report.note(op, Reason(codes.OP_OPAQUE, message, help))
 
 
@@ -79,7 +83,9 @@ def _report_blockers(graph: ChainGraph, report: ReportBuilder) -> list[Operation
             blockers.append(op)
             cause = cause_behind(op, reason)
             if cause or op in graph.only_in_masks:
-                source = f"the blocker on line {cause.place.line}" if cause else "the mask that it makes"
+                source = (
+                    f"the blocker on line {cause.place.line}" if cause else "the mask that it makes"
+                )
                 report.add_consequence(op, replace(reason, help=f"This goes away with {source}."))
             else:
                 # Both operands of one contract may each need a transpose.
@@ -102,7 +108,9 @@ def _report_conversion(
             report.add(op, reason)
     for change in edit.changes:
         for hazard in change.hazards:
-            once = (hazard.code, change.op.block) if hazard.code is codes.SCALABLE_AS_FIXED else None
+            once = (
+                (hazard.code, change.op.block) if hazard.code is codes.SCALABLE_AS_FIXED else None
+            )
             report.add(change.op, hazard, once)
     if any(reason.code.kind == "failure" for reason in declined.values()):
         return  # the run ended halfway, where the IR need not verify

@@ -54,7 +54,9 @@ def _mask(transfer: Transfer) -> Iterator[Reason]:
 def _bounds(transfer: Transfer) -> Iterator[Reason]:
     sizes = shape_of(transfer.base.type)
     doubts, overruns = [], False
-    for flag, dim, extent in zip(transfer.in_bounds, transfer.map.positions, transfer.vector.shape, strict=False):
+    for flag, dim, extent in zip(
+        transfer.in_bounds, transfer.map.positions, transfer.vector.shape, strict=False
+    ):
         if not flag and dim is not None:
             start = integer_of(transfer.indices[dim])
             overruns |= sizes[dim] is not None and max(start or 0, 0) + extent > (sizes[dim] or 0)
@@ -79,7 +81,12 @@ def _rank(transfer: Transfer) -> Iterator[Reason]:
     this, fragment_op = _words(transfer)
     user = transfer.value.only_user
     help = ""
-    if type.rank == 1 and user and user.is_a("vector.broadcast") and len(shape_of(user.result.type)) == 2:
+    if (
+        type.rank == 1
+        and user
+        and user.is_a("vector.broadcast")
+        and len(shape_of(user.result.type)) == 2
+    ):
         map = AffineMap(transfer.map.dims, 0, (0, *transfer.map.results))
         if _is_loadable(map) and type.shape == shape_of(user.result.type)[1:]:
             help = (

@@ -15,7 +15,9 @@ from irkit.targets.mma import codes
 from irkit.targets.mma.prepare import TRANSPOSE, source_of
 
 _THROUGH_MEMORY = "Write the vector to a memref, and pass that instead."
-_STAGE_BEFORE = "End the chain before it: write the vector to a buffer, and apply this op to a new read."
+_STAGE_BEFORE = (
+    "End the chain before it: write the vector to a buffer, and apply this op to a new read."
+)
 _NUMBER_EXTREME = "If no NaN can occur, use `arith.{}`, which converts."
 _HELP = {
     "arith.maxnumf": _NUMBER_EXTREME.format("maximumf"),
@@ -29,7 +31,9 @@ _HELP = {
     "affine.for": "Run `--lower-affine` first: only `scf.for` can carry a fragment.",
     "scf.while": "Use `scf.for`, or keep the vector in memory between iterations.",
     "scf.if": "Write the vector to memory in each branch, and read it afterwards.",
-    **dict.fromkeys(("func.return", "gpu.return", "func.call", "cf.br", "cf.cond_br"), _THROUGH_MEMORY),
+    **dict.fromkeys(
+        ("func.return", "gpu.return", "func.call", "cf.br", "cf.cond_br"), _THROUGH_MEMORY
+    ),
 }
 # A terminator that blocks only because of the op around it.
 _PART_OF_PARENT = ("vector.yield", "affine.yield", "scf.condition")
@@ -48,15 +52,25 @@ def why_unsupported(op: Operation) -> Reason:
         )
     if op.is_a(TRANSPOSE):
         return _transpose(op)
-    types = dict.fromkeys(v.type for v in (*op.operands, *op.results) if isinstance(v.type, VectorType))
-    message = f"`{op.name}` on {listed(types, most=3)} has no MMA form" if types else f"`{op.name}` has no MMA form"
+    types = dict.fromkeys(
+        v.type for v in (*op.operands, *op.results) if isinstance(v.type, VectorType)
+    )
+    message = (
+        f"`{op.name}` on {listed(types, most=3)} has no MMA form"
+        if types
+        else f"`{op.name}` has no MMA form"
+    )
     if op.made_by:
         message += f" (this `{op.place.op}` folds to it)"
     if op.definition is None:
         return _opaque(op, message)
     if op.has(Trait.TERMINATOR) or op.is_a("func.call"):
         message = f"`{op.name}` takes {listed(types, most=3)}, but the pass cannot hand a fragment on this way"
-    return Reason(codes.UNSUPPORTED_OP, message, _HELP.get(op.name, _STAGE_BEFORE if op.has(Trait.ELEMENTWISE) else ""))
+    return Reason(
+        codes.UNSUPPORTED_OP,
+        message,
+        _HELP.get(op.name, _STAGE_BEFORE if op.has(Trait.ELEMENTWISE) else ""),
+    )
 
 
 def _transpose(op: Operation) -> Reason:
@@ -88,7 +102,11 @@ def _opaque(op: Operation, message: str) -> Reason:
     similar = similar_op(op.name)
     if similar == op.name:
         message = f"`{op.name}` is spelled here as in another LLVM release, which mlir-opt 22.1 cannot read"
-        return Reason(codes.UNSUPPORTED_OP, message, "Print the module in generic form, or as 22.1 spells it.")
+        return Reason(
+            codes.UNSUPPORTED_OP, message, "Print the module in generic form, or as 22.1 spells it."
+        )
     if op.results and not any(result.uses for result in op.results):
-        message += "; irkit does not know this op, and guesses that mlir-opt keeps it though it is unused"
+        message += (
+            "; irkit does not know this op, and guesses that mlir-opt keeps it though it is unused"
+        )
     return Reason(codes.UNSUPPORTED_OP, message, f"Did you mean `{similar}`?" if similar else "")

@@ -1,0 +1,101 @@
+"""`%%mlir` and `%irkit`: the command line's verbs, on modules in a notebook."""
+
+from __future__ import annotations
+
+import keyword
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
+from IPython.display import display
+
+from irkit import api
+from irkit.cli.commands import cli, target_option
+from irkit.cli.terminal import Terminal
+from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.places import Source
+from irkit.render.views import Record
+from irkit.syntax.module import Module
+from irkit.syntax.text import source_of
+
+
+class _Notebook(Terminal):
+    """Takes modules from the user's variables, and shows results as HTML."""
+
+    def __init__(self, variables: dict[str, Any]) -> None:
+        super().__init__()
+        self.variables = variables
+
+    def read(self, name: str) -> Source:
+        value = self.variables.get(name)
+        if isinstance(value, Module):
+            return value.source
+        if isinstance(value, str):
+            return source_of(value, name)
+        if name == "-" or (name.isidentifier() and not Path(name).exists()):
+            help = "define one with `%%mlir NAME`, or give the path of a file"
+            raise IrkitError(f"there is no module called {name}", help=help)
+        return super().read(name)
+
+    def show(self, record: Record) -> None:
+        display(record)
+
+    def write(self, path: str, text: str) -> None:
+        if path == "-":
+            sys.stdout.write(text)
+        else:
+            super().write(path, text)
+
+
+@click.command("%%mlir")
+@click.argument("name", required=False)
+@target_option
+@click.pass_obj
+def _mlir(context: tuple[_Notebook, str], name: str | None, target: str) -> None:
+    """Read the cell as MLIR, bind the module to NAME, and explain it."""
+    notebook, cell = context
+    if name and (not name.isidentifier() or keyword.iskeyword(name)):
+        raise click.UsageError(f"{name} cannot be the name of a Python variable.")
+    try:
+        module = api.parse(cell, name or "<cell>")
+        if name:
+            notebook.variables[name] = module
+        notebook.show(api.explain(module, target))
+    except IrkitError as error:
+        notebook.complain(error)
+        if name in notebook.variables:
+            notebook.complain(f"{name} keeps the value that it had.")
+
+
+def _run(command: click.Command, name: str, line: str, context: object) -> None:
+    try:
+        arguments = shlex.split(line, comments=False)
+    except ValueError as error:
+        click.echo(f"error: {name}: {str(error).lower()}", err=True)
+        return
+    try:
+        command.main(arguments, name, standalone_mode=False, obj=context)
+    except click.ClickException as error:
+        error.show()
+
+
+@magics_class
+class IrkitMagics(Magics):
+    def _notebook(self) -> _Notebook:
+        assert self.shell
+        return _Notebook(self.shell.user_ns)
+
+    @no_var_expand
+    @cell_magic
+    def mlir(self, line: str, cell: str) -> None:
+        """`%%mlir [NAME] [--target T]`: bind the cell's module to NAME, and explain it."""
+        _run(_mlir, "%%mlir", line, (self._notebook(), cell))
+
+    @no_var_expand
+    @line_magic
+    def irkit(self, line: str) -> None:
+        """`%irkit VERB NAME ...`: a verb of the command line, on a variable or a file."""
+        _run(cli, "%irkit", line, self._notebook())

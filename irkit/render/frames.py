@@ -1,0 +1,77 @@
+"""Records as pandas tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from pandas import DataFrame
+
+from irkit.diagnostics.findings import Finding
+from irkit.diagnostics.words import commas
+from irkit.ir.structure import function_of
+from irkit.ir.written import IMPLICIT
+from irkit.render.summary import path_text
+from irkit.rewrite.trace import Step
+from irkit.syntax.module import Module
+from irkit.targets.common.records import Slice
+
+
+def _frame(columns: str, rows: Iterable[Sequence[object]]) -> DataFrame:
+    return DataFrame(list(rows), columns=columns.split())
+
+
+def ops_frame(module: Module) -> DataFrame:
+    return _frame(
+        "line column function op results operands types opaque",
+        (
+            (
+                op.place.line,
+                op.place.column,
+                function_of(op),
+                op.name,
+                commas(filter(None, (result.name for result in op.results))),
+                commas(op.operands),
+                commas(result.type for result in op.results),
+                op.definition is None,
+            )
+            for op in module.root.walk()
+            if op.spelling != IMPLICIT
+        ),
+    )
+
+
+def findings_frame(findings: Iterable[Finding]) -> DataFrame:
+    return _frame(
+        "kind code op line column message help path",
+        (
+            (f.kind, f.code, f.op, f.line, f.column, f.message, f.help, path_text(f.path))
+            for f in findings
+        ),
+    )
+
+
+def slice_frame(slice: Slice) -> DataFrame:
+    return _frame(
+        "line column op value root role depth reason codes",
+        (
+            (
+                m.line,
+                m.column,
+                m.op,
+                m.value,
+                m.root,
+                m.role,
+                m.depth,
+                m.reason,
+                commas(f.code for f in m.findings),
+            )
+            for m in slice
+        ),
+    )
+
+
+def steps_frame(steps: Iterable[Step]) -> DataFrame:
+    return _frame(
+        "step phase pattern op line summary mirrors",
+        ((s.number, s.phase, s.pattern, s.op, s.line, s.summary, s.mirrors) for s in steps),
+    )

@@ -1,0 +1,148 @@
+"""A slice as a Graphviz picture. Shape and symbols tell members apart, not colour alone."""
+
+from __future__ import annotations
+
+import html
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import graphviz
+import pygraphviz
+
+from irkit.diagnostics.excerpt import printable
+from irkit.render import theme
+from irkit.render.summary import SYMBOLS, short
+from irkit.targets.common.records import Member, Slice
+
+MOST_NODES = 200
+_FOLDED = "folded"
+
+
+def _trail(slice: Slice, number: int | None) -> Iterator[int]:
+    while number is not None:
+        yield number
+        number = slice.members[number].via
+
+
+def _paths(slice: Slice) -> dict[int, int | None]:
+    """Each member on the way from the root to a finding, with the one before it."""
+    on_path: dict[int, int | None] = {}
+    for start in (number for number, member in enumerate(slice) if member.findings):
+        for number in _trail(slice, start):
+            if number in on_path:
+                break
+            on_path[number] = slice.members[number].via
+    return on_path
+
+
+def _shown(slice: Slice) -> set[int]:
+    """All members or, of too many, those with findings, their neighbours, and the nearest."""
+    if len(slice) <= MOST_NODES:
+        return set(range(len(slice)))
+    marked = {number for number, member in enumerate(slice) if member.findings}
+    beside = (
+        end for link in slice.links if marked & {link.source, link.target} for end in link[:2]
+    )
+    ranked = dict.fromkeys([0, *sorted(marked), *beside, *range(len(slice))])
+    return set(list(ranked)[: MOST_NODES // 5])
+
+
+def _text(text: str) -> str:
+    # Graphviz expands `\N` and the like even in HTML labels.
+    return html.escape(printable(text[:60])).replace("\\", "\\\\")
+
+
+def _label(member: Member) -> str:
+    marks = "".join(dict.fromkeys(SYMBOLS[finding.kind] for finding in member.findings))
+    label = f'<font color="{theme.MUTED}">{member.line}</font>&#160; {_text(short(member.op))}'
+    if member.op != member.place.op and not member.op.endswith("yield"):
+        label += " <i>(added)</i>"
+    if member.role:
+        label += f'&#160; <font color="{theme.BLUE}"><b>[{member.role}]</b></font>'
+    if marks:
+        label += f'&#160; <font color="{theme.ORANGE}"><b>{marks}</b></font>'
+    return f"<{label}>"
+
+
+def _look(member: Member) -> dict[str, str]:
+    look = {"style": "filled", "fillcolor": theme.PAPER, "color": "#9aa4af"}
+    if member.root:
+        look = {"style": "filled,rounded", "fillcolor": theme.BLUE_WASH, "color": theme.BLUE}
+    if member.findings:
+        look |= {"fillcolor": theme.ORANGE_WASH, "color": theme.ORANGE_LINE, "penwidth": "2.2"}
+    return look
+
+
+def dot_of(slice: Slice) -> graphviz.Digraph:
+    font = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "10", "fontcolor": theme.INK}
+    dot = graphviz.Digraph(
+        "slice",
+        graph_attr={"bgcolor": theme.PAPER, "nodesep": "0.2", "ranksep": "0.26", "pad": "0.05"},
+        node_attr={"shape": "box", "height": "0.3", "margin": "0.12,0.03", **font},
+        edge_attr={"color": "#7d8894", "arrowsize": "0.6", **font},
+    )
+    shown, on_path = _shown(slice), _paths(slice)
+    users: dict[int, int] = {}
+    for link in slice.links:
+        users[link.source] = users.get(link.source, 0) + 1
+    # A constant with many users is drawn beside each: its long edges make layout slow and tangled.
+    inline = {
+        number
+        for number, member in enumerate(slice)
+        if member.op == "arith.constant" and users.get(number, 0) > 1 and number not in on_path
+    }
+    for number in sorted(shown - inline, key=lambda number: slice.members[number].place.offset):
+        member = slice.members[number]
+        dot.node(
+            str(number),
+            _label(member),
+            id=f"op{number}",
+            tooltip=_text(member.reason),
+            **_look(member),
+        )
+    if len(shown) < len(slice):
+        dot.node(_FOLDED, f"{len(slice) - len(shown)} more ops", style="dashed", color="#9aa4af")
+    edges: dict[tuple[str, str], dict[str, str]] = {}
+    for source, target, inward in slice.links:
+        tail, head = (str(end) if end in shown else _FOLDED for end in (source, target))
+        if source in inline and target in shown:
+            tail = f"{source}_{target}"
+            dot.node(
+                tail,
+                _label(slice.members[source]),
+                style="filled",
+                color=theme.SHADE,
+                height="0.22",
+                fontsize="9",
+            )
+        look = {"style": "dashed", "constraint": "false"} if inward else {}
+        if on_path.get(target) == source or on_path.get(source) == target:
+            look |= {"color": theme.ORANGE_LINE, "penwidth": "2.2"}
+        if tail != head and (source not in inline or target in shown):
+            edges[tail, head] = edges.get((tail, head), {}) | look
+    for (tail, head), look in edges.items():
+        dot.edge(tail, head, **look)
+    return dot
+
+
+@contextmanager
+def _native_stderr_silenced() -> Iterator[None]:
+    """pygraphviz's own fontconfig warns about a newer system's settings, in red in a notebook."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+def svg_of(slice: Slice) -> str:
+    graph = pygraphviz.AGraph(string=dot_of(slice).source)
+    with _native_stderr_silenced():
+        svg: bytes = graph.draw(format="svg", prog="dot")
+    text = svg.decode()
+    return text[text.index("<svg") :]

@@ -1,0 +1,201 @@
+"""Records as HTML that survives a notebook's sanitiser: inline styles, no script, no network."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from irkit.diagnostics.findings import VERDICTS, Finding
+from irkit.diagnostics.words import count
+from irkit.render import theme
+from irkit.render.graph import svg_of
+from irkit.render.listing import diff_listing, listing, whole_text
+from irkit.render.markup import attribute, caption, card, escape, fold, heading, prose, tag
+from irkit.render.summary import SYMBOLS, headline, path_text, sentence, short
+from irkit.render.text import slice_title, trace_title
+from irkit.rewrite.trace import Step, Trace
+from irkit.syntax.module import Module
+from irkit.targets.common.records import Chain, Report, Slice
+
+_OPEN_CHAINS = 2
+_MOST_CHAINS = 12
+_MOST_FINDINGS = 100
+_MOST_STEPS = 300
+_SMALL = f"color:{theme.MUTED};font-size:12px"
+
+
+def _badge(verdict: str, target: str = "") -> str:
+    ink, wash = (
+        (theme.BLUE, theme.BLUE_WASH)
+        if VERDICTS.index(verdict) < 2
+        else (theme.ORANGE, theme.ORANGE_WASH)
+    )
+    pill = f"color:{ink};background-color:{wash};font-weight:bold;font-size:12.5px;border-radius:12px;padding:3px 10px"
+    aside = tag("span", escape(f"target {target}"), f"{_SMALL};margin-right:10px") if target else ""
+    return aside + tag("span", f"{SYMBOLS[verdict]} {verdict}", pill)
+
+
+def _columns(*cells: tuple[str, str], style: str = "") -> str:
+    """Side by side, or one under the other where the page is narrow."""
+    inner = "".join(tag("div", cell, f"{size};min-width:0") for size, cell in cells)
+    return tag("div", inner, f"display:flex;flex-wrap:wrap;{style}")
+
+
+def _picture(slice: Slice) -> str:
+    data = base64.b64encode(svg_of(slice).encode()).decode()
+    alt = attribute(slice_title(slice))
+    return f'<img src="data:image/svg+xml;base64,{data}" alt="{alt}" style="max-width:100%;background-color:{theme.PAPER}">'
+
+
+def _legend(slice: Slice) -> str:
+    entries = {
+        "rounded: " + ("root" if slice.direction == "chain" else "start"): True,
+        "[A] [B] [C]: role in A·B + C": any(member.role for member in slice),
+        "thick: path to a finding": any(member.findings for member in slice),
+        "dashed: into a loop or region": any(link.inward for link in slice.links),
+    }
+    shown = (
+        tag("span", escape(text), "white-space:nowrap;margin-right:10px")
+        for text, used in entries.items()
+        if used
+    )
+    return tag("div", " ".join(shown), f"{_SMALL};max-width:340px")
+
+
+def _slice_view(slice: Slice) -> str:
+    source, lines = slice.members[0].place.source, {member.line for member in slice}
+    findings = list({finding: None for member in slice for finding in member.findings})
+    kind = "chain" if slice.direction == "chain" else "slice"
+    text = caption("Source", f"blue bar: in the {kind}") + listing(
+        source, lines, findings, full=False
+    )
+    text += fold("Full lines", listing(source, lines, findings, full=True))
+    graph = caption("Slice", "numbers are lines") + _picture(slice) + _legend(slice)
+    return _columns(("flex:1 1 440px;margin-right:18px", text), ("flex:0 1 auto", graph))
+
+
+def _finding(finding: Finding) -> str:
+    colour = theme.MUTED if finding.kind == "note" else theme.ORANGE
+    left = (
+        tag("b", f"{SYMBOLS[finding.kind]} {finding.kind.title()}", f"color:{colour}")
+        + tag("div", f"line {finding.line}:{finding.column}", _SMALL)
+        + tag("div", escape(finding.code), theme.MONO)
+    )
+    asides = [f"Line {place.line}: {label}" for place, label in finding.related]
+    if len(path := finding.path) > 1:
+        asides.append(f"Path from the root: {path_text(path)}")
+    right = (
+        tag("b", prose(sentence(finding.message)))
+        + "".join(tag("div", escape(aside), _SMALL) for aside in asides)
+        + tag("div", f"<b>Help</b> {prose(finding.help)}", "margin-top:4px")
+    )
+    rule = f"border-top:1px solid {theme.RULE};padding-top:10px;margin-top:10px"
+    return _columns(("flex:0 0 170px", left), ("flex:1 1 360px", right), style=rule)
+
+
+def _more(total: int, most: int, noun: str, where: str) -> str:
+    if total <= most:
+        return ""
+    return tag(
+        "div",
+        prose(f"{count(total - most, f'more {noun}')}: see `{where}`."),
+        f"{_SMALL};margin-top:8px",
+    )
+
+
+def _findings(findings: Sequence[Finding]) -> str:
+    shown = "".join(map(_finding, findings[:_MOST_FINDINGS]))
+    return shown + _more(len(findings), _MOST_FINDINGS, "finding", ".to_frame()")
+
+
+def _chain_title(chain: Chain) -> str:
+    root = chain.roots[0]
+    function = f" in @{chain.function}" if chain.function else ""
+    return f"{SYMBOLS[chain.verdict]} {chain.verdict}: the chain of {short(root.op)} {root.line}{function}"
+
+
+def _distinct(chains: Sequence[Chain]) -> list[Chain]:
+    """The worst chains first, without those that an earlier one with their verdict holds whole."""
+    kept: list[Chain] = []
+    drawn: set[object] = set()
+    for chain in sorted(chains, key=lambda chain: -VERDICTS.index(chain.verdict)):
+        if (chain.verdict, chain.roots[0]) not in drawn:
+            kept.append(chain)
+            if len(kept) <= _MOST_CHAINS:
+                drawn.update((chain.verdict, member.place) for member in chain.slice if member.root)
+    return kept
+
+
+def report_html(report: Report) -> str:
+    parts = [heading(*headline(report))]
+    chains = _distinct(report.chains)
+    shown = chains[:_MOST_CHAINS]
+    for chain in shown[:_OPEN_CHAINS]:
+        title = tag("div", escape(_chain_title(chain)), "font-weight:bold;margin-top:14px")
+        parts += [title * (len(shown) > 1), _slice_view(chain.slice)]
+    drawn = {finding for chain in shown[:_OPEN_CHAINS] for finding in chain.findings}
+    elsewhere = [finding for finding in report.findings if finding not in drawn]
+    if elsewhere:
+        parts += [
+            caption("Elsewhere" if shown else "Source"),
+            listing(report.text, (), elsewhere[:_MOST_FINDINGS], full=False),
+        ]
+    parts.append(_findings(report.shown))
+    parts += [fold(_chain_title(chain), _slice_view(chain.slice)) for chain in shown[_OPEN_CHAINS:]]
+    parts.append(_more(len(chains), _MOST_CHAINS, "chain", ".chains"))
+    functions = {chain.function for chain in report.chains}
+    name = f"@{functions.pop()} in " if len(functions) == 1 and "" not in functions else ""
+    return card(name + report.source, _badge(report.verdict, report.target), "".join(parts))
+
+
+def chain_html(chain: Chain) -> str:
+    inner = heading(slice_title(chain.slice)) + _slice_view(chain.slice) + _findings(chain.findings)
+    return card(chain.roots[0].source.name, _badge(chain.verdict), inner)
+
+
+def slice_html(slice: Slice) -> str:
+    return card(
+        slice.members[0].place.source.name, "", heading(slice_title(slice)) + _slice_view(slice)
+    )
+
+
+def module_html(module: Module) -> str:
+    return card(module.source.name, "", whole_text(str(module)))
+
+
+def _step(step: Step) -> str:
+    mirrors = f" In LLVM: {step.mirrors}." if step.mirrors not in ("", step.pattern) else ""
+    title = tag("b", escape(f"{step.number}. {step.pattern}")) + tag(
+        "span", escape(f" on {step.op}, line {step.line}"), _SMALL
+    )
+    about = tag(
+        "div", prose(step.summary) + tag("span", escape(mirrors), _SMALL), "margin-bottom:4px"
+    )
+    return tag(
+        "div", title + about + (diff_listing(step.diff) if step.diff else ""), "margin:10px 0"
+    )
+
+
+def step_html(step: Step) -> str:
+    return card(step.place.source.name, tag("span", escape(step.phase), _SMALL), _step(step))
+
+
+def trace_html(trace: Trace) -> str:
+    parts = [heading(trace_title(trace), "Open a phase to see each rewrite as a diff.")]
+    for phase, steps in groupby(trace.steps[:_MOST_STEPS], lambda step: step.phase):
+        views = list(map(_step, steps))
+        parts.append(fold(f"{phase}: {count(len(views), 'step')}", "".join(views)))
+    parts.append(_more(len(trace.steps), _MOST_STEPS, "step", ".steps"))
+    parts.append(_findings(trace.failures) or caption("Result") + whole_text(str(trace.result)))
+    return card(trace.source, _badge(trace.verdict, trace.target), "".join(parts))
+
+
+def page(cards: Iterable[str]) -> str:
+    return (
+        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width"><title>irkit</title>\n'
+        '<body style="background-color:#f5f6f7;max-width:1100px;margin:14px auto">\n'
+        + "\n".join(cards)
+        + "\n</body></html>\n"
+    )

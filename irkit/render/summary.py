@@ -1,0 +1,90 @@
+"""A report in one or two plain sentences, shared by the terminal and HTML views."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from irkit.diagnostics.findings import Finding
+from irkit.diagnostics.places import Place
+from irkit.diagnostics.words import count, listed
+from irkit.targets.common.records import Report
+
+SYMBOLS = {
+    "nothing-to-convert": "○",
+    "converts": "✓",
+    "blocked": "✕",
+    "miscompiles": "!",
+    "fails": "‼",
+    "blocker": "✕",
+    "miscompile": "!",
+    "failure": "‼",
+    "note": "·",
+}
+_PATH_ENDS = 4
+
+
+def short(op: str) -> str:
+    return op.partition(".")[2] or op
+
+
+def sentence(text: str) -> str:
+    """`text` as a sentence of its own. Names keep their case."""
+    return (
+        text if text.startswith(("mlir-opt", "irkit", "in_bounds")) else text[:1].upper() + text[1:]
+    ) + "."
+
+
+def path_text(path: Sequence[Place]) -> str:
+    """`contract 17 → for 14 → addf 22`, with the middle of a long path left out."""
+    names = [f"{short(place.op)} {place.line}" for place in path]
+    if len(names) > 2 * _PATH_ENDS + 1:
+        names[_PATH_ENDS:-_PATH_ENDS] = [f"({len(names) - 2 * _PATH_ENDS} more)"]
+    return " → ".join(names)
+
+
+def _lines(findings: Sequence[Finding]) -> str:
+    lines = sorted({finding.line for finding in findings})
+    return f"line{'s' * (len(lines) > 1)} {listed(lines)}"
+
+
+def headline(report: Report) -> tuple[str, str]:
+    """What happens, and what mlir-opt shows of it."""
+    verdict, total = report.verdict, len(report.chains)
+    chains = Counter(chain.verdict for chain in report.chains)
+    of_kind = {kind: [f for f in report.findings if f.kind == kind] for kind in SYMBOLS}
+    if verdict == "fails":
+        where = _lines(of_kind["failure"])
+        return (
+            "mlir-opt fails on this input",
+            f"It crashes or rejects its own output, because of {where}.",
+        )
+    if verdict == "miscompiles":
+        where = _lines(of_kind["miscompile"])
+        return (
+            "mlir-opt changes what this computes",
+            f"It exits 0 and says nothing, but gets {where} wrong.",
+        )
+    if verdict == "blocked":
+        ops = len({finding.place for finding in of_kind["blocker"]})
+        which = "the chain" if total == 1 else f"{chains['blocked']} of {total} chains"
+        return (
+            f"{'One op keeps' if ops == 1 else f'{ops} ops keep'} {which} off the tensor cores",
+            f"See {_lines(of_kind['blocker'])}. mlir-opt keeps the vector ops, exits 0 and says nothing.",
+        )
+    if verdict == "converts":
+        which = "The chain converts" if total == 1 else f"All {total} chains convert"
+        return (
+            f"{which} to the tensor cores",
+            "mlir-opt turns the vector ops into `gpu.subgroup_mma_*` ops.",
+        )
+    gone = [note for note in report.notes if note.code == "root-erased"]
+    if gone:
+        return (
+            "Nothing to convert",
+            f"mlir-opt erases {count(len(gone), 'root')} first, as unused or foldable ({_lines(gone)}).",
+        )
+    return (
+        "Nothing to convert",
+        "There is no `vector.contract`, and no `arith.addf` or the like on vectors.",
+    )

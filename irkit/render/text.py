@@ -1,0 +1,130 @@
+"""Records as terminal text, in the manner of rustc. Colour is stripped by whoever prints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from click import style
+
+from irkit.diagnostics.excerpt import excerpt, printable
+from irkit.diagnostics.findings import Finding
+from irkit.diagnostics.places import Place
+from irkit.diagnostics.words import count, listed
+from irkit.render.summary import headline, path_text, short
+from irkit.rewrite.trace import Step, Trace
+from irkit.targets.common.records import Chain, Report, Slice
+
+_COLOURS = {
+    "blocker": "yellow",
+    "blocked": "yellow",
+    "failure": "red",
+    "fails": "red",
+    "miscompile": "magenta",
+    "miscompiles": "magenta",
+    "converts": "green",
+}
+_MOST_CHAINS = 20
+
+
+def _loud(text: str, kind: str) -> str:
+    return style(text, fg=_COLOURS.get(kind, "cyan"), bold=True)
+
+
+def _quiet(text: str) -> str:
+    return style(text, fg="blue", bold=True)
+
+
+def finding_text(finding: Finding) -> str:
+    marks = [(place, "-", label) for place, label in finding.related if place.line != finding.line]
+    marks = sorted([*marks, (finding.place, "^", finding.label)], key=lambda mark: mark[0].offset)
+    width = len(str(marks[-1][0].line))
+    bar = _quiet(f"{'':{width}} |")
+    lines = [
+        _loud(f"{finding.kind}[{finding.code}]", finding.kind)
+        + style(f": {printable(finding.message)}", bold=True),
+        _quiet(f"{'':{width}}--> ") + printable(str(finding.place)),
+        bar,
+    ]
+    previous = marks[0][0].line
+    for place, mark, label in marks:
+        quoted = excerpt(place)
+        pointer = f"{' ' * quoted.indent}{mark * quoted.width} {printable(label)}"
+        lines += [_quiet("...")] * (place.line > previous + 1)
+        lines.append(f"{_quiet(f'{place.line:>{width}} |')} {quoted.text}")
+        lines.append(f"{bar} {_loud(pointer, finding.kind) if mark == '^' else _quiet(pointer)}")
+        previous = place.line
+    lines.append(bar)
+    path = finding.path
+    for name, text in (("path", path_text(path) if len(path) > 1 else ""), ("help", finding.help)):
+        if text:
+            lines.append(
+                f"{_quiet(f'{str():{width}} =')} {style(name, bold=True)}: {printable(text)}"
+            )
+    return "\n".join(lines)
+
+
+def _roots_text(roots: list[Place]) -> str:
+    return listed((f"{short(root.op)} {root.line}" for root in roots), most=4)
+
+
+def chain_text(chain: Chain) -> str:
+    function = f"@{chain.function}: " if chain.function else ""
+    verdict = _loud(f"{chain.verdict:<11}", chain.verdict)
+    return f"{verdict} {printable(f'{function}the chain of {_roots_text(chain.roots)}')}"
+
+
+def report_text(report: Report) -> str:
+    title, detail = headline(report)
+    chains = sorted(report.chains, key=lambda chain: chain.verdict == "converts")
+    lines = [
+        f"{printable(report.source)}: {_loud(report.verdict, report.verdict)} (target {report.target})",
+        f"{title}. {detail}",
+        *(f"  {chain_text(chain)}" for chain in chains[:_MOST_CHAINS]),
+    ]
+    if len(chains) > _MOST_CHAINS:
+        lines.append(f"  and {len(chains) - _MOST_CHAINS} more, which --json lists")
+    return "\n\n".join([*map(finding_text, report.shown), "\n".join(lines)])
+
+
+def slice_title(slice: Slice) -> str:
+    what = {"both": "Backward and forward slice", "chain": "Chain"}.get(slice.direction)
+    function = f" in @{slice.function}" if slice.function else ""
+    return f"{what or f'{slice.direction.title()} slice'} of {slice.start}{function}: {count(len(slice), 'op')}"
+
+
+def slice_text(slice: Slice) -> str:
+    rows = [("line", "value", "op", "role", "why it is in the slice")]
+    for member in sorted(slice, key=lambda member: member.place.offset):
+        marks = "".join(f" [{finding.kind}: {finding.code}]" for finding in member.findings)
+        role = "root" if member.root else member.role
+        rows.append((str(member.line), member.value, member.op, role, member.reason + marks))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = (printable("  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
+    return "\n".join([style(printable(slice_title(slice)), bold=True), _quiet(next(lines)), *lines])
+
+
+def _step_title(step: Step) -> str:
+    return printable(f"{step.number}. {step.pattern} on {step.op}, line {step.line} ({step.phase})")
+
+
+def step_text(step: Step) -> str:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    diff = (
+        style(printable(line), fg=colours.get(line[:1])) for line in step.diff.split("\n") if line
+    )
+    return "\n".join([style(_step_title(step), bold=True), step.summary, *diff])
+
+
+def trace_title(trace: Trace) -> str:
+    return f"{count(len(trace.steps), 'step')} for target {trace.target}"
+
+
+def trace_outline(trace: Trace) -> str:
+    return "\n".join([f"{trace_title(trace)}: {trace.verdict}", *map(_step_title, trace.steps)])
+
+
+def trace_parts(trace: Trace) -> Iterator[str]:
+    """The text of a trace, a step at a time, so that a long one starts to print at once."""
+    yield from map(step_text, trace.steps)
+    yield from map(finding_text, trace.failures)
+    yield f"{printable(trace.source)}: {_loud(trace.verdict, trace.verdict)}. {trace_title(trace)}."

@@ -1,0 +1,83 @@
+"""Which view belongs to which record. Graphviz, Pygments and pandas load on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from click import unstyle
+
+from irkit.render import text
+from irkit.rewrite.trace import Step, Trace
+from irkit.syntax.module import Module
+from irkit.targets.common.records import Chain, Report, Slice
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Record = Module | Report | Chain | Slice | Trace | Step
+
+
+def text_parts(record: Record) -> Iterator[str]:
+    """Paragraphs for a terminal, in colour."""
+    match record:
+        case Module():
+            yield str(record)
+        case Report():
+            yield text.report_text(record)
+        case Chain():
+            yield text.chain_text(record)
+        case Slice():
+            yield text.slice_text(record)
+        case Step():
+            yield text.step_text(record)
+        case Trace():
+            yield from text.trace_parts(record)
+
+
+def as_text(record: Record) -> str:
+    if isinstance(record, Trace):  # a notebook asks for this beside the HTML, so it must be cheap
+        return text.trace_outline(record)
+    return unstyle("\n\n".join(text_parts(record)))
+
+
+def as_html(record: Record) -> str:
+    from irkit.render import html
+
+    match record:
+        case Module():
+            return html.module_html(record)
+        case Report():
+            return html.report_html(record)
+        case Chain():
+            return html.chain_html(record)
+        case Slice():
+            return html.slice_html(record)
+        case Step():
+            return html.step_html(record)
+        case Trace():
+            return html.trace_html(record)
+
+
+def as_page(records: Iterable[Record]) -> str:
+    from irkit.render import html
+
+    return html.page(map(as_html, records))
+
+
+def as_frame(record: Record) -> DataFrame:
+    from irkit.render import frames
+
+    match record:
+        case Module():
+            return frames.ops_frame(record)
+        case Report():
+            return frames.findings_frame(record.shown)
+        case Chain():
+            return frames.slice_frame(record.slice)
+        case Slice():
+            return frames.slice_frame(record)
+        case Step():
+            return frames.steps_frame([record])
+        case Trace():
+            return frames.steps_frame(record.steps)

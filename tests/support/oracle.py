@@ -1,0 +1,93 @@
+"""The judge: mlir-opt 22, and a comparison of IR that shares no code with irkit."""
+
+import functools
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+PASS = "--convert-vector-to-gpu"
+_VALUE = re.compile(r"%\w+(?:#\d+)?")
+_OP = re.compile(r'\s*(?:(%\w+)(?::\d+)? = )?("([\w.]+)".*)')
+_PURE = re.compile(
+    r"(arith|math|ub)\.|affine\.(apply|min|max)|gpu\.subgroup_mma_(compute|constant|elementwise)"
+    r"|vector\.(contract|broadcast|transpose|shape_cast|extract|insert|c\w+_mask)"
+)
+
+
+def require(found, what):
+    """In CI a missing tool is a failure; elsewhere it is a reason to skip."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+    return found
+
+
+@functools.cache
+def _find():
+    for path in filter(None, map(shutil.which, ("mlir-opt-22", "mlir-opt"))):
+        if (
+            "version 22."
+            in subprocess.run(
+                [path, "--version"], capture_output=True, text=True, timeout=60
+            ).stdout
+        ):
+            return path
+    return None
+
+
+def run(text, *flags):
+    command = [
+        require(_find(), "mlir-opt 22 (Debian: mlir-22-tools)"),
+        "--mlir-disable-threading",
+        "--allow-unregistered-dialect",
+        *flags,
+    ]
+    # A crash is an expected outcome, and symbolising its stack takes seconds.
+    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
+    return subprocess.run(
+        command, input=text, capture_output=True, text=True, timeout=120, env=environment
+    )
+
+
+def output(text, *flags):
+    done = run(text, *flags)
+    assert done.returncode == 0, f"{done.stderr[:2000]}\n{text}"
+    return done.stdout
+
+
+def generic(text, *flags):
+    return output(text, *flags, "--mlir-print-op-generic", "--mlir-print-local-scope")
+
+
+def _normal(text):
+    """Ops with effects in order, and each pure op as a hash of what it computes."""
+    names, lines = {}, []
+
+    def rename(use):
+        group, _, number = use[0].partition("#")
+        return names.get(group, "later") + (f"#{number}" if number else "")
+
+    for line in filter(None, text.splitlines()):
+        op = _OP.match(line)
+        if line.lstrip().startswith("^"):
+            line = line.partition("  //")[0]
+            names.update(
+                {name: f"arg{len(lines)}.{i}" for i, name in enumerate(_VALUE.findall(line))}
+            )
+        body = _VALUE.sub(rename, op[2] if op else line.strip())
+        if op and op[1] and _PURE.match(op[3]):
+            names[op[1]] = f"{op[3]}:{hashlib.sha1(body.encode()).hexdigest()[:8]}"
+        else:
+            names[op and op[1]] = f"op{len(lines)}"
+            lines.append(body)
+    return lines
+
+
+def normal_forms(*texts, flags=("--canonicalize", "--cse")):
+    """Equal for texts that differ only in names and in the order of ops without effects."""
+    chunks = [re.sub(r"// -----", "//", text) for text in texts]
+    printed = generic("\n// -----\n".join(chunks), "--split-input-file", *flags)
+    return [_normal(chunk) for chunk in printed.split("// -----")]
