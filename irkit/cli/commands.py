@@ -158,7 +158,7 @@ def steps(terminal: Terminal, file: str, target: str, html: str | None) -> int:
 @_html
 @click.pass_obj
 def slice_command(
-    terminal: Terminal, file: str, value: str | None, html: str | None, **choices: Any
+    terminal: Terminal, /, file: str, value: str | None, html: str | None, **choices: Any
 ) -> int:
     """List the ops around VALUE, such as %d. Without VALUE, list every chain of the pass."""
     _check_output(html, [file])
@@ -196,7 +196,8 @@ def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Ta
 
     PASS-FLAGS are --convert-vector-to-gpu, with one dash or two, or --pass-pipeline.
     """
-    status, texts = GOOD, []
+    status = GOOD
+    texts: list[str] = []
     for chunk in terminal.chunks(file, split):
         text = None
         if isinstance(chunk, IrkitError):

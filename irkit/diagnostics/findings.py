@@ -26,7 +26,7 @@ class Related(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Reason:
-    """A code with the actual values. `help` and `at` override the code's help and the op's place."""
+    """A code with the actual values. `help` and `at` override the usual help and place."""
 
     code: Code
     message: str

@@ -23,22 +23,22 @@ def _whole(rounding: Callable[[float], int]) -> Callable[[float], float]:
     return lambda x: math.copysign(rounding(x), x) if math.isfinite(x) else x
 
 
+_IN_PYTHON = (
+    "acos acosh asin asinh atan atan2 atanh cos cosh erf erfc exp exp2 expm1 "
+    "log log10 log1p log2 sin sinh sqrt tan tanh"
+)
 # mlir-opt folds these for every float type, and the second table for f32 and f64 only.
 _EXACT: dict[str, Callable[..., float]] = {
     "absf": abs,
     "ceil": _whole(math.ceil),
     "floor": _whole(math.floor),
+    "roundeven": _whole(round),
     "copysign": math.copysign,
 }
 _LIBRARY: dict[str, Callable[..., float]] = {
-    **{
-        name: getattr(math, name)
-        for name in "acos acosh asin asinh atan atan2 atanh cos cosh erf erfc exp exp2 expm1 "
-        "log log10 log1p log2 sin sinh sqrt tan tanh".split()
-    },
+    **{name: getattr(math, name) for name in _IN_PYTHON.split()},
     "powf": math.pow,
     "round": _whole(lambda x: int(x + math.copysign(0.49999999999999994, x))),
-    "roundeven": _whole(round),
     "trunc": _whole(math.trunc),
 }
 _COUNTS: dict[str, Callable[[int, int], int]] = {

@@ -31,7 +31,11 @@ Assignments = list[list[Slot]] | None
 
 
 def _structured(name: str, signature: str, form: str, *traits: Trait, **rest: Any) -> None:
-    usual = {"regions": 1, "terminator": "scf.yield", "implicit_terminator": "empty"}
+    usual: dict[str, Any] = {
+        "regions": 1,
+        "terminator": "scf.yield",
+        "implicit_terminator": "empty",
+    }
     scf.op(name, signature, form, *traits, effect=Effect.NESTED, **(usual | rest))
 
 

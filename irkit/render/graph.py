@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import html
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import graphviz
 import pygraphviz
 
 from irkit.diagnostics.excerpt import printable
+from irkit.diagnostics.places import Place
 from irkit.render import theme
 from irkit.render.summary import SYMBOLS, short
 from irkit.targets.common.records import Member, Slice
@@ -20,21 +23,11 @@ MOST_NODES = 200
 _FOLDED = "folded"
 
 
-def _trail(slice: Slice, number: int | None) -> Iterator[int]:
-    while number is not None:
-        yield number
-        number = slice.members[number].via
-
-
-def _paths(slice: Slice) -> dict[int, int | None]:
-    """Each member on the way from the root to a finding, with the one before it."""
-    on_path: dict[int, int | None] = {}
-    for start in (number for number, member in enumerate(slice) if member.findings):
-        for number in _trail(slice, start):
-            if number in on_path:
-                break
-            on_path[number] = slice.members[number].via
-    return on_path
+def _path_steps(slice: Slice) -> set[frozenset[Place]]:
+    """The pairs of places that follow each other on the path to a finding."""
+    findings = [finding for member in slice for finding in member.findings]
+    paths = (finding.path for finding in findings[:MOST_NODES])
+    return {frozenset(step) for path in paths for step in pairwise(path)}
 
 
 def _shown(slice: Slice) -> set[int]:
@@ -76,22 +69,20 @@ def _look(member: Member) -> dict[str, str]:
 
 
 def dot_of(slice: Slice) -> graphviz.Digraph:
-    font = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "10", "fontcolor": theme.INK}
+    font = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "9", "fontcolor": theme.INK}
     dot = graphviz.Digraph(
         "slice",
         graph_attr={"bgcolor": theme.PAPER, "nodesep": "0.2", "ranksep": "0.26", "pad": "0.05"},
-        node_attr={"shape": "box", "height": "0.3", "margin": "0.12,0.03", **font},
+        node_attr={"shape": "box", "height": "0.3", "margin": "0.09,0.03", **font},
         edge_attr={"color": "#7d8894", "arrowsize": "0.6", **font},
     )
-    shown, on_path = _shown(slice), _paths(slice)
-    users: dict[int, int] = {}
-    for link in slice.links:
-        users[link.source] = users.get(link.source, 0) + 1
+    shown, steps = _shown(slice), _path_steps(slice)
+    users = Counter(link.source for link in slice.links)
     # A constant with many users is drawn beside each: its long edges make layout slow and tangled.
     inline = {
         number
         for number, member in enumerate(slice)
-        if member.op == "arith.constant" and users.get(number, 0) > 1 and number not in on_path
+        if member.op == "arith.constant" and users[number] > 1 and not member.findings
     }
     for number in sorted(shown - inline, key=lambda number: slice.members[number].place.offset):
         member = slice.members[number]
@@ -115,10 +106,10 @@ def dot_of(slice: Slice) -> graphviz.Digraph:
                 style="filled",
                 color=theme.SHADE,
                 height="0.22",
-                fontsize="9",
+                fontsize="8",
             )
         look = {"style": "dashed", "constraint": "false"} if inward else {}
-        if on_path.get(target) == source or on_path.get(source) == target:
+        if frozenset(slice.members[end].place for end in (source, target)) in steps:
             look |= {"color": theme.ORANGE_LINE, "penwidth": "2.2"}
         if tail != head and (source not in inline or target in shown):
             edges[tail, head] = edges.get((tail, head), {}) | look

@@ -31,7 +31,8 @@ def _badge(verdict: str, target: str = "") -> str:
         if VERDICTS.index(verdict) < 2
         else (theme.ORANGE, theme.ORANGE_WASH)
     )
-    pill = f"color:{ink};background-color:{wash};font-weight:bold;font-size:12.5px;border-radius:12px;padding:3px 10px"
+    pill = f"color:{ink};background-color:{wash};font-weight:bold;font-size:12.5px"
+    pill += ";border-radius:12px;padding:3px 10px"
     aside = tag("span", escape(f"target {target}"), f"{_SMALL};margin-right:10px") if target else ""
     return aside + tag("span", f"{SYMBOLS[verdict]} {verdict}", pill)
 
@@ -45,7 +46,8 @@ def _columns(*cells: tuple[str, str], style: str = "") -> str:
 def _picture(slice: Slice) -> str:
     data = base64.b64encode(svg_of(slice).encode()).decode()
     alt = attribute(slice_title(slice))
-    return f'<img src="data:image/svg+xml;base64,{data}" alt="{alt}" style="max-width:100%;background-color:{theme.PAPER}">'
+    style = f"max-width:100%;background-color:{theme.PAPER}"
+    return f'<img src="data:image/svg+xml;base64,{data}" alt="{alt}" style="{style}">'
 
 
 def _legend(slice: Slice) -> str:
@@ -112,7 +114,8 @@ def _findings(findings: Sequence[Finding]) -> str:
 def _chain_title(chain: Chain) -> str:
     root = chain.roots[0]
     function = f" in @{chain.function}" if chain.function else ""
-    return f"{SYMBOLS[chain.verdict]} {chain.verdict}: the chain of {short(root.op)} {root.line}{function}"
+    verdict = f"{SYMBOLS[chain.verdict]} {chain.verdict}"
+    return f"{verdict}: the chain of {short(root.op)} {root.line}{function}"
 
 
 def _distinct(chains: Sequence[Chain]) -> list[Chain]:

@@ -21,7 +21,9 @@ from irkit.render.summary import SYMBOLS
 MOST_LINES = 300
 _LONGEST_LINE = 2000
 _SHORT_LINE = 64
-_BULKY = re.compile(r" \{[^{}]{12,}\}|(?<=\()[^()]{40,}(?=\))|(?<=dense<).{24,}(?=> :)")
+_BULKY = re.compile(
+    r" \{[^{}]{12,}\}|(?<=\()[^()]{40,}(?=\))|(?<=iter_args\()[^()]+|(?<=dense<).{24,}(?=> :)"
+)
 
 
 class _Lexer(MLIRLexer):
@@ -72,7 +74,7 @@ def _shortened(line: str, keep_types: bool) -> str:
         return line
     opens = " {" if line.endswith("{") else ""
     head = re.split(r" : | -> \(", line)[0]
-    return line if head == line else f"{head} …{opens}"
+    return line if head == line else f"{head.removesuffix(' {…}')} …{opens}"
 
 
 def _row(number: object, mark: str, inner: str, style: str, title: str = "") -> str:

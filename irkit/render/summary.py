@@ -70,7 +70,8 @@ def headline(report: Report) -> tuple[str, str]:
         which = "the chain" if total == 1 else f"{chains['blocked']} of {total} chains"
         return (
             f"{'One op keeps' if ops == 1 else f'{ops} ops keep'} {which} off the tensor cores",
-            f"See {_lines(of_kind['blocker'])}. mlir-opt keeps the vector ops, exits 0 and says nothing.",
+            f"See {_lines(of_kind['blocker'])}. "
+            "mlir-opt keeps the vector ops, exits 0 and says nothing.",
         )
     if verdict == "converts":
         which = "The chain converts" if total == 1 else f"All {total} chains convert"
@@ -82,7 +83,8 @@ def headline(report: Report) -> tuple[str, str]:
     if gone:
         return (
             "Nothing to convert",
-            f"mlir-opt erases {count(len(gone), 'root')} first, as unused or foldable ({_lines(gone)}).",
+            f"mlir-opt erases {count(len(gone), 'root')} first, "
+            f"as unused or foldable ({_lines(gone)}).",
         )
     return (
         "Nothing to convert",

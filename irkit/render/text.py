@@ -75,9 +75,10 @@ def chain_text(chain: Chain) -> str:
 
 def report_text(report: Report) -> str:
     title, detail = headline(report)
+    verdict = _loud(report.verdict, report.verdict)
     chains = sorted(report.chains, key=lambda chain: chain.verdict == "converts")
     lines = [
-        f"{printable(report.source)}: {_loud(report.verdict, report.verdict)} (target {report.target})",
+        f"{printable(report.source)}: {verdict} (target {report.target})",
         f"{title}. {detail}",
         *(f"  {chain_text(chain)}" for chain in chains[:_MOST_CHAINS]),
     ]
@@ -89,7 +90,8 @@ def report_text(report: Report) -> str:
 def slice_title(slice: Slice) -> str:
     what = {"both": "Backward and forward slice", "chain": "Chain"}.get(slice.direction)
     function = f" in @{slice.function}" if slice.function else ""
-    return f"{what or f'{slice.direction.title()} slice'} of {slice.start}{function}: {count(len(slice), 'op')}"
+    what = what or f"{slice.direction.title()} slice"
+    return f"{what} of {slice.start}{function}: {count(len(slice), 'op')}"
 
 
 def slice_text(slice: Slice) -> str:

@@ -13,11 +13,11 @@ from irkit.rewrite.rewriter import Rewriter
 
 
 def run_in_order(
-    edit: Rewriter, accepted: Container[Operation], patterns: Sequence[AnyPattern]
+    edit: Rewriter, accepted: Container[object], patterns: Sequence[AnyPattern]
 ) -> dict[Operation, Reason]:
-    """Returns why each op that stays was declined. A failure is the last entry, and ends the run."""
+    """Returns why each op that stays was declined. A failure ends the run."""
     table = by_root(patterns)
-    declined = {}
+    declined: dict[Operation, Reason] = {}
     for op in [op for op in producers_first(edit.root) if op in accepted]:
         for pattern in table.get(op.name, ()):
             plan = pattern.match(op)

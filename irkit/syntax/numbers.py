@@ -12,7 +12,9 @@ from irkit.ir.floats import FORMATS
 from irkit.ir.types import I1, FloatType, IndexType, IntegerType, element_of, shape_of, width_of
 from irkit.syntax.brackets import TextError
 
-_ELEMENT = re.compile(r"-?\s*(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)|true|false")
+_ELEMENT = re.compile(
+    r"(?:-\s*)?(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)|true|false"
+)
 _ESCAPE = re.compile(rb"\\(?:([0-9a-fA-F]{2})|(.))")
 
 

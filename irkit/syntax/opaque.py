@@ -13,7 +13,10 @@ from irkit.syntax.forms import Argument, Slot
 from irkit.syntax.literals import Literals
 from irkit.syntax.reader import REGION, Form, masked
 
-_TYPE = r"![\w$.-]+(?:<~*>)?|\b(?:vector|memref|tensor|complex|tuple)<~*>|\b(?:[su]?i\d+|[bt]?f\d\w*|index)\b"
+_TYPE = (
+    r"![\w$.-]+(?:<~*>)?|\b(?:vector|memref|tensor|complex|tuple)<~*>"
+    r"|\b(?:[su]?i\d+|[bt]?f\d\w*|index)\b"
+)
 _ANY_TYPE = re.compile(_TYPE)
 _STATED_TYPE = re.compile(rf"\s*:\s*({_TYPE})")
 _BEFORE_RESULTS = re.compile(r"->|:|\b(?:to|into)\b")

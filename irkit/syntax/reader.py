@@ -76,12 +76,10 @@ def read_custom(text: str, literals: Literals, definition: OpDef, syntax: Syntax
         for group in groups
         for operand in _group_operands(draft, group.name, group.constraint.only)
     ]
-    results = [
-        type
-        for group in definition.results.groups
-        for type in draft.types[group.name] or [group.constraint.only] * (not group.repeat)
-        if type
-    ]
+    results = []
+    for group in definition.results.groups:
+        only = group.constraint.only
+        results += draft.types[group.name] or ([only] if only and not group.repeat else [])
     arguments = {0: draft.arguments} if draft.arguments else {}
     return Form(operands, results, attrs, draft.successors, arguments, draft.last_region_first)
 

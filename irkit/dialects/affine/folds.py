@@ -11,6 +11,7 @@ from irkit.ir.affine import AffineMap, Binary
 from irkit.ir.attributes import Number
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import Folded
+from irkit.ir.structure import carried
 from irkit.ir.types import INDEX
 
 
@@ -40,13 +41,27 @@ def fold_affine_map(op: Operation) -> Folded | None:
     return _index(max(numbers) if op.name == "affine.max" else min(numbers)) if numbers else None
 
 
+def _trip_count(loop: Operation) -> int | None:
+    lower = _evaluated(loop, "lower", "lowerBoundMap")
+    upper = _evaluated(loop, "upper", "upperBoundMap")
+    step = loop.attr("step", Number).integer
+    return max(0, -((max(lower) - min(upper)) // step)) if lower and upper and step > 0 else None
+
+
 @affine.folder("for")
-def skip_empty_loop(op: Operation) -> Folded | None:
-    """A loop that never runs gives its initial values."""
-    lower = _evaluated(op, "lower", "lowerBoundMap")
-    upper = _evaluated(op, "upper", "upperBoundMap")
-    never_runs = lower and upper and max(lower) >= min(upper)
-    return list(op.group("inits")) if op.results and never_runs else None
+def skip_trivial_loop(op: Operation) -> Folded | None:
+    """The loop never runs, or does nothing but yield."""
+    trips, end = _trip_count(op), op.body.terminator
+    initial = {argument: value for value, argument, _ in carried(op)}
+    if trips == 0:
+        return list(initial.values()) or None
+    if end.previous or not op.results or op.body.arguments[0] in end.operands:
+        return None
+    moved = [new for new, old in zip(end.operands, initial, strict=True) if new is not old]
+    rotates = any(value in initial for value in moved)
+    if moved and (trips is None or (rotates and trips > 1)):
+        return None
+    return [initial.get(value, value) for value in end.operands]
 
 
 @affine.folder("delinearize_index linearize_index")

@@ -6,7 +6,7 @@ import math
 
 from irkit.dialects.arith.flags import has_fastmath
 from irkit.dialects.arith.ops import arith
-from irkit.dialects.constants import float_of, lanewise
+from irkit.dialects.constants import float_of, is_poison, lanewise
 from irkit.ir.attributes import signed, to_bits
 from irkit.ir.core import Operation
 from irkit.ir.floats import FORMATS
@@ -21,6 +21,12 @@ _EARLIER = {
     "arith.trunci": ("arith.extsi", "arith.extui", "arith.trunci"),
     "arith.truncf": ("arith.extf",),
 }
+
+
+@arith.folder("bitcast")
+def drop_identity_cast(op: Operation) -> Folded | None:
+    """A cast to the type that the value has does nothing."""
+    return op.operands[0] if op.operands[0].type == op.result.type else None
 
 
 @arith.folder("extsi extui extf trunci truncf")
@@ -74,4 +80,6 @@ def fold_constant_cast(op: Operation) -> Folded | None:
         integer = bits if "ui" in name else signed(bits, width_of(source))
         return to_bits(integer, type) if integer.bit_length() < 1024 else None
 
+    if name == "bitcast" and is_poison(op.operands[0]) and type != op.result.type:
+        return None
     return lanewise(op, compute) if has_bits(type) else None

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from irkit.dialects.arith.ops import INTEGER_PREDICATES, arith
-from irkit.dialects.constants import filled, is_poison, is_splat, lanewise, splat_of
+from irkit.dialects.constants import elements_of, filled, is_poison, is_splat, lanewise, splat_of
 from irkit.ir.attributes import Number, signed, words_of
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import Folded, InPlace, constant_of
@@ -129,11 +129,15 @@ def fold_integer_constants(op: Operation) -> Folded | None:
     def compute(a: int, b: int) -> int | None:
         if (name.startswith("sh") and b >= width) or (not b and ("div" in name or "rem" in name)):
             return None
+        if name == "ceildivsi" and a and 1 << width in (2 * a, 2 * b):
+            return None  # mlir-opt negates the operands, which overflows
         if name in _UNSIGNED:
             return _UNSIGNED[name](a, b) % (1 << width)
         result = _SIGNED[name](signed(a, width), b if name == "shrsi" else signed(b, width))
         return None if 2 * result >= 1 << width else result % (1 << width)
 
+    if name.startswith("sh") and any(map(is_poison, op.operands)):
+        return None
     return lanewise(op, compute)
 
 
@@ -162,6 +166,8 @@ def fold_integer_comparison(op: Operation) -> Folded | None:
         mirrored = predicate.translate(str.maketrans("lg", "gl"))
         attrs = {**op.attrs, "predicate": Number.of(INTEGER_PREDICATES.index(mirrored))}
         return InPlace((right, left), attrs)
+    if elements_of(left) is None:
+        return None
     if predicate[0] == "s":
         return lanewise(op, lambda a, b: compare(order, signed(a, width), signed(b, width)))
     return lanewise(op, lambda a, b: compare(order, a, b))

@@ -73,7 +73,7 @@ def _verify(op: Operation) -> Violations:
         if (map.dims, map.symbols) != (len(iterators), 0):
             yield f"has {count(len(iterators), 'iterator')}, unlike the map {map.body}"
         if len(map.results) != rank or len(set(map.positions) - {None}) != rank:
-            yield f"needs a different iterator for each dimension of {operand.type}, unlike {map.body}"
+            yield f"needs one iterator for each dimension of {operand.type}, unlike {map.body}"
     yield from _check_iterators(op, maps, iterators)
     left, right, result = (element_of(operand.type) for operand in op.operands)
     if left != right:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from irkit.diagnostics.words import count
+from irkit.diagnostics.words import commas, count
 from irkit.dialects.constants import filled, is_splat
 from irkit.dialects.define import Violations
 from irkit.dialects.shared import yields_to
@@ -14,7 +14,9 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.folds import Folded, Unwrapped
 from irkit.ir.registry import Effect, Trait, Violation
 from irkit.ir.types import I1, VectorType
+from irkit.ir.written import RegionHole, Spelling
 from irkit.syntax.forms import Draft
+from irkit.syntax.printer import attrs_text, types_text
 
 MASK = "vector.mask"
 
@@ -79,6 +81,12 @@ def _verify_mask(op: Operation) -> Violations:
         )
 
 
+def _print_mask(op: Operation) -> Spelling:
+    results = f" -> {types_text(op.results)}" if op.results else ""
+    types = f"{attrs_text(op)} : {op.operands[0].type}{results}"
+    return (f" {commas(op.operands)} ", RegionHole(0), types)
+
+
 vector.op(
     "mask",
     "mask:mask fallback? -> results*",
@@ -89,6 +97,7 @@ vector.op(
     effect=Effect.NESTED,
     complete=_complete_mask,
     verify=_verify_mask,
+    prints=_print_mask,
 )
 vector.terminator("yield", yields_to(MASK))
 

@@ -34,7 +34,8 @@ def _keeps_order(transpose: Operation) -> bool:
 
 
 @vector.folder(
-    "broadcast shape_cast bitcast transpose extract extract_strided_slice insert insert_strided_slice"
+    "broadcast shape_cast bitcast transpose extract extract_strided_slice "
+    "insert insert_strided_slice"
 )
 def drop_identity(op: Operation) -> Folded | None:
     """The op leaves every element where it is."""
@@ -154,8 +155,16 @@ def extract_from_producer(op: Operation) -> Folded | None:
         return maker.operands[start]
     if maker.name == "vector.extract":
         return _moved(op, maker.operands[:1], [*_position(maker), *position])
+    if maker.name == "vector.shuffle" and scalar and len(shape_of(maker.operands[0].type)) == 1:
+        index, split = (
+            maker.attr("mask", IntArray).values[start],
+            maker.operands[0].type_as(VectorType).size,
+        )
+        return _moved(op, [maker.operands[index >= split]], [index - split * (index >= split)])
     if maker.name == "vector.insert":
         return _through_insert(op, maker, position)
+    if maker.name == "vector.insert_strided_slice":
+        return _through_patches(op, position)
     source = _through_rearrangement(maker, position, shape)
     return None if source is None else _moved(op, maker.operands[:1], source)
 
@@ -172,10 +181,26 @@ def _through_insert(op: Operation, insert: Operation, position: tuple[int, ...])
     return None if inserted[: len(position)] == position else _moved(op, [whole], position)
 
 
+def _through_patches(op: Operation, position: tuple[int, ...]) -> Folded | None:
+    whole = op.operands[0]
+    while patch := whole.defined_by("vector.insert_strided_slice"):
+        part, whole = patch.operands
+        shape, sizes = whole.type_as(VectorType).shape, part.type_as(VectorType).shape
+        added, offsets = len(shape) - len(sizes), integers(patch.attrs["offsets"])
+        inside = [index - offset for index, offset in zip(position, offsets, strict=False)]
+        extents = (*[1] * added, *sizes)
+        if len(position) < added or len(inside) < len(position):
+            break
+        if all(0 <= index < extent for index, extent in zip(inside, extents, strict=False)):
+            fills_rows = extents[len(position) :] == shape[len(position) :]
+            return _moved(op, [part], inside[added:]) if fills_rows else None
+    return None
+
+
 def _through_rearrangement(
     maker: Operation, position: tuple[int, ...], shape: tuple[int, ...]
 ) -> Sequence[int] | None:
-    """Where in the operand of `maker` the part at `position` of its result lies, if in one piece."""
+    """Where the part at `position` lies in the operand of `maker`, if it is in one piece."""
     if not maker.is_a("vector.transpose", "vector.shape_cast", "vector.extract_strided_slice"):
         return None
     old, depth = maker.operands[0].type_as(VectorType).shape, len(position)
@@ -216,15 +241,15 @@ def slice_from_producer(op: Operation) -> Folded | None:
     """The slice is cut from a constant now, or from the part that was inserted there."""
     source, sizes = op.operands[0], op.result.type_as(VectorType).shape
     shape, offsets = source.type_as(VectorType).shape, integers(op.attrs["offsets"])
+    given, offsets = len(offsets), offsets + (0,) * (len(shape) - len(offsets))
     if elements := elements_of(source):
-        starts = (*offsets, *[0] * len(shape))
-        ranges = (range(start, start + size) for start, size in zip(starts, sizes, strict=False))
+        ranges = (range(start, start + size) for start, size in zip(offsets, sizes, strict=True))
         cut = [elements[_offset(index, shape)] for index in itertools.product(*ranges)]
         return of_elements(cut, op.result.type)
     while insert := source.defined_by("vector.insert_strided_slice"):
         part, source = insert.operands
         starts, extents = integers(insert.attrs["offsets"]), part.type_as(VectorType).shape
-        if not len(extents) == len(shape) == len(starts) == len(offsets):
+        if not len(extents) == len(shape) == len(starts):
             break
         inside = [offset - start for offset, start in zip(offsets, starts, strict=True)]
         if all(0 <= i < extent for i, extent in zip(inside, extents, strict=True)):
@@ -232,7 +257,9 @@ def slice_from_producer(op: Operation) -> Folded | None:
                 i + size > extent for i, size, extent in zip(inside, sizes, extents, strict=True)
             ):
                 break
-            return InPlace([part], {**op.attrs, "offsets": Array(tuple(map(Number.of, inside)))})
+            return InPlace(
+                [part], {**op.attrs, "offsets": Array(tuple(map(Number.of, inside[:given])))}
+            )
     return None
 
 
@@ -246,6 +273,23 @@ def drop_identity_shuffle(op: Operation) -> Folded | None:
             return operand if operand.type == op.result.type else None
         start += rows
     return None
+
+
+@vector.folder("shuffle")
+def shuffle_constants(op: Operation) -> Folded | None:
+    """1-D constants are shuffled now. Any element will do for a poison one."""
+    types = [operand.type_as(VectorType) for operand in op.operands]
+    if types[0].rank and all(map(is_poison, op.operands)):
+        return constant(POISON, op.result.type)
+    known = [elements for operand in op.operands if (elements := elements_of(operand))]
+    if types[0].rank != 1 or len(known) + sum(map(is_poison, op.operands)) < 2:
+        return None
+    any_element, picked = known[0][:1], []
+    for index in op.attr("mask", IntArray).values:
+        second = index >= types[0].size
+        elements = (index >= 0 and elements_of(op.operands[second])) or any_element
+        picked.append(elements[(index - second * types[0].size) % len(elements)])
+    return of_elements(picked, op.result.type) if picked else None
 
 
 @vector.folder("from_elements")

@@ -103,7 +103,7 @@ def _check_map(transfer: Transfer) -> Violations:
     base, map = transfer.base.type, transfer.map
     rank = transfer.vector.rank - len(shape_of(element_of(base)))
     if (map.dims, map.symbols, len(map.results)) != (len(shape_of(base)), 0, rank):
-        yield f"needs a map from the dimensions of {base} to those of {transfer.vector}, not {map.body}"
+        yield f"needs a map from {base} to {transfer.vector}, unlike {map.body}"
     named = [result for result in map.results if result != 0 or transfer.op.name == WRITE]
     if len({result for result in named if isinstance(result, Dim)}) != len(named):
         zero = " or 0" if transfer.op.name == READ else ""

@@ -36,8 +36,12 @@ class _Edge(NamedTuple):
     is_mask: bool = False
 
 
+def _vectors(values: Iterable[Value]) -> list[Value]:
+    return [value for value in values if isinstance(value.type, VectorType)]
+
+
 def has_vector(values: Iterable[Value]) -> bool:
-    return any(isinstance(value.type, VectorType) for value in values)
+    return bool(_vectors(values))
 
 
 def _op_of(node: Node) -> Operation:
@@ -93,10 +97,10 @@ class ChainGraph:
         self.roots = roots
         self._edges: dict[Node, list[_Edge]] = {}
         self._before: dict[Node, list[Node]] = {}
-        nodes = search(roots, self._discover)
+        nodes = search(list[Node](roots), self._discover)
         self.ops = [node for node in nodes if isinstance(node, Operation)]
         self._root_set = set(roots)
-        self._inputs = {op: inputs_of(op) for op in self.ops}
+        self._inputs = {op: inputs_of(op, _vectors(op.operands)) for op in self.ops}
         self._values = {op: op.result.name for op in self.ops if op.results}
         self._functions = {root: function_of(root) for root in roots}
         # Paths start at a contract where one leads there, and go round masks where they can.
@@ -189,10 +193,9 @@ class ChainGraph:
                 )
         links = links_among(numbers, self._inputs)
         joined = {frozenset(link[:2]) for link in links}
-        # An op that a region swept in has no value in common with the op that brought it.
-        links += [
-            Link(member.via, number, inward=True)
-            for number, member in enumerate(members)
-            if member.via is not None and frozenset((member.via, number)) not in joined
-        ]
+        # An op may also join through a region or an induction variable, with no vector between.
+        for number, member in enumerate(members):
+            if member.via is not None and frozenset((member.via, number)) not in joined:
+                outer, inner = sorted((member.via, number), key=lambda n: members[n].place.offset)
+                links.append(Link(outer, inner, inward=True))
         return Slice(members[0].value, "chain", self._functions[start], members, links)

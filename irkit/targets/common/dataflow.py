@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from irkit.diagnostics.errors import IrkitError
@@ -128,16 +128,16 @@ def slice_from(value: Value, direction: str) -> Slice:
         found.follow(value, into, backward=True)
     if direction != "backward":
         found.follow(value, out_of, backward=False)
-    inputs = {op: inputs_of(op) for op in found.numbers}
+    inputs = {op: inputs_of(op, op.operands) for op in found.numbers}
     links = links_among(found.numbers, inputs)
     return Slice(value.name, direction, _function_around(value), found.members, links)
 
 
-def inputs_of(op: Operation) -> list[tuple[Operation, bool]]:
+def inputs_of(op: Operation, operands: Iterable[Value]) -> list[tuple[Operation, bool]]:
     """The ops that feed `op`, each with whether it does so through a block argument."""
     ends = [block.last for block in op.blocks() if block.last] if op.results else []
-    operands = [(definer_of(operand), operand.op is None) for operand in op.operands]
-    return operands + [(end, False) for end in ends]
+    definers = [(definer_of(operand), operand.op is None) for operand in operands]
+    return definers + [(end, False) for end in ends]
 
 
 def links_among(

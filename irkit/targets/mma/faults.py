@@ -64,16 +64,16 @@ def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
         message = f"the converted loop carries {count(taken, 'fragment')}, but this yields {given}"
         if taken == given:
             message = f"in the converted loop, this {violation.message}"
-        related = (Related(op.parent.place, "the loop"),)
+        loop = (Related(op.parent.place, "the loop"),)
         return Fault(
             source,
             Reason(
-                codes.LOOP_FRAGMENT_MISMATCH, f"{message}; {rejected}", at=op.place, related=related
+                codes.LOOP_FRAGMENT_MISMATCH, f"{message}; {rejected}", at=op.place, related=loop
             ),
         )
     code = _CODE_OF_RULE.get(violation.rule, codes.INVALID_OUTPUT)
     cause: Hashable = None
-    related = ()
+    related: tuple[Related, ...] = ()
     if value and isinstance(value.type, TensorType):
         code = codes.TRANSFER_ON_TENSOR
     elif value and code is codes.FRAGMENT_ELEMENT_TYPE:
@@ -96,7 +96,7 @@ def _role_giver(fragment: Value) -> Value:
 
 
 def lost_loop_values(state: Conversion, declined: Mapping[Operation, Reason]) -> Iterator[Fault]:
-    """A converted yield gives the old vector its initial value back. Whoever still reads it errs."""
+    """A converted yield gives the old vector its initial value back, which misleads its readers."""
     stale: list[Value] = []
     for end, positions in state.doubled.items():
         loop = end.parent

@@ -144,7 +144,8 @@ def _permutation(transfer: Transfer) -> Iterator[Reason]:
     if transfer.vector.rank != 2 or (_is_loadable(map) if is_read else map.is_minor_identity):
         return
     i, j = Dim(map.dims - 2), Dim(map.dims - 1)
-    allowed = [f"({i}, {j})", f"({j}, {i})"][: 2 * (map.dims > 1)] + [f"(0, {j})", f"({j}, 0)"]
+    allowed = [f"({i}, {j})", f"({j}, {i})"] if map.dims > 1 else []
+    allowed += [f"(0, {j})", f"({j}, 0)"]
     folded = ", once a transpose is folded into it" if transfer.op.made_by else ""
     takes = listed(allowed if is_read else allowed[:1], "or") if map.dims else "a row or a column"
     yield Reason(

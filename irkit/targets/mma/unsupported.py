@@ -8,6 +8,7 @@ from dataclasses import replace
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import listed
 from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.transfers import WRITE
 from irkit.ir.core import Operation
 from irkit.ir.registry import DEFINITIONS, Trait
 from irkit.ir.types import VectorType
@@ -52,25 +53,18 @@ def why_unsupported(op: Operation) -> Reason:
         )
     if op.is_a(TRANSPOSE):
         return _transpose(op)
-    types = dict.fromkeys(
-        v.type for v in (*op.operands, *op.results) if isinstance(v.type, VectorType)
-    )
-    message = (
-        f"`{op.name}` on {listed(types, most=3)} has no MMA form"
-        if types
-        else f"`{op.name}` has no MMA form"
-    )
+    vectors = (v.type for v in (*op.operands, *op.results) if isinstance(v.type, VectorType))
+    types = listed(dict.fromkeys(vectors), most=3) or "vectors"
+    message = f"`{op.name}` on {types} has no MMA form"
     if op.made_by:
         message += f" (this `{op.place.op}` folds to it)"
     if op.definition is None:
         return _opaque(op, message)
     if op.has(Trait.TERMINATOR) or op.is_a("func.call"):
-        message = f"`{op.name}` takes {listed(types, most=3)}, but the pass cannot hand a fragment on this way"
-    return Reason(
-        codes.UNSUPPORTED_OP,
-        message,
-        _HELP.get(op.name, _STAGE_BEFORE if op.has(Trait.ELEMENTWISE) else ""),
-    )
+        message = f"`{op.name}` hands on {types}, which the pass cannot do with a fragment"
+    is_last = op.results and all(user.is_a(WRITE) for user, _ in op.result.uses)
+    usual = _STAGE_BEFORE if is_last and op.has(Trait.ELEMENTWISE) else ""
+    return Reason(codes.UNSUPPORTED_OP, message, _HELP.get(op.name, usual))
 
 
 def _transpose(op: Operation) -> Reason:
@@ -85,7 +79,8 @@ def _transpose(op: Operation) -> Reason:
         )
     return Reason(
         codes.UNSUPPORTED_OP,
-        f"for the layout of this contract, the pass adds a `vector.transpose` of {op.operands[0]}, but {rule}",
+        f"for the layout of this contract, the pass adds a `vector.transpose` of "
+        f"{op.operands[0]}, but {rule}",
         f"Read what {source} is computed from with a transposing map, and give the contract the "
         "maps (m, k), (k, n), (m, n).",
     )
@@ -101,7 +96,7 @@ def similar_op(name: str) -> str:
 def _opaque(op: Operation, message: str) -> Reason:
     similar = similar_op(op.name)
     if similar == op.name:
-        message = f"`{op.name}` is spelled here as in another LLVM release, which mlir-opt 22.1 cannot read"
+        message = f"`{op.name}` is spelled as in another LLVM release, which 22.1 cannot read"
         return Reason(
             codes.UNSUPPORTED_OP, message, "Print the module in generic form, or as 22.1 spells it."
         )
