@@ -5,22 +5,17 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
 
 from irkit import api
-from irkit.cli.passes import split_passes
-from irkit.cli.terminal import BAD_INPUT, FOUND_FAULT, GOOD, Terminal, status_of
+from irkit.cli.opt import opt
+from irkit.cli.terminal import BAD_INPUT, GOOD, Terminal, is_same_file, status_of
 from irkit.diagnostics.errors import IrkitError
-from irkit.render.text import finding_text
 from irkit.render.views import Record, as_page
 from irkit.syntax.module import Module
-from irkit.syntax.printer import print_root
-from irkit.syntax.text import SPLIT_MARKER
 from irkit.targets.common.records import Report
-from irkit.targets.common.target import Target
 
 
 class _Verbs(click.Group):
@@ -67,12 +62,8 @@ def _modules(terminal: Terminal, name: str) -> Iterator[Module | IrkitError]:
         yield empty
 
 
-def _is_same(file: str, output: str) -> bool:
-    return output != "-" and Path(file).resolve() == Path(output).resolve()
-
-
 def _check_output(html: str | None, files: Sequence[str]) -> None:
-    if html and any(_is_same(file, html) for file in files):
+    if html and any(is_same_file(file, html) for file in files):
         raise click.UsageError(f"--html {html} would overwrite the input.")
 
 
@@ -178,49 +169,4 @@ def slice_command(
     return GOOD
 
 
-class _Opt(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        passes, rest = split_passes(args)
-        remaining = super().parse_args(ctx, rest)
-        ctx.params["passes"] = passes
-        return remaining
-
-
-@cli.command(cls=_Opt, options_metavar="[OPTIONS] [PASS-FLAGS]")
-@click.argument("file", default="-")
-@click.option("-o", "output", metavar="OUT", default="-", help="Write the IR here.")
-@click.option("--split-input-file", "split", is_flag=True, help="Take each // ----- chunk alone.")
-@click.pass_obj
-def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Target]) -> int:
-    """Run passes as mlir-opt does, and print the IR.
-
-    PASS-FLAGS are --convert-vector-to-gpu, with one dash or two, or --pass-pipeline.
-    """
-    status = GOOD
-    texts: list[str] = []
-    for chunk in terminal.chunks(file, split):
-        text = None
-        if isinstance(chunk, IrkitError):
-            terminal.complain(chunk)
-            status = BAD_INPUT
-        elif (text := _run_passes(terminal, chunk, passes)) is None:
-            status = max(status, FOUND_FAULT)
-        # A chunk starts with its marker; one that failed leaves only that.
-        texts.append(text if text is not None else f"{SPLIT_MARKER}\n" * bool(texts))
-    # A failed run leaves an existing file alone: it may be the input.
-    if status == GOOD or (len(texts) > 1 and not _is_same(file, output)):
-        terminal.write(output, "".join(t + "\n" * (t[-1:] not in ("", "\n")) for t in texts))
-    return status
-
-
-def _run_passes(terminal: Terminal, module: Module, passes: list[Target]) -> str | None:
-    root = module.root
-    for target in passes:
-        report, edit = target.run(root)
-        for finding in report.findings:
-            if finding.kind in ("failure", "miscompile"):
-                terminal.complain(finding_text(finding))
-        if report.verdict == "fails":
-            return None
-        root = edit.root
-    return print_root(root)
+cli.add_command(opt)

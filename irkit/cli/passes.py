@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import click
 
@@ -13,10 +14,15 @@ from irkit.targets.common.target import Target
 
 _PIPE_HELP = "pipe the output into mlir-opt for anything else"
 _DEFAULT_OPTIONS = re.compile(r"\{?\s*(use-nvgpu=(false|0))?\s*\}?")
-_ANCHORED = re.compile(r"\s*(?:builtin\.module|any)\s*\((.*)\)\s*", re.DOTALL)
+_PIPELINE_TOKEN = re.compile(r"([\w.]+)\s*\(|([\w-]+)\s*(\{[^}]*\})?|(\S)")
 
 
-def _pass(name: str, options: str) -> Target:
+class Pass(NamedTuple):
+    target: Target
+    anchors: tuple[str, ...] = ()  # the nested ops that it runs on, outermost first
+
+
+def _target(name: str, options: str) -> Target:
     target = next((target for target in TARGETS.values() if target.flag == name), None)
     if target is None or not _DEFAULT_OPTIONS.fullmatch(options):
         known = ", ".join(f"--{target.flag}" for target in TARGETS.values())
@@ -25,19 +31,26 @@ def _pass(name: str, options: str) -> Target:
     return target
 
 
-def _pipeline(text: str) -> Iterator[Target]:
-    anchored = _ANCHORED.fullmatch(text)
-    if not anchored or "(" in anchored[1]:
-        form = "builtin.module(PASS, ...), with no nesting"
-        raise click.UsageError(f"irkit opt takes a pipeline of the form {form}; {_PIPE_HELP}.")
-    for item in filter(str.strip, anchored[1].split(",")):
-        name, brace, options = item.strip().partition("{")
-        yield _pass(name.strip(), brace + options)
+def _pipeline(text: str) -> Iterator[Pass]:
+    anchors: list[str] = []
+    for anchor, name, options, other in _PIPELINE_TOKEN.findall(text):
+        if anchor:
+            anchors.append(anchor)
+        elif name and anchors:
+            yield Pass(_target(name, options), tuple(anchors[1:]))
+        elif other == ")" and anchors:
+            anchors.pop()
+        elif other != ",":
+            break
+    else:
+        if not anchors:
+            return
+    raise click.UsageError("a pipeline has the form builtin.module(PASS, func.func(PASS), ...).")
 
 
-def split_passes(arguments: Sequence[str]) -> tuple[list[Target], list[str]]:
+def split_passes(arguments: Sequence[str]) -> tuple[list[Pass], list[str]]:
     """The passes that `arguments` name, in order, and the other arguments in click's spelling."""
-    passes: list[Target] = []
+    passes: list[Pass] = []
     rest: list[str] = []
     remaining = iter(arguments)
     for argument in remaining:
@@ -53,5 +66,5 @@ def split_passes(arguments: Sequence[str]) -> tuple[list[Target], list[str]]:
         elif name == "pass-pipeline":
             passes += _pipeline(value or next(remaining, ""))
         elif name != "allow-unregistered-dialect":
-            passes.append(_pass(name, value))
+            passes.append(Pass(_target(name, value)))
     return passes, rest

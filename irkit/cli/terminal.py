@@ -24,6 +24,10 @@ def status_of(verdict: str) -> int:
     return GOOD if verdict in ("converts", "nothing-to-convert") else FOUND_FAULT
 
 
+def is_same_file(file: str, output: str) -> bool:
+    return output != "-" and Path(file).resolve() == Path(output).resolve()
+
+
 class Terminal:
     def __init__(self) -> None:
         self._separator = ""

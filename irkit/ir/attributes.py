@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from irkit.diagnostics.words import commas
 from irkit.ir.base import Attribute, Type
@@ -142,6 +143,11 @@ class Dictionary(Attribute):
         return f"{{{commas(items)}}}"
 
 
+@lru_cache(maxsize=256)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", text.partition("<")[2]))
+
+
 @dataclass(frozen=True, slots=True)
 class OpaqueAttribute(Attribute):
     """An attribute that irkit does not look into. `key` ignores spacing and aliases."""
@@ -155,9 +161,9 @@ class OpaqueAttribute(Attribute):
         return cls(text, "".join(text.split()))
 
     @property
-    def words(self) -> list[str]:
+    def words(self) -> tuple[str, ...]:
         """The words between the angle brackets, which is all there is to an enum."""
-        return re.findall(r"\w+", self.text.partition("<")[2])
+        return _words(self.text)
 
     def __str__(self) -> str:
         return f"{self.text} : {self.type}" if self.type else self.text
@@ -174,5 +180,5 @@ def integers(attribute: Attribute) -> tuple[int, ...]:
     return attribute.values if isinstance(attribute, IntArray) else ()
 
 
-def words_of(attribute: Attribute | None) -> list[str]:
-    return attribute.words if isinstance(attribute, OpaqueAttribute) else []
+def words_of(attribute: Attribute | None) -> tuple[str, ...]:
+    return attribute.words if isinstance(attribute, OpaqueAttribute) else ()

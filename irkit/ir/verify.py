@@ -17,7 +17,7 @@ def violations(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Violation]
     Declared shapes come first for all ops, because an op's own checks may look at its neighbours.
     """
     well_formed = []
-    for op in ops:
+    for op in _distinct(ops):
         if op.definition:
             if violation := next(_declared(op, op.definition), None):
                 yield op, violation
@@ -26,6 +26,18 @@ def violations(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Violation]
     for op, verify in well_formed:
         if found := next(iter(verify(op)), None):
             yield op, Violation(found) if isinstance(found, str) else found
+
+
+def _distinct(ops: Iterable[Operation]) -> Iterator[Operation]:
+    """Skips ops that were read from the same text as an earlier one, apart from value names."""
+    seen = set()
+    for op in ops:
+        if op.spelling and not (op.regions or op.has(Trait.TERMINATOR)):
+            key = (id(op.attrs), op.name, *(id(v.type) for v in (*op.operands, *op.results)))
+            if key in seen:
+                continue
+            seen.add(key)
+        yield op
 
 
 def _declared(op: Operation, definition: OpDef) -> Iterator[Violation]:

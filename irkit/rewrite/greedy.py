@@ -62,7 +62,8 @@ class _Driver:
             if op.block:
                 self._add(op)
         start = len(edit.changes)
-        branching = [r for op in ops for r in op.regions if self._folding and len(r.blocks) > 1]
+        regions = (region for op in (*ops, edit.root) for region in op.regions)
+        branching = [region for region in regions if self._folding and len(region.blocks) > 1]
         for region in branching:
             erase_unreachable_blocks(region, edit)
         self._follow_changes()
@@ -70,7 +71,7 @@ class _Driver:
             self._visit(self._worklist.popitem()[0])
             self._follow_changes()
         for region in branching:
-            if self._is_attached(region.parent):
+            if region.parent is edit.root or self._way_up(region.parent):
                 drop_needless_arguments(region, edit)
         self._seen = len(edit.changes)
         return self._seen > start
@@ -89,13 +90,18 @@ class _Driver:
                     edit.apply(pattern, op, plan)
                     break
 
-    def _is_attached(self, op: Operation) -> bool:
-        return [op, *op.ancestors()][-1] is self._edit.root
+    def _way_up(self, op: Operation) -> list[Operation]:
+        """`op` and the ops around it, below the root. Empty if `op` has been erased."""
+        way = [op]
+        for parent in op.ancestors():
+            if parent is self._edit.root:
+                return way
+            way.append(parent)
+        return []
 
     def _add(self, op: Operation) -> None:
-        if op not in self._worklist or op.parent not in self._worklist:
-            *chain, top = op, *op.ancestors()
-            self._worklist.update(dict.fromkeys(chain if top is self._edit.root else ()))
+        if op not in self._worklist:
+            self._worklist.update(dict.fromkeys(self._way_up(op)))
 
     def _follow_changes(self) -> None:
         changes = self._edit.changes

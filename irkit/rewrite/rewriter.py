@@ -79,7 +79,7 @@ class Rewriter:
         for result in op.results if op.block is not before.block else ():
             if self._names.is_shared(group_of(result.name), op.block):
                 self.rename(result, self._names.fresh(group_of(result.name), before.block))
-        if before.parent is self.root:
+        if before.parent and before.parent.block is None:
             self.set(op, "spelling", None)  # its aliases may be defined further down
         self.erase(op)
         self._put(op, before)

@@ -21,7 +21,7 @@ _RESULT = rf"%{NAME}(?:\s*:\s*\d+)?"
 _BLANK = r"(?:\s++|//.*|\{-#(?s:.*?)#-\})*+"
 
 _SKIP = re.compile(_BLANK)
-_TOKEN = re.compile(rf"{_BLANK}({STRING}|[%#!@^]?[\w$.]++(?:-[\w$.]++)*+|->|.)?")
+_TOKEN = re.compile(rf"{_BLANK}(@?{STRING}|[%#!@^]?[\w$.]++(?:-[\w$.]++)*+|->|.)?")
 _HEAD = re.compile(
     rf"({_RESULT}(?:\s*,\s*{_RESULT})*+\s*={_BLANK})?({_WORD}(?:\.[\w$]++)*+|{STRING}(?=\s*\())",
     re.ASCII,

@@ -47,7 +47,9 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         # How often a choice is a blocker, a reuse, or something that mlir-opt cannot take.
-        self.trouble = self.random.choice((0, 0, 0.02, 0.05, 0.15))
+        self.trouble = self.random.choice((0, 0.05, 0.05, 0.1, 0.15))
+        # A wrong rule shows only where its blocker is the sole one, so most programs have one.
+        self.flaws_left = self.random.choice((1, 1, 1, 99))
         self.sharing = self.random.choice((0, 0.05, 0.3))
         self.risk = self.random.choice((0, 0, 0, 0.06))
         self.numbers = itertools.count()
@@ -65,6 +67,11 @@ class Generator:
 
     def chance(self, probability):
         return self.random.random() < probability
+
+    def troubled(self):
+        happens = self.flaws_left > 0 and self.chance(self.trouble)
+        self.flaws_left -= happens
+        return happens
 
     def pick(self, *options):
         return self.random.choice(options)
@@ -127,11 +134,7 @@ class Generator:
 
     def transfer(self, type, reading):
         """The memory operand, mask operand, attributes and memory type of a read or write."""
-        flaw = (
-            self.pick("mask", "bounds", "inner", "row", "map", "cast")
-            if self.chance(self.trouble)
-            else ""
-        )
+        flaw = self.pick("mask", "bounds", "inner", "row", "map", "cast") if self.troubled() else ""
         rank = len(type.shape) + (flaw == "map" or self.chance(0.15))
         results = list(range(rank - len(type.shape), rank))
         if flaw == "map":
@@ -162,6 +165,9 @@ class Generator:
         flags = [
             self.pick("true", "false") if inferred or flaw == "bounds" else "true" for _ in results
         ]
+        if flaw == "bounds":
+            indices[-1] = self.pick(self.argument("index"), self.scalar("index", 126))
+            flags[results.index(rank - 1)] = "false"
         permutation = f"({listed(f'd{i}' for i in range(rank))}) -> ({listed(0 if r is None else f'd{r}' for r in results)})"
         mask = ""
         if flaw == "mask" or self.chance(0.04):
@@ -204,10 +210,10 @@ class Generator:
         )
         if budget > 1 and self.chance(0.2):
             return self.loop([], budget)
-        if self.chance(self.trouble):
+        if self.troubled():
             return self.other_rank(type)
         value = self.value(type, budget)
-        if self.chance(self.trouble) and self.depth == 1:
+        if self.troubled() and self.depth == 1:
             self.returned.append((value, type))
         elif not self.chance(0.04):
             self.write(value, type)
@@ -235,7 +241,7 @@ class Generator:
         known = [name for name, other in self.vectors if other == type]
         if known and self.chance(self.sharing):
             return self.pick(*known)
-        if self.chance(self.trouble):
+        if self.troubled():
             value = self.blocker(type, budget)
         elif self.chance(self.risk):
             value = self.hazard(type, budget)
@@ -273,9 +279,9 @@ class Generator:
             return self.transposed(self.factor(type.flipped), type)
         if type.element == "i32":
             narrow = type.of("i8")
-            source = self.broadcast(narrow) if self.chance(self.trouble) else self.read(narrow)
+            source = self.broadcast(narrow) if self.troubled() else self.read(narrow)
             value = self.emit(f"arith.{self.pick('extsi', 'extui')} {source} : {narrow} to {type}")
-            if self.chance(self.trouble):
+            if self.troubled():
                 self.write(*self.pick((source, narrow), (value, type)))
             self.vectors.append((value, type)) if self.chance(self.sharing) else None
             return value
@@ -297,7 +303,7 @@ class Generator:
 
     def contract(self, type, budget, accumulator=None):
         layout, iterators = self.pick(*LAYOUTS, *[LAYOUTS[0]] * 3), "mnk"
-        if self.chance(self.trouble):
+        if self.troubled():
             layout, iterators = self.pick(
                 ((layout[1], layout[0], layout[2]), "mnk"), (layout, "mkn")
             )

@@ -1,6 +1,6 @@
 """Target `mma`: `mlir-opt --convert-vector-to-gpu`."""
 
 from irkit.targets.common.target import Target
-from irkit.targets.mma.run import convert
+from irkit.targets.mma.run import run_pass
 
-TARGET = Target("mma", "convert-vector-to-gpu", convert)
+TARGET = Target("mma", "convert-vector-to-gpu", run_pass)

@@ -40,7 +40,9 @@ def invalid_output(edit: Rewriter) -> Iterator[Fault]:
     sources: dict[Operation, Operation] = {}
     for change in edit.changes:
         made = [each.op for each in change.edits if type(each) is Insert]
-        for op in (change.op, *made):
+        # A converted op itself is unchanged, unless it is a loop or a yield.
+        untouched = change.phase == "convert" and made and change.op.block
+        for op in made if untouched else (change.op, *made):
             sources[op] = change.op if change.phase == "convert" else op
             if op.parent and op.parent.is_a(MASK):
                 sources[op.parent] = sources[op]

@@ -28,7 +28,7 @@ def _is_root(op: Operation) -> bool:
     return op.is_a(CONTRACT, *ELEMENTWISE) and has_vector(op.operands)
 
 
-def convert(edit: Rewriter) -> Report:
+def run_pass(edit: Rewriter) -> Report:
     written_roots = [op for op in edit.root.walk() if _is_root(op)]
     edit.phase = "prepare"
     run_greedily(edit, prepare.PATTERNS)

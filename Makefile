@@ -1,0 +1,18 @@
+BIN = .venv/bin
+
+.PHONY: setup test lint notebooks benchmark
+
+setup:
+	python3 -m venv .venv && $(BIN)/pip install -q -e '.[dev]'
+
+test:
+	$(BIN)/pytest -q
+
+lint:
+	$(BIN)/ruff check . && $(BIN)/ruff format --check . && $(BIN)/mypy && $(BIN)/lint-imports
+
+notebooks:
+	$(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False notebooks/*.ipynb
+
+benchmark:
+	$(BIN)/python benchmarks/scaling.py

@@ -1,0 +1,74 @@
+"""`irkit opt`: runs passes as mlir-opt does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import click
+
+from irkit.cli.passes import Pass, split_passes
+from irkit.cli.terminal import BAD_INPUT, FOUND_FAULT, GOOD, Terminal, is_same_file
+from irkit.diagnostics.errors import IrkitError
+from irkit.ir.core import Operation
+from irkit.render.text import finding_text
+from irkit.rewrite.rewriter import Rewriter
+from irkit.syntax.module import Module
+from irkit.syntax.printer import print_root
+from irkit.syntax.text import SPLIT_MARKER
+
+
+class _Opt(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        passes, rest = split_passes(args)
+        remaining = super().parse_args(ctx, rest)
+        ctx.params["passes"] = passes
+        return remaining
+
+
+@click.command(cls=_Opt, options_metavar="[OPTIONS] [PASS-FLAGS]")
+@click.argument("file", default="-")
+@click.option("-o", "output", metavar="OUT", default="-", help="Write the IR here.")
+@click.option("--split-input-file", "split", is_flag=True, help="Take each // ----- chunk alone.")
+@click.pass_obj
+def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Pass]) -> int:
+    """Run passes as mlir-opt does, and print the IR.
+
+    PASS-FLAGS are --convert-vector-to-gpu, with one dash or two, or --pass-pipeline.
+    """
+    status = GOOD
+    texts: list[str] = []
+    for chunk in terminal.chunks(file, split):
+        text = None
+        if isinstance(chunk, IrkitError):
+            terminal.complain(chunk)
+            status = BAD_INPUT
+        elif (text := _run_passes(terminal, chunk, passes)) is None:
+            status = max(status, FOUND_FAULT)
+        # A chunk starts with its marker; one that failed leaves only that.
+        texts.append(text if text is not None else f"{SPLIT_MARKER}\n" * bool(texts))
+    # A failed run leaves an existing file alone: it may be the input.
+    if status == GOOD or (len(texts) > 1 and not is_same_file(file, output)):
+        terminal.write(output, "".join(t + "\n" * (t[-1:] not in ("", "\n")) for t in texts))
+    return status
+
+
+def _run_passes(terminal: Terminal, module: Module, passes: list[Pass]) -> str | None:
+    root = module.root  # read for this command alone, so it may be changed
+    for target, anchors in passes:
+        for scope in _anchored(root, anchors):
+            report = target.convert(Rewriter(scope))
+            for finding in report.findings:
+                if finding.kind in ("failure", "miscompile"):
+                    terminal.complain(finding_text(finding))
+            if report.verdict == "fails":
+                return None
+    return print_root(root)
+
+
+def _anchored(root: Operation, anchors: Sequence[str]) -> list[Operation]:
+    first = root.body.first
+    scopes = [first if first and first.is_a("builtin.module") and not first.next else root]
+    for anchor in anchors:
+        children = (child for scope in scopes for child in scope.children())
+        scopes = [child for child in children if child.regions and anchor in (child.name, "any")]
+    return scopes

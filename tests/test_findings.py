@@ -1,0 +1,167 @@
+"""What a report says, and where it points."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+import irkit
+from irkit.diagnostics.codes import CODES
+from tests.support import oracle
+from tests.support.inputs import BIAS_RELU, CASES, ROOT, kernel
+
+
+def found(text):
+    return [(finding.code, finding.line) for finding in irkit.explain(text).findings]
+
+
+def test_a_finding_has_the_values_the_help_and_the_path():
+    report = irkit.explain(irkit.load(BIAS_RELU))
+    (finding,) = report.findings
+    assert (finding.kind, finding.code, finding.op) == (
+        "blocker",
+        "read-rank",
+        "vector.transfer_read",
+    )
+    assert "vector<16xf16>" in finding.message
+    assert [place.line for place in finding.path] == [17, 14, 22, 21, 20]
+    assert [[root.line for root in chain.roots] for chain in report.chains] == [[17, 22, 23]]
+
+
+def test_following_the_help_makes_mlir_opt_convert():
+    (finding,) = irkit.explain(irkit.load(BIAS_RELU)).findings
+    vector, attribute = re.search(r"read (\S+) with `(.*)`", finding.help).groups()
+    lines = BIAS_RELU.read_text().splitlines()
+    lines[19:21] = [
+        f"%3 = vector.transfer_read %arg2[%arg5], %0 {{in_bounds = [true, true], {attribute}}} : memref<64xf16>, {vector}"
+    ]
+    assert "vector." not in oracle.output("\n".join(lines), oracle.PASS, "--canonicalize")
+
+
+def test_every_blocker_is_reported_even_on_one_op():
+    text = kernel(
+        """
+        %a = vector.transfer_read %D[%i, %i], %pad, %m : memref<?x?xf16>, V
+        %n = arith.negf %a : V
+        %e = math.exp %n : V
+        write %e, %C""",
+        "%D: memref<?x?xf16>, %m: MASK",
+    )
+    assert found(text) == [
+        ("read-masked", 2),
+        ("read-out-of-bounds", 2),
+        ("read-dynamic-stride", 2),
+        ("unsupported-op", 4),
+    ]
+    assert "row stride is dynamic in memref<?x?xf16>" in irkit.explain(text).findings[2].message
+
+
+def test_a_mask_is_one_cause_with_its_maker_and_the_transpose_that_it_holds_back():
+    text = kernel("""
+        %m = vector.create_mask %i, %i : MASK
+        %a = read %A
+        %b = read %B, %m
+        %d = contract<mk,nk,mn> %a, %b, %a
+        write %d, %C""")
+    assert found(text) == [("read-masked", 4)]
+    consequences = [
+        note.line for note in irkit.explain(text).notes if note.code == "unsupported-op"
+    ]
+    assert consequences == [2, 5]
+
+
+@pytest.mark.parametrize(
+    ("case", "op"),
+    [
+        ("masked-contract", "vector.mask"),
+        ("unsupported-op-affine-for", "affine.for"),
+        ("operand-unmapped", "vector.contract"),
+    ],
+)
+def test_one_cause_gives_one_finding(case, op):
+    assert [
+        finding.op for finding in irkit.explain(irkit.load(CASES / f"{case}.mlir")).findings
+    ] == [op]
+
+
+def test_a_blocker_that_two_chains_share_is_reported_once():
+    text = kernel(
+        "%a = read %A, %m\n%x = arith.negf %a : V\n%y = arith.addf %a, %a : V\nwrite %x, %B\nwrite %y, %C",
+        "%m: vector<16x16xi1>",
+    )
+    text = text.replace("%m {in_bounds = [true, true]}", "{in_bounds = [true, false]}").replace(
+        "%pad, {", "%pad {"
+    )
+    report = irkit.explain(text)
+    assert [chain.verdict for chain in report.chains] == ["blocked", "blocked"]
+    assert found(text) == [("read-out-of-bounds", 2)]
+    assert report.chains[0].findings == report.chains[1].findings == report.findings
+
+
+def test_a_transpose_that_preparation_made_points_at_the_contract():
+    text = kernel(
+        "%a = read %A\n%n = arith.negf %a : V\n%d = contract<mk,nk,mn> %a, %n, %a\nwrite %d, %C"
+    )
+    (finding,) = irkit.explain(text).findings
+    assert (finding.code, finding.op, finding.line) == ("unsupported-op", "vector.contract", 4)
+    assert "`vector.transpose` of %n" in finding.message
+
+
+def test_a_read_that_preparation_made_points_at_the_users_read():
+    text = kernel(
+        "%a = read %A\n%b = vector.transfer_read %D[%i, %i], %pad {in_bounds = [true, true]} : memref<?x?xf16>, V\n%d = contract<mk,nk,mn> %a, %b, %a\nwrite %d, %C",
+        "%D: memref<?x?xf16>",
+    )
+    assert found(text) == [("read-dynamic-stride", 3)]
+
+
+def test_a_guess_about_an_opaque_op_says_so():
+    (finding,) = irkit.explain(
+        kernel("%a = read %A\n%n = arith.negf %a : V\n%u = foo.peek %n : V")
+    ).findings
+    assert "guesses" in finding.message
+
+
+def test_a_misspelt_op_gets_a_suggestion():
+    (finding,) = irkit.explain(
+        kernel("%a = read %A\n%n = arith.negf %a : V\n%e = arith.adf %n, %n : V\nwrite %e, %A")
+    ).findings
+    assert "arith.addf" in finding.help
+
+
+def test_a_dead_chain_is_nothing_to_convert_and_says_why():
+    report = irkit.explain(kernel("%a = read %A\n%d = contract<mk,kn,mn> %a, %a, %a"))
+    assert (report.verdict, report.chains) == ("nothing-to-convert", [])
+    assert "unused" in repr(report)
+
+
+def test_scalar_arithmetic_forms_no_chain():
+    report = irkit.explain(
+        kernel("%j = arith.addi %i, %i : index\nmemref.store %pad, %A[%j, %j] : M")
+    )
+    assert report.verdict == "nothing-to-convert"
+
+
+@pytest.mark.parametrize(
+    ("between", "verdict"), [("write %z, %A", "miscompiles"), ("write %z, %B", "converts")]
+)
+def test_a_moved_read_is_wrong_only_past_a_write_to_its_buffer(between, verdict):
+    text = kernel(
+        f"%a = read %A\n{between}\n%t = vector.transpose %a, [1, 0] : V to V\n%n = arith.negf %t : V\nwrite %n, %C",
+        "%z: V",
+    )
+    assert irkit.explain(text).verdict == verdict
+
+
+def test_the_manual_lists_exactly_the_codes_that_exist():
+    listed = re.findall(r"(?m)^\| `([a-z0-9-]+)` \|", (ROOT / "docs" / "codes.md").read_text())
+    assert sorted(listed) == sorted(CODES)
+
+
+def test_the_manuals_example_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    example = re.search(
+        r"```python\n(.*?)```", (ROOT / "docs" / "interface.md").read_text(), re.DOTALL
+    )[1]
+    assert subprocess.run([sys.executable, "-c", example], timeout=120).returncode == 0

@@ -1,0 +1,124 @@
+"""The magics in a real kernel, and the notebook in real JupyterLab."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from tests.support.inputs import BIAS_RELU, ROOT
+
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+
+
+def executed(notebook, folder):
+    NotebookClient(
+        notebook, timeout=120, kernel_name="python3", resources={"metadata": {"path": folder}}
+    ).execute()
+    return [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def plain(outputs):
+    return "".join(output.get("text") or output.data["text/plain"] for output in outputs)
+
+
+def test_magics(tmp_path):
+    cells = {
+        "load": "%load_ext irkit",
+        "cell": f"%%mlir k\n// $HOME {{not_python}}\n{BIAS_RELU.read_text()}",
+        "bound": "import irkit\nirkit.explain(k).verdict",
+        "json": "%irkit explain k --json",
+        "slice": "%irkit slice k %4 --direction forward",
+        "opt": "%irkit opt k --convert-vector-to-gpu",
+        "typo": "%%mlir k\nfunc.func @f() {\n  return %x : f32\n}",
+        "absent": "%irkit explain absent",
+        "usage": "%%mlir k --target tpu\n// nothing",
+        "kept": "len(k.to_frame())",
+    }
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells.values())))
+    outputs = dict(zip(cells, executed(notebook, tmp_path), strict=True))
+    (shown,) = outputs["cell"]
+    assert "read-rank" in shown.data["text/html"]
+    assert "image/svg+xml" in shown.data["text/html"]
+    assert plain(outputs["bound"]) == "'blocked'"
+    assert json.loads(plain(outputs["json"]))["findings"][0]["line"] == 21
+    assert "Forward slice of %4" in plain(outputs["slice"])
+    assert "// $HOME {not_python}" in plain(outputs["opt"])
+    assert "k:2:10" in plain(outputs["typo"])
+    assert "no module called absent" in plain(outputs["absent"])
+    assert "tpu" in plain(outputs["usage"])
+    assert plain(outputs["kept"]) == "20"
+
+
+def test_an_error_from_python_shows_no_traceback(tmp_path):
+    notebook = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell("import irkit\nirkit.parse('}')")]
+    )
+    NotebookClient(notebook, timeout=120, kernel_name="python3", allow_errors=True).execute()
+    (error,) = notebook.cells[0].outputs
+    assert error.traceback[:2] == ["error: this `}` closes nothing", " --> <text>:1:1"]
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebooks_run_and_their_saved_outputs_are_current(tmp_path, path):
+    saved = [cell.outputs for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    fresh = executed(nbformat.read(path, 4), tmp_path)
+    assert not [output for outputs in fresh for output in outputs if output.get("name") == "stderr"]
+    assert [plain(outputs).split() for outputs in fresh] == [
+        plain(outputs).split() for outputs in saved
+    ]
+
+
+@pytest.fixture
+def lab(tmp_path):
+    shutil.copy(NOTEBOOKS[0], tmp_path)
+    folders = {
+        f"JUPYTER{name}_DIR": str(tmp_path / name)
+        for name in ("_RUNTIME", "_CONFIG", "_DATA", "LAB_WORKSPACES")
+    }
+    offline = [
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]
+    command = [
+        sys.executable,
+        "-m",
+        "jupyterlab",
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        *offline,
+    ]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=os.environ | folders, stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            deadline = time.monotonic() + 90
+            while not list((tmp_path / "_RUNTIME").glob("*-open.html")):
+                assert server.poll() is None and time.monotonic() < deadline
+                time.sleep(0.2)
+            address = json.loads(next((tmp_path / "_RUNTIME").glob("jpserver-*.json")).read_text())
+            yield f"{address['url']}lab/tree/{NOTEBOOKS[0].name}?token={address['token']}"
+        finally:
+            server.terminate()
+
+
+def test_an_untrusted_notebook_still_shows_the_report_and_the_graph(page, lab):
+    page.goto(lab)
+    output = page.locator(".jp-RenderedHTML", has_text="off the tensor cores").first
+    output.wait_for(state="attached", timeout=90_000)
+    assert "read-rank" in output.text_content()
+    assert (
+        output.locator("img").first.evaluate(
+            "image => image.decode().then(() => image.naturalWidth)"
+        )
+        > 100
+    )
+    badge = output.get_by_text("✕ blocked", exact=True)
+    assert badge.evaluate("element => element.style.backgroundColor")

@@ -1,0 +1,95 @@
+"""HTML, pictures and tables."""
+
+import base64
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+import irkit
+from tests.support import programs
+from tests.support.inputs import BIAS_RELU, MATMUL, command, kernel
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def pictures(html):
+    return [
+        ElementTree.fromstring(base64.b64decode(data))
+        for data in re.findall(r"svg\+xml;base64,([^\"]+)", html)
+    ]
+
+
+def nodes(picture):
+    groups = (group for group in picture.iter(f"{SVG}g") if group.get("class") == "node")
+    return {
+        " ".join("".join(text.text or "" for text in group.iter(f"{SVG}text")).split()): group
+        for group in groups
+    }
+
+
+def test_roots_roles_and_blockers_differ_by_more_than_colour():
+    (picture,) = pictures(irkit.explain(irkit.load(BIAS_RELU))._repr_html_())
+    drawn = nodes(picture)
+    assert {"15 transfer_read [A]", "16 transfer_read [B]", "20 transfer_read [C] ✕"} <= set(drawn)
+    rounded = {label for label, group in drawn.items() if group.find(f".//{SVG}path") is not None}
+    assert rounded == {"17 contract", "22 addf", "23 maximumf"}
+
+
+def test_a_large_graph_folds_and_keeps_its_blocker():
+    steps = "".join(f"%v{n + 1} = arith.addf %v{n}, %v0 : V\n" for n in range(400))
+    (picture,) = pictures(
+        irkit.explain(
+            kernel(f"%v0 = read %A\n{steps}%e = math.exp %v400 : V\nwrite %e, %C")
+        )._repr_html_()
+    )
+    labels = list(nodes(picture))
+    assert len(labels) < 60
+    assert "403 exp ✕" in labels
+    assert any(label.endswith("more ops") for label in labels)
+
+
+@pytest.mark.parametrize("number", range(20))
+def test_every_record_has_every_view(number):
+    module = irkit.parse(programs.program(number))
+    report, trace = irkit.explain(module), irkit.lower(module)
+    chains = report.chains[:1]
+    for record in (
+        module,
+        report,
+        trace,
+        *trace.steps[:1],
+        *chains,
+        *(chain.slice for chain in chains),
+    ):
+        assert repr(record)
+        assert record.to_html().count("<div") == record.to_html().count("</div>")
+        assert "line" in record.to_frame()
+
+
+def test_tables():
+    module = irkit.load(BIAS_RELU)
+    assert irkit.explain(module).to_frame()[["code", "line"]].values.tolist() == [["read-rank", 20]]
+    assert module.to_frame()["op"].value_counts()["vector.transfer_read"] == 3
+    assert irkit.lower(irkit.load(MATMUL)).to_frame()["phase"].unique().tolist() == [
+        "convert",
+        "clean-up",
+    ]
+    assert irkit.explain(irkit.load(MATMUL)).to_frame().empty
+
+
+@pytest.mark.parametrize("verb", ["explain", "slice", "steps"])
+def test_the_page_works_offline_and_shows_user_text_as_text(tmp_path, page, verb):
+    nasty = r"<script>document.title=1</script><img src=x> \\N & ' $a$"
+    text = kernel(
+        f'%a = read %A // {nasty}\n%n = arith.negf %a : V\n"x.{nasty}"(%n) : (V) -> ()'
+    ).replace("@kernel", f'@"{nasty}"')
+    command(verb, "-", "--html", tmp_path / "page.html", stdin=text)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "page.html").as_uri())
+    assert page.title() == "irkit"
+    assert page.locator("script").count() == 0
+    assert nasty in page.locator("body").text_content()
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
