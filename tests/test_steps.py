@@ -89,6 +89,11 @@ def test_comments_and_layout_of_untouched_ops_survive():
     assert re.search(r"store_matrix .* // the output", result)
 
 
+def test_a_comment_above_an_erased_op_swallows_nothing():
+    text = "func.func @f() {\n  // dead\n  %x = arith.constant 0 : i8 return }"
+    assert "return" in oracle.output(str(irkit.lower(text).result))
+
+
 def test_aliases_outlive_an_erased_first_op():
     text = "!t = f32\n%dead = arith.constant 0.0 : !t\nfunc.func private @f(!t)\n"
     assert str(irkit.lower(text).result) == "!t = f32\nfunc.func private @f(!t)\n"

@@ -11,6 +11,7 @@ from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.signature import SEGMENTS
 from irkit.ir.types import FunctionType
 from irkit.ir.written import IMPLICIT, ArgumentHole, Margin, RegionHole, Spelling
+from irkit.syntax.brackets import without_comments
 from irkit.syntax.forms import SYNTAXES
 
 _Style = Literal["written", "custom", "generic"]
@@ -116,7 +117,7 @@ class _Printer:
             elif isinstance(piece, RegionHole):
                 write("{")
                 self.region(op.regions[piece.region], style)
-                self._space("", then_code=True)
+                self._leave_comment()
                 write("}")
             elif isinstance(piece, ArgumentHole):
                 write(op.regions[piece.region].blocks[0].arguments[piece.argument].name)
@@ -130,27 +131,30 @@ class _Printer:
             if written or number or (style == "generic" and (block.arguments or not block.first)):
                 self._open(block.margin)
                 self.pieces.append(block.header or _header(block))
-                self._close(block.margin)
+                self._write_blank(block.margin.after)
             for op in block:
                 if op.spelling == IMPLICIT and style != "generic" and _goes_without_saying(op):
                     continue
                 self._open(op.margin)
                 self.op(op)
-                self._close(op.margin)
-        self._space(region.tail, then_code=False)
+                self._write_blank(op.margin.after)
+        self._write_blank(region.tail)
 
     def _open(self, margin: Margin) -> None:
-        self._space(margin.above + margin.gap, then_code=True)
+        self._write_blank(margin.above)
+        self._write_blank(margin.gap)
+        self._leave_comment()
 
-    def _close(self, margin: Margin) -> None:
-        if margin.after:
-            self.pieces.append(margin.after)
-            self._in_comment = True
-
-    def _space(self, text: str, then_code: bool) -> None:
-        """Write `text`, so that no code lands in a comment that an edit has put before it."""
-        if self._in_comment and (text or then_code):
+    def _write_blank(self, text: str) -> None:
+        if text:
             if not text.startswith(("\n", "\r")):
-                self.pieces.append("\n")
+                self._leave_comment()
+            self.pieces.append(text)
+            last_line = text.rpartition("\n")[2]
+            self._in_comment = without_comments(last_line) != last_line
+
+    def _leave_comment(self) -> None:
+        """An edit may have put a comment on the line of what comes next."""
+        if self._in_comment:
+            self.pieces.append("\n")
             self._in_comment = False
-        self.pieces.append(text)
