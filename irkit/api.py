@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 from irkit import dialects
-from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
-from irkit.diagnostics.places import Source
 from irkit.diagnostics.words import listed
 from irkit.ir.structure import definer_of
 from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.trace import History, Trace
-from irkit.syntax import text as texts
 from irkit.syntax.module import Module
+from irkit.syntax.text import looks_like_path, read_file, source_of
 from irkit.targets import mma
 from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.records import Report, Slice
@@ -28,27 +25,15 @@ DIRECTIONS = ("backward", "forward", "both", "chain")
 
 def parse(text: str, name: str = "<text>") -> Module:
     """Read and verify MLIR. `name` stands for the file in messages. Raises IrkitError."""
-    if not isinstance(text, str):
-        raise IrkitError(
-            f"parse takes text, not {type(text).__name__}", help="for a file, use load"
-        )
-    return Module.parse(texts.source_of(text, name))
+    if not isinstance(text, str) or looks_like_path(text):
+        message = f"expected MLIR text or a module, not {text!r:.80}"
+        raise IrkitError(message, help="to read a file, use irkit.load")
+    return Module.parse(source_of(text, name))
 
 
 def load(path: str | os.PathLike[str]) -> Module:
     """Read and verify an MLIR file. Raises IrkitError."""
-    return Module.parse(read_source(path))
-
-
-def read_source(path: str | os.PathLike[str]) -> Source:
-    name = os.fspath(path)
-    try:
-        with Path(name).expanduser().open("rb") as file:
-            data = file.read(limits.MODULE_BYTES + 1)
-    except OSError as error:
-        help = "to read IR from a string, use parse" if "\n" in name else ""
-        raise IrkitError(f"cannot read {name[:200]}: {error.strerror}", help=help) from None
-    return texts.source_of(texts.decode(data, name), name)
+    return Module.parse(read_file(path))
 
 
 def explain(module: Module | str, target: str = "mma") -> Report:
@@ -59,10 +44,10 @@ def explain(module: Module | str, target: str = "mma") -> Report:
 def lower(module: Module | str, target: str = "mma") -> Trace:
     """Run the target's pass step by step, then remove what it leaves dead."""
     report, edit = _target(target).run(_module(module).root)
-    failures = [finding for finding in report.findings if finding.kind == "failure"]
-    if not failures:
+    if report.verdict != "fails":
         clean_up(edit)
-    return Trace(History(edit.root, edit.changes), report.text, target, report.verdict, failures)
+    history = History(edit.root, edit.changes)
+    return Trace(history, report.input, target, report.verdict, report.findings)
 
 
 def slice_of(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,13 @@ from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_
 from IPython.display import display
 
 from irkit import api
-from irkit.cli.commands import cli, target_option
+from irkit.cli.commands import cli, notes_option, target_option
 from irkit.cli.terminal import Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Source
 from irkit.render.views import Record
 from irkit.syntax.module import Module
-from irkit.syntax.text import source_of
+from irkit.syntax.text import looks_like_path, read_file, source_of
 
 
 class _Notebook(Terminal):
@@ -33,6 +34,8 @@ class _Notebook(Terminal):
         value = self.variables.get(name)
         if isinstance(value, Module):
             return value.source
+        if isinstance(value, Path) or (isinstance(value, str) and looks_like_path(value)):
+            return read_file(value)
         if isinstance(value, str):
             return source_of(value, name)
         if name == "-" or (name.isidentifier() and not Path(name).exists()):
@@ -53,8 +56,9 @@ class _Notebook(Terminal):
 @click.command("%%mlir")
 @click.argument("name", required=False)
 @target_option
+@notes_option
 @click.pass_obj
-def _mlir(context: tuple[_Notebook, str], name: str | None, target: str) -> None:
+def _mlir(context: tuple[_Notebook, str], name: str | None, target: str, notes: bool) -> None:
     """Read the cell as MLIR, bind the module to NAME, and explain it."""
     notebook, cell = context
     if name and (not name.isidentifier() or keyword.iskeyword(name)):
@@ -63,7 +67,7 @@ def _mlir(context: tuple[_Notebook, str], name: str | None, target: str) -> None
         module = api.parse(cell, name or "<cell>")
         if name:
             notebook.variables[name] = module
-        notebook.show(api.explain(module, target))
+        notebook.show(replace(api.explain(module, target), shows_notes=notes))
     except IrkitError as error:
         notebook.complain(error)
         if name in notebook.variables:
@@ -91,7 +95,7 @@ class IrkitMagics(Magics):
     @no_var_expand
     @cell_magic
     def mlir(self, line: str, cell: str) -> None:
-        """`%%mlir [NAME] [--target T]`: bind the cell's module to NAME, and explain it."""
+        """`%%mlir [NAME] [--target T] [--all]`: bind the cell's module to NAME, and explain it."""
         _run(_mlir, "%%mlir", line, (self._notebook(), cell))
 
     @no_var_expand

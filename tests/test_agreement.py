@@ -142,6 +142,46 @@ TRICKY = {
         cf.br ^next(%n : V)
         ^next(%v: V):
         write %v, %C""",
+    "identical-blocks-merge": """
+        %a = read %A
+        %b = read %B
+        %t = arith.cmpf olt, %pad, %pad : f16
+        cf.cond_br %t weights([1, 2]), ^x, ^y
+        ^x:
+        %d = arith.addf %a, %b : V
+        write %d, %C
+        return
+        ^y:
+        %e = arith.addf %b, %b : V
+        write %e, %C
+        return""",
+    "dead-cycle-through-a-block": """
+        %a = read %A
+        %n = arith.negf %a : V
+        write %n, %C
+        %t = arith.cmpf olt, %pad, %pad : f16
+        cf.br ^again(%n : V)
+        ^again(%v: V):
+        %e = math.exp %v : V
+        cf.cond_br %t, ^again(%e : V), ^done
+        ^done:
+        return""",
+    "unnamed-constant-is-hoisted": """
+        memref.store %pad, %A[%i, %i] : M
+        affine.for %k = 0 to 4 { arith.constant 7 : i32
+          %s = arith.constant 7 : i32
+          vector.print %s : i32
+        }""",
+    "index-constant-proves-bounds": """
+        %z = index.constant 0
+        %a = vector.transfer_read %A[%z, %z], %pad : M, V
+        %n = arith.negf %a : V
+        write %n, %C""",
+    "write-of-one-vector-element": """
+        %a = read %A
+        %n = arith.negf %a : V
+        %m = memref.alloc() : memref<4xvector<16x16xf16>>
+        vector.transfer_write %n, %m[%i] : V, memref<4xvector<16x16xf16>>""",
     "unnamed-loop-result": """
         %c = read %C
         scf.for %k = %i to %i step %i iter_args(%acc = %c) -> V {

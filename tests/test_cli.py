@@ -148,7 +148,48 @@ def test_no_command_loses_its_input(tmp_path):
     path.write_text(FAILING.read_text())
     assert command("opt", path, oracle.PASS, "-o", path).exit_code == 1
     assert command("explain", path, "--html", path).exit_code == 2
+    assert command("explain", "--html", path, MATMUL).exit_code == 2
+    chunks = f"{MATMUL.read_text()}// -----\n{FAILING.read_text()}"
+    assert (
+        command("opt", "--split-input-file", oracle.PASS, "-o", path, stdin=chunks).exit_code == 1
+    )
     assert path.read_text() == FAILING.read_text()
+
+
+def test_a_page_can_be_written_again_and_shows_bad_inputs_too(tmp_path):
+    page = tmp_path / "page"
+    assert command("explain", MATMUL, "--html", page).exit_code == 0
+    assert command("explain", MATMUL, "absent.mlir", "--html", page).exit_code == 2
+    assert "cannot read absent.mlir" in page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        (BIAS_RELU, "read-rank"),
+        (MISCOMPILING, "contract-kind-dropped"),
+        (FAILING, "fragment-element-type"),
+    ],
+)
+def test_steps_say_why_a_kernel_does_not_convert(path, code):
+    result = command("steps", path)
+    assert result.exit_code == 1
+    assert f"[{code}]" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["explain", "~nobody-of-that-name/k.mlir"],
+        ["slice", MATMUL, "--function", "absent"],
+        ["slice", MATMUL, "--direction", "forward"],
+        ["opt", MATMUL, "--pass-pipeline=func.func(convert-vector-to-gpu)"],
+    ],
+)
+def test_bad_usage(arguments):
+    result = command(*arguments)
+    assert result.exit_code == 2
+    assert "rror" in result.stderr
 
 
 def test_opt_writes_a_file(tmp_path):

@@ -123,17 +123,42 @@ def test_a_guess_about_an_opaque_op_says_so():
     assert "guesses" in finding.message
 
 
-def test_a_misspelt_op_gets_a_suggestion():
-    (finding,) = irkit.explain(
-        kernel("%a = read %A\n%n = arith.negf %a : V\n%e = arith.adf %n, %n : V\nwrite %e, %A")
-    ).findings
-    assert "arith.addf" in finding.help
+def test_a_loop_that_starts_from_an_argument_names_it_once():
+    text = kernel(
+        """
+        %r = scf.for %k = %i to %i step %i iter_args(%x = %v) -> V {
+          %n = arith.negf %x : V
+          scf.yield %n : V
+        }
+        %m = arith.negf %r : V
+        write %m, %C""",
+        "%v: V",
+    )
+    (finding,) = irkit.explain(text).findings
+    assert "%x starts from %v, which is an argument of @kernel" in finding.message
+
+
+def test_a_lost_loop_result_counts_wherever_it_is_seen():
+    text = kernel(
+        """
+        %c = read %C
+        %r = scf.for %k = %i to %i step %i iter_args(%x = %c) -> V {
+          %n = arith.negf %x : V
+          scf.yield %n : V
+        }
+        %e = arith.addf %r, %v : V
+        %t = vector.transfer_write %e, %T[%i, %i] {in_bounds = [true, true]} : V, tensor<16x16xf16>
+        return %t : tensor<16x16xf16>""",
+        "%v: V, %T: tensor<16x16xf16>",
+        " -> tensor<16x16xf16>",
+    )
+    assert found(text) == [("operand-unmapped", 7), ("loop-value-lost", 7)]
 
 
 def test_a_dead_chain_is_nothing_to_convert_and_says_why():
     report = irkit.explain(kernel("%a = read %A\n%d = contract<mk,kn,mn> %a, %a, %a"))
     assert (report.verdict, report.chains) == ("nothing-to-convert", [])
-    assert "unused" in repr(report)
+    assert "has no effect on any result" in repr(report)
 
 
 def test_scalar_arithmetic_forms_no_chain():
@@ -144,7 +169,14 @@ def test_scalar_arithmetic_forms_no_chain():
 
 
 @pytest.mark.parametrize(
-    ("between", "verdict"), [("write %z, %A", "miscompiles"), ("write %z, %B", "converts")]
+    ("between", "verdict"),
+    [
+        ("write %z, %A", "miscompiles"),
+        ("write %z, %B", "converts"),
+        ("%k = func.call @g(%A) : (M) -> i1", "miscompiles"),
+        ("%k = foo.copy %B, %A : M to M", "miscompiles"),
+        ("foo.copy %A, %B : M to M", "converts"),
+    ],
 )
 def test_a_moved_read_is_wrong_only_past_a_write_to_its_buffer(between, verdict):
     text = kernel(

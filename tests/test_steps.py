@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 import irkit
 from irkit.api import TARGETS
 from irkit.ir.structure import values_of
+from irkit.rewrite.diff import unified_diff
+from irkit.syntax.printer import print_root
 from tests.support import oracle, programs
 from tests.support.inputs import CASES, MATMUL, kernel
 
@@ -34,10 +36,19 @@ def test_steps_replay_in_any_order_and_their_diffs_apply(seed, chooser):
     module = irkit.parse(text)
     steps = irkit.lower(module).steps
     texts = [text, *(step.after for step in steps)]
+    _, edit = TARGETS["mma"].run(module.root)
+    assert texts[len(edit.changes)] == print_root(edit.root)
     for step in chooser.sample(steps, min(len(steps), 15)):
         assert step.before == texts[step.number - 1]
         assert patched(step.before, step.diff) == texts[step.number]
     assert str(module) == text
+
+
+@settings(max_examples=500)
+@given(*[st.text("ab\n", max_size=14)] * 4)
+def test_any_diff_applies(head, old, new, tail):
+    before, after = head + old + tail, head + new + tail
+    assert patched(before, unified_diff(before, after)) == after
 
 
 def use_lists(root):

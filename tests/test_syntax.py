@@ -75,6 +75,8 @@ foo.func private @f(%b: !foo.buf<f32>, %n: index, %a: f32) -> f32 attributes {fo
   %1 = foo.sync ins(%a : f32) { ^bb0(%x: f32): foo.yield %x : f32 } : f32
   %p:2 = foo.generic initialize { foo.yield } execute { foo.yield } -> f32, !acc
   transform.apply_patterns.foo.unroll
+  %z = linalg.map { arith.addf } ins(%t, %t : tensor<?xf32>, tensor<?xf32>) outs(%t : tensor<?xf32>)
+  %y = vector.splat %a : vector<4xf32>
   %c-1_i32 = arith.constant -1 : i32 loc(#l1)
   %s = "arith.addf"(%1, %p#0) : (f32, f32) -> f32
   %old = vector.extract %p#1[0] : !acc
@@ -130,6 +132,26 @@ ERRORS = [
     ("%x = affine.apply affine_map<(d0) -> (d1)>(%i)", "d1", "not a dimension"),
     ("scf.for %k = %i to %i step %i { scf.yield %pad : f16 }", "scf.yield", "yields (f16)"),
     ("return %pad : f16", "return", "returns (f16)"),
+    ("%x = arith.adf %pad, %pad : f16", "arith.adf", "no op `arith.adf`"),
+    ("%x = vector.braodcast %pad : f16 to V", "vector.b", "no op `vector.braodcast`"),
+    (
+        "%x = memref.subview %A[0, 0] [8, 8] [1, 1] : M to memref<8x8xf16>",
+        "memref.s",
+        "strided<[16, 1]>",
+    ),
+    (
+        "%x = memref.subview %A[9, 0] [8, 16] [1, 1] : M to memref<8x16xf16, strided<[16, 1], offset: 144>>",
+        "memref.s",
+        "reaches outside",
+    ),
+    ("%x = memref.collapse_shape %A [[0, 1]] : M into memref<255xf16>", "memref.c", "size of 255"),
+    ("%x = vector.load %A[%i, %i] : M, vector<4xf32>", "vector.l", "elements"),
+    ("func.call @kernel(%i) : (index) -> ()", "func.c", "does not fit @kernel"),
+    (
+        "%t = arith.constant true %x = scf.if %t -> f16 { } else { }",
+        "scf.if",
+        "must end in a `scf.yield`",
+    ),
     ("cf.br ^nowhere", "cf.br", "no block ^nowhere"),
     ('foo.print "open', '"open', "never closed"),
     ("foo.deep " + "(" * 200 + ")" * 200, "(" * 72 + ")", "limit of 128"),
@@ -156,6 +178,21 @@ def test_a_value_must_be_defined_on_every_path():
     text = kernel("cf.cond_br %c, ^a, ^b\n^a:\n%x = read %A\ncf.br ^b\n^b:\nwrite %x, %B", "%c: i1")
     with pytest.raises(irkit.IrkitError, match="every path"):
         irkit.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("between", "help"),
+    [("", "rename one"), ("// -----// IR Dump After CSE (cse) //----- //\n", "pass log")],
+)
+def test_a_second_definition_is_explained(between, help):
+    with pytest.raises(irkit.IrkitError, match="defines @kernel again") as raised:
+        irkit.parse(kernel("") + between + kernel(""))
+    assert help in raised.value.help
+
+
+def test_a_path_is_not_taken_for_text():
+    with pytest.raises(irkit.IrkitError, match=r"use irkit\.load"):
+        irkit.explain("kernel.mlir")
 
 
 def test_aliases_cannot_blow_up():
@@ -197,6 +234,7 @@ SAVED = {
     "utf-16": lambda text: text.encode("utf-16"),
     "latin-1": lambda text: text.replace("tiled", "tilèd").encode("latin-1"),
     "no-break-spaces": lambda text: text.replace(" ", "\xa0").encode(),
+    "colours": lambda text: text.replace("vector.", "\x1b[1mvector.\x1b[0m").encode(),
     "fence": lambda text: ("```mlir" + text[text.index("\n") :] + "```\n").encode(),
 }
 

@@ -8,7 +8,7 @@ import pytest
 
 import irkit
 from tests.support import programs
-from tests.support.inputs import BIAS_RELU, MATMUL, command, kernel
+from tests.support.inputs import BIAS_RELU, CASES, MATMUL, command, kernel
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -36,6 +36,11 @@ def test_roots_roles_and_blockers_differ_by_more_than_colour():
     assert rounded == {"17 contract", "22 addf", "23 maximumf"}
 
 
+def test_the_graph_marks_just_the_ops_that_the_findings_name():
+    (picture,) = pictures(irkit.explain(irkit.load(CASES / "element-bf16.mlir"))._repr_html_())
+    assert sum("‼" in label for label in nodes(picture)) == 1
+
+
 def test_a_large_graph_folds_and_keeps_its_blocker():
     steps = "".join(f"%v{n + 1} = arith.addf %v{n}, %v0 : V\n" for n in range(400))
     (picture,) = pictures(
@@ -54,17 +59,15 @@ def test_every_record_has_every_view(number):
     module = irkit.parse(programs.program(number))
     report, trace = irkit.explain(module), irkit.lower(module)
     chains = report.chains[:1]
-    for record in (
-        module,
-        report,
-        trace,
-        *trace.steps[:1],
-        *chains,
-        *(chain.slice for chain in chains),
-    ):
-        assert repr(record)
+    rows = {report: len(report.findings), trace: len(trace.steps)}
+    rows |= dict.fromkeys(trace.steps[:1], 1)
+    rows |= {record: len(chain.slice) for chain in chains for record in (chain, chain.slice)}
+    for record, size in rows.items():
+        assert len(record.to_frame()) == size
         assert record.to_html().count("<div") == record.to_html().count("</div>")
-        assert "line" in record.to_frame()
+    for view in (repr(report), report.to_html(), trace.to_html()):
+        assert report.verdict in view
+        assert all(finding.code in view for finding in report.findings)
 
 
 def test_tables():

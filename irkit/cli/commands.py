@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
 from irkit import api
 from irkit.cli.opt import opt
-from irkit.cli.terminal import BAD_INPUT, GOOD, Terminal, is_same_file, status_of
+from irkit.cli.terminal import BAD_INPUT, GOOD, Terminal, status_of
 from irkit.diagnostics.errors import IrkitError
-from irkit.render.views import Record, as_page
+from irkit.render.views import as_page
+from irkit.rewrite.trace import Trace
 from irkit.syntax.module import Module
-from irkit.targets.common.records import Report
+from irkit.targets.common.records import Report, Slice
+
+R = TypeVar("R", Report, Trace, Slice)
 
 
 class _Verbs(click.Group):
@@ -26,10 +31,15 @@ class _Verbs(click.Group):
         except IrkitError as error:
             terminal.complain(error)
             status = BAD_INPUT
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            terminal.complain(f"error: cannot write the output: {error.strerror}")
+            status = BAD_INPUT
         ctx.exit(status)
 
 
-@click.group(cls=_Verbs)
+@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="irkit-mlir")
 def cli() -> None:
     """See what MLIR's matrix lowerings do to a kernel, and why they did not.
@@ -39,6 +49,9 @@ def cli() -> None:
     """
 
 
+notes_option = click.option(
+    "--all", "notes", is_flag=True, help="Add notes: why each other pattern declined."
+)
 target_option = click.option(
     "--target",
     type=click.Choice(list(api.TARGETS)),
@@ -46,7 +59,23 @@ target_option = click.option(
     show_default=True,
     help="The lowering.",
 )
-_html = click.option("--html", metavar="OUT", help="Also write the result as an HTML page.")
+
+
+def _check_page(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    """`--html *.mlir` must not turn the first kernel into a page."""
+    if name == "-":
+        raise click.BadParameter("give the name of a file.")
+    with suppress(OSError, RuntimeError):  # writing will report these
+        if name and (path := Path(name).expanduser()).is_file():
+            with path.open("rb") as file:
+                if file.read(256).lstrip()[:1] not in (b"", b"<") and path.suffix != ".html":
+                    raise click.BadParameter(f"{name} exists and is not HTML, so it is kept.")
+    return name
+
+
+_html = click.option(
+    "--html", metavar="OUT", callback=_check_page, help="Also write the result as an HTML page."
+)
 
 
 def _modules(terminal: Terminal, name: str) -> Iterator[Module | IrkitError]:
@@ -62,40 +91,42 @@ def _modules(terminal: Terminal, name: str) -> Iterator[Module | IrkitError]:
         yield empty
 
 
-def _check_output(html: str | None, files: Sequence[str]) -> None:
-    if html and any(is_same_file(file, html) for file in files):
-        raise click.UsageError(f"--html {html} would overwrite the input.")
-
-
-def _for_each_module(
-    terminal: Terminal,
-    files: Sequence[str],
-    html: str | None,
-    work: Callable[[Module], tuple[Record, str]],
-) -> int:
+def _each(
+    terminal: Terminal, files: Sequence[str], work: Callable[[Module], R]
+) -> Iterator[R | IrkitError]:
     """Do `work` on every module, whatever goes wrong with the others."""
-    _check_output(html, files)
-    status, records = GOOD, []
-    for module in (module for file in files for module in _modules(terminal, file)):
-        try:
-            if isinstance(module, IrkitError):
-                raise module
-            record, verdict = work(module)
-        except IrkitError as error:
-            terminal.complain(error)
+    for file in files:
+        for module in _modules(terminal, file):
+            try:
+                yield module if isinstance(module, IrkitError) else work(module)
+            except IrkitError as error:
+                yield error
+
+
+def _deliver(
+    terminal: Terminal,
+    results: Iterable[R | IrkitError],
+    html: str | None,
+    show: Callable[[R], None],
+) -> int:
+    if html:  # first, so that a closed pipe does not cost the page
+        results = list(results)
+        terminal.write(html, as_page(results))
+    status = GOOD
+    for result in results:
+        if isinstance(result, IrkitError):
+            terminal.complain(result)
             status = BAD_INPUT
-            continue
-        status = max(status, status_of(verdict))
-        records += [record] if html else []
-    if html and records:
-        terminal.write(html, as_page(records))
+        else:
+            show(result)
+            status = max(status, GOOD if isinstance(result, Slice) else status_of(result.verdict))
     return status
 
 
 @cli.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @target_option
-@click.option("--all", "notes", is_flag=True, help="Add notes: why each other pattern declined.")
+@notes_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line for each module.")
 @_html
 @click.pass_obj
@@ -109,15 +140,14 @@ def explain(
 ) -> int:
     """Say whether each chain converts, and if not, why."""
 
-    def work(module: Module) -> tuple[Report, str]:
-        report = replace(api.explain(module, target), shows_notes=notes)
-        if as_json:
-            terminal.print(json.dumps(report.to_dict()) + "\n")
-        elif html != "-":
-            terminal.show(report)
-        return report, report.verdict
+    def work(module: Module) -> Report:
+        return replace(api.explain(module, target), shows_notes=notes)
 
-    return _for_each_module(terminal, files, html, work)
+    def print_json(report: Report) -> None:
+        terminal.print(json.dumps(report.to_dict()) + "\n")
+
+    show = print_json if as_json else terminal.show
+    return _deliver(terminal, _each(terminal, files, work), html, show)
 
 
 @cli.command()
@@ -127,46 +157,45 @@ def explain(
 @click.pass_obj
 def steps(terminal: Terminal, file: str, target: str, html: str | None) -> int:
     """Show each rewrite of the lowering as a diff."""
-
-    def work(module: Module) -> tuple[Record, str]:
-        trace = api.lower(module, target)
-        if html != "-":
-            terminal.show(trace)
-        return trace, trace.verdict
-
-    return _for_each_module(terminal, [file], html, work)
+    traces = _each(terminal, [file], lambda module: api.lower(module, target))
+    return _deliver(terminal, traces, html, terminal.show)
 
 
 @cli.command("slice")
 @click.argument("file")
 @click.argument("value", required=False)
-@click.option(
-    "--direction", type=click.Choice(api.DIRECTIONS), default="backward", show_default=True
-)
+@click.option("--direction", type=click.Choice(api.DIRECTIONS), help="Default: backward.")
 @click.option("--function", metavar="NAME", help="The function that VALUE is in.")
 @click.option("--line", type=int, help="The line that defines VALUE.")
 @target_option
 @_html
 @click.pass_obj
 def slice_command(
-    terminal: Terminal, /, file: str, value: str | None, html: str | None, **choices: Any
+    terminal: Terminal,
+    file: str,
+    value: str | None,
+    direction: str | None,
+    function: str | None,
+    line: int | None,
+    target: str,
+    html: str | None,
 ) -> int:
     """List the ops around VALUE, such as %d. Without VALUE, list every chain of the pass."""
-    _check_output(html, [file])
-    module = Module.parse(terminal.read(file))
+    if not value and (direction not in (None, "chain") or line is not None):
+        raise click.UsageError("--direction and --line need a VALUE.")
+    module = Module.parse(terminal.read(file))  # all chunks at once: VALUE may be in any
     if value:
-        slices = [api.slice_of(module, value, **choices)]
-    else:
-        function = (choices["function"] or "").removeprefix("@")
-        chains = api.explain(module, choices["target"]).chains
-        slices = [chain.slice for chain in chains if function in ("", chain.function)]
-    if not slices:
+        found = api.slice_of(
+            module, value, direction or "backward", function=function, line=line, target=target
+        )
+        return _deliver(terminal, [found], html, terminal.show)
+    name = (function or "").removeprefix("@")
+    chains = [chain for chain in api.explain(module, target).chains if name in ("", chain.function)]
+    if name and not chains:
+        raise IrkitError(f"{file} has no chain in a function @{name}")
+    if not chains:
         terminal.complain(f"{file} has no chain; name a value to see its slice.")
-    for each in slices if html != "-" else ():
-        terminal.show(each)
-    if html:
-        terminal.write(html, as_page(slices))
-    return GOOD
+    return _deliver(terminal, [chain.slice for chain in chains], html, terminal.show)
 
 
 cli.add_command(opt)

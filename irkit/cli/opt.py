@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import click
 
 from irkit.cli.passes import Pass, split_passes
-from irkit.cli.terminal import BAD_INPUT, FOUND_FAULT, GOOD, Terminal, is_same_file
+from irkit.cli.terminal import BAD_INPUT, FOUND_FAULT, GOOD, Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.ir.core import Operation
 from irkit.render.text import finding_text
@@ -44,11 +44,12 @@ def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Pa
             status = BAD_INPUT
         elif (text := _run_passes(terminal, chunk, passes)) is None:
             status = max(status, FOUND_FAULT)
-        # A chunk starts with its marker; one that failed leaves only that.
-        texts.append(text if text is not None else f"{SPLIT_MARKER}\n" * bool(texts))
-    # A failed run leaves an existing file alone: it may be the input.
-    if status == GOOD or (len(texts) > 1 and not is_same_file(file, output)):
-        terminal.write(output, "".join(t + "\n" * (t[-1:] not in ("", "\n")) for t in texts))
+        if text is None:  # a chunk starts with its marker, and one that failed leaves only that
+            text = SPLIT_MARKER if texts else ""
+        texts.append(f"{text}\n" if text and not text.endswith("\n") else text)
+    # As with mlir-opt, a failed run writes no file. That file may be the input.
+    if status == GOOD or output == "-":
+        terminal.write(output, "".join(texts))
     return status
 
 

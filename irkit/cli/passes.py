@@ -34,7 +34,7 @@ def _target(name: str, options: str) -> Target:
 def _pipeline(text: str) -> Iterator[Pass]:
     anchors: list[str] = []
     for anchor, name, options, other in _PIPELINE_TOKEN.findall(text):
-        if anchor:
+        if anchor and (anchors or anchor in ("builtin.module", "any")):
             anchors.append(anchor)
         elif name and anchors:
             yield Pass(_target(name, options), tuple(anchors[1:]))
@@ -61,8 +61,8 @@ def split_passes(arguments: Sequence[str]) -> tuple[list[Pass], list[str]]:
             rest.append(argument)
         elif name == "o":
             rest += ["-o", value] if value else ["-o", *islice(remaining, 1)]
-        elif name in ("split-input-file", "help"):
-            rest.append(f"--{name}")
+        elif name in ("split-input-file", "help", "h"):
+            rest.append("--help" if name == "h" else f"--{name}")
         elif name == "pass-pipeline":
             passes += _pipeline(value or next(remaining, ""))
         elif name != "allow-unregistered-dialect":

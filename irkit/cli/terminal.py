@@ -8,9 +8,8 @@ from pathlib import Path
 
 import click
 
-from irkit import api
-from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.findings import SOUND_VERDICTS
 from irkit.diagnostics.places import Source
 from irkit.render.views import Record, text_parts
 from irkit.syntax import text as texts
@@ -21,11 +20,7 @@ GOOD, FOUND_FAULT, BAD_INPUT = 0, 1, 2
 
 
 def status_of(verdict: str) -> int:
-    return GOOD if verdict in ("converts", "nothing-to-convert") else FOUND_FAULT
-
-
-def is_same_file(file: str, output: str) -> bool:
-    return output != "-" and Path(file).resolve() == Path(output).resolve()
+    return GOOD if verdict in SOUND_VERDICTS else FOUND_FAULT
 
 
 class Terminal:
@@ -34,9 +29,10 @@ class Terminal:
 
     def read(self, name: str) -> Source:
         if name != "-":
-            return api.read_source(name)
-        data = sys.stdin.buffer.read(limits.MODULE_BYTES + 1)
-        return texts.source_of(texts.decode(data, "<stdin>"), "<stdin>")
+            return texts.read_file(name)
+        if sys.stdin is None:
+            raise IrkitError("standard input is closed")
+        return texts.read_stream(sys.stdin.buffer, "<stdin>")
 
     def chunks(self, name: str, split: bool = True) -> Iterator[Module | IrkitError]:
         """Each chunk of the input as a module of its own, or its error."""
@@ -55,26 +51,26 @@ class Terminal:
             self._separator = "\n"
 
     def print(self, text: str) -> None:
-        click.echo(_encodable(text, sys.stdout.encoding), nl=False)
+        click.echo(_encodable(text, sys.stdout), nl=False)
 
     def complain(self, message: object) -> None:
-        click.echo(_encodable(str(message), sys.stderr.encoding), err=True)
+        click.echo(_encodable(str(message), sys.stderr), err=True)
 
-    def write(self, path: str, text: str) -> None:
-        if path == "-":
-            click.echo(text.encode(errors="replace"), nl=False)
+    def write(self, name: str, text: str) -> None:
+        """Write UTF-8, whatever the terminal's encoding."""
+        data = text.encode(errors="replace")
+        if name == "-":
+            click.echo(data, nl=False)
             return
         try:
-            with click.open_file(path, "wb", atomic=_is_regular(path)) as file:
-                file.write(text.encode(errors="replace"))
-        except OSError as error:
-            raise IrkitError(f"cannot write {path}: {error.strerror}") from None
+            path = Path(name).expanduser()
+            # Renaming a new file over a device such as /dev/null would replace the device.
+            with click.open_file(path, "wb", atomic=path.is_file() or not path.exists()) as file:
+                file.write(data)
+        except (OSError, RuntimeError) as error:
+            raise IrkitError(f"cannot write {name}: {getattr(error, 'strerror', error)}") from None
 
 
-def _is_regular(path: str) -> bool:
-    """Renaming a new file over a device such as /dev/null would replace the device."""
-    return Path(path).is_file() or not Path(path).exists()
-
-
-def _encodable(text: str, encoding: str | None) -> str:
-    return text.encode(encoding or "utf-8", errors="replace").decode(encoding or "utf-8")
+def _encodable(text: str, stream: object) -> str:
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    return text.encode(encoding, errors="replace").decode(encoding)

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from irkit.diagnostics.codes import Code, Kind
 from irkit.diagnostics.places import Place
 
-VERDICTS = ("nothing-to-convert", "converts", "blocked", "miscompiles", "fails")
+SOUND_VERDICTS = ("nothing-to-convert", "converts")
+VERDICTS = (*SOUND_VERDICTS, "blocked", "miscompiles", "fails")
 VERDICT_OF_KIND = {"blocker": "blocked", "miscompile": "miscompiles", "failure": "fails"}
 
 

@@ -57,7 +57,6 @@ func.op(
     verify=_verify_function,
 )
 func.terminator("return", yields_to("func.func"))
-# A callee need not be defined: people paste one function out of a larger module.
 func.op(
     "call",
     "values* -> results*",

@@ -27,11 +27,13 @@ def _must_run(op: Operation) -> bool:
     return False
 
 
+def must_stay(op: Operation) -> bool:
+    """Whether `op` matters even if nothing uses it. An opaque op always might."""
+    return op.has(Trait.TERMINATOR) or _must_run(op)
+
+
 def is_dead(op: Operation) -> bool:
-    """Whether erasing `op` changes nothing. An opaque op is never dead."""
-    if any(result.uses for result in op.results) or op.has(Trait.TERMINATOR):
-        return False
-    return not _must_run(op)
+    return not any(result.uses for result in op.results) and not must_stay(op)
 
 
 def allocation_of(buffer: Value) -> Value:

@@ -64,6 +64,8 @@ class OpDef:
 
 
 DEFINITIONS: dict[str, OpDef] = {}
+# Real ops that stay opaque, though their names are a letter away from typed ones.
+UNTYPED: set[str] = set()
 _DIALECT_MODULES: dict[str, str] = {}
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import html
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 import graphviz
@@ -17,9 +17,11 @@ from irkit.diagnostics.excerpt import printable
 from irkit.diagnostics.places import Place
 from irkit.render import theme
 from irkit.render.summary import SYMBOLS, short
+from irkit.targets.common.reach import search
 from irkit.targets.common.records import Member, Slice
 
 MOST_NODES = 200
+_NODES_WHEN_FOLDED = 20
 _FOLDED = "folded"
 
 
@@ -31,15 +33,15 @@ def _path_steps(slice: Slice) -> set[frozenset[Place]]:
 
 
 def _shown(slice: Slice) -> set[int]:
-    """All members or, of too many, those with findings, their neighbours, and the nearest."""
+    """All members or, of too many, those nearest to a finding or else to the start."""
     if len(slice) <= MOST_NODES:
         return set(range(len(slice)))
-    marked = {number for number, member in enumerate(slice) if member.findings}
-    beside = (
-        end for link in slice.links if marked & {link.source, link.target} for end in link[:2]
-    )
-    ranked = dict.fromkeys([0, *sorted(marked), *beside, *range(len(slice))])
-    return set(list(ranked)[: MOST_NODES // 5])
+    neighbours = defaultdict(list)
+    for source, target, _ in slice.links:
+        neighbours[source].append(target)
+        neighbours[target].append(source)
+    marked = [number for number, member in enumerate(slice) if member.findings]
+    return set(islice(search(marked or [0], neighbours.__getitem__), _NODES_WHEN_FOLDED))
 
 
 def _text(text: str) -> str:
@@ -50,8 +52,8 @@ def _text(text: str) -> str:
 def _label(member: Member) -> str:
     marks = "".join(dict.fromkeys(SYMBOLS[finding.kind] for finding in member.findings))
     label = f'<font color="{theme.MUTED}">{member.line}</font>&#160; {_text(short(member.op))}'
-    if member.op != member.place.op and not member.op.endswith("yield"):
-        label += " <i>(added)</i>"
+    if member.op != member.place.op:
+        label += f" <i>of {_text(short(member.place.op))}</i>"
     if member.role:
         label += f'&#160; <font color="{theme.BLUE}"><b>[{member.role}]</b></font>'
     if marks:

@@ -6,13 +6,14 @@ import base64
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS, Finding
 from irkit.diagnostics.words import count
 from irkit.render import theme
 from irkit.render.graph import svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
 from irkit.render.markup import attribute, caption, card, escape, fold, heading, prose, tag
-from irkit.render.summary import SYMBOLS, headline, path_text, sentence, short
+from irkit.render.summary import SYMBOLS, findings_to_show, headline, path_text, sentence, short
 from irkit.render.text import slice_title, trace_title
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
@@ -22,15 +23,18 @@ _OPEN_CHAINS = 2
 _MOST_CHAINS = 12
 _MOST_FINDINGS = 100
 _MOST_STEPS = 300
+# A longer slice would push the findings off the screen, so they go above it.
+_TALL_SLICE = 30
+_BADGES = {
+    "blocked": (theme.ORANGE, theme.ORANGE_WASH),
+    "miscompiles": (theme.PAPER, theme.ORANGE),
+    "fails": (theme.PAPER, theme.INK),
+}
 _SMALL = f"color:{theme.MUTED};font-size:12px"
 
 
 def _badge(verdict: str, target: str = "") -> str:
-    ink, wash = (
-        (theme.BLUE, theme.BLUE_WASH)
-        if VERDICTS.index(verdict) < 2
-        else (theme.ORANGE, theme.ORANGE_WASH)
-    )
+    ink, wash = _BADGES.get(verdict, (theme.BLUE, theme.BLUE_WASH))
     pill = f"color:{ink};background-color:{wash};font-weight:bold;font-size:12.5px"
     pill += ";border-radius:12px;padding:3px 10px"
     aside = tag("span", escape(f"target {target}"), f"{_SMALL};margin-right:10px") if target else ""
@@ -54,7 +58,8 @@ def _legend(slice: Slice) -> str:
     entries = {
         "rounded: " + ("root" if slice.direction == "chain" else "start"): True,
         "[A] [B] [C]: role in A·B + C": any(member.role for member in slice),
-        "thick: path to a finding": any(member.findings for member in slice),
+        **{f"{SYMBOLS[finding.kind]} {finding.kind}": True for finding in slice.findings},
+        "thick: path from the root": any(len(finding.path) > 1 for finding in slice.findings),
         "dashed: into a loop or region": any(link.inward for link in slice.links),
     }
     shown = (
@@ -67,7 +72,7 @@ def _legend(slice: Slice) -> str:
 
 def _slice_view(slice: Slice) -> str:
     source, lines = slice.members[0].place.source, {member.line for member in slice}
-    findings = list({finding: None for member in slice for finding in member.findings})
+    findings = slice.findings
     kind = "chain" if slice.direction == "chain" else "slice"
     text = caption("Source", f"blue bar: in the {kind}") + listing(
         source, lines, findings, full=False
@@ -130,22 +135,35 @@ def _distinct(chains: Sequence[Chain]) -> list[Chain]:
     return kept
 
 
-def report_html(report: Report) -> str:
-    parts = [heading(*headline(report))]
-    chains = _distinct(report.chains)
-    shown = chains[:_MOST_CHAINS]
-    for chain in shown[:_OPEN_CHAINS]:
-        title = tag("div", escape(_chain_title(chain)), "font-weight:bold;margin-top:14px")
-        parts += [title * (len(shown) > 1), _slice_view(chain.slice)]
-    drawn = {finding for chain in shown[:_OPEN_CHAINS] for finding in chain.findings}
-    elsewhere = [finding for finding in report.findings if finding not in drawn]
-    if elsewhere:
+def _chain_views(report: Report, chains: Sequence[Chain], findings: Sequence[Finding]) -> str:
+    """The first chains in full, and the lines of the findings that lie outside them."""
+    parts = []
+    for chain in chains[:_OPEN_CHAINS]:
+        if len(chains) > 1:
+            parts.append(
+                tag("div", escape(_chain_title(chain)), "font-weight:bold;margin-top:14px")
+            )
+        parts.append(_slice_view(chain.slice))
+    drawn = {finding for chain in chains[:_OPEN_CHAINS] for finding in chain.findings}
+    if others := [finding for finding in findings if finding not in drawn][:_MOST_FINDINGS]:
         parts += [
-            caption("Elsewhere" if shown else "Source"),
-            listing(report.text, (), elsewhere[:_MOST_FINDINGS], full=False),
+            caption("Elsewhere" if chains else "Source"),
+            listing(report.input, (), others, False),
         ]
-    parts.append(_findings(report.shown))
-    parts += [fold(_chain_title(chain), _slice_view(chain.slice)) for chain in shown[_OPEN_CHAINS:]]
+    return "".join(parts)
+
+
+def report_html(report: Report) -> str:
+    chains, findings = _distinct(report.chains), findings_to_show(report)
+    body = [
+        _chain_views(report, chains, report.findings if chains else findings),
+        _findings(findings),
+    ]
+    if sum(len(chain.slice) for chain in chains[:_OPEN_CHAINS]) > _TALL_SLICE:
+        body.reverse()
+    parts = [heading(*headline(report)), *body]
+    for chain in chains[_OPEN_CHAINS:_MOST_CHAINS]:
+        parts.append(fold(_chain_title(chain), _slice_view(chain.slice)))
     parts.append(_more(len(chains), _MOST_CHAINS, "chain", ".chains"))
     functions = {chain.function for chain in report.chains}
     name = f"@{functions.pop()} in " if len(functions) == 1 and "" not in functions else ""
@@ -185,13 +203,25 @@ def step_html(step: Step) -> str:
 
 
 def trace_html(trace: Trace) -> str:
-    parts = [heading(trace_title(trace), "Open a phase to see each rewrite as a diff.")]
+    hint = (
+        "Open a phase to see each rewrite as a diff."
+        if trace.steps
+        else "The pass changes nothing."
+    )
+    parts = [heading(trace_title(trace), hint)]
     for phase, steps in groupby(trace.steps[:_MOST_STEPS], lambda step: step.phase):
         views = list(map(_step, steps))
         parts.append(fold(f"{phase}: {count(len(views), 'step')}", "".join(views)))
     parts.append(_more(len(trace.steps), _MOST_STEPS, "step", ".steps"))
-    parts.append(_findings(trace.failures) or caption("Result") + whole_text(str(trace.result)))
+    parts.append(_findings(trace.findings))
+    if trace.steps and trace.verdict != "fails":
+        parts += [caption("Result"), whole_text(str(trace.result))]
     return card(trace.source, _badge(trace.verdict, trace.target), "".join(parts))
+
+
+def error_html(error: IrkitError) -> str:
+    lines = "\n".join(map(escape, str(error).splitlines()))
+    return card("bad input", "", tag("div", lines, f"{theme.MONO};white-space:pre;overflow:auto"))
 
 
 def page(cards: Iterable[str]) -> str:

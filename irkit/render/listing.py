@@ -19,6 +19,8 @@ from irkit.render.markup import escape, framed, tag
 from irkit.render.summary import SYMBOLS
 
 MOST_LINES = 300
+_MOST_MEMBERS = 200
+_WHEN_CUT = 25
 _LONGEST_LINE = 2000
 _SHORT_LINE = 64
 _BULKY = re.compile(
@@ -65,12 +67,12 @@ def highlighted(line: str) -> str:
     )
 
 
-def _shortened(line: str, keep_types: bool) -> str:
-    """A long line without its attributes and, unless they are the point, its types."""
+def _shortened(line: str) -> str:
+    """A long line without its attributes and, if need be, its types."""
     if len(line) <= _SHORT_LINE or len(line) > _LONGEST_LINE:
         return line
     line = _BULKY.sub(lambda bulk: " {…}" if bulk[0].startswith(" {") else "…", line)
-    if keep_types or len(line) <= _SHORT_LINE:
+    if len(line) <= _SHORT_LINE:
         return line
     opens = " {" if line.endswith("{") else ""
     head = re.split(r" : | -> \(", line)[0]
@@ -96,12 +98,12 @@ def _bar(colour: str) -> str:
 
 def _visible(source: Source, members: Collection[int], marked: Collection[int]) -> list[int]:
     """The marked and member lines, and between them those that open or close a region."""
-    if len(members) > MOST_LINES:
-        near = (line + step for line in sorted(marked) for step in (0, -1, 1))
-        ranked = dict.fromkeys(
-            [*sorted(marked), *(n for n in near if n in members), *sorted(members)]
-        )
-        return sorted(list(ranked)[: MOST_LINES // 5])
+    if len(members) > _MOST_MEMBERS:
+        centre = min(marked or members)
+        nearest = sorted(members, key=lambda line: abs(line - centre))[:_WHEN_CUT]
+        return sorted({*sorted(marked)[:_MOST_MEMBERS], *nearest})
+    if not members:
+        return sorted(marked)
     lines = {*members, *marked}
     first, last = min(lines), max(lines)
     between = range(first, last) if last - first < 10 * MOST_LINES else range(0)
@@ -135,7 +137,7 @@ def _rows(
                 f"color:{theme.MUTED};{_bar(theme.PAPER)}",
             )
         findings = marked.get(line, [])
-        shown = text[indent:] if full else _shortened(text[indent:], keep_types=bool(findings))
+        shown = text[indent:] if full or findings else _shortened(text[indent:])
         style = (
             _bar(theme.BLUE_BAR) if line in members else f"{_bar(theme.PAPER)};color:{theme.MUTED}"
         )
@@ -148,10 +150,10 @@ def _rows(
         for finding in findings:
             label = tag(
                 "span",
-                escape(f"↑ {finding.kind}: {finding.label}"),
-                f"{theme.SANS};color:{theme.ORANGE}",
+                escape(f"{finding.kind}: {finding.label}"),
+                f"{theme.SANS};color:{theme.ORANGE};font-weight:bold",
             )
-            yield _row("", "", " " * min(finding.column - 1 - indent, 40) + label, style)
+            yield _row("", "", " " * (len(shown) - len(shown.lstrip())) + label, style)
 
 
 def whole_text(text: str) -> str:
@@ -171,7 +173,8 @@ def diff_listing(diff: str) -> str:
     rows = []
     for number, line in enumerate(diff.split("\n")[:MOST_LINES]):
         if line.startswith("@@"):
-            rows += [_row("⋮", "", "", f"color:{theme.MUTED}")] * bool(number)
+            if number:
+                rows.append(_row("⋮", "", "", f"color:{theme.MUTED}"))
         else:
             inner = highlighted(line[1:])
             if name := {"+": "ins", "-": "del"}.get(line[:1]):

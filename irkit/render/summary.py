@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
-from irkit.diagnostics.words import count, listed
+from irkit.diagnostics.words import listed
 from irkit.targets.common.records import Report
 
 SYMBOLS = {
@@ -29,10 +30,9 @@ def short(op: str) -> str:
 
 
 def sentence(text: str) -> str:
-    """`text` as a sentence of its own. Names keep their case."""
-    return (
-        text if text.startswith(("mlir-opt", "irkit", "in_bounds")) else text[:1].upper() + text[1:]
-    ) + "."
+    """`text` as a sentence of its own. A name at its start keeps its case."""
+    is_name = re.match(r"irkit|\w+[-_]", text)
+    return f"{text if is_name else text[:1].upper() + text[1:]}."
 
 
 def path_text(path: Sequence[Place]) -> str:
@@ -50,7 +50,7 @@ def _lines(findings: Sequence[Finding]) -> str:
 
 def headline(report: Report) -> tuple[str, str]:
     """What happens, and what mlir-opt shows of it."""
-    verdict, total = report.verdict, len(report.chains)
+    verdict, total, words = report.verdict, len(report.chains), report.wording
     chains = Counter(chain.verdict for chain in report.chains)
     of_kind = {kind: [f for f in report.findings if f.kind == kind] for kind in SYMBOLS}
     if verdict == "fails":
@@ -67,26 +67,24 @@ def headline(report: Report) -> tuple[str, str]:
         )
     if verdict == "blocked":
         ops = len({finding.place for finding in of_kind["blocker"]})
+        keep = "One op keeps" if ops == 1 else f"{ops} ops keep"
         which = "the chain" if total == 1 else f"{chains['blocked']} of {total} chains"
         return (
-            f"{'One op keeps' if ops == 1 else f'{ops} ops keep'} {which} off the tensor cores",
+            f"{keep} {which} off {words.hardware}",
             f"See {_lines(of_kind['blocker'])}. "
             "mlir-opt keeps the vector ops, exits 0 and says nothing.",
         )
     if verdict == "converts":
         which = "The chain converts" if total == 1 else f"All {total} chains convert"
-        return (
-            f"{which} to the tensor cores",
-            "mlir-opt turns the vector ops into `gpu.subgroup_mma_*` ops.",
-        )
-    gone = [note for note in report.notes if note.code == "root-erased"]
-    if gone:
+        return f"{which} to {words.hardware}", f"mlir-opt turns the vector ops into {words.output}."
+    if report.erased:
         return (
             "Nothing to convert",
-            f"mlir-opt erases {count(len(gone), 'root')} first, "
-            f"as unused or foldable ({_lines(gone)}).",
+            f"What might have is gone before the conversion: see {_lines(report.erased)}.",
         )
-    return (
-        "Nothing to convert",
-        "There is no `vector.contract`, and no `arith.addf` or the like on vectors.",
-    )
+    return "Nothing to convert", f"There is no {words.candidates}."
+
+
+def findings_to_show(report: Report) -> list[Finding]:
+    """Where nothing converts because it was erased, the notes that say so are the answer."""
+    return report.shown or (report.erased if not report.chains else [])

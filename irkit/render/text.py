@@ -10,7 +10,7 @@ from irkit.diagnostics.excerpt import excerpt, printable
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import count, listed
-from irkit.render.summary import headline, path_text, short
+from irkit.render.summary import findings_to_show, headline, path_text, short
 from irkit.rewrite.trace import Step, Trace
 from irkit.targets.common.records import Chain, Report, Slice
 
@@ -49,7 +49,8 @@ def finding_text(finding: Finding) -> str:
     for place, mark, label in marks:
         quoted = excerpt(place)
         pointer = f"{' ' * quoted.indent}{mark * quoted.width} {printable(label)}"
-        lines += [_quiet("...")] * (place.line > previous + 1)
+        if place.line > previous + 1:
+            lines.append(_quiet("..."))
         lines.append(f"{_quiet(f'{place.line:>{width}} |')} {quoted.text}")
         lines.append(f"{bar} {_loud(pointer, finding.kind) if mark == '^' else _quiet(pointer)}")
         previous = place.line
@@ -84,7 +85,7 @@ def report_text(report: Report) -> str:
     ]
     if len(chains) > _MOST_CHAINS:
         lines.append(f"  and {len(chains) - _MOST_CHAINS} more, which --json lists")
-    return "\n\n".join([*map(finding_text, report.shown), "\n".join(lines)])
+    return "\n\n".join([*map(finding_text, findings_to_show(report)), "\n".join(lines)])
 
 
 def slice_title(slice: Slice) -> str:
@@ -128,5 +129,5 @@ def trace_outline(trace: Trace) -> str:
 def trace_parts(trace: Trace) -> Iterator[str]:
     """The text of a trace, a step at a time, so that a long one starts to print at once."""
     yield from map(step_text, trace.steps)
-    yield from map(finding_text, trace.failures)
+    yield from map(finding_text, trace.findings)
     yield f"{printable(trace.source)}: {_loud(trace.verdict, trace.verdict)}. {trace_title(trace)}."

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from click import unstyle
 
+from irkit.diagnostics.errors import IrkitError
 from irkit.render import text
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
@@ -41,10 +42,12 @@ def as_text(record: Record) -> str:
     return unstyle("\n\n".join(text_parts(record)))
 
 
-def as_html(record: Record) -> str:
+def as_html(record: Record | IrkitError) -> str:
     from irkit.render import html
 
     match record:
+        case IrkitError():
+            return html.error_html(record)
         case Module():
             return html.module_html(record)
         case Report():
@@ -59,7 +62,7 @@ def as_html(record: Record) -> str:
             return html.trace_html(record)
 
 
-def as_page(records: Iterable[Record]) -> str:
+def as_page(records: Iterable[Record | IrkitError]) -> str:
     from irkit.render import html
 
     return html.page(map(as_html, records))

@@ -16,7 +16,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.effects import is_dead
 from irkit.ir.registry import Trait
 from irkit.ir.structure import innermost_first
-from irkit.rewrite.blocks import drop_needless_arguments, erase_unreachable_blocks
+from irkit.rewrite.blocks import erase_unreachable_blocks, simplify_blocks
 from irkit.rewrite.edits import Erase, Insert, SetOperands
 from irkit.rewrite.folding import Constants, fold
 from irkit.rewrite.pattern import AnyPattern, Rule
@@ -72,7 +72,7 @@ class _Driver:
             self._follow_changes()
         for region in branching:
             if region.parent is edit.root or self._way_up(region.parent):
-                drop_needless_arguments(region, edit)
+                simplify_blocks(region, edit)
         self._seen = len(edit.changes)
         return self._seen > start
 

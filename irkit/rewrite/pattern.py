@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.places import Place
-from irkit.ir.core import Operation
-from irkit.rewrite.edits import Edit
+from irkit.ir.core import Block, Operation, Region, Value
+from irkit.ir.structure import definer_of
+from irkit.rewrite.edits import Edit, SetField
 
 if TYPE_CHECKING:
     from irkit.rewrite.rewriter import Rewriter
@@ -66,6 +67,17 @@ class Change:
     place: Place
     edits: list[Edit] = field(default_factory=list)
     hazards: tuple[Reason, ...] = ()
+
+    def touched(self) -> Iterator[Operation]:
+        """The ops whose own text this step changes."""
+        for edit in self.edits:
+            subject = edit.owner if isinstance(edit, SetField) else getattr(edit, "op", None)
+            if isinstance(subject, Value):
+                yield from (definer_of(subject), *(user for user, _ in subject.uses))
+            elif isinstance(subject, Block | Region):
+                yield (subject.region if isinstance(subject, Block) else subject).parent
+            elif isinstance(subject, Operation):
+                yield subject
 
     def apply(self) -> None:
         for edit in self.edits:

@@ -77,7 +77,7 @@ class Rewriter:
     def move(self, op: Operation, before: Operation) -> None:
         assert op.block and before.block
         for result in op.results if op.block is not before.block else ():
-            if self._names.is_shared(group_of(result.name), op.block):
+            if result.name and self._names.is_shared(group_of(result.name), op.block):
                 self.rename(result, self._names.fresh(group_of(result.name), before.block))
         if before.parent and before.parent.block is None:
             self.set(op, "spelling", None)  # its aliases may be defined further down

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -11,11 +10,10 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Source
 from irkit.ir.core import Operation
+from irkit.rewrite.diff import unified_diff
 from irkit.rewrite.pattern import Change
 from irkit.syntax.module import Module
-from irkit.syntax.printer import print_root
-
-_CONTEXT = 1
+from irkit.syntax.printer import Printed, print_root
 
 
 class History:
@@ -25,18 +23,22 @@ class History:
         self._root = root
         self.changes = changes
         self._applied = len(changes)
-        self._printed = (-1, "")
+        self._printed: dict[Operation, Printed] = {}
 
     def text_after(self, steps: int) -> str:
-        while self._applied > steps:
-            self._applied -= 1
-            self.changes[self._applied].undo()
-        while self._applied < steps:
-            self.changes[self._applied].apply()
-            self._applied += 1
-        if self._printed[0] != steps:
-            self._printed = (steps, print_root(self._root))
-        return self._printed[1]
+        while self._applied != steps:
+            forward = self._applied < steps
+            change = self.changes[self._applied if forward else self._applied - 1]
+            self._forget(change)  # before and after, since a step changes who uses and holds what
+            (change.apply if forward else change.undo)()
+            self._forget(change)
+            self._applied += 1 if forward else -1
+        return print_root(self._root, self._printed)
+
+    def _forget(self, change: Change) -> None:
+        for op in change.touched() if self._printed else ():
+            for outdated in (op, *op.ancestors()):
+                self._printed.pop(outdated, None)
 
 
 class Step(Displayable):
@@ -72,44 +74,23 @@ class Step(Displayable):
         return unified_diff(self.before, self.after)
 
 
-def unified_diff(before: str, after: str) -> str:
-    old, new = before.split("\n"), after.split("\n")
-    # difflib is quadratic at worst, so it sees only the stretch that differs.
-    start = max(0, _common(old, new) - _CONTEXT)
-    end = max(0, _common(old[start:][::-1], new[start:][::-1]) - _CONTEXT)
-    old, new = old[start : len(old) - end], new[start : len(new) - end]
-    lines = []
-    for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
-        (_, a, _, b, _), (_, _, a_end, _, b_end) = hunk[0], hunk[-1]
-        lines.append(f"@@ -{start + a + 1},{a_end - a} +{start + b + 1},{b_end - b} @@")
-        for tag, a, a_end, b, b_end in hunk:
-            lines += [(" " if tag == "equal" else "-") + line for line in old[a:a_end]]
-            lines += ["+" + line for line in new[b:b_end] if tag != "equal"]
-    return "\n".join(line.rstrip("\r") for line in lines)
-
-
-def _common(old: list[str], new: list[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((i for i, (a, b) in pairs if a != b), min(len(old), len(new)))
-
-
 class Trace(Displayable):
-    """A lowering, step by step. `failures` says why there is no result, if there is none."""
+    """A lowering, step by step, with the verdict and findings that `explain` gives."""
 
     def __init__(
-        self, history: History, source: Source, target: str, verdict: str, failures: list[Finding]
+        self, history: History, source: Source, target: str, verdict: str, findings: list[Finding]
     ) -> None:
         self._history = history
         self.source = source.name
         self.target = target
         self.verdict = verdict
-        self.failures = failures
+        self.findings = findings
         self.steps = [Step(history, number + 1) for number in range(len(history.changes))]
 
     @cached_property
     def result(self) -> Module:
         """The module after the last step. Raises IrkitError where mlir-opt would fail."""
-        for failure in self.failures:
+        if failure := next((f for f in self.findings if f.kind == "failure"), None):
             raise IrkitError(f"mlir-opt fails here: {failure.message}", failure.place, failure.help)
         text = self._history.text_after(len(self.steps))
         return Module.parse(Source(text, f"{self.source} (lowered)"))

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place, Source
-from irkit.diagnostics.words import count
+from irkit.diagnostics.words import count, listed
 from irkit.ir.base import Type
 from irkit.ir.core import Block, Operation, Region, Value
-from irkit.ir.registry import Trait, definition_of
+from irkit.ir.registry import Trait, Violation, definition_of
+from irkit.ir.symbols import symbol_violations
 from irkit.ir.types import UNKNOWN
 from irkit.ir.verify import violations
 from irkit.ir.written import IMPLICIT, Margin, RespelledOperand, Spelling
@@ -25,6 +27,8 @@ from irkit.syntax.optext import OpText
 from irkit.syntax.printer import results_text
 from irkit.syntax.scanner import NAME, Item, Scanner, Span
 from irkit.syntax.scopes import Scopes, Use
+from irkit.syntax.spelling_slips import meant_ops
+from irkit.syntax.text import chunk_spans
 
 _RESULT = re.compile(rf"//.*|(%{NAME})(?:\s*:\s*(\d+))?")
 _SAME_LINE_COMMENT = re.compile(r"[ \t]*//[^\r\n]*")
@@ -66,6 +70,7 @@ class _Parser:
         self._scopes = Scopes()
 
     def parse(self, start: int, end: int) -> Operation:
+        self._chunk = self._text[start:end]
         root = Operation("")
         root.place = Place(self._source, start, 0)
         root.regions = (Region(root),)
@@ -74,9 +79,24 @@ class _Parser:
         self._scopes.enter(region)
         self._fill(region, Scanner(self._text, start, end).scan())
         self._scopes.leave()
-        for op, violation in violations(root.walk()):
-            raise IrkitError(f"`{op.name}` {violation.message}", op.place)
+        if found := next(chain(violations(root.walk()), symbol_violations(root)), None):
+            raise self._worded(*found)
         return root
+
+    def _worded(self, op: Operation, violation: Violation) -> IrkitError:
+        if op.spelling == IMPLICIT and op.parent:
+            return IrkitError(
+                f"`{op.parent.name}` must end in a `{op.name}` of its results", op.place
+            )
+        help = self._redefinition_help() if violation.rule == "redefinition" else ""
+        return IrkitError(f"`{op.name}` {violation.message}", op.place, help)
+
+    def _redefinition_help(self) -> str:
+        if "// -----// IR Dump" in self._chunk:
+            return "this is a pass log: cut out the dump from just before the conversion"
+        if len(chunk_spans(self._chunk.partition("\n")[2])) > 1:
+            return "the file has `// -----` chunks: pass --split-input-file"
+        return "rename one, or put a line `// -----` between the two"
 
     def _fill(self, region: Region, span: Span) -> None:
         branches: list[tuple[Operation, list[str]]] = []
@@ -110,7 +130,7 @@ class _Parser:
 
     def _define_alias(self, item: Item) -> None:
         if item.name in self._aliases:
-            help = "if the file has `// -----` chunks, pass --split-input-file"
+            help = self._redefinition_help()
             raise TextError(f"{item.name} is already defined", item.start, len(item.name), help)
         self._aliases.add(item.name)
         start = self._text.index("=", item.name_end) + 1
@@ -187,7 +207,7 @@ class _Parser:
             elif definition and syntax and not _is_foreign(syntax.foreign, body):
                 form = reader.read_custom(body, self._literals, definition, syntax)
             else:
-                _require_dialect(item.name, place, block)
+                _check_unknown_name(item.name, place, block)
                 form = read_opaque(text.between, text.names, results, self._literals, self._type_of)
                 return _Reading(form, text.spelling(name, form), location, typed=False)
         except TextError as error:
@@ -248,8 +268,11 @@ def _is_foreign(pattern: str, text: str) -> bool:
     return bool(_INLINE_PROPERTY.search(hidden) or (pattern and re.search(pattern, hidden)))
 
 
-def _require_dialect(name: str, place: Place, block: Block) -> None:
-    """Only in the region of an unknown op may a bare word name an op of its default dialect."""
+def _check_unknown_name(name: str, place: Place, block: Block) -> None:
+    if meant := meant_ops(name):
+        help = f"did you mean {listed((f'`{op}`' for op in meant), 'or')}?"
+        raise IrkitError(f"there is no op `{name}`", place, help)
+    # Only in the region of an unknown op may a bare word name an op of its default dialect.
     around = (block.region.parent, *block.region.parent.ancestors())
     if "." not in name and all(op.definition or not op.block for op in around):
         help = "an op's name starts with its dialect, as in `func.func` or `arith.addf`"

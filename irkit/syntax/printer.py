@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import count, groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from irkit.diagnostics.words import commas
 from irkit.ir.attributes import Dictionary, quoted
@@ -17,18 +17,18 @@ from irkit.syntax.forms import SYNTAXES
 _Style = Literal["written", "custom", "generic"]
 
 
-def print_root(root: Operation) -> str:
-    """The text of all the chunks in `root`."""
-    printer = _Printer()
+class Printed(NamedTuple):
+    """An op with its regions and margin."""
+
+    text: str
+    ends_in_comment: bool
+
+
+def print_root(root: Operation, printed: dict[Operation, Printed] | None = None) -> str:
+    """The text of all the chunks in `root`. Ops in `printed` are taken from there, others added."""
+    printer = _Printer({} if printed is None else printed)
     for region in root.regions:
         printer.region(region, "written")
-    return "".join(printer.pieces)
-
-
-def print_op(op: Operation) -> str:
-    """The text of `op` and its regions, without the comments around it."""
-    printer = _Printer()
-    printer.op(op)
     return "".join(printer.pieces)
 
 
@@ -72,7 +72,7 @@ def _generic(op: Operation) -> Spelling:
         pieces += [", " if number else " (", RegionHole(number)]
     attrs = f" {Dictionary(tuple(sorted(op.attrs.items())))}" if op.attrs else ""
     type = FunctionType(tuple(v.type for v in op.operands), tuple(v.type for v in op.results))
-    return (*pieces, f"{')' * bool(op.regions)}{attrs} : {type}")
+    return (*pieces, ")" if op.regions else "", f"{attrs} : {type}")
 
 
 def _spelling(op: Operation) -> tuple[Spelling, _Style]:
@@ -101,12 +101,14 @@ def _header(block: Block) -> str:
 
 
 class _Printer:
-    def __init__(self) -> None:
+    def __init__(self, printed: dict[Operation, Printed]) -> None:
+        self._printed = printed
         self.pieces: list[str] = []
         self._in_comment = False
 
-    def op(self, op: Operation) -> None:
+    def op(self, op: Operation) -> Printed:
         write = self.pieces.append
+        self._open(op.margin)
         write(results_text(op) if op.margin.results is None else op.margin.results)
         spelling, style = _spelling(op)
         for piece in spelling:
@@ -124,6 +126,8 @@ class _Printer:
             else:
                 name = op.operands[piece.operand].name
                 write(piece.text if name == piece.name else name)
+        self._write_blank(op.margin.after)
+        return Printed("".join(self.pieces), self._in_comment)
 
     def region(self, region: Region, style: _Style) -> None:
         for number, block in enumerate(region.blocks):
@@ -135,9 +139,9 @@ class _Printer:
             for op in block:
                 if op.spelling == IMPLICIT and style != "generic" and _goes_without_saying(op):
                     continue
-                self._open(op.margin)
-                self.op(op)
-                self._write_blank(op.margin.after)
+                if op not in self._printed:
+                    self._printed[op] = _Printer(self._printed).op(op)
+                self._write(*self._printed[op])
         self._write_blank(region.tail)
 
     def _open(self, margin: Margin) -> None:
@@ -147,11 +151,14 @@ class _Printer:
 
     def _write_blank(self, text: str) -> None:
         if text:
-            if not text.startswith(("\n", "\r")):
-                self._leave_comment()
-            self.pieces.append(text)
             last_line = text.rpartition("\n")[2]
-            self._in_comment = without_comments(last_line) != last_line
+            self._write(text, without_comments(last_line) != last_line)
+
+    def _write(self, text: str, ends_in_comment: bool) -> None:
+        if self._in_comment and text[0] not in "\r\n":
+            self._leave_comment()
+        self.pieces.append(text)
+        self._in_comment = ends_in_comment
 
     def _leave_comment(self) -> None:
         """An edit may have put a comment on the line of what comes next."""

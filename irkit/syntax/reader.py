@@ -154,7 +154,7 @@ class _OpBuilder(TermBuilder):
         return FunctionType(tuple(children[0]), tuple(children[1]))
 
     def argument(self, children: list[Any]) -> Argument:
-        return Argument(*children[:3])
+        return Argument(*children)
 
     def function_results(self, children: list[Any]) -> list[Argument]:
         return children[0] if isinstance(children[0], list) else [Argument(None, children[0])]

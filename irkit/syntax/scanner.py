@@ -23,7 +23,8 @@ _BLANK = r"(?:\s++|//.*|\{-#(?s:.*?)#-\})*+"
 _SKIP = re.compile(_BLANK)
 _TOKEN = re.compile(rf"{_BLANK}(@?{STRING}|[%#!@^]?[\w$.]++(?:-[\w$.]++)*+|->|.)?")
 _HEAD = re.compile(
-    rf"({_RESULT}(?:\s*,\s*{_RESULT})*+\s*={_BLANK})?({_WORD}(?:\.[\w$]++)*+|{STRING}(?=\s*\())",
+    rf"({_RESULT}(?:{_BLANK},{_BLANK}{_RESULT})*+{_BLANK}={_BLANK})?"
+    rf"({_WORD}(?:\.[\w$]++)*+|{STRING}(?=\s*\())",
     re.ASCII,
 )
 _ALIAS = re.compile(rf"[#!]{NAME}(?=\s*=)")
@@ -149,7 +150,9 @@ class Scanner:
             return not self._open and bool(_ALIAS.match(text, at, self._end))
         on_new_line = text.find("\n", current.end, at) >= 0
         if text[at] == "^":
-            return previous != "," and bool((previous or on_new_line) and self._label_end(at))
+            known = definition_of(current.name)
+            is_successor = previous == "," or not (previous or on_new_line)
+            return bool(self._label_end(at) and (known or not is_successor))
         head = _HEAD.match(text, at, self._end)
         if not head:
             return False
@@ -175,20 +178,21 @@ class Scanner:
         text = self._text
         first = self._skip(brace + 1)
         head = _HEAD.match(text, first, self._end)
-        if not head:
-            return text.startswith("^", first) or bool(
-                definition and text[first : first + 1] != '"'
-            )
-        after = self._skip(head.end())
-        if head[1] or not text.startswith(("=", ",", "}"), after):
-            return True
-        if text[after] != "}":
-            return False
-        # `{ a.b }` is either one op without operands or one unit attribute.
+        after = self._skip(head.end()) if head else first
+        is_entry = head and not head[1] and text.startswith(("=", ","), after)
         if definition:
-            return bool(previous) or not item.regions
+            # After a region, braces that follow no keyword hold the op's attributes.
+            awaited = bool(previous) or not item.regions
+            return awaited and not (is_entry and text.find("\n", brace, first) < 0)
+        if not head or is_entry:
+            return text.startswith("^", first)
+        if head[1] or not text.startswith(("}", "{"), after):
+            return True
+        # `{ a.b }` is one op without operands, a unit attribute, or an op's name as a shorthand.
         name = SHORTHANDS.get(head[2], head[2])
-        return bool(definition_of(name)) or name.endswith(("return", "yield", "terminator"))
+        if inner := definition_of(name):
+            return all(group.repeat for group in inner.operands.groups)
+        return text[after] == "{" or name.endswith(("return", "yield", "terminator"))
 
 
 def _names_op(word: str) -> bool:

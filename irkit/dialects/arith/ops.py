@@ -167,7 +167,7 @@ _cast("fptosi fptoui", "floats fixed_ints")
 _cast("bitcast", "any any", rule=(_widths(operator.eq), "the widths must be equal"))
 _cast(
     "index_cast index_castui",
-    "any any",
+    "ints ints",
     rule=(lambda source, result: (source == INDEX) != (result == INDEX), "one side must be index"),
 )
 

@@ -5,24 +5,23 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+import irkit.dialects.memref.checks as checks
 from irkit.diagnostics.words import count
 from irkit.dialects.define import Dialect, Violations
 from irkit.dialects.shared import (
     bind_call,
     bind_mixed,
     check_indices,
-    check_mixed,
     name_symbol,
     yields_to,
 )
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import UNIT, Array, IntArray, Number, OpaqueAttribute, SymbolRef
 from irkit.ir.core import Operation
-from irkit.ir.registry import Effect, Trait
+from irkit.ir.registry import UNTYPED, Effect, Trait
 from irkit.ir.types import (
     I32,
     MemRefType,
-    Sizes,
     TensorType,
     element_of,
     shape_of,
@@ -32,7 +31,7 @@ from irkit.syntax.forms import Draft, Slot
 memref = Dialect("memref", Path(__file__).with_suffix(".lark"))
 
 Mixed = list[Slot | int]
-WINDOW = ("offsets", "sizes", "strides")
+UNTYPED.add("memref.realloc")
 
 
 def _verify_alloc(op: Operation) -> Violations:
@@ -107,6 +106,7 @@ memref.op(
     "copy",
     "source:buffer base:buffer",
     "copy source base {} :source :base",
+    verify=checks.verify_copy,
     effect=Effect.WRITE,
     prints=" {source}, {base}{attrs} : {source_type} to {base_type}",
 )
@@ -138,63 +138,35 @@ memref.op(
 )
 
 
-def _verify_view(op: Operation) -> Violations:
-    source, result = op.operands[0].type, op.result.type
-    if element_of(source) != element_of(result):
-        yield f"cannot change the element type, from {source} to {result}"
-
-
 def _view(names: str, operands: str, form: str, **rest: Any) -> None:
-    rest.setdefault("verify", _verify_view)
+    rest.setdefault("verify", checks.verify_view)
     memref.op(names, f"base:buffer {operands} -> result:buffer", form, Trait.VIEW, **rest)
-
-
-def _agree(one: Sizes | None, other: Sizes | None) -> bool:
-    if one is None or other is None:
-        return True
-    pairs = zip(one, other, strict=False)
-    return len(one) == len(other) and all(a == b or None in (a, b) for a, b in pairs)
-
-
-def _verify_cast(op: Operation) -> Violations:
-    yield from _verify_view(op)
-    source, result = op.operands[0].type_as(MemRefType), op.result.type_as(MemRefType)
-    strides_agree = _agree(source.strides, result.strides) or 1 in shape_of(source)
-    if not (_agree(source.shape, result.shape) and strides_agree and source.space == result.space):
-        yield f"cannot cast {source} to {result}: they disagree"
 
 
 _CAST = {
     "form": "cast base {} :base :result",
     "prints": " {base}{attrs} : {base_type} to {result_type}",
 }
-_view("cast", "", verify=_verify_cast, **_CAST)
+_view("cast", "", verify=checks.verify_cast, **_CAST)
 _view("memory_space_cast", "", **_CAST)
 
 
 def _complete_window(draft: Draft, **lists: Mixed) -> None:
-    for group in WINDOW:
+    for group in checks.WINDOW:
         bind_mixed(draft, group, f"static_{group}", lists[group])
 
 
-def _verify_window(op: Operation) -> Violations:
-    yield from _verify_view(op)
-    ranked = op.operands[0] if op.name == "memref.subview" else op.result
-    for group in WINDOW:
-        yield from check_mixed(op, group, f"static_{group}")
-        wanted = 1 if group == "offsets" and ranked is op.result else len(shape_of(ranked.type))
-        if len(op.attr(f"static_{group}", IntArray).values) != wanted:
-            yield f"needs {wanted} {group} for {ranked.type}"
-
-
-for _name in ("subview", "reinterpret_cast"):
+for _name, _verify in (
+    ("subview", checks.verify_subview),
+    ("reinterpret_cast", checks.verify_reinterpret_cast),
+):
     _view(
         _name,
         "offsets:index* sizes:index* strides:index*",
         f"{_name} base $offsets $sizes $strides {{}} :base :result",
-        attrs={f"static_{group}": IntArray for group in WINDOW},
+        attrs={f"static_{group}": IntArray for group in checks.WINDOW},
         complete=_complete_window,
-        verify=_verify_window,
+        verify=_verify,
     )
 _view("view", "shift:index sizes:index*", "view base shift sizes {} :base :result", verify=None)
 memref.op(
@@ -217,6 +189,8 @@ _view(
     "shape:index*",
     "expand_shape base $groups $shape {} :base :result",
     complete=_complete_regrouping,
+    attrs={"reassociation": Array},
+    verify=checks.verify_regrouping,
     foreign=r"^(?![\s\S]*output_shape)[\s\S]*\binto\b",
 )
 _view(
@@ -224,6 +198,8 @@ _view(
     "",
     "collapse_shape base $groups {} :base :result",
     complete=_complete_regrouping,
+    attrs={"reassociation": Array},
+    verify=checks.verify_regrouping,
 )
 
 

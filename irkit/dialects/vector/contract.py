@@ -32,7 +32,7 @@ def iterators_of(contract: Operation) -> tuple[str, ...]:
 
 
 def kind_of(contract: Operation) -> str:
-    return "".join(words_of(contract.attrs["kind"]))
+    return "".join(words_of(contract.attrs["kind"])[-1:])
 
 
 def _complete(draft: Draft, trait: Attributes | Attribute) -> None:
@@ -80,6 +80,8 @@ def _verify(op: Operation) -> Violations:
         yield f"needs one element type on both sides, not {left} and {right}"
     if isinstance(left, IntegerType) and left.sign:
         yield f"needs signless integers, not {left}"
+    if not str(op.attrs["kind"]).startswith(("#vector.kind", "#vector<kind")):
+        yield f"needs a `kind` such as {ADD}"
     if kind_of(op) not in (_FLOAT_KINDS if isinstance(result, FloatType) else _INTEGER_KINDS):
         yield f"cannot combine {result} with the kind `{kind_of(op)}`"
 

@@ -26,6 +26,9 @@ def _verify_bounds(op: Operation) -> Violations:
     wanted = max(op.result.type_as(VectorType).rank, 1)
     if len(bounds) != wanted:
         yield f"needs {count(wanted, 'bound')} for {op.result.type}"
+    sizes = zip(bounds, op.result.type_as(VectorType).shape, strict=False)
+    if any(isinstance(bound, int) and not 0 <= bound <= size for bound, size in sizes):
+        yield f"has a bound outside {op.result.type}"
 
 
 vector.op(

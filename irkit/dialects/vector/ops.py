@@ -31,8 +31,15 @@ def stated_vector(draft: Draft, group: str) -> VectorType:
     return type
 
 
+def _verify_access(op: Operation) -> Violations:
+    yield from check_indices(op)
+    base, moved = op.operand("base").type, (op.result if op.results else op.operand("value")).type
+    if element_of(base) not in (moved, element_of(moved)):
+        yield f"moves {moved}, but the elements of {base} differ"
+
+
 def _access(names: str, signature: str, form: str, effect: Effect, **rest: Any) -> None:
-    vector.op(names, signature, form, effect=effect, verify=check_indices, **rest)
+    vector.op(names, signature, form, effect=effect, verify=_verify_access, **rest)
 
 
 _access(

@@ -7,6 +7,7 @@ one directed graph, so here one search from the blockers decides every root.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from irkit.diagnostics.findings import Finding
@@ -191,6 +192,17 @@ class ChainGraph:
                         tuple(findings.get(op, ())),
                     )
                 )
+        # An op and the terminator of its region can share a finding. It marks the op.
+        own = {f for member in members for f in member.findings if f.op == member.op}
+        members = [
+            replace(
+                member,
+                findings=tuple(f for f in member.findings if f.op == member.op or f not in own),
+            )
+            if member.findings
+            else member
+            for member in members
+        ]
         links = links_among(numbers, self._inputs)
         joined = {frozenset(link[:2]) for link in links}
         # An op may also join through a region or an induction variable, with no vector between.

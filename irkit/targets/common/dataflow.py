@@ -47,7 +47,10 @@ def find_value(root: Operation, name: str, function: str | None, line: int | Non
         return found[0]
     if found:
         lines = listed(f"line {definer_of(v).place.line} (@{_function_around(v)})" for v in found)
-        raise IrkitError(f"{name} is defined on {lines}", help="choose one by `function` or `line`")
+        raise IrkitError(
+            f"{name} is defined on {lines}",
+            help="choose one with --function or --line (in Python, function= or line=)",
+        )
     where = (f" in @{function.removeprefix('@')}" if function else "") + (
         f" on line {line}" if line else ""
     )

@@ -3,32 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from irkit.dialects.vector.transfer_folds import are_disjoint
 from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import allocation_of, effect_of
 from irkit.ir.registry import Effect, Trait
-from irkit.ir.types import MemRefType
+from irkit.ir.types import MemRefType, ScalarType, ShapedType
 
 _REPEATING = ("scf.while", "scf.parallel", "scf.forall")
 
 
-def overwriter(read: Operation, later: Operation) -> Operation | None:
-    """An op that may write what `read` reads, after `read` and before `later`.
+class Writers:
+    """The ops that may write each buffer. Different arguments and allocations do not overlap."""
 
-    Different function arguments and allocations are taken not to overlap.
-    """
-    source = Transfer(read)
-    if not isinstance(source.base.type, MemRefType):
+    def __init__(self, root: Operation) -> None:
+        self._root = root
+
+    @cached_property
+    def _written_buffers(self) -> set[object]:
+        return {_identity(buffer) for op in self._root.walk() for buffer in _written(op)}
+
+    def between(self, read: Operation, later: Operation) -> Operation | None:
+        """An op that may write what `read` reads, after `read` and before `later`."""
+        source = Transfer(read)
+        buffer = _identity(source.base)
+        if buffer not in self._written_buffers:
+            return None
+        for op in _between(read, later):
+            if any(_identity(written) == buffer for written in _written(op)):
+                same_view = op.is_a(WRITE) and op.operand("base") is source.base
+                if not (same_view and are_disjoint(Transfer(op), source)):
+                    return op
         return None
-    buffer = _identity(source.base)
-    for op in _between(read, later):
-        if any(_identity(written) == buffer for written in _written(op)):
-            same_view = op.is_a(WRITE) and op.operand("base") is source.base
-            if not (same_view and are_disjoint(Transfer(op), source)):
-                return op
-    return None
 
 
 def _identity(buffer: Value) -> object:
@@ -37,12 +45,16 @@ def _identity(buffer: Value) -> object:
     return symbol.attrs["name"] if symbol else allocation
 
 
-def _written(op: Operation) -> Iterator[Value]:
+def _written(op: Operation) -> list[Value]:
     effect = effect_of(op)
     if effect is Effect.WRITE and op.definition and "base" in op.definition.operands.positions:
-        yield op.operand("base")
-    elif effect is Effect.UNKNOWN and not op.results:
-        yield from (value for value in op.operands if isinstance(value.type, MemRefType))
+        return [op.operand("base")]
+    buffers = [value for value in op.operands if isinstance(value.type, MemRefType)]
+    if op.definition:
+        return buffers if effect is Effect.UNKNOWN else []
+    # A guess: an op that makes data of one buffer only reads it, and a destination comes last.
+    gives_data = any(isinstance(result.type, ShapedType | ScalarType) for result in op.results)
+    return [] if gives_data and len(buffers) < 2 else buffers[-1:]
 
 
 def _between(first: Operation, last: Operation) -> Iterator[Operation]:

@@ -55,6 +55,11 @@ class Slice(Displayable):
     members: list[Member]
     links: list[Link]
 
+    @property
+    def findings(self) -> list[Finding]:
+        found = {finding: None for member in self.members for finding in member.findings}
+        return sorted(found, key=lambda finding: finding.place.offset)
+
     def __iter__(self) -> Iterator[Member]:
         return iter(self.members)
 
@@ -78,28 +83,37 @@ class Chain(Displayable):
 
     @property
     def findings(self) -> list[Finding]:
-        found = {finding: None for member in self.slice for finding in member.findings}
-        return sorted(found, key=lambda finding: finding.place.offset)
+        return self.slice.findings
 
     def to_dict(self) -> dict[str, Any]:
         roots = [{"op": root.op, "line": root.line} for root in self.roots]
         return {"function": self.function, "verdict": self.verdict, "roots": roots}
 
 
+class Wording(NamedTuple):
+    """How a target's summary names things."""
+
+    hardware: str
+    output: str
+    candidates: str  # completes "There is no ..."
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Displayable):
     """What a target's pass does to a module. `notes` never change the verdict."""
 
-    text: Source
+    input: Source
     target: str
+    wording: Wording
     chains: list[Chain]
     findings: list[Finding]
     notes: list[Finding]
+    erased: list[Finding]  # the notes on candidates that were gone before the conversion
     shows_notes: bool = False
 
     @property
     def source(self) -> str:
-        return self.text.name
+        return self.input.name
 
     @property
     def verdict(self) -> str:

@@ -10,7 +10,7 @@ from irkit.diagnostics.findings import VERDICT_OF_KIND, Finding, Reason, worst
 from irkit.diagnostics.places import Source
 from irkit.ir.core import Operation
 from irkit.targets.common.chains import ChainGraph
-from irkit.targets.common.records import Chain, Report
+from irkit.targets.common.records import Chain, Report, Wording
 
 
 class ReportBuilder:
@@ -18,6 +18,7 @@ class ReportBuilder:
         self._graph = graph
         self._findings: dict[Hashable, Finding] = {}
         self._notes: dict[Hashable, Finding] = {}
+        self._erased: list[Finding] = []
         self._of_op: defaultdict[Operation, list[Finding]] = defaultdict(list)
         self._verdicts: defaultdict[str, list[Operation]] = defaultdict(list)
 
@@ -26,7 +27,9 @@ class ReportBuilder:
         key = (reason.code.name, cause or reason.at or op.place)
         if key not in self._findings:
             self._findings[key] = Finding.of(reason, op.place, partial(self._graph.path_to, op))
-        self._of_op[op].append(self._findings[key])
+        finding = self._findings[key]
+        if finding.place in (op.place, reason.at):  # and not an earlier op's with the same cause
+            self._of_op[op].append(finding)
         self._decides(op, reason)
 
     def add_consequence(self, op: Operation, reason: Reason) -> None:
@@ -42,7 +45,13 @@ class ReportBuilder:
         note = Finding.of(reason, op.place, partial(self._graph.path_to, op), "note")
         self._notes.setdefault((note.code, note.place), note)
 
-    def report(self, source: Source, target: str, roles: Mapping[Operation, str]) -> Report:
+    def note_erased(self, op: Operation, reason: Reason) -> None:
+        self.note(op, reason)
+        self._erased.append(self._notes[reason.code.name, op.place])
+
+    def report(
+        self, source: Source, target: str, wording: Wording, roles: Mapping[Operation, str]
+    ) -> Report:
         graph = self._graph
         reaching = {verdict: graph.reaching(ops) for verdict, ops in self._verdicts.items()}
         chains = [
@@ -59,7 +68,7 @@ class ReportBuilder:
         notes = sorted(
             (note for key, note in self._notes.items() if key not in said), key=_position
         )
-        return Report(source, target, chains, findings, notes)
+        return Report(source, target, wording, chains, findings, notes, self._erased)
 
 
 def _position(finding: Finding) -> int:

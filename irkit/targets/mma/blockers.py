@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.words import listed
@@ -11,14 +11,14 @@ from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.masks import MASK, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import Dense, OpaqueAttribute
-from irkit.ir.core import Operation, Value
-from irkit.ir.structure import definer_of
+from irkit.ir.core import Block, Operation, Value
+from irkit.ir.structure import carried, definer_of
 from irkit.ir.types import shape_of
 from irkit.targets.mma import codes
-from irkit.targets.mma.prepare import TRANSPOSE, source_of, why_not_goal
+from irkit.targets.mma.prepare import TRANSPOSE, transposed_source, why_not_goal
 from irkit.targets.mma.roles import ELEMENTWISE, INTEGER_EXTENSIONS
 from irkit.targets.mma.transfers import transfer_blockers
-from irkit.targets.mma.unsupported import why_unsupported
+from irkit.targets.mma.unsupported import USE_FOR, folded_text, why_unsupported
 
 
 def origin_text(value: Value) -> str:
@@ -28,7 +28,34 @@ def origin_text(value: Value) -> str:
     owner = definer_of(value)
     if owner.symbol and value in owner.body.arguments:
         return f"is an argument of @{owner.symbol}"
+    if isinstance(value.owner, Block) and value.owner is not value.owner.region.blocks[0]:
+        return f"is an argument of the block {value.owner.label}"
     return f"is a block argument of the `{owner.name}` on line {owner.place.line}"
+
+
+def initial_of(value: Value) -> Value:
+    """What `value` starts from, if loops carry it."""
+    while (loop := definer_of(value)).is_a("scf.for"):
+        initials = [each[0] for each in carried(loop) if value in each[1:]]
+        if not initials:
+            break
+        value = initials[0]
+    return value
+
+
+def unmapped(missing: Sequence[Value]) -> Reason:
+    clauses = []
+    for value in missing:
+        initial = initial_of(value)
+        start = "" if initial is value else f"starts from {initial}, which "
+        clauses.append(f"{value} {start}{origin_text(initial)}")
+    in_while = any(definer_of(value).is_a("scf.while") for value in missing)
+    return Reason(
+        codes.OPERAND_UNMAPPED,
+        f"{listed(clauses)}, so there is no fragment for {'them' if missing[1:] else 'it'}: "
+        "this op and all that depend on it stay",
+        USE_FOR if in_while else "",
+    )
 
 
 def _contract(op: Operation) -> Iterator[Reason]:
@@ -42,19 +69,15 @@ def _constant(op: Operation) -> Iterator[Reason]:
         message = (
             f"the constant is {type}, of rank {len(shape_of(type))}, but a fragment has rank 2"
         )
-        yield Reason(codes.CONSTANT_RANK, message + _folded_text(op))
+        yield Reason(codes.CONSTANT_RANK, message + folded_text(op))
     if isinstance(value, Dense) and not value.splat:
         message = f"the {type} constant has {len(set(value.elements))} different elements"
     elif isinstance(value, OpaqueAttribute) and not re.fullmatch(r'dense<[^"\[]*>', value.key):
         message = f"the {type} constant is not written as a splat"
     else:
         return
-    message += f"{_folded_text(op)}, but a constant fragment repeats one value"
+    message += f"{folded_text(op)}, but a constant fragment repeats one value"
     yield Reason(codes.CONSTANT_NOT_SPLAT, message)
-
-
-def _folded_text(op: Operation) -> str:
-    return f" (this `{op.place.op}` folds to it)" if op.made_by else ""
 
 
 def _broadcast(op: Operation) -> Iterator[Reason]:
@@ -120,7 +143,9 @@ def _partial_read(value: Value) -> Operation | None:
 
 def _held_back_by(transpose: Operation | None) -> Operation | None:
     return (
-        _partial_read(source_of(transpose)[0]) if transpose and transpose.is_a(TRANSPOSE) else None
+        _partial_read(transposed_source(transpose)[0])
+        if transpose and transpose.is_a(TRANSPOSE)
+        else None
     )
 
 

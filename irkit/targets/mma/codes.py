@@ -225,5 +225,5 @@ OP_OPAQUE = declare(
     "op-opaque",
     "note",
     "not checked",
-    "If this is a slip of the pen, correct it. Otherwise irkit keeps the op as it is.",
+    "If a verdict looks wrong, run `mlir-opt --canonicalize` first.",
 )

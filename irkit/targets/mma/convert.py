@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from irkit.diagnostics.findings import Reason
-from irkit.diagnostics.words import listed
 from irkit.dialects.constants import constant, integer_of
 from irkit.dialects.gpu.fragments import elementwise_kind
 from irkit.dialects.gpu.types import FragmentType
@@ -26,7 +25,7 @@ from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import AnyPattern, Pattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.mma import codes
-from irkit.targets.mma.blockers import origin_text
+from irkit.targets.mma.blockers import unmapped
 from irkit.targets.mma.prepare import kind_hazard
 from irkit.targets.mma.roles import ELEMENTWISE, INTEGER_EXTENSIONS, Roles
 from irkit.targets.mma.transfers import is_transposing, row_stride
@@ -51,11 +50,7 @@ class _Converting(Pattern[Plan]):
     def _fragments_of(self, values: Sequence[Value]) -> list[Value] | Reason:
         fragments = self._state.fragments
         if missing := [value for value in dict.fromkeys(values) if value not in fragments]:
-            origins = listed(f"{value} {origin_text(value)}" for value in missing)
-            message = f"{origins}, so there is no fragment for {'them' if missing[1:] else 'it'}"
-            return Reason(
-                codes.OPERAND_UNMAPPED, f"{message}: this op and all that depend on it stay"
-            )
+            return unmapped(missing)
         return [fragments[value] for value in values]
 
     def _emit(

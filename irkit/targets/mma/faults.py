@@ -20,6 +20,7 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.reach import search
 from irkit.targets.mma import codes
 from irkit.targets.mma.convert import Conversion
+from irkit.targets.mma.unsupported import kept_by_guess
 
 _CODE_OF_RULE = {
     "role": codes.FRAGMENT_ROLE_CONFLICT,
@@ -74,10 +75,12 @@ def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
             ),
         )
     code = _CODE_OF_RULE.get(violation.rule, codes.INVALID_OUTPUT)
+    guess = ""
     cause: Hashable = None
     related: tuple[Related, ...] = ()
     if value and isinstance(value.type, TensorType):
         code = codes.TRANSFER_ON_TENSOR
+        guess = kept_by_guess(user for result in source.results for user in result.users)
     elif value and code is codes.FRAGMENT_ELEMENT_TYPE:
         element = (
             value.type.element if isinstance(value.type, FragmentType) else element_of(value.type)
@@ -86,7 +89,7 @@ def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
     elif value and code is codes.FRAGMENT_ROLE_CONFLICT:
         cause = value = _role_giver(value)
         related = (Related(definer_of(value).place, f"this becomes {value.type}"),)
-    message = f"this becomes a `{op.name}`, which {violation.message}; {rejected}"
+    message = f"this becomes a `{op.name}`, which {violation.message}; {rejected}{guess}"
     return Fault(source, Reason(code, message, at=op.place, related=related), cause)
 
 
@@ -115,12 +118,17 @@ def lost_loop_values(state: Conversion, declined: Mapping[Operation, Reason]) ->
     wrong = search(stale, _computed_from)
     reported = set()
     for value in wrong:
-        if any(effect_of(user) is Effect.WRITE for user, _ in value.uses):
+        if any(_observes(user) for user, _ in value.uses):
             op = _first_declined(value, wrong, declined)
             if op and op not in reported:
                 reported.add(op)
                 message = "this op stays a vector op, and after the conversion the loop hands it "
                 yield Fault(op, Reason(codes.LOOP_VALUE_LOST, message + "only its initial value"))
+
+
+def _observes(op: Operation) -> bool:
+    returns = op.next is None and op.parent is not None and op.parent.has(Trait.ISOLATED)
+    return returns or effect_of(op) in (Effect.WRITE, Effect.UNKNOWN)
 
 
 def _computed_from(value: Value) -> Iterator[Value]:

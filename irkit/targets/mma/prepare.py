@@ -17,9 +17,9 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.signature import SEGMENTS
 from irkit.ir.types import VectorType
 from irkit.rewrite.names import derived
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import AnyPattern, Pattern
 from irkit.rewrite.rewriter import Rewriter
-from irkit.targets.common.memory import overwriter
+from irkit.targets.common.memory import Writers
 from irkit.targets.mma import codes
 
 TRANSPOSE = "vector.transpose"
@@ -120,7 +120,7 @@ class TransposedRead(NamedTuple):
     extension: Operation | None
 
 
-def source_of(transpose: Operation) -> tuple[Value, Operation | None]:
+def transposed_source(transpose: Operation) -> tuple[Value, Operation | None]:
     """What is transposed, looking through one extension, and that extension."""
     extension = transpose.operands[0].defined_by(*EXTENSIONS)
     return (extension or transpose).operands[0], extension
@@ -132,8 +132,11 @@ class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
     roots = (TRANSPOSE,)
     mirrors = "CombineTransferReadOpTranspose"
 
+    def __init__(self, writers: Writers) -> None:
+        self._writers = writers
+
     def match(self, op: Operation) -> TransposedRead | Reason:
-        source, extension = source_of(op)
+        source, extension = transposed_source(op)
         read = source.defined_by(READ)
         transfer = Transfer(read) if read else None
         if not read or not transfer or len(transfer.map.results) != transfer.vector.rank:
@@ -145,11 +148,12 @@ class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
         return TransposedRead(read, extension)
 
     def hazards(self, op: Operation, plan: TransposedRead) -> Iterator[Reason]:
-        if write := overwriter(plan.read, op):
+        if write := self._writers.between(plan.read, op):
+            does = "may write" if write.definition else "irkit does not know, and guesses writes"
             yield Reason(
                 codes.READ_MOVED_PAST_WRITE,
                 f"to transpose it for line {op.place.line}, mlir-opt moves this read there, past "
-                f"line {write.place.line}, which may write to {Transfer(plan.read).base}",
+                f"line {write.place.line}, which {does} to {Transfer(plan.read).base}",
                 at=plan.read.place,
                 related=(Related(write.place, "the read moves past this"),),
             )
@@ -169,4 +173,5 @@ class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
         edit.replace(op, last.results)
 
 
-PATTERNS = (PrepareContractToGPUMMA(), CombineTransferReadOpTranspose())
+def patterns(root: Operation) -> list[AnyPattern]:
+    return [PrepareContractToGPUMMA(), CombineTransferReadOpTranspose(Writers(root))]

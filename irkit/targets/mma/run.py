@@ -7,20 +7,27 @@ from dataclasses import replace
 
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.transfers import WRITE
 from irkit.ir.core import Operation
+from irkit.ir.registry import DEFINITIONS
 from irkit.ir.structure import definer_of
-from irkit.rewrite.greedy import ERASE_DEAD, run_greedily
+from irkit.rewrite.greedy import ERASE_DEAD, by_root, run_greedily
 from irkit.rewrite.ordered import run_in_order
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.chains import ChainGraph, has_vector
-from irkit.targets.common.records import Report
+from irkit.targets.common.records import Report, Wording
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.mma import codes, prepare
-from irkit.targets.mma.blockers import blockers_of, cause_behind
+from irkit.targets.mma.blockers import blockers_of, cause_behind, initial_of
 from irkit.targets.mma.convert import Conversion, patterns
 from irkit.targets.mma.faults import invalid_output, lost_loop_values
 from irkit.targets.mma.roles import ELEMENTWISE, SOURCES, Roles
-from irkit.targets.mma.unsupported import similar_op
+
+_WORDING = Wording(
+    hardware="the tensor cores",
+    output="`gpu.subgroup_mma_*` ops",
+    candidates="`vector.contract`, and no `arith.addf` or the like on vectors",
+)
 
 
 def _is_root(op: Operation) -> bool:
@@ -31,11 +38,12 @@ def _is_root(op: Operation) -> bool:
 def run_pass(edit: Rewriter) -> Report:
     written_roots = [op for op in edit.root.walk() if _is_root(op)]
     edit.phase = "prepare"
-    run_greedily(edit, prepare.PATTERNS)
+    run_greedily(edit, prepare.patterns(edit.root))
 
     graph = ChainGraph([op for op in edit.root.walk() if _is_root(op)])
     report = ReportBuilder(graph)
-    _note_preparation(edit, written_roots, graph, report)
+    _note_erased(edit, written_roots, graph, report)
+    _note_untouched(edit.root, report)
     blocked = graph.reaching(_report_blockers(graph, report))
     accepted = graph.reached_from(root for root in graph.roots if root not in blocked)
     roles = Roles()
@@ -45,35 +53,37 @@ def run_pass(edit: Rewriter) -> Report:
     state = Conversion(roles)
     declined = run_in_order(edit, accepted, patterns(state))
     _report_conversion(edit, state, declined, report)
-    return report.report(edit.root.place.source, "mma", chosen)
+    return report.report(edit.root.place.source, "mma", _WORDING, chosen)
 
 
-def _note_preparation(
+def _note_erased(
     edit: Rewriter, written_roots: list[Operation], graph: ChainGraph, report: ReportBuilder
 ) -> None:
     remaining = {root.place for root in graph.roots}
     folded = {c.place for c in edit.changes if c.rule is not ERASE_DEAD and c.op.block is None}
     for op in written_roots:
         if op.place not in remaining:
-            fate = "folds away" if op.place in folded else "is never used, so mlir-opt erases it"
-            report.note(op, Reason(codes.ROOT_ERASED, f"this `{op.name}` {fate}"))
+            folds = op.place in folded
+            fate = "folds away" if folds else "has no effect on any result, so mlir-opt erases it"
+            help = "Nothing needs to change." if folds else ""
+            report.note_erased(op, Reason(codes.ROOT_ERASED, f"this `{op.name}` {fate}", help))
+
+
+def _note_untouched(root: Operation, report: ReportBuilder) -> None:
+    preparing = by_root(prepare.patterns(root))
     opaque: dict[str, Operation] = {}
-    for op in edit.root.walk():
+    for op in root.walk():
         if op.definition is None:
             opaque.setdefault(op.name, op)
-        for pattern in prepare.PATTERNS:
-            if op.is_a(*pattern.roots) and isinstance(reason := pattern.match(op), Reason):
-                report.note(
-                    op, replace(reason, message=f"{pattern.rule.name} declines: {reason.message}")
-                )
+            continue
+        for pattern in preparing.get(op.name, ()):
+            if isinstance(reason := pattern.match(op), Reason):
+                message = f"{pattern.rule.name} declines: {reason.message}"
+                report.note(op, replace(reason, message=message))
     for name, op in opaque.items():
-        similar = similar_op(name)
-        what = "this spelling of " if similar == name else ""
-        help = f"Did you mean `{similar}`?" if similar and not what else ""
-        message = (
-            f"irkit does not know {what}`{name}`, and assumes that it is neither folded nor erased"
-        )
-        report.note(op, Reason(codes.OP_OPAQUE, message, help))
+        what = f"this spelling of `{name}`" if name in DEFINITIONS else f"`{name}`"
+        message = f"irkit does not know {what}, and assumes that it is neither folded nor erased"
+        report.note(op, Reason(codes.OP_OPAQUE, message))
 
 
 def _report_blockers(graph: ChainGraph, report: ReportBuilder) -> list[Operation]:
@@ -94,16 +104,31 @@ def _report_blockers(graph: ChainGraph, report: ReportBuilder) -> list[Operation
     return blockers
 
 
+def _report_unmapped(
+    op: Operation,
+    reason: Reason,
+    state: Conversion,
+    declined: Mapping[Operation, Reason],
+    report: ReportBuilder,
+) -> None:
+    operands = op.operands[:1] if op.is_a(WRITE) else op.operands
+    missing = [initial_of(value) for value in operands if value not in state.fragments]
+    causes = frozenset(value for value in missing if value.op not in declined)
+    if causes:
+        # All that a loop makes of one initial value has that as its one cause.
+        report.add(op, reason, None if causes & set(operands) else causes)
+    else:
+        message = f"{missing[0]} stays a vector, so this op stays too"
+        help = f"This goes away once line {definer_of(missing[0]).place.line} converts."
+        report.add_consequence(op, Reason(reason.code, message, help))
+
+
 def _report_conversion(
     edit: Rewriter, state: Conversion, declined: Mapping[Operation, Reason], report: ReportBuilder
 ) -> None:
     for op, reason in declined.items():
-        operands = op.operands if op.results else op.operands[:1]
-        missing = [value for value in operands if value not in state.fragments]
-        if reason.code is codes.OPERAND_UNMAPPED and all(value.op in declined for value in missing):
-            message = f"{missing[0]} stays a vector, so this op stays too"
-            help = f"This goes away once line {definer_of(missing[0]).place.line} converts."
-            report.add_consequence(op, Reason(reason.code, message, help))
+        if reason.code is codes.OPERAND_UNMAPPED:
+            _report_unmapped(op, reason, state, declined, report)
         else:
             report.add(op, reason)
     for change in edit.changes:

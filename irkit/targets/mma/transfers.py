@@ -69,14 +69,27 @@ def _bounds(transfer: Transfer) -> Iterator[Reason]:
         yield Reason(
             codes.OUT_OF_BOUNDS[transfer.op.name],
             f"in_bounds is [{flags}], so the {_words(transfer)[0]} "
-            f"{'runs' if overruns else 'may run'} past {transfer.base.type}: {listed(doubts)}",
+            f"{'runs' if overruns else 'may run'} past {transfer.base.type}: {listed(doubts)}"
+            + _guess(transfer),
             "Pad the buffer to a whole number of tiles." if overruns else "",
         )
+
+
+def _guess(transfer: Transfer) -> str:
+    makers = (value.op for value in (transfer.base, *transfer.indices))
+    for op in makers:
+        if op and op.definition is None and op.name.endswith((".constant", ".cast")):
+            return f"; irkit does not know `{op.name}`, and guesses that it does not fold"
+    return ""
 
 
 def _rank(transfer: Transfer) -> Iterator[Reason]:
     type = transfer.vector
     if type.rank == 2:
+        if transfer.op.name != READ and not transfer.map.results:
+            message = f"the write stores {type} as one element of {transfer.base.type}"
+            help = "Write to a memref of scalars."
+            yield Reason(codes.RANK[transfer.op.name], f"{message}, which is rank 0", help)
         return
     this, fragment_op = _words(transfer)
     user = transfer.value.only_user

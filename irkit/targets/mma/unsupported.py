@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
+from collections.abc import Iterable
 from dataclasses import replace
 
 from irkit.diagnostics.findings import Reason
@@ -13,13 +13,14 @@ from irkit.ir.core import Operation
 from irkit.ir.registry import DEFINITIONS, Trait
 from irkit.ir.types import VectorType
 from irkit.targets.mma import codes
-from irkit.targets.mma.prepare import TRANSPOSE, source_of
+from irkit.targets.mma.prepare import TRANSPOSE, transposed_source
 
+USE_FOR = "Use `scf.for`, or keep the vector in memory between iterations."
 _THROUGH_MEMORY = "Write the vector to a memref, and pass that instead."
 _STAGE_BEFORE = (
     "End the chain before it: write the vector to a buffer, and apply this op to a new read."
 )
-_NUMBER_EXTREME = "If no NaN can occur, use `arith.{}`, which converts."
+_NUMBER_EXTREME = "If no NaN can occur, use `arith.{}`, which has an MMA form."
 _HELP = {
     "arith.maxnumf": _NUMBER_EXTREME.format("maximumf"),
     "arith.minnumf": _NUMBER_EXTREME.format("minimumf"),
@@ -27,10 +28,10 @@ _HELP = {
     "vector.load": "Read the tile with `vector.transfer_read`.",
     "vector.store": "Write the tile with `vector.transfer_write`.",
     "vector.shape_cast": "Read and write 2-D tiles, through a `memref.subview` if need be.",
-    "vector.fma": "Use `arith.mulf` and `arith.addf`, which convert but round twice.",
+    "vector.fma": "Use `arith.mulf` and `arith.addf`, which have MMA forms but round twice.",
     "ub.poison": "Start from a splat constant, such as `dense<0.0>`.",
     "affine.for": "Run `--lower-affine` first: only `scf.for` can carry a fragment.",
-    "scf.while": "Use `scf.for`, or keep the vector in memory between iterations.",
+    "scf.while": USE_FOR,
     "scf.if": "Write the vector to memory in each branch, and read it afterwards.",
     **dict.fromkeys(
         ("func.return", "gpu.return", "func.call", "cf.br", "cf.cond_br"), _THROUGH_MEMORY
@@ -56,8 +57,7 @@ def why_unsupported(op: Operation) -> Reason:
     vectors = (v.type for v in (*op.operands, *op.results) if isinstance(v.type, VectorType))
     types = listed(dict.fromkeys(vectors), most=3) or "vectors"
     message = f"`{op.name}` on {types} has no MMA form"
-    if op.made_by:
-        message += f" (this `{op.place.op}` folds to it)"
+    message += folded_text(op)
     if op.definition is None:
         return _opaque(op, message)
     if op.has(Trait.TERMINATOR) or op.is_a("func.call"):
@@ -68,40 +68,40 @@ def why_unsupported(op: Operation) -> Reason:
 
 
 def _transpose(op: Operation) -> Reason:
-    source, _ = source_of(op)
+    source, _ = transposed_source(op)
     rule = "a transpose converts only by folding into a full read"
-    if not op.made_by:
-        return Reason(
-            codes.UNSUPPORTED_OP,
-            f"this transposes {op.operands[0]} ({op.operands[0].type}), but {rule}",
-            f"Transpose the reads that {source} is computed from, or write it to a buffer and "
-            "read it back with a transposing map.",
+    message = f"this transposes {op.operands[0]} ({op.operands[0].type}), but {rule}"
+    help = f"Write {source} to a buffer, and read it back with a transposing map"
+    if op.made_by:
+        message = (
+            "for the layout of this contract, the pass adds a `vector.transpose` of "
+            f"{op.operands[0]}, but {rule}"
         )
-    return Reason(
-        codes.UNSUPPORTED_OP,
-        f"for the layout of this contract, the pass adds a `vector.transpose` of "
-        f"{op.operands[0]}, but {rule}",
-        f"Read what {source} is computed from with a transposing map, and give the contract the "
-        "maps (m, k), (k, n), (m, n).",
-    )
+        help = f"Write {source} to a buffer and read it back"
+    broadcast = source.defined_by("vector.broadcast")
+    if broadcast and not isinstance(broadcast.operands[0].type, VectorType):
+        help = f"Broadcast {source} straight to the transposed shape"
+        help += ", and swap the dimensions in its map" if op.made_by else ""
+    return Reason(codes.UNSUPPORTED_OP, message, f"{help}.")
 
 
-def similar_op(name: str) -> str:
-    """The known op that `name` may be a misspelling of, or ""."""
-    dialect = name.partition(".")[0] + "."
-    known = [other for other in DEFINITIONS if other.startswith(dialect)]
-    return "".join(difflib.get_close_matches(name, known, n=1, cutoff=0.9))
+def kept_by_guess(ops: Iterable[Operation]) -> str:
+    """A clause that owns up, if one of `ops` stays only because irkit does not know it."""
+    for op in ops:
+        if op.definition is None and op.results and not any(result.uses for result in op.results):
+            return f"; irkit does not know `{op.name}`, and guesses that it stays though unused"
+    return ""
+
+
+def folded_text(op: Operation) -> str:
+    return f" (this `{op.place.op}` folds to it)" if op.made_by else ""
 
 
 def _opaque(op: Operation, message: str) -> Reason:
-    similar = similar_op(op.name)
-    if similar == op.name:
-        message = f"`{op.name}` is spelled as in another LLVM release, which 22.1 cannot read"
-        return Reason(
-            codes.UNSUPPORTED_OP, message, "Print the module in generic form, or as 22.1 spells it."
-        )
-    if op.results and not any(result.uses for result in op.results):
-        message += (
-            "; irkit does not know this op, and guesses that mlir-opt keeps it though it is unused"
-        )
-    return Reason(codes.UNSUPPORTED_OP, message, f"Did you mean `{similar}`?" if similar else "")
+    if op.name not in DEFINITIONS:
+        return Reason(codes.UNSUPPORTED_OP, message + kept_by_guess([op]))
+    return Reason(
+        codes.UNSUPPORTED_OP,
+        f"irkit does not know this spelling of `{op.name}`; it may be that of another LLVM release",
+        "Print the module in generic form, or as 22.1 spells it.",
+    )

@@ -1,0 +1,39 @@
+"""Unified diffs of large texts that differ in a few lines."""
+
+from __future__ import annotations
+
+import difflib
+from bisect import bisect_left
+
+_CONTEXT = 1
+
+
+def unified_diff(before: str, after: str) -> str:
+    """The hunks, without a header."""
+    if before == after:
+        return ""
+    # difflib is slow on a long text, so it sees only the stretch that differs.
+    shorter = min(len(before), len(after))
+    start = bisect_left(range(shorter), True, key=lambda i: not after.startswith(before[: i + 1]))
+    tail = bisect_left(
+        range(shorter - start), True, key=lambda i: not after.endswith(before[-i - 1 :])
+    )
+    end = len(before) - tail
+    for _ in range(_CONTEXT + 1):
+        start = max(before.rfind("\n", 0, start), 0)
+        end = (before.find("\n", end) + 1) or len(before)
+    start += before.startswith("\n", start) and start > 0
+    end -= before.endswith("\n", 0, end) and end < len(before)
+    old, new = before[start:end], after[start : end + len(after) - len(before)]
+    return _hunks(old.split("\n"), new.split("\n"), before.count("\n", 0, start) + 1)
+
+
+def _hunks(old: list[str], new: list[str], first_line: int) -> str:
+    lines = []
+    for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
+        (_, a, _, b, _), (_, _, a_end, _, b_end) = hunk[0], hunk[-1]
+        lines.append(f"@@ -{first_line + a},{a_end - a} +{first_line + b},{b_end - b} @@")
+        for tag, a, a_end, b, b_end in hunk:
+            lines += [(" " if tag == "equal" else "-") + line for line in old[a:a_end]]
+            lines += ["+" + line for line in new[b:b_end] if tag != "equal"]
+    return "\n".join(line.rstrip("\r") for line in lines)
