@@ -57,7 +57,9 @@ def test_cases_get_the_verdict_and_codes_of_their_first_line(path):
 def test_random_programs_give_the_same_ir_and_a_true_verdict(seed):
     text = programs.program(seed)
     converted = assert_same_as_mlir_opt(text)
-    verdict = irkit.explain(text).verdict
+    report = irkit.explain(text)
+    verdict = report.verdict
+    assert all(chain.findings for chain in report.chains if chain.verdict == "blocked")
     assert (verdict == "fails") == (converted is None)
     if verdict == "converts":
         left = oracle.output(text, oracle.PASS, "--canonicalize")

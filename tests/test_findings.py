@@ -86,13 +86,12 @@ def test_one_cause_gives_one_finding(case, op):
 
 
 def test_a_blocker_that_two_chains_share_is_reported_once():
-    text = kernel(
-        "%a = read %A, %m\n%x = arith.negf %a : V\n%y = arith.addf %a, %a : V\nwrite %x, %B\nwrite %y, %C",
-        "%m: vector<16x16xi1>",
-    )
-    text = text.replace("%m {in_bounds = [true, true]}", "{in_bounds = [true, false]}").replace(
-        "%pad, {", "%pad {"
-    )
+    text = kernel("""
+        %a = vector.transfer_read %A[%i, %i], %pad {in_bounds = [true, false]} : M, V
+        %x = arith.negf %a : V
+        %y = arith.addf %a, %a : V
+        write %x, %B
+        write %y, %C""")
     report = irkit.explain(text)
     assert [chain.verdict for chain in report.chains] == ["blocked", "blocked"]
     assert found(text) == [("read-out-of-bounds", 2)]

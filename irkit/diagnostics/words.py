@@ -17,5 +17,11 @@ def listed(items: Iterable[object], conjunction: str = "and", most: int = 6) -> 
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def on_lines(numbers: Iterable[int]) -> str:
+    """`line 3`, or `lines 3 and 7`."""
+    lines = sorted(set(numbers))
+    return f"{'lines' if lines[1:] else 'line'} {listed(lines)}"
+
+
 def commas(items: Iterable[object]) -> str:
     return ", ".join(map(str, items))

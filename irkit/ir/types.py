@@ -165,8 +165,8 @@ class OpaqueType(Type):
 
 
 INDEX = IndexType()
-I1, I8, I32, I64 = IntegerType(1), IntegerType(8), IntegerType(32), IntegerType(64)
-F16, F32, F64 = FloatType("f16"), FloatType("f32"), FloatType("f64")
+I1, I32, I64 = IntegerType(1), IntegerType(32), IntegerType(64)
+F32, F64 = FloatType("f32"), FloatType("f64")
 # The type of a value of an opaque op, where neither the op's text nor a use states it.
 UNKNOWN = OpaqueType("?", "?")
 

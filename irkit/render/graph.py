@@ -38,7 +38,8 @@ def _shown(slice: Slice) -> set[int]:
         return set(range(len(slice)))
     neighbours = defaultdict(list)
     for source, target, _ in slice.links:
-        neighbours[source].append(target)
+        if slice.members[source].op != "arith.constant":  # a shared one is near to everything
+            neighbours[source].append(target)
         neighbours[target].append(source)
     marked = [number for number, member in enumerate(slice) if member.findings]
     return set(islice(search(marked or [0], neighbours.__getitem__), _NODES_WHEN_FOLDED))

@@ -52,7 +52,8 @@ _STYLES = {
 
 def highlighted(line: str) -> str:
     line = line.expandtabs(4)
-    line = line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE)
+    if len(line) > _LONGEST_LINE:
+        line = line[:_LONGEST_LINE] + "…"
     runs: list[list[str]] = []
     previous = None
     for kind, text in _LEXER.get_tokens(line):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
-from irkit.diagnostics.words import listed
+from irkit.diagnostics.words import on_lines
 from irkit.targets.common.records import Report
 
 SYMBOLS = {
@@ -44,8 +44,7 @@ def path_text(path: Sequence[Place]) -> str:
 
 
 def _lines(findings: Sequence[Finding]) -> str:
-    lines = sorted({finding.line for finding in findings})
-    return f"line{'s' * (len(lines) > 1)} {listed(lines)}"
+    return on_lines(finding.line for finding in findings)
 
 
 def headline(report: Report) -> tuple[str, str]:

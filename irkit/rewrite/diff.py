@@ -22,8 +22,9 @@ def unified_diff(before: str, after: str) -> str:
     for _ in range(_CONTEXT + 1):
         start = max(before.rfind("\n", 0, start), 0)
         end = (before.find("\n", end) + 1) or len(before)
-    start += before.startswith("\n", start) and start > 0
-    end -= before.endswith("\n", 0, end) and end < len(before)
+    # Unless they are the ends of the text, these are next to a line break that is not wanted.
+    start = start + 1 if start else 0
+    end = end - 1 if end < len(before) else end
     old, new = before[start:end], after[start : end + len(after) - len(before)]
     return _hunks(old.split("\n"), new.split("\n"), before.count("\n", 0, start) + 1)
 

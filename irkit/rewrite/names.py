@@ -6,7 +6,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 
-from irkit.ir.core import Block, Operation, Region
+from irkit.ir.core import Block, Region
 from irkit.ir.registry import Trait
 from irkit.ir.structure import values_of
 
@@ -54,6 +54,5 @@ def _names_in(region: Region) -> Iterator[str]:
     for block in region.blocks:
         yield from (argument.name for argument in block.arguments)
         for op in block:
-            each: Operation
             for each in (op, *op.walk()):
                 yield from (group_of(value.name) for value in values_of(each))

@@ -72,7 +72,7 @@ class Syntax:
         draft = Draft()
         passed = {}
         for bind, child in zip(self.binds.split(), children, strict=True):
-            items = child if isinstance(child, list) else [child] * (child is not None)
+            items = child if isinstance(child, list) else [] if child is None else [child]
             if bind[0] == "$":
                 passed[bind[1:]] = child
             elif bind == "{}":

@@ -259,7 +259,8 @@ class _LiteralBuilder(TermBuilder):
             type = types.IntegerType(int(element[1:]))
             bits = (numbers.bits_of(item, type, _start(item)) for item in items)
             return attrs.IntArray(tuple(attrs.signed(each, type.width) for each in bits), type)
-        return attrs.OpaqueAttribute.of(f"array<{element}{': ' * bool(items)}{', '.join(items)}>")
+        values = f": {', '.join(items)}" if items else ""
+        return attrs.OpaqueAttribute.of(f"array<{element}{values}>")
 
     def size(self, children: list[Token]) -> int | str:
         return numbers.integer(children[0], _start(children[0])) if children else "?"

@@ -33,7 +33,7 @@ from irkit.syntax.text import chunk_spans
 _RESULT = re.compile(rf"//.*|(%{NAME})(?:\s*:\s*(\d+))?")
 _SAME_LINE_COMMENT = re.compile(r"[ \t]*//[^\r\n]*")
 # Releases after 22 write `alignment = 64` where 22 has `{alignment = 64}`.
-_INLINE_PROPERTY = re.compile(r'^[^:"\0]*[\s\])][a-z_]+\s*=\s*[\w\[#]')
+_INLINE_PROPERTY = re.compile(r'^[^:"]*[\s\])][a-z_]+\s*=\s*[\w\[#]')
 _MOST_RESULTS = 2**16
 
 
@@ -45,7 +45,7 @@ def parse_chunks(source: Source, spans: list[tuple[int, int]]) -> Iterator[Opera
     literals = Literals()
     for start, end in spans:
         try:
-            yield _Parser(source, literals).parse(start, end)
+            yield _Parser(source, literals, start, end).parse()
         except TextError as error:
             yield IrkitError(error.message, Place(source, error.offset, error.length), error.help)
         except IrkitError as error:
@@ -60,7 +60,8 @@ class _Reading(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, source: Source, literals: Literals) -> None:
+    def __init__(self, source: Source, literals: Literals, start: int, end: int) -> None:
+        self._start, self._end = start, end
         self._source = source
         self._text = source.text
         self._literals = literals
@@ -69,15 +70,14 @@ class _Parser:
         self._margins: dict[Margin, Margin] = {}
         self._scopes = Scopes()
 
-    def parse(self, start: int, end: int) -> Operation:
-        self._chunk = self._text[start:end]
+    def parse(self) -> Operation:
         root = Operation("")
-        root.place = Place(self._source, start, 0)
+        root.place = Place(self._source, self._start, 0)
         root.regions = (Region(root),)
         region = root.regions[0]
         region.blocks = (Block(region),)
         self._scopes.enter(region)
-        self._fill(region, Scanner(self._text, start, end).scan())
+        self._fill(region, Scanner(self._text, self._start, self._end).scan())
         self._scopes.leave()
         if found := next(chain(violations(root.walk()), symbol_violations(root)), None):
             raise self._worded(*found)
@@ -92,9 +92,10 @@ class _Parser:
         return IrkitError(f"`{op.name}` {violation.message}", op.place, help)
 
     def _redefinition_help(self) -> str:
-        if "// -----// IR Dump" in self._chunk:
+        chunk = self._text[self._start : self._end]
+        if "// -----// IR Dump" in chunk:
             return "this is a pass log: cut out the dump from just before the conversion"
-        if len(chunk_spans(self._chunk.partition("\n")[2])) > 1:
+        if len(chunk_spans(chunk.partition("\n")[2])) > 1:
             return "the file has `// -----` chunks: pass --split-input-file"
         return "rename one, or put a line `// -----` between the two"
 
@@ -265,7 +266,8 @@ class _Parser:
 def _is_foreign(pattern: str, text: str) -> bool:
     """Whether a known op is spelled as another LLVM release does."""
     hidden = reader.masked(text)
-    return bool(_INLINE_PROPERTY.search(hidden) or (pattern and re.search(pattern, hidden)))
+    inline = reader.REGION not in text and _INLINE_PROPERTY.search(hidden)
+    return bool(inline or (pattern and re.search(pattern, hidden)))
 
 
 def _check_unknown_name(name: str, place: Place, block: Block) -> None:

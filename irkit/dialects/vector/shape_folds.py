@@ -156,11 +156,11 @@ def extract_from_producer(op: Operation) -> Folded | None:
     if maker.name == "vector.extract":
         return _moved(op, maker.operands[:1], [*_position(maker), *position])
     if maker.name == "vector.shuffle" and scalar and len(shape_of(maker.operands[0].type)) == 1:
-        index, split = (
-            maker.attr("mask", IntArray).values[start],
-            maker.operands[0].type_as(VectorType).size,
+        first, second = maker.operands
+        index, split = maker.attr("mask", IntArray).values[start], first.type_as(VectorType).size
+        return (
+            _moved(op, [first], [index]) if index < split else _moved(op, [second], [index - split])
         )
-        return _moved(op, [maker.operands[index >= split]], [index - split * (index >= split)])
     if maker.name == "vector.insert":
         return _through_insert(op, maker, position)
     if maker.name == "vector.insert_strided_slice":

@@ -85,18 +85,16 @@ def _verify(op: Operation) -> Violations:
         yield f"needs a mask of {mask_type(transfer.vector, map)}, not {transfer.mask.type}"
     if op.name == READ and op.operand("padding").type != element_of(base):
         yield f"needs a padding of {element_of(base)}, not {op.operand('padding').type}"
-    if op.name == WRITE and [v.type for v in op.results] != [base] * isinstance(base, TensorType):
+    written = [base] if isinstance(base, TensorType) else []
+    if op.name == WRITE and [result.type for result in op.results] != written:
         yield "gives the new tensor if it writes to one, and otherwise nothing"
-    stored, row = (
-        width_of(element_of(base)) * _last(element_of(base)),
-        width_of(transfer.vector) * _last(transfer.vector),
-    )
+    stored, row = _row_bits(element_of(base)), _row_bits(transfer.vector)
     if stored and row % stored:
         yield f"needs each row of {transfer.vector} to be whole elements of {base}"
 
 
-def _last(type: Type) -> int:
-    return (1, *shape_of(type))[-1] or 1
+def _row_bits(type: Type) -> int:
+    return width_of(type) * (type.shape[-1] if isinstance(type, VectorType) and type.rank else 1)
 
 
 def _check_map(transfer: Transfer) -> Violations:
@@ -112,8 +110,11 @@ def _check_map(transfer: Transfer) -> Violations:
 
 def _print(op: Operation) -> tuple[str, ...]:
     transfer = Transfer(op)
-    implied = ["permutation_map"] * transfer.map.is_minor_identity
-    implied += ["in_bounds"] * (not any(transfer.in_bounds))
+    defaults = {
+        "permutation_map": transfer.map.is_minor_identity,
+        "in_bounds": not any(transfer.in_bounds),
+    }
+    implied = [name for name, is_default in defaults.items() if is_default]
     access = f"{transfer.base}[{commas(transfer.indices)}]"
     if op.name == READ:
         operands, types = [access, op.operand("padding")], [transfer.base.type, transfer.vector]

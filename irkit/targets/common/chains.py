@@ -192,17 +192,10 @@ class ChainGraph:
                         tuple(findings.get(op, ())),
                     )
                 )
-        # An op and the terminator of its region can share a finding. It marks the op.
-        own = {f for member in members for f in member.findings if f.op == member.op}
-        members = [
-            replace(
-                member,
-                findings=tuple(f for f in member.findings if f.op == member.op or f not in own),
-            )
-            if member.findings
-            else member
-            for member in members
-        ]
+        members, links = _marked_once(members), self._links(members, numbers)
+        return Slice(members[0].value, "chain", self._functions[start], members, links)
+
+    def _links(self, members: list[Member], numbers: dict[Operation, int]) -> list[Link]:
         links = links_among(numbers, self._inputs)
         joined = {frozenset(link[:2]) for link in links}
         # An op may also join through a region or an induction variable, with no vector between.
@@ -210,4 +203,15 @@ class ChainGraph:
             if member.via is not None and frozenset((member.via, number)) not in joined:
                 outer, inner = sorted((member.via, number), key=lambda n: members[n].place.offset)
                 links.append(Link(outer, inner, inward=True))
-        return Slice(members[0].value, "chain", self._functions[start], members, links)
+        return links
+
+
+def _marked_once(members: list[Member]) -> list[Member]:
+    """An op and the terminator of its region can share a finding. Then only the op keeps it."""
+    claimed = {f for member in members for f in member.findings if f.op == member.op}
+
+    def unclaimed(member: Member) -> Member:
+        own = tuple(f for f in member.findings if f.op == member.op or f not in claimed)
+        return member if own == member.findings else replace(member, findings=own)
+
+    return list(map(unclaimed, members))

@@ -5,10 +5,10 @@ from irkit.diagnostics.codes import Code, declare
 _STAGE = "write the vector to a buffer and read it back"
 
 
-def _for_transfers(name: str, label: str, read_help: str, write_help: str) -> dict[str, Code]:
+def _for_transfers(name: str, label: str, help: str, write_help: str = "") -> dict[str, Code]:
     return {
-        "vector.transfer_read": declare(f"read-{name}", "blocker", label, read_help),
-        "vector.transfer_write": declare(f"write-{name}", "blocker", label, write_help),
+        "vector.transfer_read": declare(f"read-{name}", "blocker", label, help),
+        "vector.transfer_write": declare(f"write-{name}", "blocker", label, write_help or help),
     }
 
 
@@ -16,12 +16,10 @@ MASKED = _for_transfers(
     "masked",
     "masked",
     "Pad the buffer, or peel the loop, so that every tile is full and needs no mask.",
-    "Pad the buffer, or peel the loop, so that every tile is full and needs no mask.",
 )
 OUT_OF_BOUNDS = _for_transfers(
     "out-of-bounds",
     "not known to be in bounds",
-    "If the tile always fits, set `in_bounds = [true, true]`. If not, pad the buffer.",
     "If the tile always fits, set `in_bounds = [true, true]`. If not, pad the buffer.",
 )
 RANK = _for_transfers(
@@ -39,7 +37,6 @@ INNER_STRIDE = _for_transfers(
 DYNAMIC_STRIDE = _for_transfers(
     "dynamic-stride",
     "the row stride is dynamic",
-    "Make the row length static in the memref's type. A `memref.cast` will not do: it is folded.",
     "Make the row length static in the memref's type. A `memref.cast` will not do: it is folded.",
 )
 PERMUTATION = _for_transfers(

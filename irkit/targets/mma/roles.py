@@ -28,7 +28,7 @@ class Roles:
         self._known: dict[Value, str] = {}
 
     def of(self, value: Value) -> str:
-        """ "A", "B" or "C"."""
+        """One of the letters A, B and C."""
         passed = []
         while value not in self._known:
             user = value.only_user

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from irkit.diagnostics.findings import Reason, Related
-from irkit.diagnostics.words import commas, count, listed
+from irkit.diagnostics.words import commas, count, listed, on_lines
 from irkit.dialects.constants import integer_of
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap, Dim
@@ -17,6 +17,8 @@ from irkit.ir.core import Operation
 from irkit.ir.types import IntegerType, MemRefType, shape_of, size_text
 from irkit.targets.mma import codes
 from irkit.targets.mma.roles import INTEGER_EXTENSIONS
+
+_ONE_ELEMENT = "Load the one element with `memref.load`, and broadcast it."
 
 
 def is_transposing(map: AffineMap) -> bool:
@@ -84,33 +86,30 @@ def _guess(transfer: Transfer) -> str:
 
 
 def _rank(transfer: Transfer) -> Iterator[Reason]:
-    type = transfer.vector
-    if type.rank == 2:
-        if transfer.op.name != READ and not transfer.map.results:
-            message = f"the write stores {type} as one element of {transfer.base.type}"
-            help = "Write to a memref of scalars."
-            yield Reason(codes.RANK[transfer.op.name], f"{message}, which is rank 0", help)
-        return
+    type, code = transfer.vector, codes.RANK[transfer.op.name]
     this, fragment_op = _words(transfer)
+    if type.rank != 2:
+        moves = "gives" if this == "read" else "takes"
+        message = (
+            f"the {this} {moves} {type}, of rank {type.rank}, but a {fragment_op} needs rank 2"
+        )
+        yield Reason(code, message, _broadcast_help(transfer))
+    elif this == "write" and not transfer.map.results:
+        message = f"the write stores {type} as one element of {transfer.base.type}, which is rank 0"
+        yield Reason(code, message, "Write to a memref of scalars.")
+
+
+def _broadcast_help(transfer: Transfer) -> str:
+    """A row that is read only to be broadcast, as a bias is, can be read as a matrix."""
     user = transfer.value.only_user
-    help = ""
-    if (
-        type.rank == 1
-        and user
-        and user.is_a("vector.broadcast")
-        and len(shape_of(user.result.type)) == 2
-    ):
-        map = AffineMap(transfer.map.dims, 0, (0, *transfer.map.results))
-        if _is_loadable(map) and type.shape == shape_of(user.result.type)[1:]:
-            help = (
-                f"Let the read do the broadcast of line {user.place.line}: read {user.result.type} "
-                f"with `permutation_map = {map}`."
-            )
-    yield Reason(
-        codes.RANK[transfer.op.name],
-        f"the {this} {'gives' if this == 'read' else 'takes'} {type}, of rank {type.rank}, "
-        f"but a {fragment_op} needs rank 2",
-        help,
+    if not user or not user.is_a("vector.broadcast") or transfer.vector.rank != 1:
+        return ""
+    map = AffineMap(transfer.map.dims, 0, (0, *transfer.map.results))
+    if not _is_loadable(map) or shape_of(user.result.type)[1:] != transfer.vector.shape:
+        return ""
+    return (
+        f"Let the read do the broadcast of line {user.place.line}: read {user.result.type} "
+        f"with `permutation_map = {map}`."
     )
 
 
@@ -138,12 +137,11 @@ def _signedness(transfer: Transfer) -> Iterator[Reason]:
     user = value.only_user
     if user and user.is_a(*INTEGER_EXTENSIONS):
         return
-    lines = sorted({user.place.line for user in value.users})
     uses = f"it goes to `{user.place.op}`" if user else f"it has {count(len(value.uses), 'use')}"
     yield Reason(
         codes.I8_SIGNEDNESS_UNKNOWN,
         f"the pass learns the sign of {transfer.vector} only from a single use by an extension, "
-        f"but {uses} (line{'s' * (len(lines) > 1)} {listed(lines)})",
+        f"but {uses} ({on_lines(user.place.line for user in value.users)})",
     )
 
 
@@ -166,6 +164,3 @@ def _permutation(transfer: Transfer) -> Iterator[Reason]:
         f"the map is {map.body}{folded}, but a {_words(transfer)[1]} takes only {takes}",
         _ONE_ELEMENT if set(map.results) == {0} else "",
     )
-
-
-_ONE_ELEMENT = "Load the one element with `memref.load`, and broadcast it."
