@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from irkit.dialects.arith.ops import INTEGER_PREDICATES, arith
-from irkit.dialects.constants import elements_of, filled, is_poison, is_splat, lanewise, splat_of
+from irkit.dialects.constants import filled, is_poison, is_splat, lanewise, splat_of
 from irkit.ir.attributes import Number, signed, words_of
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import Folded, InPlace, constant_of
@@ -166,7 +166,7 @@ def fold_integer_comparison(op: Operation) -> Folded | None:
         mirrored = predicate.translate(str.maketrans("lg", "gl"))
         attrs = {**op.attrs, "predicate": Number.of(INTEGER_PREDICATES.index(mirrored))}
         return InPlace((right, left), attrs)
-    if elements_of(left) is None:
+    if any(map(is_poison, op.operands)):
         return None
     if predicate[0] == "s":
         return lanewise(op, lambda a, b: compare(order, signed(a, width), signed(b, width)))

@@ -207,11 +207,15 @@ class ChainGraph:
 
 
 def _marked_once(members: list[Member]) -> list[Member]:
-    """An op and the terminator of its region can share a finding. Then only the op keeps it."""
-    claimed = {f for member in members for f in member.findings if f.op == member.op}
+    """Several ops can share a finding. The one that it names keeps it, or else the first."""
+    keepers: dict[Finding, Member] = {}
+    for member in members:
+        for finding in member.findings:
+            if finding not in keepers or (member.op, member.place) == (finding.op, finding.place):
+                keepers[finding] = member
 
-    def unclaimed(member: Member) -> Member:
-        own = tuple(f for f in member.findings if f.op == member.op or f not in claimed)
+    def with_own(member: Member) -> Member:
+        own = tuple(finding for finding in member.findings if keepers[finding] is member)
         return member if own == member.findings else replace(member, findings=own)
 
-    return list(map(unclaimed, members))
+    return list(map(with_own, members))

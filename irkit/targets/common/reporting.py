@@ -27,9 +27,7 @@ class ReportBuilder:
         key = (reason.code.name, cause or reason.at or op.place)
         if key not in self._findings:
             self._findings[key] = Finding.of(reason, op.place, partial(self._graph.path_to, op))
-        finding = self._findings[key]
-        if finding.place in (op.place, reason.at):  # and not an earlier op's with the same cause
-            self._of_op[op].append(finding)
+        self._of_op[op].append(self._findings[key])
         self._decides(op, reason)
 
     def add_consequence(self, op: Operation, reason: Reason) -> None:

@@ -52,7 +52,7 @@ def unmapped(missing: Sequence[Value]) -> Reason:
     in_while = any(definer_of(value).is_a("scf.while") for value in missing)
     return Reason(
         codes.OPERAND_UNMAPPED,
-        f"{listed(clauses)}, so there is no fragment for {'them' if missing[1:] else 'it'}: "
+        f"{', and '.join(clauses)}, so there is no fragment for {'them' if missing[1:] else 'it'}: "
         "this op and all that depend on it stay",
         USE_FOR if in_while else "",
     )
