@@ -6,7 +6,7 @@ setup:
 	python3 -m venv .venv && $(BIN)/pip install -q -e '.[dev]'
 
 test:
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto
 
 lint:
 	$(BIN)/ruff check . && $(BIN)/ruff format --check . && $(BIN)/mypy && $(BIN)/lint-imports
