@@ -154,6 +154,16 @@ def test_a_lost_loop_result_counts_wherever_it_is_seen():
     assert found(text) == [("operand-unmapped", 7), ("loop-value-lost", 7)]
 
 
+def test_an_f64_splat_fails_although_an_f64_read_converts():
+    body = "%n = arith.negf %a : V\nwrite %n, %C"
+    splat, read = (
+        kernel(f"%a = {source}\n{body}").replace("f16", "f64")
+        for source in ("vector.broadcast %pad : f16 to V", "read %A")
+    )
+    assert "read the value from a buffer" in irkit.explain(splat).findings[0].help
+    assert [oracle.run(text, oracle.PASS).returncode for text in (splat, read)] == [1, 0]
+
+
 def test_a_dead_chain_is_nothing_to_convert_and_says_why():
     report = irkit.explain(kernel("%a = read %A\n%d = contract<mk,kn,mn> %a, %a, %a"))
     assert (report.verdict, report.chains) == ("nothing-to-convert", [])

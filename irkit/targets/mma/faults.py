@@ -13,7 +13,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.effects import effect_of
 from irkit.ir.registry import Effect, Trait, Violation
 from irkit.ir.structure import carried, definer_of, function_of
-from irkit.ir.types import TensorType, element_of
+from irkit.ir.types import F64, TensorType, element_of
 from irkit.ir.verify import violations
 from irkit.rewrite.edits import Insert
 from irkit.rewrite.rewriter import Rewriter
@@ -75,7 +75,7 @@ def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
             ),
         )
     code = _CODE_OF_RULE.get(violation.rule, codes.INVALID_OUTPUT)
-    guess = ""
+    guess = help = ""
     cause: Hashable = None
     related: tuple[Related, ...] = ()
     if value and isinstance(value.type, TensorType):
@@ -86,11 +86,13 @@ def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
             value.type.element if isinstance(value.type, FragmentType) else element_of(value.type)
         )
         cause = (function_of(op), element)
+        if element == F64:
+            help = "An f64 fragment can be loaded but not filled: read the value from a buffer."
     elif value and code is codes.FRAGMENT_ROLE_CONFLICT:
         cause = value = _role_giver(value)
         related = (Related(definer_of(value).place, f"this becomes {value.type}"),)
     message = f"this becomes a `{op.name}`, which {violation.message}; {rejected}{guess}"
-    return Fault(source, Reason(code, message, at=op.place, related=related), cause)
+    return Fault(source, Reason(code, message, help, op.place, related), cause)
 
 
 def _role_giver(fragment: Value) -> Value:
