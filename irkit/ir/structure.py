@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.registry import Trait
+from irkit.ir.types import FunctionType
 
 
 def successors_of(block: Block) -> tuple[Block, ...]:
@@ -68,6 +69,10 @@ def values_of(op: Operation) -> Iterator[Value]:
     yield from op.results
     for block in op.blocks():
         yield from block.arguments
+
+
+def signature_of(op: Operation) -> FunctionType:
+    return FunctionType(tuple(v.type for v in op.operands), tuple(v.type for v in op.results))
 
 
 def definer_of(value: Value) -> Operation:

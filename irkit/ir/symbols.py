@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from irkit.ir.attributes import SymbolRef
 from irkit.ir.core import Operation
 from irkit.ir.registry import Violation
-from irkit.ir.types import FunctionType
+from irkit.ir.structure import signature_of
 
 
 def symbol_violations(scope: Operation) -> Iterator[tuple[Operation, Violation]]:
@@ -31,7 +31,7 @@ def _check_user(
     name = op.attrs.get("callee") or op.attrs.get("name")
     if op.definition and isinstance(name, SymbolRef) and (named := symbols.get(name.path[-1])):
         declared = named.attrs.get("function_type") or named.attrs.get("type")
-        used = FunctionType(tuple(v.type for v in op.operands), tuple(v.type for v in op.results))
+        used = signature_of(op)
         if declared and declared != used and used.results != (declared,):
             message = f"does not fit {name}, which line {named.place.line} declares as {declared}"
             yield op, Violation(message)

@@ -27,8 +27,7 @@ _FOLDED = "folded"
 
 def _path_steps(slice: Slice) -> set[frozenset[Place]]:
     """The pairs of places that follow each other on the path to a finding."""
-    findings = [finding for member in slice for finding in member.findings]
-    paths = (finding.path for finding in findings[:MOST_NODES])
+    paths = (finding.path for finding in slice.findings[:MOST_NODES])
     return {frozenset(step) for path in paths for step in pairwise(path)}
 
 

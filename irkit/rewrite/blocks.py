@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from functools import partial
+from collections.abc import Hashable, Iterator
 
 from irkit.ir.attributes import IntArray
 from irkit.ir.core import Block, Operation, Region, Value
@@ -71,21 +70,21 @@ def _own_operands(op: Operation) -> tuple[Value, ...]:
     return op.operands[: len(op.operands) - passed]
 
 
-def _repass(edge: Edge, change: Callable[[list[Value]], list[Value]], edit: Rewriter) -> None:
-    branch, number = edge
-    own, passed = _own_operands(branch), [list(values) for values in passed_values(branch)]
-    passed[number] = change(passed[number])
+def _repass(branch: Operation, number: int, values: tuple[Value, ...], edit: Rewriter) -> None:
+    own, passed = _own_operands(branch), passed_values(branch)
+    passed[number] = values
     attrs = dict(branch.attrs)
     if SEGMENTS in attrs:
         attrs[SEGMENTS] = IntArray((len(own), *map(len, passed)), I32)
-    edit.update(branch, [*own, *(value for values in passed for value in values)], attrs)
+    edit.update(branch, [*own, *(value for group in passed for value in group)], attrs)
     edit.set(branch, "spelling", None)
 
 
 def _drop(argument: Value, block: Block, edges: list[Edge], edit: Rewriter) -> None:
     position = block.arguments.index(argument)
-    for edge in edges:
-        _repass(edge, lambda values: values[:position] + values[position + 1 :], edit)
+    for branch, number in edges:
+        values = passed_values(branch)[number]
+        _repass(branch, number, values[:position] + values[position + 1 :], edit)
     edit.set(block, "arguments", block.arguments[:position] + block.arguments[position + 1 :])
     edit.set(block, "header", None)
 
@@ -146,10 +145,6 @@ def _merge_identical_blocks(region: Region, edit: Rewriter) -> None:
             return  # the edges have changed; the next sweep goes on
 
 
-def _extended(added: list[Value], values: list[Value]) -> list[Value]:
-    return values + added
-
-
 def _merge(group: list[Block], incoming: dict[Block, list[Edge]], edit: Rewriter) -> None:
     leader = group[0]
     edit.begin(_MERGE, leader.terminator)
@@ -169,7 +164,7 @@ def _merge(group: list[Block], incoming: dict[Block, list[Edge]], edit: Rewriter
     for position, block in enumerate(group):
         added = [values[position] for values in arguments]
         for branch, number in incoming[block]:
-            _repass((branch, number), partial(_extended, added), edit)
+            _repass(branch, number, (*passed_values(branch)[number], *added), edit)
             successors = (*branch.successors[:number], leader, *branch.successors[number + 1 :])
             edit.set(branch, "successors", successors)
     for block in group[1:]:

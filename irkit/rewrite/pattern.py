@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from irkit.diagnostics.findings import Reason
-from irkit.diagnostics.places import Place
 from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.structure import definer_of
-from irkit.rewrite.edits import Edit, SetField
+from irkit.rewrite.edits import Edit, Insert, SetField
 
 if TYPE_CHECKING:
     from irkit.rewrite.rewriter import Rewriter
@@ -64,9 +63,13 @@ class Change:
     rule: Rule
     phase: str
     op: Operation
-    place: Place
     edits: list[Edit] = field(default_factory=list)
     hazards: tuple[Reason, ...] = ()
+
+    @property
+    def inserted(self) -> list[Operation]:
+        """The ops that this step has made or moved."""
+        return [edit.op for edit in self.edits if type(edit) is Insert]
 
     def touched(self) -> Iterator[Operation]:
         """The ops whose own text this step changes."""

@@ -28,7 +28,7 @@ class Rewriter:
 
     def begin(self, rule: Rule, op: Operation) -> Change:
         """Start a step; the edits that follow belong to it."""
-        self.changes.append(Change(rule, self.phase, op, op.place))
+        self.changes.append(Change(rule, self.phase, op))
         return self.changes[-1]
 
     def apply(self, pattern: AnyPattern, op: Operation, plan: Any) -> Change:
@@ -115,7 +115,7 @@ class Rewriter:
 
     def replace(self, op: Operation, values: Sequence[Value]) -> None:
         """Use `values` in place of the results of `op`, and erase it."""
-        made = [edit.op for edit in self.changes[-1].edits if type(edit) is Insert]
+        made = self.changes[-1].inserted
         for old, new in zip(op.results, values, strict=True):
             # Taking over the name and comment keeps the users' lines out of the diff.
             if new.op in made and new.op and len(op.results) == 1 and old.name:

@@ -24,6 +24,7 @@ class History:
         self.changes = changes
         self._applied = len(changes)
         self._printed: dict[Operation, Printed] = {}
+        self._text: str | None = None  # one step's `after` is the next one's `before`
 
     def text_after(self, steps: int) -> str:
         while self._applied != steps:
@@ -33,7 +34,10 @@ class History:
             (change.apply if forward else change.undo)()
             self._forget(change)
             self._applied += 1 if forward else -1
-        return print_root(self._root, self._printed)
+            self._text = None
+        if self._text is None:
+            self._text = print_root(self._root, self._printed)
+        return self._text
 
     def _forget(self, change: Change) -> None:
         for op in change.touched() if self._printed else ():
@@ -53,7 +57,7 @@ class Step(Displayable):
         self.summary = change.rule.summary
         self.mirrors = change.rule.mirrors
         self.op = change.op.name
-        self.place = change.place
+        self.place = change.op.place
 
     @property
     def line(self) -> int:

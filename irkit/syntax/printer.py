@@ -9,7 +9,7 @@ from irkit.diagnostics.words import commas
 from irkit.ir.attributes import Dictionary, quoted
 from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.signature import SEGMENTS
-from irkit.ir.types import FunctionType
+from irkit.ir.structure import signature_of
 from irkit.ir.written import IMPLICIT, ArgumentHole, Margin, RegionHole, Spelling
 from irkit.syntax.brackets import without_comments
 from irkit.syntax.forms import SYNTAXES
@@ -71,7 +71,7 @@ def _generic(op: Operation) -> Spelling:
     for number in range(len(op.regions)):
         pieces += [", " if number else " (", RegionHole(number)]
     attrs = f" {Dictionary(tuple(sorted(op.attrs.items())))}" if op.attrs else ""
-    type = FunctionType(tuple(v.type for v in op.operands), tuple(v.type for v in op.results))
+    type = signature_of(op)
     return (*pieces, ")" if op.regions else "", f"{attrs} : {type}")
 
 

@@ -184,23 +184,19 @@ def _complete_regrouping(draft: Draft, groups: list[IntArray], shape: Mixed | No
         bind_mixed(draft, "shape", "static_output_shape", shape)
 
 
+_REGROUPING: dict[str, Any] = {
+    "attrs": {"reassociation": Array},
+    "complete": _complete_regrouping,
+    "verify": checks.verify_regrouping,
+}
 _view(
     "expand_shape",
     "shape:index*",
     "expand_shape base $groups $shape {} :base :result",
-    complete=_complete_regrouping,
-    attrs={"reassociation": Array},
-    verify=checks.verify_regrouping,
     foreign=r"^(?![\s\S]*output_shape)[\s\S]*\binto\b",
+    **_REGROUPING,
 )
-_view(
-    "collapse_shape",
-    "",
-    "collapse_shape base $groups {} :base :result",
-    complete=_complete_regrouping,
-    attrs={"reassociation": Array},
-    verify=checks.verify_regrouping,
-)
+_view("collapse_shape", "", "collapse_shape base $groups {} :base :result", **_REGROUPING)
 
 
 def _complete_transpose(draft: Draft, before: list[str], after: list[str]) -> None:

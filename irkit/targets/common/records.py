@@ -55,7 +55,7 @@ class Slice(Displayable):
     members: list[Member]
     links: list[Link]
 
-    @property
+    @cached_property
     def findings(self) -> list[Finding]:
         found = {finding: None for member in self.members for finding in member.findings}
         return sorted(found, key=lambda finding: finding.place.offset)

@@ -15,13 +15,13 @@ from irkit.ir.registry import Effect, Trait, Violation
 from irkit.ir.structure import carried, definer_of, function_of
 from irkit.ir.types import F64, TensorType, element_of
 from irkit.ir.verify import violations
-from irkit.rewrite.edits import Insert
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.reach import search
 from irkit.targets.mma import codes
 from irkit.targets.mma.convert import Conversion
 from irkit.targets.mma.unsupported import kept_by_guess
 
+_REJECTED = "mlir-opt then rejects its own output"
 _CODE_OF_RULE = {
     "role": codes.FRAGMENT_ROLE_CONFLICT,
     "element": codes.FRAGMENT_ELEMENT_TYPE,
@@ -40,7 +40,7 @@ def invalid_output(edit: Rewriter) -> Iterator[Fault]:
     """What the verifier says about the ops that the steps touched."""
     sources: dict[Operation, Operation] = {}
     for change in edit.changes:
-        made = [each.op for each in change.edits if type(each) is Insert]
+        made = change.inserted
         # A converted op itself is unchanged, unless it is a loop or a yield.
         untouched = change.phase == "convert" and made and change.op.block
         for op in made if untouched else (change.op, *made):
@@ -54,26 +54,30 @@ def invalid_output(edit: Rewriter) -> Iterator[Fault]:
 
 
 def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
-    rejected = "mlir-opt then rejects its own output"
-    value = violation.value
     if op.is_a(MASK):
         message = f"the pass rewrites the op in this `vector.mask`, which {violation.message}"
         return Fault(
-            source, Reason(codes.MASK_REGION_BROKEN, f"{message}; {rejected}", at=op.place)
+            source, Reason(codes.MASK_REGION_BROKEN, f"{message}; {_REJECTED}", at=op.place)
         )
     if op.is_a("scf.yield") and op.parent:
-        sides = (op.parent.results, op.operands)
-        taken, given = (sum(isinstance(v.type, FragmentType) for v in side) for side in sides)
-        message = f"the converted loop carries {count(taken, 'fragment')}, but this yields {given}"
-        if taken == given:
-            message = f"in the converted loop, this {violation.message}"
-        loop = (Related(op.parent.place, "the loop"),)
-        return Fault(
-            source,
-            Reason(
-                codes.LOOP_FRAGMENT_MISMATCH, f"{message}; {rejected}", at=op.place, related=loop
-            ),
-        )
+        return Fault(source, _loop_mismatch(op, op.parent, violation))
+    return _fragment_fault(op, source, violation)
+
+
+def _loop_mismatch(end: Operation, loop: Operation, violation: Violation) -> Reason:
+    sides = (loop.results, end.operands)
+    taken, given = (sum(isinstance(v.type, FragmentType) for v in side) for side in sides)
+    message = f"the converted loop carries {count(taken, 'fragment')}, but this yields {given}"
+    if taken == given:
+        message = f"in the converted loop, this {violation.message}"
+    related = (Related(loop.place, "the loop"),)
+    return Reason(
+        codes.LOOP_FRAGMENT_MISMATCH, f"{message}; {_REJECTED}", at=end.place, related=related
+    )
+
+
+def _fragment_fault(op: Operation, source: Operation, violation: Violation) -> Fault:
+    value = violation.value
     code = _CODE_OF_RULE.get(violation.rule, codes.INVALID_OUTPUT)
     guess = help = ""
     cause: Hashable = None
@@ -91,7 +95,7 @@ def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
     elif value and code is codes.FRAGMENT_ROLE_CONFLICT:
         cause = value = _role_giver(value)
         related = (Related(definer_of(value).place, f"this becomes {value.type}"),)
-    message = f"this becomes a `{op.name}`, which {violation.message}; {rejected}{guess}"
+    message = f"this becomes a `{op.name}`, which {violation.message}; {_REJECTED}{guess}"
     return Fault(source, Reason(code, message, help, op.place, related), cause)
 
 

@@ -60,7 +60,7 @@ def _note_erased(
     edit: Rewriter, written_roots: list[Operation], graph: ChainGraph, report: ReportBuilder
 ) -> None:
     remaining = {root.place for root in graph.roots}
-    folded = {c.place for c in edit.changes if c.rule is not ERASE_DEAD and c.op.block is None}
+    folded = {c.op.place for c in edit.changes if c.rule is not ERASE_DEAD and c.op.block is None}
     for op in written_roots:
         if op.place not in remaining:
             folds = op.place in folded
