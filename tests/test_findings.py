@@ -164,6 +164,17 @@ def test_an_f64_splat_fails_although_an_f64_read_converts():
     assert [oracle.run(text, oracle.PASS).returncode for text in (splat, read)] == [1, 0]
 
 
+def test_bounds_from_an_opaque_constant_say_that_they_are_a_guess():
+    text = kernel("""
+        %z = llvm.mlir.constant(0 : i64) : i64
+        %j = arith.index_cast %z : i64 to index
+        %a = vector.transfer_read %A[%j, %j], %pad : M, V
+        %n = arith.negf %a : V
+        write %n, %C""")
+    (finding,) = irkit.explain(text).findings
+    assert "does not know `llvm.mlir.constant`" in finding.message
+
+
 def test_a_dead_chain_is_nothing_to_convert_and_says_why():
     report = irkit.explain(kernel("%a = read %A\n%d = contract<mk,kn,mn> %a, %a, %a"))
     assert (report.verdict, report.chains) == ("nothing-to-convert", [])

@@ -79,7 +79,7 @@ def headline(report: Report) -> tuple[str, str]:
     if report.erased:
         return (
             "Nothing to convert",
-            f"What might have is gone before the conversion: see {_lines(report.erased)}.",
+            f"mlir-opt removes every candidate before it converts: see {_lines(report.erased)}.",
         )
     return "Nothing to convert", f"There is no {words.candidates}."
 

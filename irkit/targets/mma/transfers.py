@@ -18,6 +18,7 @@ from irkit.ir.types import IntegerType, MemRefType, shape_of, size_text
 from irkit.targets.mma import codes
 from irkit.targets.mma.roles import INTEGER_EXTENSIONS
 
+_GUESS_DEPTH = 8
 _ONE_ELEMENT = "Load the one element with `memref.load`, and broadcast it."
 
 
@@ -78,10 +79,14 @@ def _bounds(transfer: Transfer) -> Iterator[Reason]:
 
 
 def _guess(transfer: Transfer) -> str:
-    makers = (value.op for value in (transfer.base, *transfer.indices))
-    for op in makers:
-        if op and op.definition is None and op.name.endswith((".constant", ".cast")):
-            return f"; irkit does not know `{op.name}`, and guesses that it does not fold"
+    """Owns up if the bounds come, through a few ops, from an opaque one that looks foldable."""
+    values = [transfer.base, *transfer.indices]
+    for _ in range(_GUESS_DEPTH):
+        makers = dict.fromkeys(value.op for value in values if value.op)
+        for op in makers:
+            if op.definition is None and op.name.endswith((".constant", ".cast")):
+                return f"; irkit does not know `{op.name}`, and guesses that it does not fold"
+        values = [value for op in makers if op.definition for value in op.operands]
     return ""
 
 
