@@ -12,14 +12,15 @@ from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.trace import History, Trace
 from irkit.syntax.module import Module
 from irkit.syntax.text import looks_like_path, read_file, source_of
-from irkit.targets import mma
+from irkit.targets import amdgpu, mma, sme
 from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.records import Report, Slice
-from irkit.targets.common.target import Target
+from irkit.targets.common.target import Options, Target
 
 dialects.register()
 
-TARGETS = {target.name: target for target in (mma.TARGET,)}
+TARGETS = {target.name: target for target in (mma.TARGET, *sme.TARGETS, *amdgpu.TARGETS)}
+BACKENDS = tuple(dict.fromkeys(name for target in TARGETS.values() for name in target.backends))
 DIRECTIONS = ("backward", "forward", "both", "chain")
 
 
@@ -36,18 +37,25 @@ def load(path: str | os.PathLike[str]) -> Module:
     return Module.parse(read_file(path))
 
 
-def explain(module: Module | str, target: str = "mma") -> Report:
-    """What the target's pass does to `module`: the verdict, each chain, and every finding."""
-    return _target(target).run(_module(module).root)[0]
+def explain(
+    module: Module | str, target: str = "mma", fold_ext: bool = False, backend: str | None = None
+) -> Report:
+    """What the target's pass does to `module`: the verdict, each chain, and every finding.
+
+    `fold_ext` first folds extensions into contracts. With a `backend`, a fault of that later
+    lowering makes the verdict `fails`.
+    """
+    options = _options(target, fold_ext, backend)
+    return _target(target).run(_module(module).root, options)[0]
 
 
-def lower(module: Module | str, target: str = "mma") -> Trace:
+def lower(module: Module | str, target: str = "mma", fold_ext: bool = False) -> Trace:
     """Run the target's pass step by step, then remove what it leaves dead."""
-    report, edit = _target(target).run(_module(module).root)
-    if report.verdict != "fails":
+    report, edit = _target(target).run(_module(module).root, _options(target, fold_ext, None))
+    if not report.error:
         clean_up(edit)
     history = History(edit.root, edit.changes)
-    return Trace(history, report.input, target, report.verdict, report.findings)
+    return Trace(history, report.input, target, report.verdict, report.findings, report.error)
 
 
 def slice_of(
@@ -87,3 +95,14 @@ def _target(name: str) -> Target:
     if name not in TARGETS:
         raise IrkitError(f"there is no target {name!r}", help=f"irkit has {listed(TARGETS)}")
     return TARGETS[name]
+
+
+def _options(name: str, fold_ext: bool, backend: str | None) -> Options:
+    target = _target(name)
+    if backend is not None and backend not in target.backends:
+        has = f"goes on to {listed(target.backends, 'or')}" if target.backends else "has none"
+        raise IrkitError(f"target {name} has no backend {backend!r}", help=f"it {has}")
+    if fold_ext and not target.folds_extensions:
+        folding = listed(each.name for each in TARGETS.values() if each.folds_extensions)
+        raise IrkitError(f"target {name} does not fold extensions", help=f"{folding} do")
+    return Options(fold_ext, backend)

@@ -5,20 +5,21 @@ import re
 import pytest
 
 import irkit
-from irkit.diagnostics.codes import CODES
 from irkit.targets.mma import convert as conversion
 from irkit.targets.mma import roles, transfers
 from tests.support import foldable, oracle, programs
 from tests.support.inputs import (
-    CASES,
     EXAMPLES,
     assert_same_as_mlir_opt,
+    cases,
     command,
     kernel,
     shared_chunks,
 )
 
-ALL_CASES = sorted(CASES.glob("*.mlir"))
+ALL_CASES = [
+    path for path in cases("mma") if not path.name.startswith(("fold-", "nvvm-", "spirv-"))
+]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,9 @@ def test_cases_get_the_verdict_and_codes_of_their_first_line(path):
         assert "invalid-output" not in {finding.code for finding in report.findings}
     else:
         assert report.verdict == verdict
-        assert {finding.code for finding in report.findings} == set(filter(None, detail.split(",")))
+        assert {f.code for f in report.findings if f.kind == "blocker"} == set(
+            filter(None, detail.split(","))
+        )
 
 
 def test_random_programs_give_the_same_ir_and_a_true_verdict(seed):
@@ -80,7 +83,8 @@ def test_random_folds_are_those_of_mlir_opt(seed):
 def test_the_generator_reaches_every_blocker_and_layout():
     texts = [programs.program(seed) for seed in range(300)]
     reached = {finding.code for text in texts for finding in irkit.explain(text).findings}
-    assert {name for name, code in CODES.items() if code.kind == "blocker"} <= reached
+    expected = (path.read_text().splitlines()[0].partition("blocked ")[2] for path in ALL_CASES)
+    assert set(filter(None, ",".join(expected).split(","))) <= reached
     layouts = {
         tuple(re.findall(r"\(m, n, k\) -> \((\w), (\w)\)", line))
         for text in texts

@@ -207,7 +207,9 @@ def test_a_moved_read_is_wrong_only_past_a_write_to_its_buffer(between, verdict)
 
 
 def test_the_manual_lists_exactly_the_codes_that_exist():
-    listed = re.findall(r"(?m)^\| `([a-z0-9-]+)` \|", (ROOT / "docs" / "codes.md").read_text())
+    manual = "\n".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    tables = "\n".join(re.findall(r"(?m)^\| Code \|.*\n(?:\|.*\n)+", manual))
+    listed = re.findall(r"(?m)^\| `([a-z0-9-]+)` \|", tables)
     assert sorted(listed) == sorted(CODES)
 
 

@@ -59,6 +59,14 @@ target_option = click.option(
     show_default=True,
     help="The lowering.",
 )
+fold_option = click.option(
+    "--fold-ext", is_flag=True, help="First fold arith.extf and arith.extsi into contracts."
+)
+backend_option = click.option(
+    "--backend",
+    type=click.Choice(api.BACKENDS),
+    help="Fail unless the result also gets through this later lowering.",
+)
 
 
 def _check_page(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
@@ -126,6 +134,8 @@ def _deliver(
 @cli.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @target_option
+@fold_option
+@backend_option
 @notes_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line for each module.")
 @_html
@@ -134,6 +144,8 @@ def explain(
     terminal: Terminal,
     files: Sequence[str],
     target: str,
+    fold_ext: bool,
+    backend: str | None,
     notes: bool,
     as_json: bool,
     html: str | None,
@@ -141,7 +153,7 @@ def explain(
     """Say whether each chain converts, and if not, why."""
 
     def work(module: Module) -> Report:
-        return replace(api.explain(module, target), shows_notes=notes)
+        return replace(api.explain(module, target, fold_ext, backend), shows_notes=notes)
 
     def print_json(report: Report) -> None:
         terminal.print(json.dumps(report.to_dict()) + "\n")
@@ -153,11 +165,12 @@ def explain(
 @cli.command()
 @click.argument("file")
 @target_option
+@fold_option
 @_html
 @click.pass_obj
-def steps(terminal: Terminal, file: str, target: str, html: str | None) -> int:
+def steps(terminal: Terminal, file: str, target: str, fold_ext: bool, html: str | None) -> int:
     """Show each rewrite of the lowering as a diff."""
-    traces = _each(terminal, [file], lambda module: api.lower(module, target))
+    traces = _each(terminal, [file], lambda module: api.lower(module, target, fold_ext))
     return _deliver(terminal, traces, html, terminal.show)
 
 

@@ -15,6 +15,7 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.syntax.module import Module
 from irkit.syntax.printer import print_root
 from irkit.syntax.text import SPLIT_MARKER
+from irkit.targets.common.target import Options
 
 
 class _Opt(click.Command):
@@ -55,13 +56,13 @@ def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Pa
 
 def _run_passes(terminal: Terminal, module: Module, passes: list[Pass]) -> str | None:
     root = module.root  # read for this command alone, so it may be changed
-    for target, anchors in passes:
+    for convert, anchors in passes:
         for scope in _anchored(root, anchors):
-            report = target.convert(Rewriter(scope))
+            report = convert(Rewriter(scope), Options(foresees=False))
             for finding in report.findings:
-                if finding.kind in ("failure", "miscompile"):
+                if finding.kind in ("failure", "blocker" if report.stops else "miscompile"):
                     terminal.complain(finding_text(finding))
-            if report.verdict == "fails":
+            if report.error:
                 return None
     return print_root(root)
 

@@ -10,25 +10,30 @@ from typing import NamedTuple
 import click
 
 from irkit.api import TARGETS
-from irkit.targets.common.target import Target
+from irkit.targets.common.target import Convert
 
 _PIPE_HELP = "pipe the output into mlir-opt for anything else"
-_DEFAULT_OPTIONS = re.compile(r"\{?\s*(use-nvgpu=(false|0))?\s*\}?")
+_SWITCH = re.compile(r"([\w-]+)(?:=(true|True|TRUE|1|false|False|FALSE|0))?")
 _PIPELINE_TOKEN = re.compile(r"([\w.]+)\s*\(|([\w-]+)\s*(\{[^}]*\})?|(\S)")
 
 
 class Pass(NamedTuple):
-    target: Target
+    convert: Convert
     anchors: tuple[str, ...] = ()  # the nested ops that it runs on, outermost first
 
 
-def _target(name: str, options: str) -> Target:
-    target = next((target for target in TARGETS.values() if target.flag == name), None)
-    if target is None or not _DEFAULT_OPTIONS.fullmatch(options):
-        known = ", ".join(f"--{target.flag}" for target in TARGETS.values())
+def _pass(name: str, options: str) -> Convert:
+    passes = {flag: run for target in TARGETS.values() for flag, run in target.passes.items()}
+    given = options.strip().removeprefix("{").removesuffix("}").strip()
+    switch = _SWITCH.fullmatch(given)
+    flag = f"{name}={switch[1]}=true" if switch else f"{name}={given}" if given else name
+    if switch and switch[1] == "use-nvgpu" and (switch[2] or "").lower() in ("false", "0"):
+        flag = name
+    if flag not in passes:
+        known = ", ".join(f"--{flag}" for flag in passes)
         wanted = f"--{name}={options}" if options else f"--{name}"
         raise click.UsageError(f"irkit opt does not know {wanted}. It runs {known}; {_PIPE_HELP}.")
-    return target
+    return passes[flag]
 
 
 def _pipeline(text: str) -> Iterator[Pass]:
@@ -37,7 +42,7 @@ def _pipeline(text: str) -> Iterator[Pass]:
         if anchor and (anchors or anchor in ("builtin.module", "any")):
             anchors.append(anchor)
         elif name and anchors:
-            yield Pass(_target(name, options), tuple(anchors[1:]))
+            yield Pass(_pass(name, options), tuple(anchors[1:]))
         elif other == ")" and anchors:
             anchors.pop()
         elif other != ",":
@@ -66,5 +71,5 @@ def split_passes(arguments: Sequence[str]) -> tuple[list[Pass], list[str]]:
         elif name == "pass-pipeline":
             passes += _pipeline(value or next(remaining, ""))
         elif name != "allow-unregistered-dialect":
-            passes.append(Pass(_target(name, value)))
+            passes.append(Pass(_pass(name, value)))
     return passes, rest

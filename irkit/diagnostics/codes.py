@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["blocker", "failure", "miscompile", "note"]
+Kind = Literal["blocker", "failure", "miscompile", "downstream", "note"]
 
 
 @dataclass(frozen=True, slots=True)

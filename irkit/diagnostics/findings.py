@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -25,6 +26,13 @@ class Related(NamedTuple):
     label: str
 
 
+class Backend(NamedTuple):
+    """A later lowering, and the pipeline, from the user's IR on, that shows a fault in it."""
+
+    name: str
+    pipeline: str  # mlir-opt's flags, then any `| tool` that the fault needs
+
+
 @dataclass(frozen=True, slots=True)
 class Reason:
     """A code with the actual values. `help` and `at` override the usual help and place."""
@@ -34,6 +42,7 @@ class Reason:
     help: str = ""
     at: Place | None = None
     related: tuple[Related, ...] = ()
+    backend: Backend | None = None  # for a downstream code
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,6 +58,8 @@ class Finding:
     related: tuple[Related, ...] = field(repr=False)
     # On demand: the paths of all findings on a long chain add up to quadratic size.
     _find_path: Callable[[], tuple[Place, ...]] = field(repr=False)
+    _backend: Backend | None = field(default=None, repr=False)
+    ahead: bool = False  # whether it applies only once the blockers are gone
 
     @classmethod
     def of(
@@ -68,7 +79,27 @@ class Finding:
             code.label,
             reason.related,
             path,
+            reason.backend,
         )
+
+    @property
+    def backend(self) -> str | None:
+        return self._backend.name if self._backend else None
+
+    @property
+    def command(self) -> str | None:
+        """The shell command that shows a downstream fault."""
+        if not self._backend:
+            return None
+        name = self.place.source.name
+        file = "FILE" if name.startswith("<") else f"./{name}" if name.startswith("-") else name
+        return f"mlir-opt {shlex.quote(file)} {self._backend.pipeline}"
+
+    def verdict(self, backend: str | None) -> str:
+        """The least that this makes of a module's verdict, if `backend` was asked for."""
+        if self.kind == "downstream" and self.backend == backend and not self.ahead:
+            return "fails"
+        return VERDICT_OF_KIND.get(self.kind, VERDICTS[0])
 
     @property
     def op(self) -> str:
@@ -98,4 +129,6 @@ class Finding:
             "message": self.message,
             "help": self.help,
             "path": [{"op": place.op, "line": place.line} for place in self.path],
+            **({"backend": self.backend, "command": self.command} if self.backend else {}),
+            **({"ahead": True} if self.ahead else {}),
         }

@@ -214,7 +214,7 @@ def trace_html(trace: Trace) -> str:
         parts.append(fold(f"{phase}: {count(len(views), 'step')}", "".join(views)))
     parts.append(_more(len(trace.steps), _MOST_STEPS, "step", ".steps"))
     parts.append(_findings(trace.findings))
-    if trace.steps and trace.verdict != "fails":
+    if trace.steps and not trace.error:
         parts += [caption("Result"), whole_text(str(trace.result))]
     return card(trace.source, _badge(trace.verdict, trace.target), "".join(parts))
 

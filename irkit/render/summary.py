@@ -20,6 +20,7 @@ SYMBOLS = {
     "blocker": "✕",
     "miscompile": "!",
     "failure": "‼",
+    "downstream": "→",
     "note": "·",
 }
 _PATH_ENDS = 4
@@ -52,6 +53,12 @@ def headline(report: Report) -> tuple[str, str]:
     verdict, total, words = report.verdict, len(report.chains), report.wording
     chains = Counter(chain.verdict for chain in report.chains)
     of_kind = {kind: [f for f in report.findings if f.kind == kind] for kind in SYMBOLS}
+    if verdict == "fails" and not report.error:
+        where = _lines([finding for finding in of_kind["downstream"] if not finding.ahead])
+        return (
+            f"The lowering to {report.backend} goes wrong",
+            f"This pass succeeds, but a later one does not, because of {where}.",
+        )
     if verdict == "fails":
         where = _lines(of_kind["failure"])
         return (
@@ -70,8 +77,7 @@ def headline(report: Report) -> tuple[str, str]:
         which = "the chain" if total == 1 else f"{chains['blocked']} of {total} chains"
         return (
             f"{keep} {which} off {words.hardware}",
-            f"See {_lines(of_kind['blocker'])}. "
-            "mlir-opt keeps the vector ops, exits 0 and says nothing.",
+            f"See {_lines(of_kind['blocker'])}. {words.when_blocked}",
         )
     if verdict == "converts":
         which = "The chain converts" if total == 1 else f"All {total} chains convert"

@@ -56,7 +56,12 @@ def finding_text(finding: Finding) -> str:
         previous = place.line
     lines.append(bar)
     path = finding.path
-    for name, text in (("path", path_text(path) if len(path) > 1 else ""), ("help", finding.help)):
+    footers = {
+        "path": path_text(path) if len(path) > 1 else "",
+        "help": finding.help,
+        "see it": finding.command,
+    }
+    for name, text in footers.items():
         if text:
             lines.append(
                 f"{_quiet(f'{str():{width}} =')} {style(name, bold=True)}: {printable(text)}"

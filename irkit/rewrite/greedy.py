@@ -35,10 +35,14 @@ def by_root(patterns: Iterable[AnyPattern]) -> dict[str, list[AnyPattern]]:
     return dict(table)
 
 
-def run_greedily(edit: Rewriter, patterns: Sequence[AnyPattern], folding: bool = True) -> None:
+def run_greedily(
+    edit: Rewriter, patterns: Sequence[AnyPattern], folding: bool = True
+) -> dict[Operation, Reason]:
+    """Returns the failures. Each would end mlir-opt; here its op stays, so that all are found."""
     driver = _Driver(edit, patterns, folding)
     while driver.sweep():
         pass
+    return driver.failures
 
 
 class _Driver:
@@ -46,6 +50,7 @@ class _Driver:
         self._edit = edit
         self._patterns = by_root(patterns)
         self._folding = folding
+        self.failures: dict[Operation, Reason] = {}
         self._worklist: dict[Operation, None] = {}
         self._seen = len(edit.changes)
         self._limit = self._seen + limits.REWRITE_STEPS_PER_OP * sum(1 for _ in edit.root.walk())
@@ -88,6 +93,9 @@ class _Driver:
             for pattern in self._patterns.get(op.name, ()):
                 if not isinstance(plan := pattern.match(op), Reason):
                     edit.apply(pattern, op, plan)
+                    break
+                if plan.code.kind == "failure":
+                    self.failures.setdefault(op, plan)
                     break
 
     def _way_up(self, op: Operation) -> list[Operation]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from irkit.ir.attributes import Attributes
 from irkit.ir.base import Type
-from irkit.ir.core import Block, Operation, Value, next_stamp
+from irkit.ir.core import Block, Operation, Region, Value, next_stamp
 from irkit.ir.written import IMPLICIT
 from irkit.rewrite.edits import AddEntry, Edit, Erase, Insert, SetField, SetOperands
 from irkit.rewrite.names import Names, group_of
@@ -15,6 +16,14 @@ from irkit.rewrite.pattern import AnyPattern, Change, Rule
 
 K = TypeVar("K")
 V = TypeVar("V")
+
+_INDENT = "  "
+
+
+def _line_start(op: Operation) -> str:
+    """A line break, and the indentation of the line that `op` stands on."""
+    gaps = (each.margin.gap for each in (op, *op.ancestors()))
+    return next((gap for gap in gaps if "\n" in gap), "\n")
 
 
 class Rewriter:
@@ -25,6 +34,7 @@ class Rewriter:
         self.phase = ""
         self.changes: list[Change] = []
         self._names = Names()
+        self._point: Operation | Block | None = None
 
     def begin(self, rule: Rule, op: Operation) -> Change:
         """Start a step; the edits that follow belong to it."""
@@ -48,17 +58,40 @@ class Rewriter:
     def remember(self, table: MutableMapping[K, V], key: K, value: V) -> None:
         self._do(AddEntry(table, key, value))
 
+    @contextmanager
+    def at(self, point: Operation | Block) -> Iterator[None]:
+        """Within this, `insert` puts ops before the op `point`, or at the end of that block."""
+        outer, self._point = self._point, point
+        try:
+            yield
+        finally:
+            self._point = outer
+
     def insert(self, op: Operation, name: str = "%v", origin: Operation | None = None) -> Operation:
         """Put a new op before the step's root. It comes from `origin`, or else from that root."""
         change = self.changes[-1]
-        assert change.op.block
-        origin = origin or change.op
+        point, origin = self._point or change.op, origin or change.op
+        block = point if isinstance(point, Block) else point.block
+        assert block
         op.place, op.debug_location = origin.place, origin.debug_location
         op.made_by = change.rule.name
         for result in op.results:
-            result.name = self._names.fresh(name, change.op.block)
-        self._put(op, change.op)
+            result.name = self._names.fresh(name, block)
+        if isinstance(point, Block):
+            op.margin = op.margin._replace(gap=_line_start(point.region.parent) + _INDENT)
+            self._do(Insert(op, point, None))
+        else:
+            self._put(op, point)
         return op
+
+    def add_region(self, op: Operation, *arguments: tuple[Type, str]) -> Block:
+        """Give an inserted op one more region. Each argument of its block is a type and a name."""
+        region = Region(op)
+        block = Block(region)
+        region.blocks, region.tail = (block,), _line_start(op)
+        self.set(op, "regions", (*op.regions, region))
+        block.arguments = tuple(self.new_value(type, block, name) for type, name in arguments)
+        return block
 
     def new_value(self, type: Type, owner: Operation | Block, name: str) -> Value:
         """A value to add to the results of an op or the arguments of a block."""

@@ -82,19 +82,26 @@ class Trace(Displayable):
     """A lowering, step by step, with the verdict and findings that `explain` gives."""
 
     def __init__(
-        self, history: History, source: Source, target: str, verdict: str, findings: list[Finding]
+        self,
+        history: History,
+        source: Source,
+        target: str,
+        verdict: str,
+        findings: list[Finding],
+        error: Finding | None,
     ) -> None:
         self._history = history
         self.source = source.name
         self.target = target
         self.verdict = verdict
         self.findings = findings
+        self.error = error  # where the pass gives up, if it does
         self.steps = [Step(history, number + 1) for number in range(len(history.changes))]
 
     @cached_property
     def result(self) -> Module:
         """The module after the last step. Raises IrkitError where mlir-opt would fail."""
-        if failure := next((f for f in self.findings if f.kind == "failure"), None):
+        if failure := self.error:
             raise IrkitError(f"mlir-opt fails here: {failure.message}", failure.place, failure.help)
         text = self._history.text_after(len(self.steps))
         return Module.parse(Source(text, f"{self.source} (lowered)"))

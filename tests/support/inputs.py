@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
 EXAMPLES = Path(irkit.__file__).parent / "examples"
 CASES = ROOT / "tests" / "cases"
+REPORTS = ROOT / "tests" / "reports"
 BIAS_RELU = EXAMPLES / "bias_relu_f16.mlir"
 MATMUL = EXAMPLES / "matmul_f16.mlir"
 
@@ -68,9 +69,16 @@ def command(*arguments, stdin=None):
     return CliRunner().invoke(cli, list(map(str, arguments)), input=stdin, catch_exceptions=False)
 
 
-def assert_same_as_mlir_opt(text):
+def cases(*targets):
+    """The files in tests/cases whose first line names one of `targets`."""
+    paths = sorted(CASES.glob("*.mlir"))
+    return [path for path in paths if re.match(r"// target: (\w+)", path.read_text())[1] in targets]
+
+
+def assert_same_as_mlir_opt(text, *flags):
     """irkit fails where mlir-opt does, and otherwise gives the same IR. Returns that IR."""
-    theirs, ours = oracle.run(text, oracle.PASS), command("opt", "-", oracle.PASS, stdin=text)
+    flags = flags or (oracle.PASS,)
+    theirs, ours = oracle.run(text, *flags), command("opt", "-", *flags, stdin=text)
     if theirs.returncode:
         oracle.output(text)  # the input itself must be valid
         assert (ours.exit_code, ours.stdout) == (1, ""), theirs.stderr

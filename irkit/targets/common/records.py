@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from irkit.diagnostics.display import Displayable
-from irkit.diagnostics.findings import VERDICT_OF_KIND, Finding, worst
+from irkit.diagnostics.findings import Finding, worst
 from irkit.diagnostics.places import Place, Source
 
 SCHEMA = 1
@@ -96,6 +96,7 @@ class Wording(NamedTuple):
     hardware: str
     output: str
     candidates: str  # completes "There is no ..."
+    when_blocked: str = "mlir-opt keeps the vector ops, exits 0 and says nothing."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -109,6 +110,10 @@ class Report(Displayable):
     findings: list[Finding]
     notes: list[Finding]
     erased: list[Finding]  # the notes on candidates that were gone before the conversion
+    backend: str | None = None
+    # A blocker ends the pass with an error, so nothing is emitted, and nothing miscompiled.
+    stops: bool = False
+    other_targets: tuple[str, ...] = ()  # those with a candidate, if this target has none
     shows_notes: bool = False
 
     @property
@@ -117,8 +122,15 @@ class Report(Displayable):
 
     @property
     def verdict(self) -> str:
-        of_findings = (VERDICT_OF_KIND[finding.kind] for finding in self.findings)
-        return worst([*(chain.verdict for chain in self.chains), *of_findings])
+        of_findings = (finding.verdict(self.backend) for finding in self.findings)
+        verdict = worst([*(chain.verdict for chain in self.chains), *of_findings])
+        return "blocked" if self.stops and verdict == "miscompiles" else verdict
+
+    @property
+    def error(self) -> Finding | None:
+        """The first finding at which the pass itself gives up, and prints no IR."""
+        fatal = ("failure", "blocker") if self.stops else ("failure",)
+        return next((finding for finding in self.findings if finding.kind in fatal), None)
 
     @property
     def shown(self) -> list[Finding]:

@@ -3,61 +3,128 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Protocol
 
-from irkit.diagnostics.findings import VERDICT_OF_KIND, Finding, Reason, worst
-from irkit.diagnostics.places import Source
+from irkit.diagnostics.codes import Kind
+from irkit.diagnostics.findings import Finding, Reason, worst
+from irkit.diagnostics.places import Place, Source
 from irkit.ir.core import Operation
-from irkit.targets.common.chains import ChainGraph
-from irkit.targets.common.records import Chain, Report, Wording
+from irkit.ir.registry import DEFINITIONS
+from irkit.targets.common import codes
+from irkit.targets.common.records import Chain, Report, Slice, Wording
+
+
+class Graph(Protocol):
+    """How a target ties ops into chains. Its answers outlive later changes to the IR."""
+
+    def __contains__(self, op: object) -> bool: ...
+    def chains(self) -> list[list[Operation]]: ...
+    def reaching(self, ops: Iterable[Operation]) -> Container[object]: ...
+    def function_of(self, root: Operation) -> str: ...
+    def path_to(self, op: Operation) -> tuple[Place, ...]: ...
+    def slice_of(
+        self,
+        roots: Sequence[Operation],
+        roles: Mapping[Operation, str],
+        findings: Mapping[Operation, Sequence[Finding]],
+    ) -> Slice: ...
 
 
 class ReportBuilder:
-    def __init__(self, graph: ChainGraph) -> None:
+    """A finding on an op of the graph decides the verdict of the chains that hold that op."""
+
+    def __init__(self, graph: Graph, backend: str | None = None) -> None:
         self._graph = graph
+        self._backend = backend
         self._findings: dict[Hashable, Finding] = {}
         self._notes: dict[Hashable, Finding] = {}
         self._erased: list[Finding] = []
         self._of_op: defaultdict[Operation, list[Finding]] = defaultdict(list)
         self._verdicts: defaultdict[str, list[Operation]] = defaultdict(list)
 
-    def add(self, op: Operation, reason: Reason, cause: Hashable = None) -> None:
-        """Reasons with one code and one `cause` (by default, one place) make one finding."""
-        key = (reason.code.name, cause or reason.at or op.place)
-        if key not in self._findings:
-            self._findings[key] = Finding.of(reason, op.place, partial(self._graph.path_to, op))
-        self._of_op[op].append(self._findings[key])
-        self._decides(op, reason)
+    def add(
+        self, op: Operation, reason: Reason, cause: Hashable = None, kind: Kind | None = None
+    ) -> None:
+        """Reasons with one code and one `cause` (by default, one place) make one finding.
+
+        A downstream reason is left out if another backend was asked for.
+        """
+        self._add(op, self._finding(op, reason, kind), cause)
+
+    def advise(self, op: Operation, reason: Reason, cause: Hashable = None) -> None:
+        """A note that the user should see without asking for notes."""
+        self.add(op, reason, cause, "note")
+
+    def add_ahead(self, op: Operation, finding: Finding) -> None:
+        """What a run without the blockers finds. It is no fact about this run, so only a note."""
+        kind: Kind = "downstream" if finding.backend else "note"
+        path = partial(self._graph.path_to, op)
+        self._add(op, replace(finding, kind=kind, ahead=True, _find_path=path), None)
+
+    def _finding(self, op: Operation, reason: Reason, kind: Kind | None) -> Finding:
+        return Finding.of(reason, op.place, partial(self._graph.path_to, op), kind)
+
+    def _add(self, op: Operation, finding: Finding, cause: Hashable) -> None:
+        if self._backend and finding.backend not in (None, self._backend):
+            return
+        key = (finding.code, finding.backend, cause or finding.place)
+        self._of_op[op].append(self._findings.setdefault(key, finding))
+        self._decides(op, finding)
 
     def add_consequence(self, op: Operation, reason: Reason) -> None:
         """A blocker that goes away with another one. It still blocks, but is only a note."""
         self.note(op, reason)
-        self._decides(op, reason)
+        self._decides(op, self._finding(op, reason, None))
 
-    def _decides(self, op: Operation, reason: Reason) -> None:
+    def _decides(self, op: Operation, finding: Finding) -> None:
         if op in self._graph:
-            self._verdicts[VERDICT_OF_KIND[reason.code.kind]].append(op)
+            self._verdicts[finding.verdict(self._backend)].append(op)
 
     def note(self, op: Operation, reason: Reason) -> None:
-        note = Finding.of(reason, op.place, partial(self._graph.path_to, op), "note")
+        """Shown only by `--all`."""
+        note = self._finding(op, reason, "note")
         self._notes.setdefault((note.code, note.place), note)
 
     def note_erased(self, op: Operation, reason: Reason) -> None:
         self.note(op, reason)
         self._erased.append(self._notes[reason.code.name, op.place])
 
+    def note_opaque(self, root: Operation) -> None:
+        opaque: dict[str, Operation] = {}
+        for op in root.walk():
+            if op.definition is None:
+                opaque.setdefault(op.name, op)
+        for name, op in opaque.items():
+            what = f"this spelling of `{name}`" if name in DEFINITIONS else f"`{name}`"
+            guess = "and assumes that it is neither folded nor erased"
+            self.note(op, Reason(codes.OP_OPAQUE, f"irkit does not know {what}, {guess}"))
+
     def report(
-        self, source: Source, target: str, wording: Wording, roles: Mapping[Operation, str]
+        self,
+        source: Source,
+        target: str,
+        wording: Wording,
+        roles: Mapping[Operation, str] | None = None,
+        stops: bool = False,
     ) -> Report:
+        """`stops` says that a blocker ends the pass with an error."""
         graph = self._graph
         reaching = {verdict: graph.reaching(ops) for verdict, ops in self._verdicts.items()}
+
+        def verdict_of(root: Operation) -> str:
+            verdict = worst(["converts", *(v for v, nodes in reaching.items() if root in nodes)])
+            stopped = stops and root in reaching.get("blocked", ())
+            return "blocked" if stopped and verdict == "miscompiles" else verdict
+
         chains = [
             Chain(
                 graph.function_of(roots[0]),
-                worst(["converts", *(v for v, nodes in reaching.items() if roots[0] in nodes)]),
+                verdict_of(roots[0]),
                 list(dict.fromkeys(root.place for root in roots)),
-                partial(graph.slice_of, roots, roles, self._of_op),
+                partial(graph.slice_of, roots, roles or {}, self._of_op),
             )
             for roots in graph.chains()
         ]
@@ -66,8 +133,11 @@ class ReportBuilder:
         notes = sorted(
             (note for key, note in self._notes.items() if key not in said), key=_position
         )
-        return Report(source, target, wording, chains, findings, notes, self._erased)
+        return Report(
+            source, target, wording, chains, findings, notes, self._erased, self._backend, stops
+        )
 
 
-def _position(finding: Finding) -> int:
-    return finding.place.offset
+def _position(finding: Finding) -> tuple[bool, bool, int]:
+    """What the pass does comes first, then what comes after it, then what lies ahead."""
+    return finding.ahead, finding.kind in ("downstream", "note"), finding.place.offset

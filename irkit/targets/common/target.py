@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
@@ -11,13 +12,27 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.records import Report
 
 
+class Options(NamedTuple):
+    fold_ext: bool = False
+    backend: str | None = None
+    # False where only the IR and the pass's own faults are wanted, as in `irkit opt`.
+    foresees: bool = True
+
+
+Convert = Callable[[Rewriter, Options], Report]
+
+
 @dataclass(frozen=True)
 class Target:
     name: str
-    flag: str  # the mlir-opt pass that it mirrors
-    convert: Callable[[Rewriter], Report]
+    convert: Convert
+    passes: Mapping[str, Convert]  # by mlir-opt's flag, with its options: `name=option=value`
+    # Whether an op is a sign that the user may have meant this target.
+    is_candidate: Callable[[Operation], bool]
+    backends: tuple[str, ...] = ()
+    folds_extensions: bool = False
 
-    def run(self, root: Operation) -> tuple[Report, Rewriter]:
+    def run(self, root: Operation, options: Options) -> tuple[Report, Rewriter]:
         """Run the pass on a copy of `root`. The rewriter holds that copy and every step."""
         edit = Rewriter(clone(root))
-        return self.convert(edit), edit
+        return self.convert(edit, options), edit

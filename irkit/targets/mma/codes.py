@@ -1,45 +1,28 @@
 """The reason codes of target `mma`."""
 
-from irkit.diagnostics.codes import Code, declare
+from irkit.diagnostics.codes import declare
+from irkit.targets.common.codes import for_transfers
 
 _STAGE = "write the vector to a buffer and read it back"
 
 
-def _for_transfers(name: str, label: str, help: str, write_help: str = "") -> dict[str, Code]:
-    return {
-        "vector.transfer_read": declare(f"read-{name}", "blocker", label, help),
-        "vector.transfer_write": declare(f"write-{name}", "blocker", label, write_help or help),
-    }
-
-
-MASKED = _for_transfers(
+MASKED = for_transfers(
     "masked",
     "masked",
     "Pad the buffer, or peel the loop, so that every tile is full and needs no mask.",
 )
-OUT_OF_BOUNDS = _for_transfers(
-    "out-of-bounds",
-    "not known to be in bounds",
-    "If the tile always fits, set `in_bounds = [true, true]`. If not, pad the buffer.",
-)
-RANK = _for_transfers(
+RANK = for_transfers(
     "rank",
     "not a 2-D vector",
     "Drop unit dimensions or unroll to 2-D tiles; read a single row with a broadcasting map.",
     "Drop unit dimensions, or unroll to 2-D tiles.",
 )
-INNER_STRIDE = _for_transfers(
-    "inner-stride",
-    "rows are not known to be contiguous",
-    "Copy the tile to a contiguous buffer, or give the memref a last stride of 1.",
-    "Store to a contiguous buffer and copy from there, or give the memref a last stride of 1.",
-)
-DYNAMIC_STRIDE = _for_transfers(
+DYNAMIC_STRIDE = for_transfers(
     "dynamic-stride",
     "the row stride is dynamic",
     "Make the row length static in the memref's type. A `memref.cast` will not do: it is folded.",
 )
-PERMUTATION = _for_transfers(
+PERMUTATION = for_transfers(
     "permutation",
     "unsupported permutation map",
     "Take a rank-reducing `memref.subview`, so that the tile lies in the last two dimensions.",
@@ -148,18 +131,6 @@ TRANSFER_STRIDED_ROW = declare(
     "the elements are not adjacent",
     "Copy the row to a contiguous buffer.",
 )
-MASK_REGION_BROKEN = declare(
-    "mask-region-broken",
-    "failure",
-    "the pass overlooks this mask",
-    "Pad to full tiles and drop the mask, or run `--lower-vector-mask` before this pass.",
-)
-INVALID_OUTPUT = declare(
-    "invalid-output",
-    "failure",
-    "does not verify afterwards",
-    "Keep this op away from the pass: use fixed-size 2-D vectors of the buffer's element type.",
-)
 
 CONTRACT_KIND_DROPPED = declare(
     "contract-kind-dropped",
@@ -172,12 +143,6 @@ MASK_NOT_TRANSPOSED = declare(
     "miscompile",
     "m and n are exchanged, the mask is not",
     "Write the contract with the maps (m, k), (k, n), (m, n), and the mask to match.",
-)
-READ_MOVED_PAST_WRITE = declare(
-    "read-moved-past-write",
-    "miscompile",
-    "read again, later",
-    "Put the transpose into the read's `permutation_map` yourself.",
 )
 LOOP_UNSIGNED_DROPPED = declare(
     "loop-unsigned-dropped",
@@ -211,16 +176,4 @@ TRANSPOSE_READ_PARTIAL = declare(
     "note",
     "the read is masked or out of bounds",
     "Read a full tile that is in bounds.",
-)
-ROOT_ERASED = declare(
-    "root-erased",
-    "note",
-    "gone before the conversion",
-    "If it was meant to convert, write its result to memory.",
-)
-OP_OPAQUE = declare(
-    "op-opaque",
-    "note",
-    "not checked",
-    "If a verdict looks wrong, run `mlir-opt --canonicalize` first.",
 )

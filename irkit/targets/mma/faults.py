@@ -16,6 +16,7 @@ from irkit.ir.structure import carried, definer_of, function_of
 from irkit.ir.types import F64, TensorType, element_of
 from irkit.ir.verify import violations
 from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common import codes as common_codes
 from irkit.targets.common.reach import search
 from irkit.targets.mma import codes
 from irkit.targets.mma.convert import Conversion
@@ -57,7 +58,7 @@ def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
     if op.is_a(MASK):
         message = f"the pass rewrites the op in this `vector.mask`, which {violation.message}"
         return Fault(
-            source, Reason(codes.MASK_REGION_BROKEN, f"{message}; {_REJECTED}", at=op.place)
+            source, Reason(common_codes.MASK_REGION_BROKEN, f"{message}; {_REJECTED}", at=op.place)
         )
     if op.is_a("scf.yield") and op.parent:
         return Fault(source, _loop_mismatch(op, op.parent, violation))
@@ -78,7 +79,7 @@ def _loop_mismatch(end: Operation, loop: Operation, violation: Violation) -> Rea
 
 def _fragment_fault(op: Operation, source: Operation, violation: Violation) -> Fault:
     value = violation.value
-    code = _CODE_OF_RULE.get(violation.rule, codes.INVALID_OUTPUT)
+    code = _CODE_OF_RULE.get(violation.rule, common_codes.INVALID_OUTPUT)
     guess = help = ""
     cause: Hashable = None
     related: tuple[Related, ...] = ()

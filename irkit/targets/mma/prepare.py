@@ -19,6 +19,7 @@ from irkit.ir.types import VectorType
 from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import AnyPattern, Pattern
 from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common import codes as common_codes
 from irkit.targets.common.memory import Writers
 from irkit.targets.mma import codes
 
@@ -151,7 +152,7 @@ class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
         if write := self._writers.between(plan.read, op):
             does = "may write" if write.definition else "irkit does not know, and guesses writes"
             yield Reason(
-                codes.READ_MOVED_PAST_WRITE,
+                common_codes.READ_MOVED_PAST_WRITE,
                 f"to transpose it for line {op.place.line}, mlir-opt moves this read there, past "
                 f"line {write.place.line}, which {does} to {Transfer(plan.read).base}",
                 at=plan.read.place,

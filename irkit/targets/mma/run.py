@@ -9,14 +9,15 @@ from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import WRITE
 from irkit.ir.core import Operation
-from irkit.ir.registry import DEFINITIONS
 from irkit.ir.structure import definer_of
 from irkit.rewrite.greedy import ERASE_DEAD, by_root, run_greedily
 from irkit.rewrite.ordered import run_in_order
 from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common import codes as common_codes
 from irkit.targets.common.chains import ChainGraph, has_vector
 from irkit.targets.common.records import Report, Wording
 from irkit.targets.common.reporting import ReportBuilder
+from irkit.targets.common.target import Options
 from irkit.targets.mma import codes, prepare
 from irkit.targets.mma.blockers import blockers_of, cause_behind, initial_of
 from irkit.targets.mma.convert import Conversion, patterns
@@ -30,18 +31,18 @@ _WORDING = Wording(
 )
 
 
-def _is_root(op: Operation) -> bool:
+def is_root(op: Operation) -> bool:
     # Scalar and tensor arithmetic are roots upstream too, but their slices hold only themselves.
     return op.is_a(CONTRACT, *ELEMENTWISE) and has_vector(op.operands)
 
 
-def run_pass(edit: Rewriter) -> Report:
-    written_roots = [op for op in edit.root.walk() if _is_root(op)]
+def run_pass(edit: Rewriter, options: Options) -> Report:
+    written_roots = [op for op in edit.root.walk() if is_root(op)]
     edit.phase = "prepare"
     run_greedily(edit, prepare.patterns(edit.root))
 
-    graph = ChainGraph([op for op in edit.root.walk() if _is_root(op)])
-    report = ReportBuilder(graph)
+    graph = ChainGraph([op for op in edit.root.walk() if is_root(op)])
+    report = ReportBuilder(graph, options.backend)
     _note_erased(edit, written_roots, graph, report)
     _note_untouched(edit.root, report)
     blocked = graph.reaching(_report_blockers(graph, report))
@@ -66,24 +67,19 @@ def _note_erased(
             folds = op.place in folded
             fate = "folds away" if folds else "has no effect on any result, so mlir-opt erases it"
             help = "Nothing needs to change." if folds else ""
-            report.note_erased(op, Reason(codes.ROOT_ERASED, f"this `{op.name}` {fate}", help))
+            report.note_erased(
+                op, Reason(common_codes.ROOT_ERASED, f"this `{op.name}` {fate}", help)
+            )
 
 
 def _note_untouched(root: Operation, report: ReportBuilder) -> None:
     preparing = by_root(prepare.patterns(root))
-    opaque: dict[str, Operation] = {}
     for op in root.walk():
-        if op.definition is None:
-            opaque.setdefault(op.name, op)
-            continue
-        for pattern in preparing.get(op.name, ()):
+        for pattern in preparing.get(op.name, ()) if op.definition else ():
             if isinstance(reason := pattern.match(op), Reason):
                 message = f"{pattern.rule.name} declines: {reason.message}"
                 report.note(op, replace(reason, message=message))
-    for name, op in opaque.items():
-        what = f"this spelling of `{name}`" if name in DEFINITIONS else f"`{name}`"
-        message = f"irkit does not know {what}, and assumes that it is neither folded nor erased"
-        report.note(op, Reason(codes.OP_OPAQUE, message))
+    report.note_opaque(root)
 
 
 def _report_blockers(graph: ChainGraph, report: ReportBuilder) -> list[Operation]:

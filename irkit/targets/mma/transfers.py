@@ -15,6 +15,7 @@ from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap, Dim
 from irkit.ir.core import Operation
 from irkit.ir.types import IntegerType, MemRefType, shape_of, size_text
+from irkit.targets.common import codes as common_codes
 from irkit.targets.mma import codes
 from irkit.targets.mma.roles import INTEGER_EXTENSIONS
 
@@ -70,7 +71,7 @@ def _bounds(transfer: Transfer) -> Iterator[Reason]:
     if doubts:
         flags = commas(str(flag).lower() for flag in transfer.in_bounds)
         yield Reason(
-            codes.OUT_OF_BOUNDS[transfer.op.name],
+            common_codes.OUT_OF_BOUNDS[transfer.op.name],
             f"in_bounds is [{flags}], so the {_words(transfer)[0]} "
             f"{'runs' if overruns else 'may run'} past {transfer.base.type}: {listed(doubts)}"
             + _guess(transfer),
@@ -124,12 +125,16 @@ def _strides(transfer: Transfer) -> Iterator[Reason]:
         return
     needs = f"but a {_words(transfer)[1]} needs"
     if type.strides is None:
-        yield Reason(codes.INNER_STRIDE[name], f"the layout of {type} has no strides, {needs} them")
+        yield Reason(
+            common_codes.INNER_STRIDE[name], f"the layout of {type} has no strides, {needs} them"
+        )
         return
     row, inner = type.strides[-2:]
     if inner != 1:
         stride = "dynamic" if inner is None else inner
-        yield Reason(codes.INNER_STRIDE[name], f"the last stride is {stride} in {type}, {needs} 1")
+        yield Reason(
+            common_codes.INNER_STRIDE[name], f"the last stride is {stride} in {type}, {needs} 1"
+        )
     if row is None:
         message = f"the row stride is dynamic in {type}, {needs} a constant `leadDimension`"
         yield Reason(codes.DYNAMIC_STRIDE[name], message)

@@ -1,0 +1,5 @@
+"""Target `amdgpu`."""
+
+from irkit.targets.common.target import Target
+
+TARGETS: tuple[Target, ...] = ()

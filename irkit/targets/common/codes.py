@@ -1,0 +1,55 @@
+"""The reason codes that more than one target gives."""
+
+from irkit.diagnostics.codes import Code, declare
+
+
+def for_transfers(name: str, label: str, help: str, write_help: str = "") -> dict[str, Code]:
+    return {
+        "vector.transfer_read": declare(f"read-{name}", "blocker", label, help),
+        "vector.transfer_write": declare(f"write-{name}", "blocker", label, write_help or help),
+    }
+
+
+OUT_OF_BOUNDS = for_transfers(
+    "out-of-bounds",
+    "not known to be in bounds",
+    "If the tile always fits, set `in_bounds = [true, true]`. If not, pad the buffer.",
+)
+INNER_STRIDE = for_transfers(
+    "inner-stride",
+    "rows are not known to be contiguous",
+    "Copy the tile to a contiguous buffer, or give the memref a last stride of 1.",
+    "Store to a contiguous buffer and copy from there, or give the memref a last stride of 1.",
+)
+NOT_MEMREF = for_transfers("not-memref", "a tensor, not a memref", "Bufferize before this pass.")
+
+MASK_REGION_BROKEN = declare(
+    "mask-region-broken",
+    "failure",
+    "the pass overlooks this mask",
+    "Pad to full tiles and drop the mask, or run `--lower-vector-mask` before this pass.",
+)
+INVALID_OUTPUT = declare(
+    "invalid-output",
+    "failure",
+    "does not verify afterwards",
+    "Keep this op away from the pass: use fixed-size 2-D vectors of the buffer's element type.",
+)
+READ_MOVED_PAST_WRITE = declare(
+    "read-moved-past-write",
+    "miscompile",
+    "read again, later",
+    "Put the transpose into the read's `permutation_map` yourself.",
+)
+ROOT_ERASED = declare(
+    "root-erased",
+    "note",
+    "gone before the conversion",
+    "If it was meant to convert, write its result to memory.",
+)
+OP_OPAQUE = declare(
+    "op-opaque",
+    "note",
+    "not checked",
+    "If a verdict looks wrong, run `mlir-opt --canonicalize` first.",
+)

@@ -1,0 +1,5 @@
+"""Target `sme`."""
+
+from irkit.targets.common.target import Target
+
+TARGETS: tuple[Target, ...] = ()
