@@ -9,12 +9,16 @@ import subprocess
 
 import pytest
 
+from tests.support import indices
+
 PASS = "--convert-vector-to-gpu"
 _VALUE = re.compile(r"%\w+(?:#\d+)?")
 _OP = re.compile(r'\s*(?:(%\w+)(?::\d+)? = )?("([\w.]+)".*)')
 _PURE = re.compile(
-    r"(arith|math|ub)\.|affine\.(apply|min|max)|gpu\.subgroup_mma_(compute|constant|elementwise)"
-    r"|vector\.(contract|broadcast|transpose|shape_cast|extract|insert|c\w+_mask)"
+    r"(arith|math|ub|index)\.|affine\.(apply|min|max)$|nvgpu\.mma\.sync|arm_sme\.(get_tile|zero)"
+    r"|gpu\.(lane_id|(thread|block)_id|subgroup_mma_(compute|constant|elementwise))"
+    r"|vector\.(?!transfer_|mask$|print|\w*(load|store)|gather|scatter)"
+    r"|memref\.(subview|view|dim|rank|transpose|\w*cast|\w+_shape|extract_strided_metadata)"
 )
 
 
@@ -62,13 +66,32 @@ def generic(text, *flags):
     return output(text, *flags, "--mlir-print-op-generic", "--mlir-print-local-scope")
 
 
-def _normal(text):
+def _digest(name, content):
+    return f"{name}:{hashlib.sha1(str(content).encode()).hexdigest()[:8]}"
+
+
+def _normal(text, by_value):
     """Ops with effects in order, and each pure op as a hash of what it computes."""
-    names, lines = {}, []
+    names, lines, samples, spelled = {}, [], {}, {}
 
     def rename(use):
         group, _, number = use[0].partition("#")
         return names.get(group, "later") + (f"#{number}" if number else "")
+
+    def samples_of(name):
+        if name not in samples:
+            samples[name] = indices.unknown(name)
+            spelled[samples[name]] = name
+        return samples[name]
+
+    def pure_name(op, body):
+        operands = (samples_of(rename(use)) for use in _VALUE.finditer(op[2]))
+        numbers = indices.samples(op[3], op[2], operands) if by_value else None
+        if numbers is None:
+            return _digest(op[3], body)
+        name = spelled.setdefault(numbers, _digest("index", numbers))
+        samples[name] = numbers
+        return name
 
     for line in filter(None, text.splitlines()):
         op = _OP.match(line)
@@ -78,8 +101,8 @@ def _normal(text):
                 {name: f"arg{len(lines)}.{i}" for i, name in enumerate(_VALUE.findall(line))}
             )
         body = _VALUE.sub(rename, op[2] if op else line.strip())
-        if op and op[1] and _PURE.match(op[3]):
-            names[op[1]] = f"{op[3]}:{hashlib.sha1(body.encode()).hexdigest()[:8]}"
+        if op and op[1] and _PURE.match(op[3]) and not line.endswith("{"):
+            names[op[1]] = pure_name(op, body)
         else:
             names[op and op[1]] = f"op{len(lines)}"
             lines.append(body)
@@ -87,7 +110,9 @@ def _normal(text):
 
 
 def normal_forms(*texts, flags=("--canonicalize", "--cse")):
-    """Equal for texts that differ only in names and in the order of ops without effects."""
+    """Equal for texts that differ only in names, in the order of ops without effects, and in how
+    equal index arithmetic is spelled. With no `flags`, that spelling counts too.
+    """
     chunks = [re.sub(r"// -----", "//", text) for text in texts]
     printed = generic("\n// -----\n".join(chunks), "--split-input-file", *flags)
-    return [_normal(chunk) for chunk in printed.split("// -----")]
+    return [_normal(chunk, by_value=bool(flags)) for chunk in printed.split("// -----")]
