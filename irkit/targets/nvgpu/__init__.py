@@ -1,0 +1,1 @@
+"""Target `nvgpu`: `mlir-opt --convert-vector-to-gpu=use-nvgpu=true`."""
