@@ -19,11 +19,11 @@ from irkit.ir.attributes import UNIT, IntArray
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
-from irkit.ir.structure import carried
+from irkit.ir.structure import carried, signature_of
 from irkit.ir.types import INDEX, FunctionType
 from irkit.ir.written import RegionHole, Spelling
 from irkit.syntax.forms import Argument, Draft, Slot
-from irkit.syntax.printer import attrs_text, types_text
+from irkit.syntax.printer import attrs_text, keyword_attrs_text, types_text
 
 scf = Dialect("scf", Path(__file__).with_suffix(".lark"))
 
@@ -81,8 +81,19 @@ def _verify_if(op: Operation) -> Violations:
         yield "needs an `else`, since it has results"
 
 
+def _print_if(op: Operation) -> Spelling:
+    results = f" -> ({types_text(op.results)})" if op.results else ""
+    otherwise = (" else ", RegionHole(1)) if op.regions[1].blocks else ()
+    return (f" {op.operands[0]}{results} ", RegionHole(0), *otherwise, attrs_text(op))
+
+
 _structured(
-    "if", "condition:i1 -> results*", "if condition :results {}", regions=2, verify=_verify_if
+    "if",
+    "condition:i1 -> results*",
+    "if condition :results {}",
+    regions=2,
+    verify=_verify_if,
+    prints=_print_if,
 )
 
 
@@ -104,6 +115,19 @@ def _verify_while(op: Operation) -> Violations:
     yield from check_types("yields", after.operands, types_of(op.operands))
 
 
+def _print_while(op: Operation) -> Spelling:
+    pairs = zip(op.body.arguments, op.operands, strict=False)
+    assignments = commas(f"{argument} = {initial}" for argument, initial in pairs)
+    head = f"{assignments and f' ({assignments})'} : {signature_of(op)} "
+    return (head, RegionHole(0), " do ", RegionHole(1, labelled=True), keyword_attrs_text(op))
+
+
+def _print_condition(op: Operation) -> Spelling:
+    values = op.group("values")
+    forwarded = f" {commas(values)} : {types_text(values)}" if values else ""
+    return (f"({op.operands[0]}){attrs_text(op)}{forwarded}",)
+
+
 _structured(
     "while",
     "inits* -> results*",
@@ -113,9 +137,14 @@ _structured(
     implicit_terminator="",
     complete=_complete_while,
     verify=_verify_while,
+    prints=_print_while,
 )
 scf.op(
-    "condition", "condition:i1 values*", "condition condition {} values :values", Trait.TERMINATOR
+    "condition",
+    "condition:i1 values*",
+    "condition condition {} values :values",
+    Trait.TERMINATOR,
+    prints=_print_condition,
 )
 
 
@@ -139,12 +168,31 @@ def _complete_switch(draft: Draft, cases: list[int]) -> None:
     draft.last_region_first = True
 
 
+def _verify_switch(op: Operation) -> Violations:
+    cases = op.attr("cases", IntArray).values
+    if len(op.regions) != len(cases) + 1:
+        yield "needs a region for each case, and a default"
+    if len(set(cases)) != len(cases):
+        yield f"lists a case twice, in {list(cases)}"
+
+
+def _print_switch(op: Operation) -> Spelling:
+    results = f" -> {types_text(op.results)}" if op.results else ""
+    pieces: list[str | RegionHole] = [f" {op.operands[0]}{attrs_text(op, 'cases')}{results}"]
+    for region, case in enumerate(op.attr("cases", IntArray).values, 1):
+        pieces += [f" case {case} ", RegionHole(region)]
+    return (*pieces, " default ", RegionHole(0))
+
+
 _structured(
     "index_switch",
     "value:index -> results*",
     "index_switch value {} :results $cases",
     regions=None,
+    attrs={"cases": IntArray},
     complete=_complete_switch,
+    verify=_verify_switch,
+    prints=_print_switch,
 )
 scf.terminator(
     "yield", yields_to("scf.for", "scf.if", "scf.while", "scf.execute_region", "scf.index_switch")

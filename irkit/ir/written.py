@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 class RegionHole(NamedTuple):
     region: int
+    labelled: bool = False  # whether a custom form leaves the arguments to a block label
 
 
 class ArgumentHole(NamedTuple):

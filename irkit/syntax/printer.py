@@ -50,6 +50,12 @@ def attrs_text(op: Operation, *left_out: str) -> str:
     return f" {Dictionary(tuple(entries))}" if entries else ""
 
 
+def keyword_attrs_text(op: Operation, *left_out: str) -> str:
+    """The same, for forms in which the word `attributes` tells it from a region."""
+    attrs = attrs_text(op, *left_out)
+    return attrs and f" attributes{attrs}"
+
+
 class _Fields(dict[str, str]):
     """What a `prints` template may name: `{group}`, `{group_type}` and `{attrs}`."""
 
@@ -118,7 +124,7 @@ class _Printer:
                 write(op.operands[piece].name)
             elif isinstance(piece, RegionHole):
                 write("{")
-                self.region(op.regions[piece.region], style)
+                self.region(op.regions[piece.region], "generic" if piece.labelled else style)
                 self._leave_comment()
                 write("}")
             elif isinstance(piece, ArgumentHole):

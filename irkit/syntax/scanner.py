@@ -181,6 +181,8 @@ class Scanner:
         after = self._skip(head.end()) if head else first
         is_entry = head and not head[1] and text.startswith(("=", ","), after)
         if definition:
+            is_flag = head and text.startswith("}", after) and not _names_op(head[2])
+            is_entry = is_entry or (is_flag and definition.regions is None)
             # After a region, braces that follow no keyword hold the op's attributes.
             awaited = bool(previous) or not item.regions
             return awaited and not (is_entry and text.find("\n", brace, first) < 0)

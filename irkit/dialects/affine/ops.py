@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from irkit.diagnostics.words import count
+from irkit.diagnostics.words import commas, count
 from irkit.dialects.define import Dialect, Violations
 from irkit.dialects.shared import bind_carried, bind_mixed, check_loop, check_mixed, yields_to
 from irkit.ir.affine import AffineMap, Dim, Expr, Symbol
@@ -16,6 +16,7 @@ from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import INDEX, element_of, shape_of
 from irkit.syntax.affine_terms import bound
 from irkit.syntax.forms import Argument, Draft, Slot
+from irkit.syntax.printer import attrs_text
 
 affine = Dialect("affine", Path(__file__).with_suffix(".lark"))
 
@@ -43,6 +44,12 @@ def _verify_application(op: Operation) -> Violations:
         yield f"cannot use a map with {count(len(results), 'result')}"
 
 
+def _print_application(op: Operation) -> tuple[str, ...]:
+    map = op.attr("map", AffineMap)
+    symbols = f"[{commas(op.operands[map.dims :])}]" if map.symbols else ""
+    return (f" {map}({commas(op.operands[: map.dims])}){symbols}{attrs_text(op, 'map')}",)
+
+
 affine.op(
     "apply min max",
     "values:index* -> result:index",
@@ -50,6 +57,7 @@ affine.op(
     attrs={"map": AffineMap},
     complete=lambda draft, applied: _bind_applied(draft, applied, "values", "map"),
     verify=_verify_application,
+    prints=_print_application,
 )
 
 

@@ -116,6 +116,7 @@ arith.op(
     Trait.ELEMENTWISE,
     same="in result",
     complete=allowing("fastmath"),
+    prints=" {in}{attrs} : {in_type}",
 )
 arith.op(
     "scaling_extf scaling_truncf",
@@ -219,6 +220,12 @@ def _verify_select(op: Operation) -> Violations:
         yield f"needs a condition of i1, or with the shape of {op.result.type}"
 
 
+def _print_select(op: Operation) -> tuple[str, ...]:
+    condition = op.operands[0].type
+    types = [op.result.type] if condition == I1 else [condition, op.result.type]
+    return (f" {commas(op.operands)}{attrs_text(op)} : {commas(types)}",)
+
+
 arith.op(
     "select",
     "condition:bools if_true if_false -> result",
@@ -227,4 +234,5 @@ arith.op(
     same="if_true if_false result",
     complete=_complete_select,
     verify=_verify_select,
+    prints=_print_select,
 )

@@ -20,6 +20,7 @@ from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import I32, INDEX, FunctionType, OpaqueType
 from irkit.syntax.forms import Argument, Draft, Slot
+from irkit.syntax.printer import attrs_text
 
 gpu = Dialect("gpu", Path(__file__).with_suffix(".lark"), fragment=FRAGMENT)
 
@@ -165,6 +166,13 @@ def _complete_query(draft: Draft, limit: int | None, axis: str | None = None) ->
         draft.attrs["upper_bound"] = Number.of(limit, INDEX)
 
 
+def _print_lane_query(op: Operation) -> tuple[str, ...]:
+    limit = op.attrs.get("upper_bound")
+    bound = f" upper_bound {limit.integer}" if isinstance(limit, Number) else ""
+    type = "" if op.name == "gpu.lane_id" else " : index"
+    return (f"{bound}{attrs_text(op, 'upper_bound')}{type}",)
+
+
 gpu.op(
     "thread_id block_id block_dim grid_dim global_id "
     "cluster_id cluster_dim cluster_block_id cluster_dim_blocks",
@@ -178,6 +186,7 @@ gpu.op(
     "-> result:index",
     "lane_query $limit {}",
     complete=_complete_query,
+    prints=_print_lane_query,
 )
 gpu.op("barrier", "", "bare {}", effect=Effect.UNKNOWN, foreign=r"^\s*(memfence|scope|named)\b")
 gpu.op("dynamic_shared_memory", "-> result:memref", "nullary {} :result")

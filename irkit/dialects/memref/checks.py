@@ -8,10 +8,12 @@ from __future__ import annotations
 import math
 
 from irkit.dialects.define import Violations
-from irkit.dialects.shared import check_mixed
+from irkit.dialects.shared import check_mixed, check_types
+from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import DYNAMIC, Array, IntArray, integers
 from irkit.ir.core import Operation
-from irkit.ir.types import MemRefType, Sizes, StridedLayout, element_of, shape_of
+from irkit.ir.registry import Violation
+from irkit.ir.types import INDEX, MemRefType, Sizes, StridedLayout, element_of, shape_of
 
 WINDOW = ("offsets", "sizes", "strides")
 
@@ -108,6 +110,32 @@ def verify_subview(op: Operation) -> Violations:
     fits = _is_without_unit_dims(kept, list(zip(sizes, strides, strict=True)))
     if not fits or (_offset_of(result), result.space) != (offset, source.space):
         yield f"gives {wanted}, or that without sizes of 1, but not {result}"
+
+
+def _check_strided(type: MemRefType) -> Violations:
+    if type.strides is None:
+        yield Violation(f"needs a layout with strides, unlike that of {type}", "not-strided")
+
+
+def verify_transpose(op: Operation) -> Violations:
+    yield from verify_view(op)
+    source, result = _types(op)
+    yield from _check_strided(source)
+    order = op.attr("permutation", AffineMap).positions
+    dims = list(zip(shape_of(source), source.strides or (), strict=True))
+    if len(order) != len(dims) or set(order) != set(range(len(dims))):
+        yield f"needs a permutation of the dimensions of {source}"
+    shape, strides = (tuple(dims[dim or 0][part] for dim in order) for part in (0, 1))
+    if (result.shape, result.strides, result.space) != (shape, strides, source.space):
+        layout = StridedLayout(strides, _offset_of(source))
+        yield f"gives {MemRefType(shape, source.element, layout, source.space)}, not {result}"
+
+
+def verify_metadata(op: Operation) -> Violations:
+    source = op.operands[0].type_as(MemRefType)
+    yield from _check_strided(source)
+    start = MemRefType((), source.element, None, source.space)
+    yield from check_types("gives", op.results, [start, *[INDEX] * (1 + 2 * len(shape_of(source)))])
 
 
 def verify_regrouping(op: Operation) -> Violations:

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import irkit.dialects.memref.checks as checks
-from irkit.diagnostics.words import count
+from irkit.diagnostics.words import commas, count
 from irkit.dialects.define import Dialect, Violations
 from irkit.dialects.shared import (
     bind_call,
     bind_mixed,
     check_indices,
+    mixed,
     name_symbol,
     yields_to,
 )
@@ -27,6 +28,7 @@ from irkit.ir.types import (
     shape_of,
 )
 from irkit.syntax.forms import Draft, Slot
+from irkit.syntax.printer import attrs_text
 
 memref = Dialect("memref", Path(__file__).with_suffix(".lark"))
 
@@ -156,6 +158,15 @@ def _complete_window(draft: Draft, **lists: Mixed) -> None:
         bind_mixed(draft, group, f"static_{group}", lists[group])
 
 
+def _print_window(op: Operation) -> tuple[str, ...]:
+    offsets, sizes, strides = (commas(mixed(op, each, f"static_{each}")) for each in checks.WINDOW)
+    window = f"[{offsets}] [{sizes}] [{strides}]"
+    if op.name == "memref.reinterpret_cast":
+        window = f" to offset: [{offsets}], sizes: [{sizes}], strides: [{strides}]"
+    base, attrs = op.operands[0], attrs_text(op, *(f"static_{each}" for each in checks.WINDOW))
+    return (f" {base}{window}{attrs} : {base.type} to {op.result.type}",)
+
+
 for _name, _verify in (
     ("subview", checks.verify_subview),
     ("reinterpret_cast", checks.verify_reinterpret_cast),
@@ -167,6 +178,7 @@ for _name, _verify in (
         attrs={f"static_{group}": IntArray for group in checks.WINDOW},
         complete=_complete_window,
         verify=_verify,
+        prints=_print_window,
     )
 _view("view", "shift:index sizes:index*", "view base shift sizes {} :base :result", verify=None)
 memref.op(
@@ -205,12 +217,19 @@ def _complete_transpose(draft: Draft, before: list[str], after: list[str]) -> No
     draft.attrs["permutation"] = AffineMap.of_dims(len(before), *map(before.index, after))
 
 
+def _print_transpose(op: Operation) -> tuple[str, ...]:
+    base, map = op.operands[0], op.attr("permutation", AffineMap)
+    return (f" {base} {map.body}{attrs_text(op, 'permutation')} : {base.type} to {op.result.type}",)
+
+
 _view(
     "transpose",
     "",
     "transpose base $before $after {} :base :result",
     attrs={"permutation": AffineMap},
     complete=_complete_transpose,
+    verify=checks.verify_transpose,
+    prints=_print_transpose,
 )
 _view(
     "assume_alignment",
@@ -223,6 +242,8 @@ memref.op(
     "extract_strided_metadata",
     "base:memref -> results*",
     "metadata base :base :results {}",
+    verify=checks.verify_metadata,
+    prints=" {base} : {base_type} -> {result_type}{attrs}",
 )
 memref.op(
     "extract_aligned_pointer_as_index",

@@ -1,5 +1,13 @@
 """The vector dialect."""
 
-from irkit.dialects.vector import contract, masks, ops, shape_folds, transfer_folds, transfers
+from irkit.dialects.vector import (
+    accesses,
+    contract,
+    masks,
+    ops,
+    shape_folds,
+    transfer_folds,
+    transfers,
+)
 
-__all__ = ["contract", "masks", "ops", "shape_folds", "transfer_folds", "transfers"]
+__all__ = ["accesses", "contract", "masks", "ops", "shape_folds", "transfer_folds", "transfers"]

@@ -31,18 +31,34 @@ def _verify_bounds(op: Operation) -> Violations:
         yield f"has a bound outside {op.result.type}"
 
 
+def _verify_constant_bounds(op: Operation) -> Violations:
+    yield from _verify_bounds(op)
+    bounds, type = op.attr("mask_dim_sizes", IntArray).values, op.result.type_as(VectorType)
+    if any(bounds[dim] not in (0, type.shape[dim]) for dim in type.scalable):
+        yield f"must set all or none of each scalable dimension of {type}"
+    if any(bounds) and not all(bounds):
+        yield "needs every bound to be 0 if one is"
+
+
+def _print_constant_mask(op: Operation) -> Spelling:
+    bounds = commas(op.attr("mask_dim_sizes", IntArray).values)
+    return (f" [{bounds}]{attrs_text(op, 'mask_dim_sizes')} : {op.result.type}",)
+
+
 vector.op(
     "create_mask",
     "bounds:index* -> result:mask",
     "create_mask bounds {} :result",
     verify=_verify_bounds,
+    prints=" {bounds}{attrs} : {result_type}",
 )
 vector.op(
     "constant_mask",
     "-> result:mask",
     "constant_mask @mask_dim_sizes {} :result",
     attrs={"mask_dim_sizes": IntArray},
-    verify=_verify_bounds,
+    verify=_verify_constant_bounds,
+    prints=_print_constant_mask,
 )
 
 
@@ -61,6 +77,8 @@ def _expected_mask(op: Operation) -> VectorType | None:
         return mask_type(transfer.vector, transfer.map)
     if op.is_a(CONTRACT):
         return VectorType.of_dims(tuple(max(sizes) for sizes in iteration_space(op)), I1)
+    if op.is_a("vector.outerproduct"):
+        return VectorType.of_dims(op.result.type_as(VectorType).dims, I1)
     return None
 
 
@@ -74,6 +92,8 @@ def _verify_mask(op: Operation) -> Violations:
         yield Violation(f"cannot mask `{inner.name}`", "mask-region")
     if op.body.terminator.operands != inner.results:
         yield Violation("must yield the results of the op that it masks", "mask-region")
+    if op.optional("fallback") and inner.is_a(WRITE, CONTRACT, "vector.outerproduct"):
+        yield Violation(f"cannot have a pass-through value for `{inner.name}`", "mask-region")
     inner_checks = inner.definition.verify if inner.definition else None
     if inner_checks and next(iter(inner_checks(inner)), None):
         return  # the inner op reports that itself

@@ -1,4 +1,4 @@
-"""Vector ops that load, store, reshape and reduce."""
+"""Vector ops that reshape and reduce."""
 
 from __future__ import annotations
 
@@ -9,19 +9,28 @@ from typing import Any
 
 from irkit.diagnostics.words import commas
 from irkit.dialects.define import Dialect, Violations
-from irkit.dialects.shared import bind_mixed, check_indices, check_mixed, mixed
-from irkit.ir.attributes import Array, IntArray, Number, OpaqueAttribute, integers
+from irkit.dialects.shared import bind_mixed, check_mixed, mixed
+from irkit.ir.attributes import (
+    DYNAMIC,
+    Array,
+    IntArray,
+    Number,
+    OpaqueAttribute,
+    integers,
+    words_of,
+)
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
-from irkit.ir.types import VectorType, element_of, shape_of, width_of
+from irkit.ir.types import FloatType, VectorType, element_of, shape_of, width_of
 from irkit.syntax.forms import Draft, Slot
-from irkit.syntax.printer import attrs_text
+from irkit.syntax.printer import attrs_text, types_text
 
 vector = Dialect("vector", Path(__file__).with_suffix(".lark"))
 
 ADD = OpaqueAttribute.of("#vector.kind<add>")
 _MOST_ELEMENTS = 2**16
+_POISON_INDEX = -1
 
 
 def stated_vector(draft: Draft, group: str) -> VectorType:
@@ -29,65 +38,6 @@ def stated_vector(draft: Draft, group: str) -> VectorType:
     if not isinstance(type, VectorType):
         raise draft.refuse(f"needs a vector type, not {type}")
     return type
-
-
-def _verify_access(op: Operation) -> Violations:
-    yield from check_indices(op)
-    base, moved = op.operand("base").type, (op.result if op.results else op.operand("value")).type
-    if element_of(base) not in (moved, element_of(moved)):
-        yield f"moves {moved}, but the elements of {base} differ"
-
-
-def _access(names: str, signature: str, form: str, effect: Effect, **rest: Any) -> None:
-    vector.op(names, signature, form, effect=effect, verify=_verify_access, **rest)
-
-
-_access(
-    "load",
-    "base:memref indices:index* -> result:vector",
-    "load base indices {} :base :result",
-    Effect.READ,
-    prints=" {base}[{indices}]{attrs} : {base_type}, {result_type}",
-)
-_access(
-    "store",
-    "value:vector base:memref indices:index*",
-    "store value base indices {} :base :value",
-    Effect.WRITE,
-    prints=" {value}, {base}[{indices}]{attrs} : {base_type}, {value_type}",
-)
-_access(
-    "maskedload expandload",
-    "base:memref indices:index* mask:mask fallback:vector -> result",
-    "masked_load base indices mask fallback {} :base :mask :fallback :result",
-    Effect.READ,
-    same="fallback result",
-    prints=" {base}[{indices}], {mask}, {fallback}{attrs} "
-    ": {base_type}, {mask_type}, {fallback_type} into {result_type}",
-)
-_access(
-    "maskedstore compressstore",
-    "base:memref indices:index* mask:mask value:vector",
-    "masked_store base indices mask value {} :base :mask :value",
-    Effect.WRITE,
-    prints=" {base}[{indices}], {mask}, {value}{attrs} : {base_type}, {mask_type}, {value_type}",
-)
-vector.op(
-    "gather",
-    "base:shaped indices:index* offsets:vector mask:mask fallback:vector -> result",
-    "gather base indices offsets mask fallback {} :base :offsets :mask :fallback :result",
-    Trait.MASKABLE,
-    same="fallback result",
-    effect=Effect.READ,
-    verify=check_indices,
-)
-vector.op(
-    "scatter",
-    "base:shaped indices:index* offsets:vector mask:mask value:vector -> result?",
-    "scatter base indices offsets mask value {} :base :offsets :mask :value :result",
-    effect=lambda op: Effect.NONE if op.results else Effect.WRITE,
-    verify=check_indices,
-)
 
 
 def _cast(name: str, source: str, fits: Callable[[Any, VectorType], bool], rule: str) -> None:
@@ -123,8 +73,8 @@ _cast(
 _cast(
     "shape_cast",
     "vector",
-    lambda source, result: (source.element, source.size) == (result.element, result.size),
-    "the number and type of elements must stay",
+    lambda *types: len({(each.element, each.size, len(each.scalable)) for each in types}) == 1,
+    "the number and type of elements, and the number of scalable dimensions, must stay",
 )
 _cast("bitcast", "vector", _same_bits, "each row must keep its number of bits")
 vector.op("type_cast", "base:memref -> result:memref", "cast base {} :base :result", Trait.VIEW)
@@ -169,17 +119,22 @@ def _verify_position(op: Operation) -> Violations:
     part = (op.result if op.name == "vector.extract" else op.operands[0]).type
     position = op.attr("static_position", IntArray).values
     rest = whole.dims[len(position) :]
-    fitting = [VectorType.of_dims(rest, whole.element), *([] if rest else [whole.element])]
-    if len(position) > whole.rank or part not in fitting:
+    left = VectorType.of_dims(rest, whole.element) if rest else whole.element
+    boxed = op.name == "vector.extract" and not rest and part == VectorType((1,), whole.element)
+    if len(position) > whole.rank or not (part == left or boxed):
         yield f"has {len(position)} positions in {whole}, which does not leave {part}"
-    if any(index >= size for index, size in zip(position, whole.shape, strict=False)):
+    sizes = zip(position, whole.shape, strict=False)
+    if any(index != DYNAMIC and not _POISON_INDEX <= index < size for index, size in sizes):
         yield f"has a position outside {whole}"
 
 
 def _print_position(op: Operation) -> tuple[str, ...]:
-    whole, attrs = op.operand("whole"), attrs_text(op, "static_position")
-    place = f"{whole}[{commas(mixed(op, 'position', 'static_position'))}]{attrs}"
-    if op.name == "vector.extract":
+    whole, attrs = op.operand("whole"), attrs_text(op, "static_position", "pos")
+    if "scalable" in op.name:
+        place = f"{whole}[{op.attr('pos', Number).integer}]{attrs}"
+    else:
+        place = f"{whole}[{commas(mixed(op, 'position', 'static_position'))}]{attrs}"
+    if op.name.endswith("extract"):
         return (f" {place} : {op.result.type} from {whole.type}",)
     return (f" {op.operands[0]}, {place} : {op.operands[0].type} into {whole.type}",)
 
@@ -212,20 +167,35 @@ def _complete_pos(draft: Draft, position: list[Slot | int]) -> None:
     draft.attrs["pos"] = Number.of(position[0])
 
 
+def _verify_pos(op: Operation) -> Violations:
+    whole = op.operand("whole").type_as(VectorType)
+    part = (op.result if op.name.endswith("extract") else op.operands[0]).type_as(VectorType)
+    if whole.rank != 1 or not whole.scalable:
+        yield f"needs a scalable vector of one dimension, not {whole}"
+    if part.rank != 1 or part.element != whole.element:
+        yield f"needs a part of one dimension with the elements of {whole}, not {part}"
+    if op.attr("pos", Number).integer % part.size:
+        yield f"needs a position that is a multiple of {part.size}"
+
+
+_SCALABLE: dict[str, Any] = {
+    "attrs": {"pos": Number},
+    "complete": _complete_pos,
+    "verify": _verify_pos,
+    "prints": _print_position,
+}
 vector.op(
     "scalable.extract",
     "whole:vector -> result:vector",
     "extract whole $position {} :result :whole",
-    attrs={"pos": Number},
-    complete=_complete_pos,
+    **_SCALABLE,
 )
 vector.op(
     "scalable.insert",
     "part:vector whole:vector -> result",
     "insert part whole $position {} :part :whole,result",
-    attrs={"pos": Number},
     same="whole result",
-    complete=_complete_pos,
+    **_SCALABLE,
 )
 
 
@@ -240,6 +210,10 @@ def _verify_slice(op: Operation) -> Violations:
         yield f"reaches outside {source}"
     if op.result.type != (cut := replace(source, shape=sizes + source.shape[len(sizes) :])):
         yield f"gives {cut}, not {op.result.type}"
+    if set(integers(op.attrs["strides"])) - {1}:
+        yield "can only have strides of 1"
+    if any(cut.shape[dim] != source.shape[dim] for dim in source.scalable):
+        yield f"must take all of each scalable dimension of {source}"
 
 
 vector.op(
@@ -256,6 +230,7 @@ vector.op(
     "insert_slice part whole {} :part :whole,result",
     attrs={"offsets": Array, "strides": Array},
     same="whole result",
+    prints=" {part}, {whole}{attrs} : {part_type} into {whole_type}",
 )
 
 
@@ -313,8 +288,8 @@ vector.op(
     complete=lambda draft: draft.state("elements", stated_vector(draft, "result").element),
     verify=_verify_elements,
 )
-vector.op("step", "-> result:vector", "nullary {} :result")
-vector.op("vscale", "-> result:index", "bare {}")
+vector.op("step", "-> result:vector", "nullary {} :result", prints="{attrs} : {result_type}")
+vector.op("vscale", "-> result:index", "bare {}", prints="{attrs}")
 vector.op(
     "fma",
     "a:floats b c -> result:vector",
@@ -330,6 +305,27 @@ def _complete_outerproduct(draft: Draft) -> None:
     draft.state("acc,result", VectorType.of_dims(left.dims + columns, left.element))
 
 
+def _verify_outerproduct(op: Operation) -> Violations:
+    left, right, result = op.operands[0].type_as(VectorType), op.operands[1].type, op.result.type
+    sides = [left, right] if isinstance(right, VectorType) else [left]
+    if any(side.rank != 1 for side in sides):
+        yield f"needs vectors of one dimension, not {left} and {right}"
+    if shape_of(result) != tuple(side.size for side in sides):
+        yield f"cannot make {result} from {left} and {right}"
+    if {element_of(right), element_of(result)} != {left.element}:
+        yield f"needs one element type, but has {left}, {right} and {result}"
+    if left.scalable and not sides[-1].scalable:
+        yield f"cannot have a scalable {left} on the left of a fixed {right}"
+    kind = "".join(words_of(op.attrs.get("kind", ADD)))
+    if kind not in ("add", "mul") and kind.endswith("f") != isinstance(left.element, FloatType):
+        yield f"cannot combine {left.element} by `{kind}`"
+
+
+def _print_outerproduct(op: Operation) -> tuple[str, ...]:
+    attrs = attrs_text(op, "kind" if op.attrs.get("kind") == ADD else "")
+    return (f" {commas(op.operands)}{attrs} : {types_text(op.operands[:2])}",)
+
+
 vector.op(
     "outerproduct",
     "lhs:vector rhs acc? -> result:vector",
@@ -338,6 +334,8 @@ vector.op(
     same="acc result",
     defaults={"kind": ADD},
     complete=_complete_outerproduct,
+    verify=_verify_outerproduct,
+    prints=_print_outerproduct,
 )
 
 
