@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 
 from irkit import dialects
 from irkit.diagnostics.errors import IrkitError
@@ -12,14 +13,16 @@ from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.trace import History, Trace
 from irkit.syntax.module import Module
 from irkit.syntax.text import looks_like_path, read_file, source_of
-from irkit.targets import amdgpu, mma, sme
+from irkit.targets import amdgpu, mma, nvgpu, sme
 from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.records import Report, Slice
 from irkit.targets.common.target import Options, Target
 
 dialects.register()
 
-TARGETS = {target.name: target for target in (mma.TARGET, *sme.TARGETS, *amdgpu.TARGETS)}
+TARGETS = {
+    target.name: target for target in (mma.TARGET, nvgpu.TARGET, *sme.TARGETS, *amdgpu.TARGETS)
+}
 BACKENDS = tuple(dict.fromkeys(name for target in TARGETS.values() for name in target.backends))
 DIRECTIONS = ("backward", "forward", "both", "chain")
 
@@ -46,7 +49,17 @@ def explain(
     lowering makes the verdict `fails`.
     """
     options = _options(target, fold_ext, backend)
-    return _target(target).run(_module(module).root, options)[0]
+    root = _module(module).root
+    report = _target(target).run(root, options)[0]
+    if report.verdict != "nothing-to-convert":
+        return report
+    others = [
+        other.name
+        for other in TARGETS.values()
+        if other.is_candidate is not TARGETS[target].is_candidate
+        and any(map(other.is_candidate, root.walk()))
+    ]
+    return replace(report, other_targets=tuple(others))
 
 
 def lower(module: Module | str, target: str = "mma", fold_ext: bool = False) -> Trace:

@@ -27,7 +27,7 @@ def _pass(name: str, options: str) -> Convert:
     given = options.strip().removeprefix("{").removesuffix("}").strip()
     switch = _SWITCH.fullmatch(given)
     flag = f"{name}={switch[1]}=true" if switch else f"{name}={given}" if given else name
-    if switch and switch[1] == "use-nvgpu" and (switch[2] or "").lower() in ("false", "0"):
+    if switch and flag in passes and (switch[2] or "").lower() in ("false", "0"):
         flag = name
     if flag not in passes:
         known = ", ".join(f"--{flag}" for flag in passes)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
-from irkit.diagnostics.words import on_lines
+from irkit.diagnostics.words import listed, on_lines
 from irkit.targets.common.records import Report
 
 SYMBOLS = {
@@ -86,6 +86,12 @@ def headline(report: Report) -> tuple[str, str]:
         return (
             "Nothing to convert",
             f"mlir-opt removes every candidate before it converts: see {_lines(report.erased)}.",
+        )
+    if report.other_targets:
+        flags = listed((f"`--target {name}`" for name in report.other_targets), "or")
+        return (
+            f"Nothing for {report.target}, but something for {listed(report.other_targets)}",
+            f"There is no {words.candidates}. Try {flags}.",
         )
     return "Nothing to convert", f"There is no {words.candidates}."
 

@@ -36,30 +36,39 @@ def by_root(patterns: Iterable[AnyPattern]) -> dict[str, list[AnyPattern]]:
 
 
 def run_greedily(
-    edit: Rewriter, patterns: Sequence[AnyPattern], folding: bool = True
+    edit: Rewriter,
+    patterns: Sequence[AnyPattern],
+    folding: bool = True,
+    scope: Operation | None = None,
 ) -> dict[Operation, Reason]:
-    """Returns the failures. Each would end mlir-opt; here its op stays, so that all are found."""
-    driver = _Driver(edit, patterns, folding)
+    """Returns the failures. Each would end mlir-opt; here its op stays, so that all are found.
+
+    Only the ops inside `scope` are visited, if one is given.
+    """
+    driver = _Driver(edit, patterns, folding, scope or edit.root)
     while driver.sweep():
         pass
     return driver.failures
 
 
 class _Driver:
-    def __init__(self, edit: Rewriter, patterns: Sequence[AnyPattern], folding: bool) -> None:
+    def __init__(
+        self, edit: Rewriter, patterns: Sequence[AnyPattern], folding: bool, scope: Operation
+    ) -> None:
         self._edit = edit
+        self._scope = scope
         self._patterns = by_root(patterns)
         self._folding = folding
         self.failures: dict[Operation, Reason] = {}
         self._worklist: dict[Operation, None] = {}
         self._seen = len(edit.changes)
-        self._limit = self._seen + limits.REWRITE_STEPS_PER_OP * sum(1 for _ in edit.root.walk())
+        self._limit = self._seen + limits.REWRITE_STEPS_PER_OP * sum(1 for _ in scope.walk())
 
     def sweep(self) -> bool:
         """Visit every op once, and again whatever a step touches. Says if another is needed."""
         edit = self._edit
         constants = Constants(edit)
-        ops = list(innermost_first(edit.root))
+        ops = list(innermost_first(self._scope))
         for op in ops:
             if self._folding and op.has(Trait.CONSTANT):
                 constants.add(op)
@@ -67,7 +76,7 @@ class _Driver:
             if op.block:
                 self._add(op)
         start = len(edit.changes)
-        regions = (region for op in (*ops, edit.root) for region in op.regions)
+        regions = (region for op in (*ops, self._scope) for region in op.regions)
         branching = [region for region in regions if self._folding and len(region.blocks) > 1]
         for region in branching:
             erase_unreachable_blocks(region, edit)
@@ -76,7 +85,7 @@ class _Driver:
             self._visit(self._worklist.popitem()[0])
             self._follow_changes()
         for region in branching:
-            if region.parent is edit.root or self._way_up(region.parent):
+            if region.parent is self._scope or self._way_up(region.parent):
                 simplify_blocks(region, edit)
         self._seen = len(edit.changes)
         return self._seen > start
@@ -99,10 +108,10 @@ class _Driver:
                     break
 
     def _way_up(self, op: Operation) -> list[Operation]:
-        """`op` and the ops around it, below the root. Empty if `op` has been erased."""
+        """`op` and the ops around it, below the scope. Empty if `op` has been erased."""
         way = [op]
         for parent in op.ancestors():
-            if parent is self._edit.root:
+            if parent is self._scope:
                 return way
             way.append(parent)
         return []

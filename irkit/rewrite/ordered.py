@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from irkit.diagnostics.findings import Reason
 from irkit.ir.core import Operation
@@ -13,19 +13,26 @@ from irkit.rewrite.rewriter import Rewriter
 
 
 def run_in_order(
-    edit: Rewriter, accepted: Container[object], patterns: Sequence[AnyPattern]
+    edit: Rewriter,
+    accepted: Container[object],
+    patterns: Sequence[AnyPattern],
+    passed_over: Callable[[Operation, Reason], None] = lambda op, reason: None,
 ) -> dict[Operation, Reason]:
-    """Returns why each op that stays was declined. A failure ends the run."""
+    """Returns why each op that stays was declined. It goes on after a failure, to find them all.
+
+    `passed_over` is told why a pattern declined an op that the next one takes.
+    """
     table = by_root(patterns)
     declined: dict[Operation, Reason] = {}
     for op in [op for op in producers_first(edit.root) if op in accepted]:
         for pattern in table.get(op.name, ()):
             plan = pattern.match(op)
             if not isinstance(plan, Reason):
-                declined.pop(op, None)
+                if op in declined:
+                    passed_over(op, declined.pop(op))
                 edit.apply(pattern, op, plan)
                 break
             declined[op] = plan
             if plan.code.kind == "failure":
-                return declined
+                break
     return declined

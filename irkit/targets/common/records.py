@@ -145,4 +145,5 @@ class Report(Displayable):
             "verdict": self.verdict,
             "chains": [chain.to_dict() for chain in self.chains],
             "findings": [finding.to_dict() for finding in self.shown],
+            **({"other_targets": list(self.other_targets)} if self.other_targets else {}),
         }

@@ -64,6 +64,10 @@ class ReportBuilder:
         path = partial(self._graph.path_to, op)
         self._add(op, replace(finding, kind=kind, ahead=True, _find_path=path), None)
 
+    @property
+    def findings(self) -> list[Finding]:
+        return sorted(self._findings.values(), key=_position)
+
     def _finding(self, op: Operation, reason: Reason, kind: Kind | None) -> Finding:
         return Finding.of(reason, op.place, partial(self._graph.path_to, op), kind)
 
@@ -128,7 +132,7 @@ class ReportBuilder:
             )
             for roots in graph.chains()
         ]
-        findings = sorted(self._findings.values(), key=_position)
+        findings = self.findings
         said = {(finding.code, finding.place) for finding in findings}
         notes = sorted(
             (note for key, note in self._notes.items() if key not in said), key=_position

@@ -1,12 +1,17 @@
 """Target `mma`: `mlir-opt --convert-vector-to-gpu`."""
 
-from irkit.targets.common.target import Target
-from irkit.targets.mma.run import is_root, run_pass
+from functools import partial
 
+from irkit.targets.common.target import Target
+from irkit.targets.mma import extensions, pipeline
+from irkit.targets.mma.run import LOWERING
+from irkit.targets.mma.slicing import is_root
+
+_run = partial(pipeline.run_pass, LOWERING)
 TARGET = Target(
     "mma",
-    run_pass,
-    {"convert-vector-to-gpu": run_pass},
+    _run,
+    {"convert-vector-to-gpu": _run, extensions.FLAG: pipeline.fold_pass},
     is_root,
     backends=("nvvm", "spirv"),
     folds_extensions=True,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.words import listed
@@ -15,7 +15,7 @@ from irkit.ir.core import Block, Operation, Value
 from irkit.ir.structure import carried, definer_of
 from irkit.ir.types import shape_of
 from irkit.targets.mma import codes
-from irkit.targets.mma.prepare import TRANSPOSE, transposed_source, why_not_goal
+from irkit.targets.mma.prepare import GOAL, TRANSPOSE, transposed_source, why_not_goal
 from irkit.targets.mma.roles import ELEMENTWISE, INTEGER_EXTENSIONS
 from irkit.targets.mma.transfers import transfer_blockers
 from irkit.targets.mma.unsupported import USE_FOR, folded_text, why_unsupported
@@ -43,23 +43,27 @@ def initial_of(value: Value) -> Value:
     return value
 
 
-def unmapped(missing: Sequence[Value]) -> Reason:
+def origins_text(values: Sequence[Value]) -> str:
     clauses = []
-    for value in missing:
+    for value in values:
         initial = initial_of(value)
         start = "" if initial is value else f"starts from {initial}, which "
         clauses.append(f"{value} {start}{origin_text(initial)}")
+    return ", and ".join(clauses)
+
+
+def unmapped(missing: Sequence[Value]) -> Reason:
     in_while = any(definer_of(value).is_a("scf.while") for value in missing)
     return Reason(
         codes.OPERAND_UNMAPPED,
-        f"{', and '.join(clauses)}, so there is no fragment for {'them' if missing[1:] else 'it'}: "
+        f"{origins_text(missing)}, so there is no fragment for {'them' if missing[1:] else 'it'}: "
         "this op and all that depend on it stay",
         USE_FOR if in_while else "",
     )
 
 
-def _contract(op: Operation) -> Iterator[Reason]:
-    if reason := why_not_goal(op):
+def contract_blockers(op: Operation, goal: tuple[str, ...] = GOAL) -> Iterator[Reason]:
+    if reason := why_not_goal(op, goal):
         yield reason
 
 
@@ -115,10 +119,11 @@ def _strided_slice(op: Operation) -> Iterator[Reason]:
     )
 
 
-_RULES: dict[str, Callable[[Operation], Iterator[Reason]]] = {
+Rules = Mapping[str, Callable[[Operation], Iterator[Reason]]]
+RULES: Rules = {
     READ: transfer_blockers,
     WRITE: transfer_blockers,
-    CONTRACT: _contract,
+    CONTRACT: contract_blockers,
     "arith.constant": _constant,
     "vector.broadcast": _broadcast,
     "vector.extract_strided_slice": _strided_slice,
@@ -126,10 +131,10 @@ _RULES: dict[str, Callable[[Operation], Iterator[Reason]]] = {
 }
 
 
-def blockers_of(op: Operation) -> list[Reason]:
+def blockers_of(op: Operation, rules: Rules) -> list[Reason]:
     if op.is_a("scf.for", "scf.yield", *ELEMENTWISE):
         return []
-    return list(_RULES[op.name](op)) if op.is_a(*_RULES) else [why_unsupported(op)]
+    return list(rules[op.name](op)) if op.is_a(*rules) else [why_unsupported(op)]
 
 
 def _partial_read(value: Value) -> Operation | None:

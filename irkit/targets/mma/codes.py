@@ -131,6 +131,12 @@ TRANSFER_STRIDED_ROW = declare(
     "the elements are not adjacent",
     "Copy the row to a contiguous buffer.",
 )
+FOLD_SOURCES_DIFFER = declare(
+    "fold-sources-differ",
+    "failure",
+    "extended from different types",
+    "Extend both operands from one type, or leave the fold out.",
+)
 
 CONTRACT_KIND_DROPPED = declare(
     "contract-kind-dropped",
@@ -165,6 +171,21 @@ SCALABLE_AS_FIXED = declare(
 
 _AS_IT_IS = "Nothing needs to change."
 LAYOUT_ALREADY_GOAL = declare("layout-already-goal", "note", "already in layout", _AS_IT_IS)
+FOLD_CHANGES_VERDICT = declare(
+    "fold-changes-verdict", "note", "the fold matters here", "Try with and without `--fold-ext`."
+)
+FOLD_NOT_BOTH_EXTENDED = declare(
+    "fold-not-both-extended",
+    "note",
+    "nothing to fold",
+    "To fold, extend both operands with `arith.extf`, or both with `arith.extsi`.",
+)
+FOLD_NOT_VISITED = declare(
+    "fold-not-visited",
+    "note",
+    "the fold does not come here",
+    "Fold before the kernel is outlined, or give the contract the narrow values yourself.",
+)
 TRANSPOSE_SOURCE_NOT_READ = declare(
     "transpose-source-not-read",
     "note",

@@ -37,13 +37,13 @@ Plan = TypeVar("Plan")
 class Conversion:
     """The state of a run beside the IR. Steps change the tables through the rewriter."""
 
-    roles: Roles
+    roles: Roles = field(default_factory=Roles)
     fragments: dict[Value, Value] = field(default_factory=dict)
     # For each rebuilt loop and yield, the positions of the carried values that gained a fragment.
     doubled: dict[Operation, list[int]] = field(default_factory=dict)
 
 
-class _Converting(Pattern[Plan]):
+class Converting(Pattern[Plan]):
     def __init__(self, state: Conversion) -> None:
         self._state = state
 
@@ -67,7 +67,7 @@ class _Converting(Pattern[Plan]):
         edit.remember(self._state.fragments, stands_for, op.result)
 
 
-class _Source(_Converting[FragmentType]):
+class _Source(Converting[FragmentType]):
     """An op that starts a chain, and so must choose a role."""
 
     def match(self, op: Operation) -> FragmentType | Reason:
@@ -75,11 +75,13 @@ class _Source(_Converting[FragmentType]):
         return FragmentType(type.shape, type.element, f"{self._state.roles.of(op.result)}Op")
 
     def hazards(self, op: Operation, plan: FragmentType) -> Iterator[Reason]:
-        if op.result.type_as(VectorType).scalable:
-            message = (
-                f"mlir-opt turns {op.result.type} into {plan}, which is right only at vscale 1"
-            )
-            yield Reason(codes.SCALABLE_AS_FIXED, message)
+        return scalable_hazard(op, plan)
+
+
+def scalable_hazard(op: Operation, becomes: Type) -> Iterator[Reason]:
+    if op.result.type_as(VectorType).scalable:
+        message = f"mlir-opt turns {op.result.type} into {becomes}, which is right only at vscale 1"
+        yield Reason(codes.SCALABLE_AS_FIXED, message)
 
 
 def _addressing(transfer: Transfer) -> dict[str, Attribute]:
@@ -130,7 +132,7 @@ class ConvertBroadcast(_Source):
         self._emit(edit, "constant_matrix", op.operands, plan, op.result)
 
 
-class ConvertContract(_Converting[list[Value]]):
+class ConvertContract(Converting[list[Value]]):
     """A contract becomes one multiply-accumulate on three fragments."""
 
     roots = (CONTRACT,)
@@ -146,7 +148,7 @@ class ConvertContract(_Converting[list[Value]]):
         self._emit(edit, "compute", plan, plan[2].type, op.result)
 
 
-class ConvertElementwise(_Converting[list[Value]]):
+class ConvertElementwise(Converting[list[Value]]):
     """An elementwise op is applied to fragments. Its result has the role of its first operand."""
 
     roots = tuple(ELEMENTWISE)
@@ -163,7 +165,7 @@ class ConvertElementwise(_Converting[list[Value]]):
         self._emit(edit, "elementwise", plan, type, op.result, attrs)
 
 
-class ConvertTransferWrite(_Converting[list[Value]]):
+class ConvertTransferWrite(Converting[list[Value]]):
     """A write becomes a fragment store."""
 
     roots = (WRITE,)
@@ -182,7 +184,7 @@ class ConvertTransferWrite(_Converting[list[Value]]):
         edit.erase(op)
 
 
-class ConvertFor(_Converting[list[int]]):
+class ConvertFor(Converting[list[int]]):
     """The loop also carries the fragment of each initial value that has one."""
 
     roots = ("scf.for",)
@@ -215,7 +217,7 @@ class ConvertFor(_Converting[list[int]]):
         edit.remember(self._state.doubled, op, plan)
 
 
-class ConvertYield(_Converting[list[int]]):
+class ConvertYield(Converting[list[int]]):
     """The yield passes on each fragment, and gives the old vector its initial value back."""
 
     roots = ("scf.yield",)

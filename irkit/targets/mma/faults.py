@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from irkit.diagnostics.findings import Reason, Related
@@ -18,11 +18,12 @@ from irkit.ir.verify import violations
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes as common_codes
 from irkit.targets.common.reach import search
+from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.mma import codes
 from irkit.targets.mma.convert import Conversion
 from irkit.targets.mma.unsupported import kept_by_guess
 
-_REJECTED = "mlir-opt then rejects its own output"
+REJECTED = "mlir-opt then rejects its own output"
 _CODE_OF_RULE = {
     "role": codes.FRAGMENT_ROLE_CONFLICT,
     "element": codes.FRAGMENT_ELEMENT_TYPE,
@@ -37,7 +38,18 @@ class Fault(NamedTuple):
     cause: Hashable = None
 
 
-def invalid_output(edit: Rewriter) -> Iterator[Fault]:
+def report_hazards(edit: Rewriter, report: ReportBuilder) -> None:
+    for change in edit.changes:
+        for hazard in change.hazards:
+            once = hazard.code is codes.SCALABLE_AS_FIXED
+            report.add(change.op, hazard, (hazard.code, change.op.block) if once else None)
+
+
+# The fault of a new op, given the op that it was made for and what the verifier says.
+Describe = Callable[[Operation, Operation, Violation], Fault]
+
+
+def invalid_output(edit: Rewriter, state: Conversion, describe: Describe) -> Iterator[Fault]:
     """What the verifier says about the ops that the steps touched."""
     sources: dict[Operation, Operation] = {}
     for change in edit.changes:
@@ -51,33 +63,33 @@ def invalid_output(edit: Rewriter) -> Iterator[Fault]:
         if change.op.is_a("scf.for") and change.op.block:
             sources.setdefault(change.op.body.terminator, change.op)
     for op, violation in violations(op for op in edit.root.walk() if op in sources):
-        yield _fault(op, sources[op], violation)
+        if op.is_a(MASK):
+            yield Fault(sources[op], _broken_mask(op, violation))
+        elif op.is_a("scf.yield") and op.parent:
+            yield Fault(sources[op], _loop_mismatch(op, op.parent, violation, state))
+        else:
+            yield describe(op, sources[op], violation)
 
 
-def _fault(op: Operation, source: Operation, violation: Violation) -> Fault:
-    if op.is_a(MASK):
-        message = f"the pass rewrites the op in this `vector.mask`, which {violation.message}"
-        return Fault(
-            source, Reason(common_codes.MASK_REGION_BROKEN, f"{message}; {_REJECTED}", at=op.place)
-        )
-    if op.is_a("scf.yield") and op.parent:
-        return Fault(source, _loop_mismatch(op, op.parent, violation))
-    return _fragment_fault(op, source, violation)
+def _broken_mask(mask: Operation, violation: Violation) -> Reason:
+    message = f"the pass rewrites the op in this `vector.mask`, which {violation.message}"
+    return Reason(common_codes.MASK_REGION_BROKEN, f"{message}; {REJECTED}", at=mask.place)
 
 
-def _loop_mismatch(end: Operation, loop: Operation, violation: Violation) -> Reason:
-    sides = (loop.results, end.operands)
-    taken, given = (sum(isinstance(v.type, FragmentType) for v in side) for side in sides)
+def _loop_mismatch(
+    end: Operation, loop: Operation, violation: Violation, state: Conversion
+) -> Reason:
+    taken, given = (len(state.doubled.get(op, ())) for op in (loop, end))
     message = f"the converted loop carries {count(taken, 'fragment')}, but this yields {given}"
     if taken == given:
         message = f"in the converted loop, this {violation.message}"
     related = (Related(loop.place, "the loop"),)
     return Reason(
-        codes.LOOP_FRAGMENT_MISMATCH, f"{message}; {_REJECTED}", at=end.place, related=related
+        codes.LOOP_FRAGMENT_MISMATCH, f"{message}; {REJECTED}", at=end.place, related=related
     )
 
 
-def _fragment_fault(op: Operation, source: Operation, violation: Violation) -> Fault:
+def fragment_fault(op: Operation, source: Operation, violation: Violation) -> Fault:
     value = violation.value
     code = _CODE_OF_RULE.get(violation.rule, common_codes.INVALID_OUTPUT)
     guess = help = ""
@@ -96,7 +108,7 @@ def _fragment_fault(op: Operation, source: Operation, violation: Violation) -> F
     elif value and code is codes.FRAGMENT_ROLE_CONFLICT:
         cause = value = _role_giver(value)
         related = (Related(definer_of(value).place, f"this becomes {value.type}"),)
-    message = f"this becomes a `{op.name}`, which {violation.message}; {_REJECTED}{guess}"
+    message = f"this becomes a `{op.name}`, which {violation.message}; {REJECTED}{guess}"
     return Fault(source, Reason(code, message, help, op.place, related), cause)
 
 

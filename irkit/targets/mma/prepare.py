@@ -17,7 +17,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.signature import SEGMENTS
 from irkit.ir.types import VectorType
 from irkit.rewrite.names import derived
-from irkit.rewrite.pattern import AnyPattern, Pattern
+from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes as common_codes
 from irkit.targets.common.memory import Writers
@@ -26,7 +26,6 @@ from irkit.targets.mma import codes
 TRANSPOSE = "vector.transpose"
 EXTENSIONS = ("arith.extsi", "arith.extui", "arith.extf")
 GOAL = ("mk", "kn", "mn")
-_GOAL_MAPS = Array(tuple(AffineMap.of_dims(3, *map("mnk".index, dims)) for dims in GOAL))
 
 
 def layout_of(contract: Operation) -> tuple[str, ...] | None:
@@ -40,7 +39,7 @@ def layout_text(layout: tuple[str, ...]) -> str:
     return commas(f"({commas(dims)})" for dims in layout)
 
 
-def why_not_goal(contract: Operation) -> Reason | None:
+def why_not_goal(contract: Operation, goal: tuple[str, ...]) -> Reason | None:
     layout = layout_of(contract)
     if layout is None:
         return Reason(
@@ -48,12 +47,12 @@ def why_not_goal(contract: Operation) -> Reason | None:
             f"the iterators are [{commas(iterators_of(contract))}], but a fragment multiply "
             "needs exactly [parallel, parallel, reduction]",
         )
-    if layout == GOAL:
+    if layout == goal:
         return None
     return Reason(
         codes.CONTRACT_LAYOUT,
         f"the indexing maps are {layout_text(layout)}, which the pass does not turn into "
-        f"{layout_text(GOAL)}",
+        f"{layout_text(goal)}",
     )
 
 
@@ -74,18 +73,19 @@ class PrepareContractToGPUMMA(Pattern[Relayout]):
 
     roots = (CONTRACT,)
     mirrors = "PrepareContractToGPUMMA"
+    goal = GOAL
 
     def match(self, op: Operation) -> Relayout | Reason:
-        reason, layout = why_not_goal(op), layout_of(op)
+        reason, layout = why_not_goal(op, self.goal), layout_of(op)
         if reason is None:
-            return Reason(codes.LAYOUT_ALREADY_GOAL, f"the maps are already {layout_text(GOAL)}")
+            message = f"the maps are already {layout_text(self.goal)}"
+            return Reason(codes.LAYOUT_ALREADY_GOAL, message)
         if not layout or [set(dims) for dims in layout] != [set(dims) for dims in GOAL]:
             return reason
         left, right, result = layout
-        if result == "mn":
-            return Relayout(False, left == "km", right == "nk")
-        # The transposed result is the product of the transposed operands, swapped.
-        return Relayout(True, right == "kn", left == "mk")
+        if swap := result == "nm":  # then the operands trade places, and m and n their names
+            left, right = right.replace("n", "m"), left.replace("m", "n")
+        return Relayout(swap, left != self.goal[0], right != self.goal[1])
 
     def hazards(self, op: Operation, plan: Relayout) -> Iterator[Reason]:
         yield from kind_hazard(op, "rebuilds it in another layout")
@@ -99,21 +99,21 @@ class PrepareContractToGPUMMA(Pattern[Relayout]):
         left, right, accumulator = op.operands
         if plan.swap:
             left, right = right, left
-        right = _transposed(right, edit) if plan.transpose_right else right
-        left = _transposed(left, edit) if plan.transpose_left else left
+        right = self._transposed(right, edit) if plan.transpose_right else right
+        left = self._transposed(left, edit) if plan.transpose_left else left
+        maps = (AffineMap.of_dims(3, *map("mnk".index, dims)) for dims in self.goal)
         attrs = {
-            "indexing_maps": _GOAL_MAPS,
+            "indexing_maps": Array(tuple(maps)),
             "iterator_types": op.attrs["iterator_types"],
             "kind": ADD,
         }
         contract = Operation(CONTRACT, (left, right, accumulator), [accumulator.type], attrs)
         edit.replace(op, edit.insert(contract).results)
 
-
-def _transposed(value: Value, edit: Rewriter) -> Value:
-    type = value.type_as(VectorType).permuted((1, 0))
-    transpose = Operation(TRANSPOSE, [value], [type], {"permutation": IntArray((1, 0))})
-    return edit.insert(transpose, derived(value.name, "t")).result
+    def _transposed(self, value: Value, edit: Rewriter) -> Value:
+        type = value.type_as(VectorType).permuted((1, 0))
+        transpose = Operation(TRANSPOSE, [value], [type], {"permutation": IntArray((1, 0))})
+        return edit.insert(transpose, derived(value.name, "t")).result
 
 
 class TransposedRead(NamedTuple):
@@ -172,7 +172,3 @@ class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
             extension = Operation(plan.extension.name, read.results, [type])
             last = edit.insert(extension, origin=plan.extension)
         edit.replace(op, last.results)
-
-
-def patterns(root: Operation) -> list[AnyPattern]:
-    return [PrepareContractToGPUMMA(), CombineTransferReadOpTranspose(Writers(root))]

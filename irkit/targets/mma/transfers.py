@@ -37,7 +37,12 @@ def row_stride(transfer: Transfer) -> int:
 
 def transfer_blockers(op: Operation) -> Iterator[Reason]:
     transfer = Transfer(op)
-    for rule in (_mask, _bounds, _rank, _strides, _signedness, _permutation):
+    for rule in (whole_tile, _strides, _signedness, permutation):
+        yield from rule(transfer)
+
+
+def whole_tile(transfer: Transfer) -> Iterator[Reason]:
+    for rule in (_mask, _bounds, _rank):
         yield from rule(transfer)
 
 
@@ -119,25 +124,27 @@ def _broadcast_help(transfer: Transfer) -> str:
     )
 
 
+def inner_stride(transfer: Transfer, type: MemRefType) -> Iterator[Reason]:
+    code = common_codes.INNER_STRIDE[transfer.op.name]
+    needs = f"but a {_words(transfer)[1]} needs"
+    if not type.strides:
+        yield Reason(code, f"the layout of {type} has no strides, {needs} them")
+    elif (inner := type.strides[-1]) != 1:
+        stride = "dynamic" if inner is None else inner
+        yield Reason(code, f"the last stride is {stride} in {type}, {needs} 1")
+
+
 def _strides(transfer: Transfer) -> Iterator[Reason]:
-    type, name = transfer.base.type, transfer.op.name
+    type = transfer.base.type
     if not isinstance(type, MemRefType) or len(shape_of(type)) < 2:
         return
-    needs = f"but a {_words(transfer)[1]} needs"
-    if type.strides is None:
+    yield from inner_stride(transfer, type)
+    if type.strides and type.strides[-2] is None:
         yield Reason(
-            common_codes.INNER_STRIDE[name], f"the layout of {type} has no strides, {needs} them"
+            codes.DYNAMIC_STRIDE[transfer.op.name],
+            f"the row stride is dynamic in {type}, but a {_words(transfer)[1]} needs a constant "
+            "`leadDimension`",
         )
-        return
-    row, inner = type.strides[-2:]
-    if inner != 1:
-        stride = "dynamic" if inner is None else inner
-        yield Reason(
-            common_codes.INNER_STRIDE[name], f"the last stride is {stride} in {type}, {needs} 1"
-        )
-    if row is None:
-        message = f"the row stride is dynamic in {type}, {needs} a constant `leadDimension`"
-        yield Reason(codes.DYNAMIC_STRIDE[name], message)
 
 
 def _signedness(transfer: Transfer) -> Iterator[Reason]:
@@ -160,7 +167,7 @@ def _is_loadable(map: AffineMap) -> bool:
     return map.is_minor_identity or repeats_row or is_transposing(map)
 
 
-def _permutation(transfer: Transfer) -> Iterator[Reason]:
+def permutation(transfer: Transfer) -> Iterator[Reason]:
     map, is_read = transfer.map, transfer.op.name == READ
     if transfer.vector.rank != 2 or (_is_loadable(map) if is_read else map.is_minor_identity):
         return

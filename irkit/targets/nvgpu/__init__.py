@@ -1,1 +1,18 @@
 """Target `nvgpu`: `mlir-opt --convert-vector-to-gpu=use-nvgpu=true`."""
+
+from functools import partial
+
+from irkit.targets.common.target import Target
+from irkit.targets.mma import pipeline
+from irkit.targets.mma.slicing import is_root
+from irkit.targets.nvgpu.run import LOWERING
+
+_run = partial(pipeline.run_pass, LOWERING)
+TARGET = Target(
+    "nvgpu",
+    _run,
+    {"convert-vector-to-gpu=use-nvgpu=true": _run},
+    is_root,
+    backends=("nvvm",),
+    folds_extensions=True,
+)

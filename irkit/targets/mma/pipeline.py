@@ -1,0 +1,102 @@
+"""The pass from end to end, in either form. Every verdict is read off this run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from irkit.diagnostics.findings import Reason
+from irkit.ir.clone import clone
+from irkit.ir.core import Operation
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.chains import ChainGraph
+from irkit.targets.common.records import Report
+from irkit.targets.common.reporting import ReportBuilder
+from irkit.targets.common.target import Options
+from irkit.targets.mma import codes, extensions, slicing
+from irkit.targets.mma.faults import report_hazards
+from irkit.targets.mma.lookahead import Healed, heal
+from irkit.targets.mma.slicing import Lowering
+
+
+def run_pass(lowering: Lowering, edit: Rewriter, options: Options) -> Report:
+    compares = options.foresees and extensions.may_fold(edit.root)
+    original = clone(edit.root) if compares else None
+    report, graph, roles = _run(lowering, edit, options)
+
+    def built() -> Report:
+        return report.report(edit.root.place.source, lowering.target, lowering.wording, roles)
+
+    if original:
+        other = Rewriter(original)
+        flipped = Options(not options.fold_ext, options.backend, foresees=False)
+        verdicts = built(), run_pass(lowering, other, flipped)
+        plain, folded = reversed(verdicts) if options.fold_ext else verdicts
+        folds = (edit if options.fold_ext else other).changes
+        roots = {root.place: root for root in graph.roots}
+        for op, reason in extensions.advice(folds, plain, folded, options.fold_ext):
+            report.advise(roots.get(op.place, op), reason)
+    return built()
+
+
+def _run(
+    lowering: Lowering, edit: Rewriter, options: Options
+) -> tuple[ReportBuilder, ChainGraph, Mapping[Operation, str]]:
+    written_roots = [op for op in edit.root.walk() if slicing.is_root(op)]
+    invalid = extensions.fold(edit) if options.fold_ext else []
+    if invalid:  # mlir-opt stops at the first pass whose output does not verify
+        graph = slicing.graph_of(edit.root)
+        report = ReportBuilder(graph, options.backend)
+        for fault in invalid:
+            report.add(*fault)
+        return report, graph, {}
+    declined_folds = list(extensions.declined(edit.root)) if options.fold_ext else []
+
+    graph, blockers = slicing.prepare(lowering, edit)
+    report = ReportBuilder(graph, options.backend)
+    slicing.note_erased(edit, written_roots, graph, report)
+    slicing.note_untouched(edit.root, lowering.preparing(edit.root), report)
+    for op, reason in declined_folds:
+        (report.advise if reason.code is codes.FOLD_NOT_VISITED else report.note)(op, reason)
+    report.note_opaque(edit.root)
+    slicing.report_blockers(blockers, report)
+    accepted = slicing.accepted_ops(graph, blockers)
+    healed = heal(lowering, edit.root, blockers) if blockers and options.foresees else None
+
+    edit.phase = "convert"
+    roles = lowering.convert(edit, graph, accepted, report)
+    report_hazards(edit, report)
+    if healed:
+        stuck = [op for op in graph.ops if op not in accepted]
+        _look_ahead(lowering, healed, stuck, options, report)
+    return report, graph, roles
+
+
+def _look_ahead(
+    lowering: Lowering,
+    healed: Healed,
+    stuck: list[Operation],
+    options: Options,
+    report: ReportBuilder,
+) -> None:
+    """Adds what a run without the blockers finds at the ops that they hold back."""
+    later = ReportBuilder(healed.graph, options.backend)
+    accepted = slicing.accepted_ops(healed.graph, healed.blockers)
+    healed.edit.phase = "convert"
+    lowering.convert(healed.edit, healed.graph, accepted, later)
+    report_hazards(healed.edit, later)
+    at = {op.place: op for op in stuck if op.place not in healed.removed}
+    for finding in later.findings:
+        if finding.place in at and finding.kind != "note":
+            message = f"once the blockers are gone, {finding.message}"
+            report.add_ahead(at[finding.place], replace(finding, message=message))
+
+
+def fold_pass(edit: Rewriter, options: Options) -> Report:
+    """The fold alone, as `irkit opt` runs it."""
+    faults: list[tuple[Operation, Reason]] = extensions.fold(edit)
+    report = ReportBuilder(slicing.graph_of(edit.root))
+    for fault in faults:
+        report.add(*fault)
+    report_hazards(edit, report)
+    return report.report(edit.root.place.source, "mma", extensions.WORDING)

@@ -1,0 +1,111 @@
+"""What `--convert-vector-to-gpu` does with and without `use-nvgpu`: prepare, slice and block."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from irkit.diagnostics.findings import Reason
+from irkit.dialects.vector.contract import CONTRACT
+from irkit.ir.core import Operation
+from irkit.rewrite.greedy import ERASE_DEAD, by_root, run_greedily
+from irkit.rewrite.pattern import AnyPattern
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common import codes as common_codes
+from irkit.targets.common.chains import ChainGraph, has_vector
+from irkit.targets.common.memory import Writers
+from irkit.targets.common.records import Wording
+from irkit.targets.common.reporting import ReportBuilder
+from irkit.targets.mma.blockers import Rules, blockers_of, cause_behind
+from irkit.targets.mma.prepare import TRANSPOSE, CombineTransferReadOpTranspose
+from irkit.targets.mma.roles import ELEMENTWISE
+
+# Converts the accepted ops, reports on them, and returns the role of each op that chooses one.
+ConvertAccepted = Callable[
+    [Rewriter, ChainGraph, Container[object], ReportBuilder], Mapping[Operation, str]
+]
+
+
+@dataclass(frozen=True)
+class Lowering:
+    """What sets the two forms of the pass apart."""
+
+    target: str
+    wording: Wording
+    relayout: AnyPattern
+    rules: Rules
+    convert: ConvertAccepted
+
+    def preparing(self, root: Operation) -> list[AnyPattern]:
+        return [self.relayout, CombineTransferReadOpTranspose(Writers(root))]
+
+
+class Blocker(NamedTuple):
+    op: Operation
+    reason: Reason
+    goes_with: str  # names the other blocker without which this one would vanish, if any
+
+
+def is_root(op: Operation) -> bool:
+    # Scalar and tensor arithmetic are roots upstream too, but their slices hold only themselves.
+    return op.is_a(CONTRACT, *ELEMENTWISE) and has_vector(op.operands)
+
+
+def graph_of(root: Operation) -> ChainGraph:
+    return ChainGraph([op for op in root.walk() if is_root(op)])
+
+
+def prepare(lowering: Lowering, edit: Rewriter) -> tuple[ChainGraph, list[Blocker]]:
+    edit.phase = "prepare"
+    run_greedily(edit, lowering.preparing(edit.root))
+    graph = graph_of(edit.root)
+    return graph, list(_blockers(graph, lowering.rules))
+
+
+def _blockers(graph: ChainGraph, rules: Rules) -> Iterator[Blocker]:
+    for op in graph.ops:
+        for reason in blockers_of(op, rules):
+            if cause := cause_behind(op, reason):
+                yield Blocker(op, reason, f"the blocker on line {cause.place.line}")
+            else:
+                yield Blocker(op, reason, "the mask that it makes" * (op in graph.only_in_masks))
+
+
+def accepted_ops(graph: ChainGraph, blockers: list[Blocker]) -> Container[object]:
+    blocked = graph.reaching(blocker.op for blocker in blockers)
+    return graph.reached_from(root for root in graph.roots if root not in blocked)
+
+
+def report_blockers(blockers: list[Blocker], report: ReportBuilder) -> None:
+    for op, reason, goes_with in blockers:
+        if goes_with:
+            report.add_consequence(op, replace(reason, help=f"This goes away with {goes_with}."))
+        else:
+            # Both operands of one contract may each need a transpose.
+            added = op.made_by and op.is_a(TRANSPOSE)
+            report.add(op, reason, (op.place, reason.message) if added else None)
+
+
+def note_erased(
+    edit: Rewriter, written_roots: list[Operation], graph: ChainGraph, report: ReportBuilder
+) -> None:
+    remaining = {root.place for root in graph.roots}
+    folded = {c.op.place for c in edit.changes if c.rule is not ERASE_DEAD and c.op.block is None}
+    for op in written_roots:
+        if op.place not in remaining:
+            folds = op.place in folded
+            fate = "folds away" if folds else "has no effect on any result, so mlir-opt erases it"
+            help = "Nothing needs to change." if folds else ""
+            report.note_erased(
+                op, Reason(common_codes.ROOT_ERASED, f"this `{op.name}` {fate}", help)
+            )
+
+
+def note_untouched(root: Operation, patterns: list[AnyPattern], report: ReportBuilder) -> None:
+    table = by_root(patterns)
+    for op in root.walk():
+        for pattern in table.get(op.name, ()) if op.definition else ():
+            if isinstance(reason := pattern.match(op), Reason):
+                message = f"{pattern.rule.name} declines: {reason.message}"
+                report.note(op, replace(reason, message=message))

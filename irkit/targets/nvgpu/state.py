@@ -1,0 +1,82 @@
+"""What the nvgpu patterns share: which registers stand for a tile, and what is in them."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.words import listed
+from irkit.ir.core import Value
+from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.mma import codes as mma_codes
+from irkit.targets.mma.blockers import origins_text
+from irkit.targets.mma.convert import Conversion
+from irkit.targets.nvgpu import codes
+from irkit.targets.nvgpu.layout import ELEMENTS, Layout
+
+Plan = TypeVar("Plan")
+
+ELEMENT_HELP = "Multiply f16, f32, f64, i8 or i4, and accumulate in f16, f32, f64 or i32."
+
+
+class Held(NamedTuple):
+    """Where in its tile the block of each register of a read really starts."""
+
+    layout: Layout
+    blocks: list[tuple[int, int]]
+
+    @classmethod
+    def in_order(cls, layout: Layout) -> Held:
+        return cls(layout, [layout.block(i) for i in range(layout.registers)])
+
+
+@dataclass
+class Distribution(Conversion):
+    accepted: Container[object] = ()
+    held: dict[Value, Held] = field(default_factory=dict)
+
+
+def checked(layout: Layout) -> Layout | Reason:
+    """`layout`, unless the pass cannot spread its tile over the lanes."""
+    element = layout.tile.element
+    if not layout.exists:
+        message = (
+            f"the pass has registers for {listed(ELEMENTS)}, but not for {element}, and reports "
+            "an error"
+        )
+        if str(element) == "bf16":
+            message += (
+                "; a bf16 `nvgpu.mma.sync` written by hand verifies, but fails at the next "
+                "stage, `--convert-nvgpu-to-nvvm`"
+            )
+        return Reason(mma_codes.FRAGMENT_ELEMENT_TYPE, message, ELEMENT_HELP)
+    if not layout.registers:
+        message = (
+            f"as {layout.role}, {layout.tile} is less than one block of 8x{layout.block_columns}, "
+            "so a lane gets no register of it; mlir-opt then fails"
+        )
+        return Reason(codes.FRAGMENT_SHAPE, message)
+    return layout
+
+
+class Distributing(Pattern[Plan]):
+    def __init__(self, state: Distribution) -> None:
+        self._state = state
+
+    def _fragments_of(self, values: Sequence[Value]) -> list[Value] | Reason:
+        fragments = self._state.fragments
+        if missing := [value for value in dict.fromkeys(values) if value not in fragments]:
+            message = f"{origins_text(missing)}, so no lane has a share of it; mlir-opt stops here"
+            return Reason(codes.OPERAND_WITHOUT_REGISTERS, message)
+        return [fragments[value] for value in values]
+
+    def _hold(self, edit: Rewriter, tile: Value, registers: Value, held: Held) -> None:
+        edit.remember(self._state.fragments, tile, registers)
+        edit.remember(self._state.held, tile, held)
+
+    def _is_used_whole(self, tile: Value) -> bool:
+        users = (user for user in tile.users if user in self._state.accepted)
+        return any(not user.is_a("vector.extract_strided_slice") for user in users)

@@ -1,0 +1,199 @@
+"""The patterns that turn reads and writes of a tile into those of each lane's share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.words import listed
+from irkit.dialects.constants import constant
+from irkit.dialects.nvgpu import LDMATRIX
+from irkit.dialects.vector.transfers import READ, WRITE, Transfer
+from irkit.ir.affine import AffineMap, Dim, Expr, combine
+from irkit.ir.attributes import FALSE, TRUE, Attributes, IntArray, Number
+from irkit.ir.core import Operation, Value
+from irkit.ir.types import I32, INDEX, VectorType
+from irkit.rewrite.build import emit
+from irkit.rewrite.names import derived
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.mma.convert import scalable_hazard
+from irkit.targets.nvgpu import codes
+from irkit.targets.nvgpu.layout import Layout, role_of
+from irkit.targets.nvgpu.ldmatrix import MatrixLoad, takes_ldmatrix
+from irkit.targets.nvgpu.state import Distributing, Held, checked
+
+_INDEX, _LANE = Dim(0), Dim(1)
+
+
+class _Addresses:
+    """The indices of a transfer, moved to where one lane reads or writes."""
+
+    def __init__(self, transfer: Transfer, edit: Rewriter) -> None:
+        self._transfer, self._edit = transfer, edit
+        self._lane = emit(edit, "gpu.lane_id", (), INDEX, "%lane")
+        self._made: dict[tuple[int, Expr], Value] = {}
+
+    def at(self, offsets: Sequence[Expr]) -> list[Value]:
+        """mlir-opt hands the offsets out in order, so a broadcast shifts them to the left."""
+        indices = list(self._transfer.indices)
+        named = (dim for dim in self._transfer.map.positions if dim is not None)
+        for dim, offset, name in zip(named, offsets, ("%row", "%col"), strict=False):
+            if (dim, offset) not in self._made:
+                attrs = {"map": AffineMap(2, 0, (combine("+", _INDEX, offset),))}
+                operands = (indices[dim], self._lane)
+                made = emit(self._edit, "affine.apply", operands, INDEX, name, attrs)
+                self._made[dim, offset] = made
+            indices[dim] = self._made[dim, offset]
+        return indices
+
+
+def _position(*position: int) -> Attributes:
+    return {"static_position": IntArray(position)}
+
+
+class ConvertReadToLdMatrix(Distributing[MatrixLoad]):
+    """A read from workgroup memory becomes one `ldmatrix`, in which the whole warp takes part."""
+
+    roots = (READ,)
+    mirrors = "creatLdMatrixCompatibleLoads"
+
+    def match(self, op: Operation) -> MatrixLoad | Reason:
+        read = Transfer(op)
+        layout = checked(Layout(read.vector, role_of(op.result)))
+        if isinstance(layout, Reason):
+            return layout
+        if not takes_ldmatrix(read, layout):
+            message = (
+                "`ldmatrix` needs `#gpu.address_space<workgroup>`, blocks 128 bits wide, and "
+                "16-bit elements if the map is not the identity"
+            )
+            return Reason(codes.LDMATRIX_NOT_USED, message)
+        if len(read.map.results) != 2 or None in read.map.positions:
+            message = (
+                f"mlir-opt chooses `ldmatrix` for this read, then refuses its map {read.map.body}"
+            )
+            return Reason(codes.LDMATRIX_BROADCAST, message)
+        load = MatrixLoad.of(read, layout)
+        if not load.tiles:
+            message = (
+                f"{read.vector} is smaller than the 8x{layout.block_columns} that `ldmatrix` loads"
+            )
+            return Reason(codes.FRAGMENT_SHAPE, message)
+        return load
+
+    def hazards(self, op: Operation, plan: MatrixLoad) -> Iterator[Reason]:
+        read, layout = Transfer(op), plan.layout
+        yield from scalable_hazard(op, layout.per_lane)
+        last = read.map.dims - 1
+        if last not in read.map.positions:
+            yield Reason(
+                codes.LDMATRIX_OUTER_DIMENSION,
+                f"the map {read.map.body} leaves d{last} out, but `ldmatrix` always reads along it",
+            )
+        moved = [i for i in range(layout.registers) if plan.block(i) != layout.block(i)]
+        # A slice picks registers by number, and may well pick the right ones.
+        if moved and layout.is_whole and self._is_used_whole(op.result):
+            yield Reason(
+                codes.LDMATRIX_REGISTER_ORDER,
+                f"the transposing `ldmatrix` fills the registers of {read.vector} across, but "
+                f"they are used as if filled downwards: registers {listed(moved, most=4)} hold "
+                "each other's blocks",
+            )
+
+    def rewrite(self, op: Operation, plan: MatrixLoad, edit: Rewriter) -> None:
+        read, layout = Transfer(op), plan.layout
+        indices = _Addresses(read, edit).at(plan.address(_LANE))
+        attrs = {
+            "numTiles": Number.of(plan.tiles, I32),
+            "transpose": TRUE if plan.transposes else FALSE,
+        }
+        name = derived(op.result.name, "regs")
+        loaded = emit(edit, LDMATRIX, (read.base, *indices), layout.per_lane, name, attrs)
+        blocks = [plan.block(i) for i in range(layout.registers)]
+        self._hold(edit, op.result, loaded, Held(layout, blocks))
+
+
+class ConvertReadToLoads(Distributing[Layout]):
+    """Each lane loads its own share of the tile: by the register, or else by the element."""
+
+    roots = (READ,)
+    mirrors = "createNonLdMatrixLoads"
+
+    def match(self, op: Operation) -> Layout | Reason:
+        return checked(Layout(op.result.type_as(VectorType), role_of(op.result)))
+
+    def hazards(self, op: Operation, plan: Layout) -> Iterator[Reason]:
+        yield from scalable_hazard(op, plan.per_lane)
+        map = Transfer(op).map
+        if len(map.results) == 2 and map.positions[0] is None and map.positions[1] is not None:
+            yield Reason(
+                codes.BROADCAST_ROW_MISREAD,
+                f"the map {map.body} repeats one row, but mlir-opt adds each lane's row number "
+                "to the index where its column number belongs",
+            )
+
+    def rewrite(self, op: Operation, plan: Layout, edit: Rewriter) -> None:
+        read, element = Transfer(op), plan.tile.element
+        addresses, name = _Addresses(read, edit), derived(op.result.name, "regs")
+        zero = edit.insert(constant(Number(0, element), element), "%zero").result
+        filled = emit(edit, "vector.broadcast", [zero], plan.per_lane, name)
+        by_register = read.map.is_minor_identity
+        load, type = (
+            ("vector.load", VectorType((plan.per_register,), element))
+            if by_register
+            else ("memref.load", element)
+        )
+        within = [()] if by_register else [(j,) for j in range(plan.per_register)]
+        for position in ((i, *j) for i in range(plan.registers) for j in within):
+            indices = addresses.at(plan.position(_LANE, *position))
+            part = emit(edit, load, (read.base, *indices), type, derived(op.result.name, "part"))
+            filled = emit(
+                edit, "vector.insert", (part, filled), filled.type, name, _position(*position)
+            )
+        self._hold(edit, op.result, filled, Held.in_order(plan))
+
+
+class Store(NamedTuple):
+    registers: Value
+    layout: Layout
+
+
+class ConvertWriteToStores(Distributing[Store]):
+    """Each lane stores its own share of the tile, a register at a time."""
+
+    roots = (WRITE,)
+    mirrors = "convertTransferWriteToStores"
+
+    def match(self, op: Operation) -> Store | Reason:
+        registers = self._fragments_of(op.operands[:1])
+        if isinstance(registers, Reason):
+            return registers
+        layout = checked(Layout(Transfer(op).vector, "C"))
+        return layout if isinstance(layout, Reason) else Store(registers[0], layout)
+
+    def hazards(self, op: Operation, plan: Store) -> Iterator[Reason]:
+        layout, has = plan.layout, plan.registers.type
+        if has != layout.per_lane:
+            yield Reason(
+                codes.STORE_LAYOUT_MISMATCH,
+                f"each lane holds {op.operands[0]} as a factor, {has}, but mlir-opt stores it as "
+                f"if it were an accumulator, {layout.per_lane}",
+            )
+        elif not layout.is_whole:
+            yield Reason(
+                codes.STORE_LAYOUT_MISMATCH,
+                f"the lanes hold blocks of 8x{layout.block_columns}, which do not make up "
+                f"{layout.tile}",
+            )
+
+    def rewrite(self, op: Operation, plan: Store, edit: Rewriter) -> None:
+        write, held = Transfer(op), plan.registers.type_as(VectorType)
+        addresses, type = _Addresses(write, edit), VectorType(held.shape[1:], held.element)
+        name = derived(write.value.name, "part")
+        for i in range(plan.layout.registers):
+            part = emit(edit, "vector.extract", [plan.registers], type, name, _position(i))
+            indices = addresses.at(plan.layout.position(_LANE, i))
+            store = edit.insert(Operation("vector.store", (part, write.base, *indices)))
+        edit.set(store, "margin", store.margin._replace(after=op.margin.after))
+        edit.erase(op)
