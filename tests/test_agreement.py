@@ -10,6 +10,8 @@ from irkit.targets.mma import roles, transfers
 from tests.support import foldable, oracle, programs
 from tests.support.inputs import (
     EXAMPLES,
+    FOLD_EXT,
+    NVGPU,
     assert_same_as_mlir_opt,
     cases,
     command,
@@ -18,15 +20,20 @@ from tests.support.inputs import (
 )
 
 ALL_CASES = [
-    path for path in cases("mma") if not path.name.startswith(("fold-", "nvvm-", "spirv-"))
+    path for path in cases("mma", "nvgpu") if not path.name.startswith(("nvvm-", "spirv-"))
 ]
+
+
+def flags_of(path):
+    """The passes that a case names on its second line."""
+    return re.findall(r"--[\w=-]+", "".join(re.findall("// flags:.*", path.read_text())))
 
 
 @pytest.mark.parametrize(
     "path", [*ALL_CASES, *sorted(EXAMPLES.glob("*.mlir"))], ids=lambda path: path.stem
 )
 def test_own_files_give_the_same_ir(path):
-    assert_same_as_mlir_opt(path.read_text())
+    assert_same_as_mlir_opt(path.read_text(), *flags_of(path))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +53,8 @@ def test_shared_files_give_the_same_ir(text):
 @pytest.mark.parametrize("path", ALL_CASES, ids=lambda path: path.stem)
 def test_cases_get_the_verdict_and_codes_of_their_first_line(path):
     verdict, _, detail = path.read_text().splitlines()[0].partition("expect: ")[2].partition(" ")
-    report = irkit.explain(irkit.load(path))
+    target = "nvgpu" if NVGPU in flags_of(path) else "mma"
+    report = irkit.explain(irkit.load(path), target, fold_ext=FOLD_EXT in flags_of(path))
     if verdict == "upstream-fails":
         assert report.verdict == ("miscompiles" if detail == "miscompile" else "fails")
         assert "invalid-output" not in {finding.code for finding in report.findings}
@@ -83,7 +91,9 @@ def test_random_folds_are_those_of_mlir_opt(seed):
 def test_the_generator_reaches_every_blocker_and_layout():
     texts = [programs.program(seed) for seed in range(300)]
     reached = {finding.code for text in texts for finding in irkit.explain(text).findings}
-    expected = (path.read_text().splitlines()[0].partition("blocked ")[2] for path in ALL_CASES)
+    expected = (
+        path.read_text().splitlines()[0].partition("mma; expect: blocked ")[2] for path in ALL_CASES
+    )
     assert set(filter(None, ",".join(expected).split(","))) <= reached
     layouts = {
         tuple(re.findall(r"\(m, n, k\) -> \((\w), (\w)\)", line))

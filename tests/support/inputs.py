@@ -17,6 +17,8 @@ CASES = ROOT / "tests" / "cases"
 REPORTS = ROOT / "tests" / "reports"
 BIAS_RELU = EXAMPLES / "bias_relu_f16.mlir"
 MATMUL = EXAMPLES / "matmul_f16.mlir"
+NVGPU = "--convert-vector-to-gpu=use-nvgpu=true"
+FOLD_EXT = "--test-fold-arith-extf-into-vector-contract-patterns"
 
 
 def shared_chunks(*patterns):

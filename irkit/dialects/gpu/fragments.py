@@ -18,7 +18,7 @@ from irkit.syntax.forms import Draft
 from irkit.syntax.printer import attrs_text, types_text
 
 _IN_MEMORY = ("f16", "f32", "f64", "i8", "i32")
-_STORED = ("f16", "f32", "f64", "si8", "ui8", "i32")
+FRAGMENT_ELEMENTS = ("f16", "f32", "f64", "si8", "ui8", "i32")
 _FACTORS = ("f16", "f32", "f64", "si8", "ui8")
 _ACCUMULATED = ("f16", "f32", "f64", "i32")
 _FILLED = ("f16", "f32", "si8", "ui8", "i32")
@@ -52,7 +52,9 @@ def _check_memory(op: Operation) -> Violations:
 def _verify_store(op: Operation) -> Violations:
     value = op.operand("value")
     yield from _check_memory(op)
-    yield from _check_element("fragments", value, value.type_as(FragmentType).element, _STORED)
+    yield from _check_element(
+        "fragments", value, value.type_as(FragmentType).element, FRAGMENT_ELEMENTS
+    )
     yield from _check_role(value, "COp", "to store")
 
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 from irkit.diagnostics.findings import Reason, Related
-from irkit.diagnostics.words import count
+from irkit.diagnostics.words import count, listed
+from irkit.dialects.gpu.fragments import FRAGMENT_ELEMENTS
 from irkit.dialects.gpu.types import FragmentType
 from irkit.dialects.vector.masks import MASK
 from irkit.ir.core import Operation, Value
@@ -92,7 +93,7 @@ def _loop_mismatch(
 def fragment_fault(op: Operation, source: Operation, violation: Violation) -> Fault:
     value = violation.value
     code = _CODE_OF_RULE.get(violation.rule, common_codes.INVALID_OUTPUT)
-    guess = help = ""
+    lead = guess = help = ""
     cause: Hashable = None
     related: tuple[Related, ...] = ()
     if value and isinstance(value.type, TensorType):
@@ -103,12 +104,14 @@ def fragment_fault(op: Operation, source: Operation, violation: Violation) -> Fa
             value.type.element if isinstance(value.type, FragmentType) else element_of(value.type)
         )
         cause = (function_of(op), element)
+        if str(element) not in FRAGMENT_ELEMENTS:
+            lead = f"there are no fragments of {element}, only of {listed(FRAGMENT_ELEMENTS)}: "
         if element == F64:
             help = "An f64 fragment can be loaded but not filled: read the value from a buffer."
     elif value and code is codes.FRAGMENT_ROLE_CONFLICT:
         cause = value = _role_giver(value)
         related = (Related(definer_of(value).place, f"this becomes {value.type}"),)
-    message = f"this becomes a `{op.name}`, which {violation.message}; {REJECTED}{guess}"
+    message = f"{lead}this becomes a `{op.name}`, which {violation.message}; {REJECTED}{guess}"
     return Fault(source, Reason(code, message, help, op.place, related), cause)
 
 

@@ -102,7 +102,7 @@ def _transfer(
     if like:
         base, indices, map = like.base, like.indices, like.map
     else:
-        base = emit(edit, "memref.alloc", (), MemRefType(type.shape, type.element))
+        base = edit.insert(grouped("memref.alloc", [MemRefType(type.shape, type.element)])).result
         indices, map = (emit_index(edit, 0),) * 2, AffineMap.minor_identity(2, 2)
     attrs = {"permutation_map": map, "in_bounds": flags_attribute([True] * len(map.results))}
     if written:

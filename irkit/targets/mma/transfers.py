@@ -21,6 +21,11 @@ from irkit.targets.mma.roles import INTEGER_EXTENSIONS
 
 _GUESS_DEPTH = 8
 _ONE_ELEMENT = "Load the one element with `memref.load`, and broadcast it."
+_TRANSPOSED = (
+    "Stage it through memory: write the tile to a scratch buffer with no map, and copy it "
+    "transposed from there. Or compute the transposed product, or use an LLVM release after 22, "
+    "which converts transposed writes on target mma."
+)
 
 
 def is_transposing(map: AffineMap) -> bool:
@@ -179,5 +184,5 @@ def permutation(transfer: Transfer) -> Iterator[Reason]:
     yield Reason(
         codes.PERMUTATION[transfer.op.name],
         f"the map is {map.body}{folded}, but a {_words(transfer)[1]} takes only {takes}",
-        _ONE_ELEMENT if set(map.results) == {0} else "",
+        _ONE_ELEMENT if set(map.results) == {0} else _TRANSPOSED * is_transposing(map),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from irkit.diagnostics.findings import Reason, Related
@@ -12,6 +13,7 @@ from irkit.ir.core import Operation
 from irkit.ir.types import MemRefType
 from irkit.targets.common import codes as common_codes
 from irkit.targets.mma import blockers, transfers
+from irkit.targets.mma import codes as mma_codes
 from irkit.targets.nvgpu import codes
 from irkit.targets.nvgpu.layout import first_contract_user, role_of
 from irkit.targets.nvgpu.prepare import GOAL
@@ -21,7 +23,10 @@ SLICE = "vector.extract_strided_slice"
 
 def _transfer(op: Operation) -> Iterator[Reason]:
     transfer = Transfer(op)
-    yield from transfers.whole_tile(transfer)
+    for reason in transfers.whole_tile(transfer):
+        # The usual help, a broadcasting map, would miscompile here.
+        is_rank = reason.code is mma_codes.RANK[READ]
+        yield replace(reason, help=mma_codes.RANK[WRITE].help) if is_rank else reason
     if isinstance(type := transfer.base.type, MemRefType):
         yield from transfers.inner_stride(transfer, type)
     else:

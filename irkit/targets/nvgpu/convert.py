@@ -24,16 +24,12 @@ from irkit.targets.mma.convert import ConvertFor, ConvertYield, scalable_hazard
 from irkit.targets.mma.prepare import kind_hazard
 from irkit.targets.nvgpu import codes, transfers
 from irkit.targets.nvgpu.blockers import SLICE
-from irkit.targets.nvgpu.layout import Layout, role_of
-from irkit.targets.nvgpu.state import Distributing, Distribution, Held, checked
+from irkit.targets.nvgpu.layout import Layout
+from irkit.targets.nvgpu.state import Distributing, Distribution, Held, layout_for
 
 
 def _array(*numbers: int) -> Array:
     return Array(tuple(map(Number.of, numbers)))
-
-
-def _layout_of(op: Operation) -> Layout | Reason:
-    return checked(Layout(op.result.type_as(VectorType), role_of(op.result)))
 
 
 class ConvertConstantToRegisters(Distributing[Layout]):
@@ -43,7 +39,7 @@ class ConvertConstantToRegisters(Distributing[Layout]):
     mirrors = "convertConstantOpMmaSync"
 
     def match(self, op: Operation) -> Layout | Reason:
-        return _layout_of(op)
+        return layout_for(op)
 
     def hazards(self, op: Operation, plan: Layout) -> Iterator[Reason]:
         return scalable_hazard(op, plan.per_lane)
@@ -99,7 +95,7 @@ class ConvertSliceToRegisters(Distributing[Cut]):
         registers = self._fragments_of([source])
         if isinstance(registers, Reason):
             return registers
-        if isinstance(layout := _layout_of(op), Reason):
+        if isinstance(layout := layout_for(op), Reason):
             return layout
         extents = zip(source.type_as(VectorType).shape, offsets, strict=True)
         return Cut(registers[0], sum(size // offset for size, offset in extents if offset), layout)

@@ -6,16 +6,20 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from irkit.diagnostics import limits
+from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import listed
-from irkit.ir.core import Value
+from irkit.dialects.vector.transfers import WRITE
+from irkit.ir.core import Operation, Value
+from irkit.ir.types import VectorType
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.mma import codes as mma_codes
 from irkit.targets.mma.blockers import origins_text
 from irkit.targets.mma.convert import Conversion
 from irkit.targets.nvgpu import codes
-from irkit.targets.nvgpu.layout import ELEMENTS, Layout
+from irkit.targets.nvgpu.layout import ELEMENTS, Layout, role_of
 
 Plan = TypeVar("Plan")
 
@@ -39,9 +43,11 @@ class Distribution(Conversion):
     held: dict[Value, Held] = field(default_factory=dict)
 
 
-def checked(layout: Layout) -> Layout | Reason:
-    """`layout`, unless the pass cannot spread its tile over the lanes."""
-    element = layout.tile.element
+def layout_for(op: Operation) -> Layout | Reason:
+    """The layout of the tile that `op` gives or writes, unless the pass has none for it."""
+    writes = op.name == WRITE
+    tile = (op.operands[0] if writes else op.result).type_as(VectorType)
+    layout, element = Layout(tile, "C" if writes else role_of(op.result)), tile.element
     if not layout.exists:
         message = (
             f"the pass has registers for {listed(ELEMENTS)}, but not for {element}, and reports "
@@ -59,6 +65,9 @@ def checked(layout: Layout) -> Layout | Reason:
             "so a lane gets no register of it; mlir-opt then fails"
         )
         return Reason(codes.FRAGMENT_SHAPE, message)
+    if layout.registers > limits.TILES_PER_VALUE:
+        limit = f"the limit of {limits.TILES_PER_VALUE:,} tiles a value"
+        raise IrkitError(f"{tile} needs {layout.registers:,} registers, past {limit}", op.place)
     return layout
 
 

@@ -19,9 +19,9 @@ from irkit.rewrite.names import derived
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.mma.convert import scalable_hazard
 from irkit.targets.nvgpu import codes
-from irkit.targets.nvgpu.layout import Layout, role_of
+from irkit.targets.nvgpu.layout import Layout
 from irkit.targets.nvgpu.ldmatrix import MatrixLoad, takes_ldmatrix
-from irkit.targets.nvgpu.state import Distributing, Held, checked
+from irkit.targets.nvgpu.state import Distributing, Held, layout_for
 
 _INDEX, _LANE = Dim(0), Dim(1)
 
@@ -60,7 +60,7 @@ class ConvertReadToLdMatrix(Distributing[MatrixLoad]):
 
     def match(self, op: Operation) -> MatrixLoad | Reason:
         read = Transfer(op)
-        layout = checked(Layout(read.vector, role_of(op.result)))
+        layout = layout_for(op)
         if isinstance(layout, Reason):
             return layout
         if not takes_ldmatrix(read, layout):
@@ -121,7 +121,7 @@ class ConvertReadToLoads(Distributing[Layout]):
     mirrors = "createNonLdMatrixLoads"
 
     def match(self, op: Operation) -> Layout | Reason:
-        return checked(Layout(op.result.type_as(VectorType), role_of(op.result)))
+        return layout_for(op)
 
     def hazards(self, op: Operation, plan: Layout) -> Iterator[Reason]:
         yield from scalable_hazard(op, plan.per_lane)
@@ -169,7 +169,7 @@ class ConvertWriteToStores(Distributing[Store]):
         registers = self._fragments_of(op.operands[:1])
         if isinstance(registers, Reason):
             return registers
-        layout = checked(Layout(Transfer(op).vector, "C"))
+        layout = layout_for(op)
         return layout if isinstance(layout, Reason) else Store(registers[0], layout)
 
     def hazards(self, op: Operation, plan: Store) -> Iterator[Reason]:
