@@ -13,7 +13,11 @@ from tests.support.inputs import BIAS_RELU, CASES, ROOT, kernel
 
 
 def found(text):
-    return [(finding.code, finding.line) for finding in irkit.explain(text).findings]
+    return [
+        (finding.code, finding.line)
+        for finding in irkit.explain(text).findings
+        if not finding.ahead
+    ]
 
 
 def test_a_finding_has_the_values_the_help_and_the_path():
