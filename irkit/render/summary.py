@@ -50,6 +50,11 @@ def _lines(findings: Sequence[Finding]) -> str:
 
 def headline(report: Report) -> tuple[str, str]:
     """What happens, and what mlir-opt shows of it."""
+    title, detail = _headline(report)
+    return title, f"{detail} {report.wording.caveat}".rstrip()
+
+
+def _headline(report: Report) -> tuple[str, str]:
     verdict, total, words = report.verdict, len(report.chains), report.wording
     chains = Counter(chain.verdict for chain in report.chains)
     of_kind = {kind: [f for f in report.findings if f.kind == kind] for kind in SYMBOLS}

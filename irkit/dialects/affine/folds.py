@@ -34,8 +34,7 @@ def _evaluated(op: Operation, group: str, attribute: str) -> list[int] | None:
 def fold_affine_map(op: Operation) -> Folded | None:
     """A map of constants is evaluated now, and one that only passes an operand on is dropped."""
     map = op.attr("map", AffineMap)
-    only = map.results[0]
-    if op.name == "affine.apply" and not isinstance(only, int | Binary):
+    if op.name == "affine.apply" and not isinstance(only := map.results[0], int | Binary):
         return op.operands[map.operand_of(only)]
     numbers = _evaluated(op, "values", "map")
     return _index(max(numbers) if op.name == "affine.max" else min(numbers)) if numbers else None

@@ -97,6 +97,7 @@ class Wording(NamedTuple):
     output: str
     candidates: str  # completes "There is no ..."
     when_blocked: str = "mlir-opt keeps the vector ops, exits 0 and says nothing."
+    caveat: str = ""  # a sentence to end the summary with, whatever the verdict
 
 
 @dataclass(frozen=True, repr=False, eq=False)

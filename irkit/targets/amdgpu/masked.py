@@ -1,0 +1,135 @@
+"""The three patterns of `--amdgpu-maskedload-to-load`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from irkit.diagnostics.findings import Reason
+from irkit.dialects.amdgpu import is_fat_buffer
+from irkit.dialects.constants import splat_of
+from irkit.ir.attributes import UNIT
+from irkit.ir.core import Operation, Region, Value
+from irkit.ir.types import INDEX, VectorType, width_of
+from irkit.ir.written import IMPLICIT
+from irkit.rewrite.build import emit
+from irkit.rewrite.names import derived
+from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.amdgpu import codes
+from irkit.targets.amdgpu.buffers import emit_load, not_fat_buffer
+from irkit.targets.amdgpu.guard import Guard
+
+LOAD, STORE = "vector.maskedload", "vector.maskedstore"
+MARKER = "amdgpu.buffer_maskedload_needs_mask"
+
+
+def _uniform_condition(access: Operation) -> Value | Reason:
+    """The one i1 that every lane of the mask holds."""
+    mask = access.operand("mask")
+    maker = mask.op
+    if maker and maker.is_a("vector.broadcast"):
+        source = maker.operands[0]
+        if not isinstance(source.type, VectorType):
+            return source
+        origin = f"is a broadcast of a {source.type}"
+    else:
+        origin = f"comes from `{maker.name}`" if maker else "is an argument"
+    message = f"{mask} {origin}, but a branch needs a mask that is a broadcast of one scalar i1"
+    help = "Run `--canonicalize` first: it removes a mask that is all true or all false."
+    return Reason(codes.MASK_NOT_UNIFORM, message, "" if splat_of(mask) is None else help)
+
+
+def _emit_if(edit: Rewriter, condition: Value, replaced: Operation) -> Operation:
+    return edit.insert(Operation("scf.if", [condition], [r.type for r in replaced.results]))
+
+
+@contextmanager
+def _branch(edit: Rewriter, choice: Operation) -> Iterator[list[Value]]:
+    """Fills the next region of `choice`, which yields what is put into the list."""
+    yielded: list[Value] = []
+    with edit.at(edit.add_region(choice)):
+        yield yielded
+        end = Operation("scf.yield", yielded)
+        end.spelling = None if yielded else IMPLICIT
+        edit.insert(end)
+
+
+def _load_and_select(edit: Rewriter, load: Operation) -> Value:
+    type = load.result.type_as(VectorType)
+    choices = [load.operand("mask"), emit_load(edit, load, type), load.operand("fallback")]
+    return emit(edit, "arith.select", choices, type, derived(load.result.name, "selected"))
+
+
+class MaskedLoadLowering(Pattern[Guard | None]):
+    """A fat buffer may be read past its end, so load every lane and select afterwards. Unless the
+    mask is uniform, a guard keeps the masked load for when the buffer ends inside a word.
+    """
+
+    roots = (LOAD,)
+    mirrors = "MaskedLoadLowering"
+
+    def match(self, op: Operation) -> Guard | Reason | None:
+        if reason := not_fat_buffer(op.operand("base")):
+            return reason
+        if MARKER in op.attrs:
+            message = f"the load carries `{MARKER}`, so it already is the slow branch of a guard"
+            return Reason(codes.ALREADY_GUARDED, message)
+        if isinstance(_uniform_condition(op), Value):
+            return None
+        element = op.result.type_as(VectorType).element
+        if element == INDEX or not width_of(element):
+            message = f"the guard divides a word by the width of {element}, which has none"
+            return Reason(codes.ELEMENT_WITHOUT_WIDTH, f"{message}, and mlir-opt crashes")
+        return Guard(op)
+
+    def rewrite(self, op: Operation, plan: Guard | None, edit: Rewriter) -> None:
+        if plan is None:
+            edit.replace(op, [_load_and_select(edit, op)])
+            return
+        choice = _emit_if(edit, plan.emit(edit), op)
+        with _branch(edit, choice) as yielded:
+            name, marked = derived(op.result.name, "masked"), {**op.attrs, MARKER: UNIT}
+            yielded.append(emit(edit, LOAD, op.operands, op.result.type, name, marked))
+        with _branch(edit, choice) as yielded:
+            yielded.append(_load_and_select(edit, op))
+        edit.replace(op, choice.results)
+
+
+class FullMaskedLoadToConditionalLoad(Pattern[Value]):
+    """The lanes are all on or all off, so branch between a plain load and the pass-through."""
+
+    roots = (LOAD,)
+    mirrors = "FullMaskedLoadToConditionalLoad"
+
+    def match(self, op: Operation) -> Value | Reason:
+        base = op.operand("base")
+        if is_fat_buffer(base.type):
+            return Reason(codes.FAT_BUFFER_LOAD, f"{base} is a fat buffer, which needs no branch")
+        return _uniform_condition(op)
+
+    def rewrite(self, op: Operation, plan: Value, edit: Rewriter) -> None:
+        choice = _emit_if(edit, plan, op)
+        with _branch(edit, choice) as yielded:
+            yielded.append(emit_load(edit, op, op.result.type_as(VectorType)))
+        with _branch(edit, choice) as yielded:
+            yielded.append(op.operand("fallback"))
+        edit.replace(op, choice.results)
+
+
+class FullMaskedStoreToConditionalStore(Pattern[Value]):
+    """The lanes are all on or all off, so branch round a plain store."""
+
+    roots = (STORE,)
+    mirrors = "FullMaskedStoreToConditionalStore"
+
+    def match(self, op: Operation) -> Value | Reason:
+        return _uniform_condition(op)
+
+    def rewrite(self, op: Operation, plan: Value, edit: Rewriter) -> None:
+        choice = _emit_if(edit, plan, op)
+        with _branch(edit, choice):
+            operands = (op.operand("value"), op.operand("base"), *op.group("indices"))
+            edit.insert(Operation("vector.store", operands))
+        edit.set(choice, "regions", (*choice.regions, Region(choice)))  # no `else`
+        edit.erase(op)

@@ -1,0 +1,164 @@
+"""The two passes from end to end. Every verdict is read off their run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+
+from irkit.diagnostics.findings import Finding, Reason
+from irkit.dialects.amdgpu import is_fat_buffer
+from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.transfers import READ
+from irkit.ir.core import Operation
+from irkit.ir.types import VectorType
+from irkit.rewrite.greedy import by_root, run_greedily
+from irkit.rewrite.pattern import AnyPattern, Change
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.amdgpu import codes, faults, masked, reads
+from irkit.targets.amdgpu.guard import Guard
+from irkit.targets.common import codes as common_codes
+from irkit.targets.common.groups import Groups
+from irkit.targets.common.records import Report, Wording
+from irkit.targets.common.reporting import ReportBuilder
+from irkit.targets.common.target import Options
+
+Pass = Sequence[AnyPattern]
+
+READS: Pass = (reads.TransferReadLowering(),)
+MASKED_LOADS: Pass = (
+    masked.MaskedLoadLowering(),
+    masked.FullMaskedLoadToConditionalLoad(),
+    masked.FullMaskedStoreToConditionalStore(),
+)
+
+_WORDING = Wording(
+    hardware="the unmasked path",
+    output="plain loads and stores, with a select or a branch for each mask",
+    candidates="`vector.maskedload`, `vector.maskedstore` or masked read left to rewrite",
+    when_blocked="mlir-opt keeps the masked ops, exits 0 and says nothing.",
+)
+_PROPOSAL = f"For `{READ}` this speaks of a proposed pattern, which LLVM 22.1 does not ship."
+
+
+def _is_masked(op: Operation) -> bool:
+    """Whether `op` has a mask that no earlier run has dealt with."""
+    if not op.is_a(READ, masked.LOAD, masked.STORE) or not op.group("mask"):
+        return False
+    guarded = op.name == masked.LOAD and masked.MARKER in op.attrs
+    return not (guarded and is_fat_buffer(op.operand("base").type))
+
+
+def is_candidate(op: Operation) -> bool:
+    if not _is_masked(op):
+        return False
+    # A masked scalable vector in ordinary memory is more likely meant for an Arm core.
+    scalable = op.operand("mask").type_as(VectorType).scalable
+    return is_fat_buffer(op.operand("base").type) or not scalable
+
+
+@contextmanager
+def _undone(changes: Sequence[Change]) -> Iterator[None]:
+    for change in reversed(changes):
+        change.undo()
+    yield
+    for change in changes:
+        change.apply()
+
+
+def run_passes(passes: Sequence[Pass], edit: Rewriter, options: Options) -> Report:
+    patterns = by_root(pattern for each in passes for pattern in each)
+    written = [op for op in edit.root.walk() if op.name in patterns and _is_masked(op)]
+    edit.phase = "convert"
+    failures: dict[Operation, Reason] = {}
+    first = len(edit.changes)
+    proposed = any(op.name == READ for op in written)
+    for each in passes:
+        if each is READS and passes[1:] and not proposed:
+            continue  # its folds alone could change what the real pass does
+        start = len(edit.changes)
+        failures.update(run_greedily(edit, each))
+        failures.update(faults.invalid_output(edit.root, edit.changes[start:]))
+    changes = edit.changes[first:]
+
+    rules = {pattern.rule for each in passes for pattern in each}
+    rewritten = {change.op: change for change in changes if change.rule in rules}
+    left = dict.fromkeys(op for op in edit.root.walk() if op.name in patterns and op.definition)
+    members = [op for op in written if op in rewritten or (op in left and _is_masked(op))]
+    # Only the run shows which ops are live, and only the input shows how they were tied.
+    with _undone(changes):
+        groups = Groups(members, lambda _: True)
+        report = ReportBuilder(groups)
+        _note_passed_over(rewritten, patterns, report)
+
+    for op, reason in failures.items():
+        report.add(op, reason)
+    for op in written:
+        if op not in groups:
+            report.note_erased(op, _why_gone(op, op in left))
+    for op, change in rewritten.items():
+        if op not in failures:
+            _note_rewritten(op, change, left, report)
+    for op in left:
+        if not op.made_by:
+            _report_declined(op, patterns[op.name], report, options)
+    report.note_opaque(edit.root)
+    wording = _WORDING._replace(caveat=_PROPOSAL) if proposed else _WORDING
+    return report.report(edit.root.place.source, "amdgpu", wording)
+
+
+def _why_gone(op: Operation, stays: bool) -> Reason:
+    if stays:
+        reason = Reason(codes.NO_MASK, "the mask is all true, so folding drops it")
+    else:
+        message = f"this `{op.name}` has no effect on any result, so it is erased"
+        reason = Reason(common_codes.ROOT_ERASED, message)
+    return reads.of_proposal(reason) if op.name == READ else reason
+
+
+def _note_passed_over(
+    rewritten: dict[Operation, Change], patterns: dict[str, list[AnyPattern]], report: ReportBuilder
+) -> None:
+    """Why the patterns before the one that took an op declined it."""
+    for op, change in rewritten.items():
+        for pattern in patterns[op.name]:
+            if pattern.rule == change.rule:
+                break
+            if isinstance(reason := pattern.match(op), Reason):
+                message = f"{pattern.rule.name} declines: {reason.message}"
+                help = f"Nothing needs to change: {change.rule.name} takes it."
+                report.note(op, replace(reason, message=message, help=help))
+
+
+def _note_rewritten(
+    op: Operation, change: Change, left: dict[Operation, None], report: ReportBuilder
+) -> None:
+    for hazard in change.hazards:
+        report.note(op, hazard)
+    for kept in change.inserted:
+        # The copy in the guard's branch has its indices folded, which the original need not.
+        if kept in left:
+            reason = Guard(kept).explain()
+            (report.advise if reason.code is codes.GUARD_KEEPS_MASK else report.note)(op, reason)
+
+
+def _report_declined(
+    op: Operation, patterns: Sequence[AnyPattern], report: ReportBuilder, options: Options
+) -> None:
+    reasons = [r for pattern in patterns if isinstance(r := pattern.match(op), Reason)]
+    blockers = [reason for reason in reasons if reason.code.kind == "blocker"]
+    for reason in blockers:
+        either = " It is enough to mend one of this op's two blockers." if blockers[1:] else ""
+        report.add(op, replace(reason, help=(reason.help or reason.code.help) + either))
+    if blockers and options.foresees:
+        later = (
+            map(reads.of_proposal, islice(reads.obstacles(op), 1, None))
+            if op.name == READ
+            else faults.faults_once_rewritten(op)
+        )
+        for reason in later:
+            report.add_ahead(op, Finding.of(reason, op.place))
+    elif reasons[0].code.kind == "note":
+        overlooked = op.parent and op.parent.is_a(MASK)
+        (report.advise if overlooked else report.note)(op, reasons[0])
