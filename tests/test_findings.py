@@ -9,7 +9,7 @@ import pytest
 import irkit
 from irkit.diagnostics.codes import CODES
 from tests.support import oracle
-from tests.support.inputs import BIAS_RELU, CASES, ROOT, kernel
+from tests.support.inputs import BIAS_RELU, CASES, REPORTS, ROOT, command, kernel
 
 
 def found(text):
@@ -223,3 +223,18 @@ def test_the_manuals_example_runs(monkeypatch):
         r"```python\n(.*?)```", (ROOT / "docs" / "interface.md").read_text(), re.DOTALL
     )[1]
     assert subprocess.run([sys.executable, "-c", example], timeout=120).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "words"),
+    [
+        ("01-erf-epilogue", "mma", ["`math.erf`", "drops the whole chain", "workgroup memory"]),
+        ("03-bf16-fragments", "mma", ["no fragments of bf16", "f16, f32, f64, si8, ui8 and i32"]),
+        ("04-transposed-store", "mma", ["the map is", "through memory", "release after 22"]),
+        ("09-nvgpu-bf16", "nvgpu", ["not for bf16", "next stage", "--convert-nvgpu-to-nvvm"]),
+    ],
+)
+def test_reported_situations_get_their_message(name, target, words):
+    shown = command("explain", REPORTS / f"{name}.mlir", "--target", target)
+    assert shown.exit_code == 1
+    assert [each for each in words if each not in " ".join(shown.stdout.split())] == []

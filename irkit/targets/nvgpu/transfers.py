@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import listed
 from irkit.dialects.constants import constant
-from irkit.dialects.nvgpu import LDMATRIX
+from irkit.dialects.nvgpu import LDMATRIX, MMA_SYNC
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.affine import AffineMap, Dim, Expr, combine
 from irkit.ir.attributes import FALSE, TRUE, Attributes, IntArray, Number
@@ -174,6 +174,8 @@ class ConvertWriteToStores(Distributing[Store]):
 
     def hazards(self, op: Operation, plan: Store) -> Iterator[Reason]:
         layout, has = plan.layout, plan.registers.type
+        if plan.registers.defined_by(MMA_SYNC):
+            return  # the verifier sees to the layout of a product
         if has != layout.per_lane:
             yield Reason(
                 codes.STORE_LAYOUT_MISMATCH,
