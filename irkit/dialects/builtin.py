@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from irkit.diagnostics.words import commas
 from irkit.dialects.define import Dialect
 from irkit.dialects.shared import name_symbol, types_of
 from irkit.ir.core import Operation
 from irkit.ir.folds import Folded
 from irkit.ir.registry import Effect, Trait
+from irkit.syntax.printer import attrs_text, types_text
 
 builtin = Dialect("builtin", Path(__file__).with_suffix(".lark"))
 
@@ -22,10 +24,18 @@ builtin.op(
     effect=Effect.UNKNOWN,
     complete=name_symbol,
 )
+
+
+def _print_cast(op: Operation) -> tuple[str, ...]:
+    inputs = f" {commas(op.operands)} : {types_text(op.operands)}" if op.operands else ""
+    return (f"{inputs} to {types_text(op.results)}{attrs_text(op)}",)
+
+
 builtin.op(
     "unrealized_conversion_cast",
     "inputs* -> outputs*",
     "conversion_cast inputs :inputs :outputs {}",
+    prints=_print_cast,
 )
 
 

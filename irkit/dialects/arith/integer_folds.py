@@ -121,24 +121,26 @@ def fold_repeated_operand(op: Operation) -> Folded | None:
     return None
 
 
+def calculate(name: str, a: int, b: int, width: int) -> int | None:
+    """The bits that the arith op called `name` gives on these bits, if that is defined."""
+    if (name.startswith("sh") and b >= width) or (not b and ("div" in name or "rem" in name)):
+        return None
+    if name == "ceildivsi" and a and 1 << width in (2 * a, 2 * b):
+        return None  # mlir-opt negates the operands, which overflows
+    if name in _UNSIGNED:
+        return _UNSIGNED[name](a, b) % (1 << width)
+    result = _SIGNED[name](signed(a, width), b if name == "shrsi" else signed(b, width))
+    return None if 2 * result >= 1 << width else result % (1 << width)
+
+
 @arith.folder(_BINARY)
 def fold_integer_constants(op: Operation) -> Folded | None:
     """Arithmetic on constants is done now."""
     name, width = _short(op), width_of(op.result.type)
 
-    def compute(a: int, b: int) -> int | None:
-        if (name.startswith("sh") and b >= width) or (not b and ("div" in name or "rem" in name)):
-            return None
-        if name == "ceildivsi" and a and 1 << width in (2 * a, 2 * b):
-            return None  # mlir-opt negates the operands, which overflows
-        if name in _UNSIGNED:
-            return _UNSIGNED[name](a, b) % (1 << width)
-        result = _SIGNED[name](signed(a, width), b if name == "shrsi" else signed(b, width))
-        return None if 2 * result >= 1 << width else result % (1 << width)
-
     if name.startswith("sh") and any(map(is_poison, op.operands)):
         return None
-    return lanewise(op, compute)
+    return lanewise(op, lambda a, b: calculate(name, a, b, width))
 
 
 def compare(order: str, left: Any, right: Any) -> int:

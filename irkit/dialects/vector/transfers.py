@@ -88,12 +88,12 @@ def _verify(op: Operation) -> Violations:
     written = [base] if isinstance(base, TensorType) else []
     if op.name == WRITE and [result.type for result in op.results] != written:
         yield "gives the new tensor if it writes to one, and otherwise nothing"
-    stored, row = _row_bits(element_of(base)), _row_bits(transfer.vector)
+    stored, row = row_bits(element_of(base)), row_bits(transfer.vector)
     if stored and row % stored:
         yield f"needs each row of {transfer.vector} to be whole elements of {base}"
 
 
-def _row_bits(type: Type) -> int:
+def row_bits(type: Type) -> int:
     return width_of(type) * (type.shape[-1] if isinstance(type, VectorType) and type.rank else 1)
 
 
