@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+
+from irkit.diagnostics.findings import Reason
 from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Operation, Region, Value
 from irkit.ir.folds import Folded, InPlace, Unwrapped, constant_of
@@ -27,11 +30,16 @@ _COMMUTE = Rule(
 )
 
 
-def fold(op: Operation, edit: Rewriter) -> bool:
+# How a fold, faithful to mlir-opt, changes what the program computes.
+FoldHazards = Callable[[Operation, Folded], Iterable[Reason]]
+
+
+def fold(op: Operation, edit: Rewriter, hazards: FoldHazards | None = None) -> bool:
     """Apply the first folder of `op` that has an answer."""
     for folder in op.definition.folders if op.definition else ():
         if (folded := folder.fold(op)) is not None:
-            edit.begin(Rule(folder.name, folder.summary, f"the folder of {op.name}"), op)
+            change = edit.begin(Rule(folder.name, folder.summary, f"the folder of {op.name}"), op)
+            change.hazards = tuple(hazards(op, folded)) if hazards else ()
             _apply(op, folded, edit)
             return True
     if (

@@ -18,7 +18,7 @@ from irkit.ir.registry import Trait
 from irkit.ir.structure import innermost_first
 from irkit.rewrite.blocks import erase_unreachable_blocks, simplify_blocks
 from irkit.rewrite.edits import Erase, Insert, SetOperands
-from irkit.rewrite.folding import Constants, fold
+from irkit.rewrite.folding import Constants, FoldHazards, fold
 from irkit.rewrite.pattern import AnyPattern, Rule
 from irkit.rewrite.rewriter import Rewriter
 
@@ -40,12 +40,13 @@ def run_greedily(
     patterns: Sequence[AnyPattern],
     folding: bool = True,
     scope: Operation | None = None,
+    fold_hazards: FoldHazards | None = None,
 ) -> dict[Operation, Reason]:
     """Returns the failures. Each would end mlir-opt; here its op stays, so that all are found.
 
     Only the ops inside `scope` are visited, if one is given.
     """
-    driver = _Driver(edit, patterns, folding, scope or edit.root)
+    driver = _Driver(edit, patterns, folding, scope or edit.root, fold_hazards)
     while driver.sweep():
         pass
     return driver.failures
@@ -53,12 +54,18 @@ def run_greedily(
 
 class _Driver:
     def __init__(
-        self, edit: Rewriter, patterns: Sequence[AnyPattern], folding: bool, scope: Operation
+        self,
+        edit: Rewriter,
+        patterns: Sequence[AnyPattern],
+        folding: bool,
+        scope: Operation,
+        fold_hazards: FoldHazards | None,
     ) -> None:
         self._edit = edit
         self._scope = scope
         self._patterns = by_root(patterns)
         self._folding = folding
+        self._fold_hazards = fold_hazards
         self.failures: dict[Operation, Reason] = {}
         self._worklist: dict[Operation, None] = {}
         self._seen = len(edit.changes)
@@ -98,10 +105,12 @@ class _Driver:
         if is_dead(op):
             edit.begin(ERASE_DEAD, op)
             edit.erase(op)
-        elif op.definition and not (self._folding and fold(op, edit)):
+        elif op.definition and not (self._folding and fold(op, edit, self._fold_hazards)):
             for pattern in self._patterns.get(op.name, ()):
                 if not isinstance(plan := pattern.match(op), Reason):
-                    edit.apply(pattern, op, plan)
+                    made = edit.apply(pattern, op, plan).inserted
+                    if not op.made_by:  # one op may become thousands, but only once
+                        self._limit += limits.REWRITE_STEPS_PER_OP * len(made)
                     break
                 if plan.code.kind == "failure":
                     self.failures.setdefault(op, plan)

@@ -21,6 +21,12 @@ def derived(name: str, suffix: str) -> str:
     return f"%{stem}_{suffix}" if stem and not stem[0].isdigit() else f"%{suffix}{stem}"
 
 
+def numbered(name: str, letter: str, number: int) -> str:
+    """`%a` gives `%a_t0`, and `%7` gives `%v7_t0`."""
+    stem = name[1:].replace("#", "_")
+    return f"%{stem if stem and not stem[0].isdigit() else f'v{stem}'}_{letter}{number}"
+
+
 class Names:
     """The names that each function has had at any step. None is given out twice."""
 

@@ -34,7 +34,9 @@ class Writers:
         for op in _between(read, later):
             if any(_identity(written) == buffer for written in _written(op)):
                 same_view = op.is_a(WRITE) and op.operand("base") is source.base
-                if not (same_view and are_disjoint(Transfer(op), source)):
+                if not (
+                    same_view and not source.vector.scalable and are_disjoint(Transfer(op), source)
+                ):
                     return op
         return None
 

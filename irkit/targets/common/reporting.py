@@ -13,6 +13,8 @@ from irkit.diagnostics.findings import Finding, Reason, worst
 from irkit.diagnostics.places import Place, Source
 from irkit.ir.core import Operation
 from irkit.ir.registry import DEFINITIONS
+from irkit.rewrite.greedy import ERASE_DEAD
+from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes
 from irkit.targets.common.records import Chain, Report, Slice, Wording
 
@@ -95,6 +97,18 @@ class ReportBuilder:
     def note_erased(self, op: Operation, reason: Reason) -> None:
         self.note(op, reason)
         self._erased.append(self._notes[reason.code.name, op.place])
+
+    def note_gone(
+        self, edit: Rewriter, written: Iterable[Operation], remaining: Container[Place]
+    ) -> None:
+        """Say what the steps so far did to each of the `written` ops that is not `remaining`."""
+        folded = {c.op.place for c in edit.changes if c.rule is not ERASE_DEAD and not c.op.block}
+        for op in written:
+            if op.place not in remaining:
+                fate, help = "has no effect on any result, so mlir-opt erases it", ""
+                if op.place in folded:
+                    fate, help = "folds away", "Nothing needs to change."
+                self.note_erased(op, Reason(codes.ROOT_ERASED, f"this `{op.name}` {fate}", help))
 
     def note_opaque(self, root: Operation) -> None:
         opaque: dict[str, Operation] = {}

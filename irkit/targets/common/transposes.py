@@ -1,0 +1,48 @@
+"""Transposes of reads, which more than one pass moves into the read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from irkit.diagnostics.findings import Reason, Related
+from irkit.dialects.vector.transfers import Transfer
+from irkit.ir.attributes import IntArray
+from irkit.ir.core import Operation, Value
+from irkit.ir.types import VectorType
+from irkit.rewrite.build import emit
+from irkit.rewrite.names import derived
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common import codes
+from irkit.targets.common.memory import Writers
+
+TRANSPOSE = "vector.transpose"
+EXTENSIONS = ("arith.extsi", "arith.extui", "arith.extf")
+
+
+class TransposedRead(NamedTuple):
+    read: Operation
+    extension: Operation | None
+
+
+def transposed_source(transpose: Operation) -> tuple[Value, Operation | None]:
+    """What is transposed, looking through one extension, and that extension."""
+    extension = transpose.operands[0].defined_by(*EXTENSIONS)
+    return (extension or transpose).operands[0], extension
+
+
+def transposed(value: Value, order: tuple[int, ...], edit: Rewriter) -> Value:
+    type, attrs = value.type_as(VectorType).permuted(order), {"permutation": IntArray(order)}
+    return emit(edit, TRANSPOSE, [value], type, derived(value.name, "t"), attrs)
+
+
+def moved_past_write(read: Operation, transpose: Operation, writers: Writers) -> Iterator[Reason]:
+    if write := writers.between(read, transpose):
+        does = "may write" if write.definition else "irkit does not know, and guesses writes"
+        yield Reason(
+            codes.READ_MOVED_PAST_WRITE,
+            f"to transpose it for line {transpose.place.line}, mlir-opt moves this read there, "
+            f"past line {write.place.line}, which {does} to {Transfer(read).base}",
+            at=read.place,
+            related=(Related(write.place, "the read moves past this"),),
+        )
