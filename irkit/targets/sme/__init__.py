@@ -1,5 +1,6 @@
-"""Target `sme`."""
+"""Target `sme`: `mlir-opt --arm-sme-vector-legalization`."""
 
 from irkit.targets.common.target import Target
+from irkit.targets.sme.run import is_candidate, run_pass
 
-TARGETS: tuple[Target, ...] = ()
+TARGETS = (Target("sme", run_pass, {"arm-sme-vector-legalization": run_pass}, is_candidate),)

@@ -1,0 +1,287 @@
+"""The patterns that split constants, outer products and transfers into tiles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import ClassVar, NamedTuple
+
+from irkit.diagnostics.findings import Reason, Related
+from irkit.diagnostics.places import Place
+from irkit.diagnostics.words import count
+from irkit.dialects.constants import constant
+from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.transfers import READ, WRITE, Transfer, row_bits
+from irkit.ir.affine import AffineMap
+from irkit.ir.attributes import Dense, OpaqueAttribute
+from irkit.ir.base import Attribute, Type
+from irkit.ir.core import Operation, Value
+from irkit.ir.structure import definer_of
+from irkit.ir.types import MemRefType, VectorType, element_of
+from irkit.ir.written import IMPLICIT
+from irkit.rewrite.build import grouped
+from irkit.rewrite.one_to_n import Splitter
+from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.sme import bounds, codes, rules, wording
+from irkit.targets.sme.emit import Emitter
+from irkit.targets.sme.tiling import GRANULE_BITS, is_decomposable, origins, tile_type
+
+OUTERPRODUCT = "vector.outerproduct"
+_WIDEST_LOOP_MASK = 16
+
+
+def _tile_of(type: Type) -> VectorType:
+    tile = tile_type(element_of(type))
+    assert tile
+    return tile
+
+
+def _tile_types(type: Type, place: Place) -> list[Type]:
+    assert isinstance(type, VectorType)
+    return [_tile_of(type)] * len(origins(type, place))
+
+
+TILES = Splitter(is_decomposable, _tile_types, "t")
+
+
+def _mask_blocker(mask: Value | None) -> Reason | None:
+    if not (mask and (message := rules.why_not_create_mask(mask))):
+        return None
+    help = ""
+    if mask.defined_by("arith.andi"):
+        help = "Make one `vector.create_mask` from the `arith.minsi` of each pair of bounds."
+    elif mask.defined_by("vector.extract", "vector.transpose"):
+        help = "Run `--canonicalize` first, or make this mask with a `vector.create_mask`."
+    return Reason(
+        codes.UNSUPPORTED_MASK,
+        f"{message}, whose bounds the pass needs to make a mask for each tile",
+        help,
+        related=(Related(definer_of(mask).place, "the mask comes from here"),),
+    )
+
+
+def transfer_blockers(transfer: Transfer) -> Iterator[Reason]:
+    if reason := _mask_blocker(transfer.mask):
+        yield reason
+    map, base = transfer.map, transfer.base
+    if None in map.positions:
+        yield Reason(
+            codes.MAP_NOT_PERMUTATION,
+            f"the map {map.body} broadcasts, but the pass splits only plain and transposed reads",
+            "Read and broadcast one tile at a time, or use an outer product with a vector of ones.",
+        )
+    elif len(map.results) != map.dims:
+        yield Reason(
+            codes.MAP_NOT_PERMUTATION,
+            f"{base} has {count(map.dims, 'dimension')}, so the map {map.body} drops some, but the "
+            "pass splits only transfers whose map keeps them all",
+        )
+
+
+class LegalizeArithConstantOpsByDecomposition(Pattern[Attribute]):
+    """One splat of the size of a tile stands for every tile of this one."""
+
+    roots = ("arith.constant",)
+    mirrors = "LegalizeArithConstantOpsByDecomposition"
+
+    def match(self, op: Operation) -> Attribute | Reason:
+        if not is_decomposable(op.result.type):
+            return wording.not_tile_multiple(op.result.type)
+        value, tile = op.attrs["value"], _tile_of(op.result.type)
+        if isinstance(value, Dense):
+            return Dense(value.elements, tile)
+        if isinstance(value, OpaqueAttribute) and value.text.startswith("dense<"):
+            return OpaqueAttribute(value.text, value.key, tile)
+        return wording.no_pattern(op)
+
+    def rewrite(self, op: Operation, plan: Attribute, edit: Rewriter) -> None:
+        types = _tile_types(op.result.type, op.place)
+        tile = edit.insert(constant(plan, types[0]), TILES.name(op.result, 0)).result
+        TILES.replace(op, [tile] * len(types), edit)
+
+
+class Product(NamedTuple):
+    op: Operation
+    mask: Value | None
+
+
+class LegalizeVectorOuterProductOpsByDecomposition(Pattern[Product]):
+    """One outer product for each tile, of the parts of the two vectors that meet there."""
+
+    roots: ClassVar[tuple[str, ...]] = (OUTERPRODUCT,)
+    mirrors = "LegalizeVectorOuterProductOpsByDecomposition"
+
+    def match(self, op: Operation) -> Product | Reason:
+        if not is_decomposable(op.result.type):
+            return wording.not_tile_multiple(op.result.type)
+        if op.parent and op.parent.is_a(MASK):
+            mask = op.parent.operands[0]
+            return _mask_blocker(mask) or Product(op, mask)
+        return Product(op, None)
+
+    def rewrite(self, op: Operation, plan: Product, edit: Rewriter) -> None:
+        product, make = plan.op, Emitter(edit)
+        root = product.parent if plan.mask else product
+        assert root
+        type = product.result.type_as(VectorType)
+        tile, accumulator = _tile_of(type), product.optional("acc")
+        attrs = {name: value for name, value in product.attrs.items() if name == "kind"}
+        results = []
+        with edit.at(root):
+            starts = TILES.parts(accumulator, edit) if accumulator else ()
+            for number, origin in enumerate(origins(type, product.place)):
+                mask = make.tile_mask(plan.mask, tile, origin)
+                sides = map(make.part, product.operands[:2], origin, tile.shape)
+                new = Operation(OUTERPRODUCT, [*sides, *starts[number : number + 1]], [tile], attrs)
+                name = TILES.name(root.result, number)
+                inserted = _insert_masked(new, mask, name, product, edit) if mask else None
+                results.append((inserted or edit.insert(new, name)).result)
+            TILES.replace(root, results, edit)
+
+
+def _insert_masked(
+    op: Operation, mask: Value, name: str, origin: Operation, edit: Rewriter
+) -> Operation:
+    outer = edit.insert(Operation(MASK, [mask], [op.result.type]), name, origin.parent)
+    with edit.at(edit.add_region(outer)):
+        edit.insert(op, "%product", origin)
+        edit.insert(Operation("vector.yield", op.results))
+    return outer
+
+
+class LegalizeMaskedVectorOuterProductOpsByDecomposition(
+    LegalizeVectorOuterProductOpsByDecomposition
+):
+    """One masked outer product for each tile, with the part of the mask that lies there."""
+
+    roots = (MASK,)
+    mirrors = "LegalizeMaskedVectorOuterProductOpsByDecomposition"
+
+    def match(self, op: Operation) -> Product | Reason:
+        inner = masked_op(op)
+        if inner and inner.is_a(OUTERPRODUCT):
+            return super().match(inner)
+        if any(is_decomposable(result.type) for result in op.results):
+            return wording.masks_no_product(op)
+        return wording.not_tile_multiple(op.results[0].type if op.results else op.operands[0].type)
+
+
+def _memory_origins(transfer: Transfer) -> list[tuple[int, ...]]:
+    step = 1 if rules.is_identity(transfer.map) else -1
+    return [origin[::step] for origin in origins(transfer.vector, transfer.op.place)]
+
+
+def _why_not_tiles(transfer: Transfer) -> Reason | None:
+    if not is_decomposable(transfer.vector):
+        return wording.not_tile_multiple(transfer.vector)
+    return next(transfer_blockers(transfer), None)
+
+
+def _rows_misfit(transfer: Transfer) -> Reason | None:
+    """In a buffer of vectors, a row of a tile must still be whole elements."""
+    element = element_of(transfer.base.type)
+    fits = not is_decomposable(element) and not GRANULE_BITS % (row_bits(element) or 1)
+    return None if fits else rules.of_vectors(transfer)
+
+
+class LegalizeTransferReadOpsByDecomposition(Pattern[None]):
+    """One read for each tile, at its place in the buffer and with its part of the mask."""
+
+    roots = (READ,)
+    mirrors = "LegalizeTransferReadOpsByDecomposition"
+
+    def match(self, op: Operation) -> Reason | None:
+        read = Transfer(op)
+        return _why_not_tiles(read) or _rows_misfit(read)
+
+    def rewrite(self, op: Operation, plan: None, edit: Rewriter) -> None:
+        read, make = Transfer(op), Emitter(edit)
+        tile, results = _tile_of(read.vector), []
+        attrs = {name: op.attrs[name] for name in ("permutation_map", "in_bounds")}
+        for number, origin in enumerate(_memory_origins(read)):
+            new = grouped(
+                READ,
+                [tile],
+                attrs,
+                base=read.base,
+                mask=make.tile_mask(read.mask, tile, origin),
+                indices=make.indices(read, origin),
+                padding=op.operand("padding"),
+            )
+            results.append(edit.insert(new, TILES.name(op.result, number)).result)
+        TILES.replace(op, results, edit)
+
+
+class LegalizeMultiTileTransferWriteAsStoreLoop(Pattern[None]):
+    """One loop over the rows of a tile, which stores that row of every tile."""
+
+    roots = (WRITE,)
+    mirrors = "LegalizeMultiTileTransferWriteAsStoreLoop"
+
+    def match(self, op: Operation) -> Reason | None:
+        write, instead = Transfer(op), "so each tile gets a write of its own"
+        if reason := _why_not_tiles(write):
+            return reason
+        if not isinstance(write.base.type, MemRefType):
+            return Reason(codes.STORE_LOOP_TENSOR, f"{write.base} is a tensor, {instead}")
+        if not rules.is_identity(write.map):
+            message = f"the map {write.map.body} transposes, {instead}"
+            return Reason(codes.STORE_LOOP_TRANSPOSED, message)
+        if write.mask and max(write.vector.shape) > _WIDEST_LOOP_MASK:
+            message = f"{write.mask.type} is more than [{_WIDEST_LOOP_MASK}] long, {instead}"
+            return Reason(codes.STORE_LOOP_MASK_TOO_WIDE, message)
+        return rules.of_vectors(write) or rules.in_mask_region(op, "a loop")
+
+    def hazards(self, op: Operation, plan: None) -> Iterator[Reason]:
+        write = Transfer(op)
+        if 0 in bounds.unguarded(write):
+            yield Reason(
+                codes.STORE_LOOP_ROW_BOUNDS,
+                f"the rows may be out of bounds, but the pass stores all {write.vector.shape[0]} * "
+                f"vscale of them in a loop that checks only the columns of {write.base}",
+            )
+
+    def rewrite(self, op: Operation, plan: None, edit: Rewriter) -> None:
+        write, make = Transfer(op), Emitter(edit)
+        tiles, base = TILES.parts(write.value, edit), _tile_of(write.vector).shape[0]
+        along_row = AffineMap.of_dims(2, 1)
+        body = make.loop(base)
+        with edit.at(body):
+            for tile, (row, column) in zip(tiles, _memory_origins(write), strict=True):
+                counter = body.arguments[0]
+                in_vector = make.moved(counter, row, "%vector_row")
+                indices = [
+                    make.binary("arith.addi", in_vector, write.indices[0], "%row"),
+                    make.moved(write.indices[1], column, "%col"),
+                ]
+                mask = write.mask and make.row_part(write.mask, in_vector, column, base)
+                value = make.row(tile, counter)
+                make.write(value, write.base, indices, mask, along_row, write.in_bounds[1:])
+            end = Operation("scf.yield")
+            end.spelling = IMPLICIT
+            edit.insert(end)
+        TILES.replace(op, (), edit)
+
+
+class LegalizeTransferWriteOpsByDecomposition(Pattern[None]):
+    """One write for each tile, at its place in the buffer and with its part of the mask."""
+
+    roots = (WRITE,)
+    mirrors = "LegalizeTransferWriteOpsByDecomposition"
+
+    def match(self, op: Operation) -> Reason | None:
+        write = Transfer(op)
+        return (
+            _why_not_tiles(write)
+            or _rows_misfit(write)
+            or rules.in_mask_region(op, "a write for each tile")
+        )
+
+    def rewrite(self, op: Operation, plan: None, edit: Rewriter) -> None:
+        write, make = Transfer(op), Emitter(edit)
+        tiles, target = TILES.parts(write.value, edit), write.base
+        for tile, origin in zip(tiles, _memory_origins(write), strict=True):
+            mask = make.tile_mask(write.mask, tile.type_as(VectorType), origin)
+            indices = make.indices(write, origin)
+            target = make.write(tile, target, indices, mask, write.map, write.in_bounds)
+        TILES.replace(op, [target] * len(op.results), edit)

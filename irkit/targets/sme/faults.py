@@ -1,0 +1,52 @@
+"""Faults that belong to no pattern of the pass."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from irkit.diagnostics.findings import Reason
+from irkit.dialects.constants import integer_of
+from irkit.dialects.vector.transfers import READ, WRITE, Transfer
+from irkit.ir.attributes import TRUE, Array
+from irkit.ir.core import Operation
+from irkit.ir.folds import Folded, InPlace
+from irkit.ir.types import FunctionType, shape_of
+from irkit.targets.sme import bounds, codes
+from irkit.targets.sme.rules import REJECTED
+from irkit.targets.sme.tiling import is_decomposable
+
+_VSCALES = (2, 4, 8, 16)  # SME's vectors are up to 2,048 bits long
+
+
+def fold_hazards(op: Operation, folded: Folded) -> Iterator[Reason]:
+    """The folds of transfers take vscale to be 1."""
+    if op.is_a(READ, WRITE) and isinstance(folded, InPlace):
+        flags = folded.attrs["in_bounds"]
+        assert isinstance(flags, Array)
+        yield from _static_bounds(Transfer(op), flags)
+
+
+def _static_bounds(transfer: Transfer, flags: Array) -> Iterator[Reason]:
+    for number in sorted(transfer.vector.scalable):
+        dim = transfer.map.positions[number] if number < len(flags.items) else None
+        if dim is None or transfer.in_bounds[number] or flags.items[number] != TRUE:
+            continue
+        size, start = shape_of(transfer.base.type)[dim], integer_of(transfer.indices[dim])
+        assert size is not None and start is not None
+        length = transfer.vector.shape[number]
+        vscale = next((each for each in _VSCALES if start + length * each > size), None)
+        if vscale and not bounds.is_masked_inside(transfer, dim):
+            does = "reads" if transfer.op.name == READ else "writes"
+            yield Reason(
+                codes.STATIC_BOUNDS_FOLD,
+                f"mlir-opt sets `in_bounds` since {length} elements from index {start} fit the "
+                f"{size} of {transfer.base}, but at vscale {vscale} this {does} {length * vscale}",
+            )
+
+
+def stale_constants(root: Operation) -> Iterator[tuple[Operation, Reason]]:
+    for op in root.walk():
+        type = op.result.type if op.is_a("func.constant") else None
+        if isinstance(type, FunctionType) and any(map(is_decomposable, type.inputs + type.results)):
+            message = f"the pass splits the signature of {op.attrs['value']}, but not this type"
+            yield op, Reason(codes.FUNC_CONSTANT_STALE, f"{message}; {REJECTED}")

@@ -1,0 +1,128 @@
+"""The preparing pattern that transposes through a tile of ZA."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from irkit.diagnostics import limits
+from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.words import count
+from irkit.dialects import arm_sme
+from irkit.dialects.vector.transfers import WRITE, Transfer
+from irkit.ir.affine import AffineMap
+from irkit.ir.core import Operation, Value
+from irkit.ir.types import INDEX, VectorType, width_of
+from irkit.rewrite.build import emit
+from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.transposes import TRANSPOSE
+from irkit.targets.sme import bounds, codes, rules
+from irkit.targets.sme.emit import Emitter
+from irkit.targets.sme.tiling import GRANULE_BITS, tile_type
+
+_TRANSPOSING = AffineMap.of_dims(2, 1, 0)
+
+
+class TransposedStore(NamedTuple):
+    write: Transfer
+    source: Value  # what is transposed
+
+
+class LowerIllegalTransposeStoreViaZA(Pattern[TransposedStore]):
+    """Puts the rows of a vector into a tile and stores that transposed, instead of a transpose."""
+
+    roots = (WRITE,)
+    mirrors = "LowerIllegalTransposeStoreViaZA"
+
+    def match(self, op: Operation) -> TransposedStore | Reason:
+        write = Transfer(op)
+        if message := rules.why_not_create_mask(write.mask):
+            return Reason(codes.ZA_STORE_MASK, message)
+        if not rules.is_identity(write.map):
+            message = f"the map is {write.map.body}, not the identity"
+            return Reason(codes.ZA_STORE_MAP_NOT_IDENTITY, message)
+        if not (transpose := write.value.defined_by(TRANSPOSE)):
+            message = (
+                f"{write.value} comes from {rules.source_text(write.value)}, not from a transpose"
+            )
+            return Reason(codes.ZA_STORE_NOT_TRANSPOSE, message)
+        source, type = transpose.operands[0], write.vector
+        if type.rank != 2:
+            message = f"{type} has {count(type.rank, 'dimension')}, not 2"
+            return Reason(codes.ZA_STORE_NOT_2D, message)
+        if rules.is_awkward(source.type_as(VectorType)) or not rules.is_awkward(type):
+            message = f"this writes {type}, not scalable rows by fixed columns as in [4]x2"
+            return Reason(codes.ZA_STORE_NOT_LEGAL_TO_ILLEGAL, message)
+        return _misfit(write, source) or TransposedStore(write, source)
+
+    def hazards(self, op: Operation, plan: TransposedStore) -> Iterator[Reason]:
+        write = plan.write
+        for dim in bounds.unguarded(write) if any(write.in_bounds) else ():
+            checked, other = ("rows", "columns")[:: -1 if dim else 1]
+            yield Reason(
+                codes.ZA_STORE_BOUNDS,
+                f"the pass gives this write a transposing map but does not swap `in_bounds`, so it "
+                f"checks the {other} of {write.base} and writes {checked} past the end",
+            )
+
+    def rewrite(self, op: Operation, plan: TransposedStore, edit: Rewriter) -> None:
+        make, write = Emitter(edit), plan.write
+        tile = tile_type(write.vector.element)
+        assert tile
+        base, (columns, rows) = tile.shape[0], write.vector.shape
+        height = min(rows, base)
+        if (total := rows // height * (columns // base)) > limits.TILES_PER_VALUE:
+            limit = f"the limit of {limits.TILES_PER_VALUE:,} tiles for a value"
+            raise IrkitError(f"{write.vector} is {total:,} tiles, which is past {limit}", op.place)
+        empty, target = emit(edit, arm_sme.GET_TILE, (), tile, "%tile"), write.base
+        for row, column in itertools.product(range(0, rows, height), range(0, columns, base)):
+            filled = empty
+            for number in range(height):
+                part = make.row_part(plan.source, row + number, column, base)
+                filled = make.insert(part, filled, number, "%tile")
+            mask = make.mask(tile, _mask_bounds(write, row, column, height, base, make))
+            indices = [make.moved(write.indices[0], column, "%row"), write.indices[1]]
+            if row:
+                indices[1] = make.binary("arith.addi", indices[1], make.index(row), "%col")
+            target = make.write(filled, target, indices, mask, _TRANSPOSING, write.in_bounds)
+        edit.replace(op, [target] * len(op.results))
+
+
+def _mask_bounds(
+    write: Transfer, row: int, column: int, height: int, base: int, make: Emitter
+) -> list[Value]:
+    """In memory order, where the source's rows are columns."""
+    if not (limits := bounds.bounds_of(write)):
+        return [make.scaled(base), make.index(height)]
+    down, across = limits.values()
+    if column:
+        down = make.binary("arith.subi", down, make.scaled(column), "%rows_left")
+    if row:
+        across = make.binary("arith.subi", across, make.index(row), "%cols_left")
+    return [down, make.binary("index.mins", across, make.index(height), "%cols")]
+
+
+def _misfit(write: Transfer, source: Value) -> Reason | None:
+    """mlir-opt derives a tile from the element's width, whether there is such a tile or not."""
+    element, (columns, rows) = write.vector.element, write.vector.shape
+    base = 0 if element == INDEX else GRANULE_BITS // (width_of(element) or 2 * GRANULE_BITS)
+    if rows == 1 and element != INDEX:
+        return Reason(codes.ZA_STORE_SHAPE, f"{source} ({source.type}) has only one row")
+    if base and columns % base:
+        message = f"{source} has [{columns}] columns, which is no multiple of a tile's [{base}]"
+        return Reason(codes.ZA_STORE_SHAPE, message)
+    through = f"the pass transposes {source} ({source.type}) through a tile"
+    if not arm_sme.holds(element):
+        message = f"{through}, but `arm_sme.get_tile` has none of {element}"
+        ending = rules.REJECTED if base else "mlir-opt crashes"
+        return Reason(codes.ZA_STORE_ELEMENT_TYPE, f"{message}; {ending}")
+    if rows > base and rows % base:
+        return Reason(
+            codes.ZA_STORE_RAGGED_ROWS,
+            f"{through}, {base} rows at a time, which leaves {rows % base} over; mlir-opt crashes "
+            "or rejects its own output",
+        )
+    return rules.of_vectors(write) or rules.in_mask_region(write.op, "a tile and its stores")
