@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from irkit.api import explain, load, lower, parse, slice_of
+from irkit.api import explain, load, lower, parse, slice_of, tiles
 from irkit.diagnostics.errors import IrkitError
 from irkit.syntax.module import Module
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-__all__ = ["IrkitError", "Module", "explain", "load", "lower", "parse", "slice_of"]
+__all__ = ["IrkitError", "Module", "explain", "load", "lower", "parse", "slice_of", "tiles"]
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:

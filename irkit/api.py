@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from irkit import dialects
@@ -15,6 +17,7 @@ from irkit.syntax.module import Module
 from irkit.syntax.text import looks_like_path, read_file, source_of
 from irkit.targets import amdgpu, mma, nvgpu, sme
 from irkit.targets.common.dataflow import find_value, slice_from
+from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
 from irkit.targets.common.target import Options, Target
 
@@ -98,6 +101,33 @@ def slice_of(
         return chain.slice
     help = "a chain starts from a vector.contract or an elementwise op whose result is used"
     raise IrkitError(f"{start} is in no chain of target {target}", place, help)
+
+
+def tiles(
+    module: Module | str,
+    vscale: int = 2,
+    *,
+    target: str = "sme",
+    bounds: Mapping[str, int] | None = None,
+    fold_ext: bool = False,
+) -> Tiles:
+    """Where the elements of each value lie: in SME tiles and ZA, in lanes, or in fragments.
+
+    `bounds` gives numbers for mask bounds and indices that are not constant: `{"%m": 11}`.
+    """
+    module = _module(module)
+    found, others = _survey(module, target, fold_ext), []
+    for other in TARGETS.values() if not found.layouts else ():
+        if other.name != target and any(map(other.is_candidate, module.root.walk())):
+            with suppress(IrkitError):  # a limit of a target that was not asked for
+                others += [other.name] if _survey(module, other.name, False).layouts else []
+    return replace(found, other_targets=tuple(others)).at(vscale, bounds)
+
+
+def _survey(module: Module, name: str, fold_ext: bool) -> Tiles:
+    target = _target(name)
+    report, edit = target.run(module.root, _options(name, fold_ext, None))
+    return Tiles(report.input, name, report.verdict, target.survey(module.root, report, edit), 1)
 
 
 def _module(module: Module | str) -> Module:

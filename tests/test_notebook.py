@@ -11,7 +11,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from tests.support.inputs import BIAS_RELU, ROOT
+from tests.support.inputs import BIAS_RELU, MATMUL, ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
@@ -34,6 +34,7 @@ def test_magics(tmp_path):
         "bound": "import irkit\nirkit.explain(k).verdict",
         "json": "%irkit explain k --json",
         "slice": "%irkit slice k %4 --direction forward",
+        "tiles": f"%irkit tiles {MATMUL} --target mma --bound %i=16",
         "opt": "%irkit opt k --convert-vector-to-gpu",
         "typo": "%%mlir k\nfunc.func @f() {\n  return %x : f32\n}",
         "absent": "%irkit explain absent",
@@ -48,6 +49,7 @@ def test_magics(tmp_path):
     assert plain(outputs["bound"]) == "'blocked'"
     assert json.loads(plain(outputs["json"]))["findings"][0]["line"] == 21
     assert "Forward slice of %4" in plain(outputs["slice"])
+    assert "%A[16, %k]" in outputs["tiles"][0].data["text/html"]
     assert "// $HOME {not_python}" in plain(outputs["opt"])
     assert "k:2:10" in plain(outputs["typo"])
     assert "no module called absent" in plain(outputs["absent"])

@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,12 +16,15 @@ from irkit import api
 from irkit.cli.opt import opt
 from irkit.cli.terminal import BAD_INPUT, GOOD, Terminal, status_of
 from irkit.diagnostics.errors import IrkitError
+from irkit.render.tiles.pictures import tiles_svg
 from irkit.render.views import as_page
 from irkit.rewrite.trace import Trace
 from irkit.syntax.module import Module
+from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
 
-R = TypeVar("R", Report, Trace, Slice)
+C = TypeVar("C", bound=Callable[..., Any])
+R = TypeVar("R", Report, Trace, Slice, Tiles)
 
 
 class _Verbs(click.Group):
@@ -52,13 +56,16 @@ def cli() -> None:
 notes_option = click.option(
     "--all", "notes", is_flag=True, help="Add notes: why each other pattern declined."
 )
-target_option = click.option(
-    "--target",
-    type=click.Choice(list(api.TARGETS)),
-    default="mma",
-    show_default=True,
-    help="The lowering.",
-)
+
+
+def _target_option(default: str) -> Callable[[C], C]:
+    names = click.Choice(list(api.TARGETS))
+    return click.option(
+        "--target", type=names, default=default, show_default=True, help="The lowering."
+    )
+
+
+target_option = _target_option("mma")
 fold_option = click.option(
     "--fold-ext", is_flag=True, help="First fold arith.extf and arith.extsi into contracts."
 )
@@ -69,15 +76,18 @@ backend_option = click.option(
 )
 
 
-def _check_page(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+def _check_page(_context: click.Context, option: click.Parameter, name: str | None) -> str | None:
     """`--html *.mlir` must not turn the first kernel into a page."""
+    kind = str(option.name)
     if name == "-":
         raise click.BadParameter("give the name of a file.")
     with suppress(OSError, RuntimeError):  # writing will report these
         if name and (path := Path(name).expanduser()).is_file():
             with path.open("rb") as file:
-                if file.read(256).lstrip()[:1] not in (b"", b"<") and path.suffix != ".html":
-                    raise click.BadParameter(f"{name} exists and is not HTML, so it is kept.")
+                if file.read(256).lstrip()[:1] not in (b"", b"<") and path.suffix != f".{kind}":
+                    raise click.BadParameter(
+                        f"{name} exists and is not {kind.upper()}, so it is kept."
+                    )
     return name
 
 
@@ -127,7 +137,8 @@ def _deliver(
             status = BAD_INPUT
         else:
             show(result)
-            status = max(status, GOOD if isinstance(result, Slice) else status_of(result.verdict))
+            if isinstance(result, Report | Trace):
+                status = max(status, status_of(result.verdict))
     return status
 
 
@@ -209,6 +220,56 @@ def slice_command(
     if not chains:
         terminal.complain(f"{file} has no chain; name a value to see its slice.")
     return _deliver(terminal, [chain.slice for chain in chains], html, terminal.show)
+
+
+def _read_bounds(
+    _context: click.Context, _option: click.Parameter, pairs: Sequence[str]
+) -> dict[str, int]:
+    try:
+        return {name.strip(): int(number) for name, number in (pair.split("=") for pair in pairs)}
+    except ValueError:
+        raise click.BadParameter("give a name and a whole number, such as %m=11.") from None
+
+
+@cli.command()
+@click.argument("file")
+@click.option("--vscale", default=2, show_default=True, help="The vector length over 128 bits.")
+@click.option(
+    "--bound",
+    "bounds",
+    metavar="NAME=N",
+    multiple=True,
+    callback=_read_bounds,
+    help="A number for a mask bound or an index that is not constant. May be repeated.",
+)
+@_target_option("sme")
+@fold_option
+@_html
+@click.option("--svg", metavar="OUT", callback=_check_page, help="Also write the pictures as SVG.")
+@click.pass_obj
+def tiles(
+    terminal: Terminal,
+    file: str,
+    vscale: int,
+    bounds: dict[str, int],
+    target: str,
+    fold_ext: bool,
+    html: str | None,
+    svg: str | None,
+) -> int:
+    """Show where each value lies: in SME tiles and ZA, in lanes, or in fragments."""
+    work = partial(api.tiles, vscale=vscale, target=target, fold_ext=fold_ext)
+    results = list(_each(terminal, [file], work))
+    found = [each for each in results if isinstance(each, Tiles)]
+    # A bound may be meant for any one chunk. One that no chunk has is an error.
+    stray = {name for name in bounds if not any(each.takes(name) for each in found)}
+    for number, each in enumerate(results):
+        if isinstance(each, Tiles):
+            own = {name: bounds[name] for name in bounds if name in stray or each.takes(name)}
+            results[number] = each.at(vscale, own)
+    if svg and found:
+        terminal.write(svg, tiles_svg(each for each in results if isinstance(each, Tiles)))
+    return _deliver(terminal, results, html, terminal.show)
 
 
 cli.add_command(opt)

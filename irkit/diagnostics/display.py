@@ -32,3 +32,11 @@ class Displayable:
 
     def __repr__(self) -> str:
         return str(_views().as_text(self))
+
+
+class Drawable(Displayable):
+    """A result that is also a picture."""
+
+    def to_svg(self) -> str:
+        """This result as one SVG document."""
+        return str(_views().as_svg(self))

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
 
 from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.registry import Trait
 from irkit.ir.types import FunctionType
+
+N = TypeVar("N", bound=Hashable)
 
 
 def successors_of(block: Block) -> tuple[Block, ...]:
@@ -17,18 +20,19 @@ def reachable_blocks(region: Region, avoiding: Block | None = None) -> list[Bloc
     """The blocks that control can reach, each after those that dominate it."""
     if not region.blocks or region.blocks[0] is avoiding:
         return []
-    entry = region.blocks[0]
-    seen = {entry, avoiding}
-    finished = []
-    stack = [(entry, iter(successors_of(entry)))]
+    return reverse_postorder(
+        region.blocks[0], lambda block: (s for s in successors_of(block) if s is not avoiding)
+    )
+
+
+def reverse_postorder(entry: N, successors: Callable[[N], Iterable[N]]) -> list[N]:
+    seen, finished, stack = {entry}, [], [(entry, iter(successors(entry)))]
     while stack:
-        block, successors = stack[-1]
-        if successor := next((s for s in successors if s not in seen), None):
+        if successor := next((node for node in stack[-1][1] if node not in seen), None):
             seen.add(successor)
-            stack.append((successor, iter(successors_of(successor))))
+            stack.append((successor, iter(successors(successor))))
         else:
-            finished.append(block)
-            stack.pop()
+            finished.append(stack.pop()[0])
     return finished[::-1]
 
 

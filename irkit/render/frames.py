@@ -11,8 +11,10 @@ from irkit.diagnostics.words import commas
 from irkit.ir.structure import function_of
 from irkit.ir.written import IMPLICIT
 from irkit.render.summary import path_text
+from irkit.render.tiles import tables
 from irkit.rewrite.trace import Step
 from irkit.syntax.module import Module
+from irkit.targets.common.layouts import Layout
 from irkit.targets.common.records import Slice
 
 
@@ -75,3 +77,10 @@ def steps_frame(steps: Iterable[Step]) -> DataFrame:
         "step phase pattern op line summary mirrors",
         ((s.number, s.phase, s.pattern, s.op, s.line, s.summary, s.mirrors) for s in steps),
     )
+
+
+def layouts_frame(layouts: Sequence[Layout]) -> DataFrame:
+    columns = tables.COLUMNS[type(layouts[0]) if layouts else Layout]
+    rows = [row for layout in layouts for row in tables.frame_rows(layout)]
+    # Without this, a column of numbers with a gap in it would turn into floats.
+    return DataFrame(rows, columns=columns.split(), dtype=object).convert_dtypes()

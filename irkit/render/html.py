@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -12,7 +11,19 @@ from irkit.diagnostics.words import count
 from irkit.render import theme
 from irkit.render.graph import svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
-from irkit.render.markup import attribute, caption, card, escape, fold, heading, prose, tag
+from irkit.render.markup import (
+    SMALL,
+    caption,
+    card,
+    columns,
+    escape,
+    fold,
+    heading,
+    image,
+    more,
+    prose,
+    tag,
+)
 from irkit.render.summary import SYMBOLS, findings_to_show, headline, path_text, sentence, short
 from irkit.render.text import slice_title, trace_title
 from irkit.rewrite.trace import Step, Trace
@@ -30,28 +41,18 @@ _BADGES = {
     "miscompiles": (theme.PAPER, theme.ORANGE),
     "fails": (theme.PAPER, theme.INK),
 }
-_SMALL = f"color:{theme.MUTED};font-size:12px"
 
 
 def _badge(verdict: str, target: str = "") -> str:
     ink, wash = _BADGES.get(verdict, (theme.BLUE, theme.BLUE_WASH))
     pill = f"color:{ink};background-color:{wash};font-weight:bold;font-size:12.5px"
     pill += ";border-radius:12px;padding:3px 10px"
-    aside = tag("span", escape(f"target {target}"), f"{_SMALL};margin-right:10px") if target else ""
+    aside = tag("span", escape(f"target {target}"), f"{SMALL};margin-right:10px") if target else ""
     return aside + tag("span", f"{SYMBOLS[verdict]} {verdict}", pill)
 
 
-def _columns(*cells: tuple[str, str], style: str = "") -> str:
-    """Side by side, or one under the other where the page is narrow."""
-    inner = "".join(tag("div", cell, f"{size};min-width:0") for size, cell in cells)
-    return tag("div", inner, f"display:flex;flex-wrap:wrap;{style}")
-
-
 def _picture(slice: Slice) -> str:
-    data = base64.b64encode(svg_of(slice).encode()).decode()
-    alt = attribute(slice_title(slice))
-    style = f"max-width:100%;background-color:{theme.PAPER}"
-    return f'<img src="data:image/svg+xml;base64,{data}" alt="{alt}" style="{style}">'
+    return image(svg_of(slice), slice_title(slice))
 
 
 def _legend(slice: Slice) -> str:
@@ -67,7 +68,7 @@ def _legend(slice: Slice) -> str:
         for text, used in entries.items()
         if used
     )
-    return tag("div", " ".join(shown), f"{_SMALL};max-width:340px")
+    return tag("div", " ".join(shown), f"{SMALL};max-width:340px")
 
 
 def _slice_view(slice: Slice) -> str:
@@ -79,14 +80,14 @@ def _slice_view(slice: Slice) -> str:
     )
     text += fold("Full lines", listing(source, lines, findings, full=True))
     graph = caption("Slice", "numbers are lines") + _picture(slice) + _legend(slice)
-    return _columns(("flex:1 1 440px;margin-right:18px", text), ("flex:0 1 auto", graph))
+    return columns(("flex:1 1 440px;margin-right:18px", text), ("flex:0 1 auto", graph))
 
 
 def _finding(finding: Finding) -> str:
     colour = theme.MUTED if finding.kind == "note" else theme.ORANGE
     left = (
         tag("b", f"{SYMBOLS[finding.kind]} {finding.kind.title()}", f"color:{colour}")
-        + tag("div", f"line {finding.line}:{finding.column}", _SMALL)
+        + tag("div", f"line {finding.line}:{finding.column}", SMALL)
         + tag("div", escape(finding.code), theme.MONO)
     )
     asides = [f"Line {place.line}: {label}" for place, label in finding.related]
@@ -94,26 +95,16 @@ def _finding(finding: Finding) -> str:
         asides.append(f"Path from the root: {path_text(path)}")
     right = (
         tag("b", prose(sentence(finding.message)))
-        + "".join(tag("div", escape(aside), _SMALL) for aside in asides)
+        + "".join(tag("div", escape(aside), SMALL) for aside in asides)
         + tag("div", f"<b>Help</b> {prose(finding.help)}", "margin-top:4px")
     )
     rule = f"border-top:1px solid {theme.RULE};padding-top:10px;margin-top:10px"
-    return _columns(("flex:0 0 170px", left), ("flex:1 1 360px", right), style=rule)
-
-
-def _more(total: int, most: int, noun: str, where: str) -> str:
-    if total <= most:
-        return ""
-    return tag(
-        "div",
-        prose(f"{count(total - most, f'more {noun}')}: see `{where}`."),
-        f"{_SMALL};margin-top:8px",
-    )
+    return columns(("flex:0 0 170px", left), ("flex:1 1 360px", right), style=rule)
 
 
 def _findings(findings: Sequence[Finding]) -> str:
     shown = "".join(map(_finding, findings[:_MOST_FINDINGS]))
-    return shown + _more(len(findings), _MOST_FINDINGS, "finding", ".to_frame()")
+    return shown + more(len(findings), _MOST_FINDINGS, "finding", ".to_frame()")
 
 
 def _chain_title(chain: Chain) -> str:
@@ -164,7 +155,7 @@ def report_html(report: Report) -> str:
     parts = [heading(*headline(report)), *body]
     for chain in chains[_OPEN_CHAINS:_MOST_CHAINS]:
         parts.append(fold(_chain_title(chain), _slice_view(chain.slice)))
-    parts.append(_more(len(chains), _MOST_CHAINS, "chain", ".chains"))
+    parts.append(more(len(chains), _MOST_CHAINS, "chain", ".chains"))
     functions = {chain.function for chain in report.chains}
     name = f"@{functions.pop()} in " if len(functions) == 1 and "" not in functions else ""
     return card(name + report.source, _badge(report.verdict, report.target), "".join(parts))
@@ -188,10 +179,10 @@ def module_html(module: Module) -> str:
 def _step(step: Step) -> str:
     mirrors = f" In LLVM: {step.mirrors}." if step.mirrors not in ("", step.pattern) else ""
     title = tag("b", escape(f"{step.number}. {step.pattern}")) + tag(
-        "span", escape(f" on {step.op}, line {step.line}"), _SMALL
+        "span", escape(f" on {step.op}, line {step.line}"), SMALL
     )
     about = tag(
-        "div", prose(step.summary) + tag("span", escape(mirrors), _SMALL), "margin-bottom:4px"
+        "div", prose(step.summary) + tag("span", escape(mirrors), SMALL), "margin-bottom:4px"
     )
     return tag(
         "div", title + about + (diff_listing(step.diff) if step.diff else ""), "margin:10px 0"
@@ -199,7 +190,7 @@ def _step(step: Step) -> str:
 
 
 def step_html(step: Step) -> str:
-    return card(step.place.source.name, tag("span", escape(step.phase), _SMALL), _step(step))
+    return card(step.place.source.name, tag("span", escape(step.phase), SMALL), _step(step))
 
 
 def trace_html(trace: Trace) -> str:
@@ -212,7 +203,7 @@ def trace_html(trace: Trace) -> str:
     for phase, steps in groupby(trace.steps[:_MOST_STEPS], lambda step: step.phase):
         views = list(map(_step, steps))
         parts.append(fold(f"{phase}: {count(len(views), 'step')}", "".join(views)))
-    parts.append(_more(len(trace.steps), _MOST_STEPS, "step", ".steps"))
+    parts.append(more(len(trace.steps), _MOST_STEPS, "step", ".steps"))
     parts.append(_findings(trace.findings))
     if trace.steps and not trace.error:
         parts += [caption("Result"), whole_text(str(trace.result))]

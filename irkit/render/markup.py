@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import base64
 import html
 import re
 
 from irkit.diagnostics.excerpt import printable
+from irkit.diagnostics.words import count
 from irkit.render import theme
+
+SMALL = f"color:{theme.MUTED};font-size:12px"
 
 
 def escape(text: str) -> str:
@@ -44,6 +48,28 @@ def framed(inner: str) -> str:
 def fold(summary: str, inner: str) -> str:
     label = tag("summary", escape(summary), f"color:{theme.BLUE};cursor:pointer;font-size:12px")
     return tag("details", label + inner, "margin-top:6px")
+
+
+def columns(*cells: tuple[str, str], style: str = "") -> str:
+    """Side by side, or one under the other where the page is narrow."""
+    inner = "".join(tag("div", cell, f"{size};min-width:0") for size, cell in cells)
+    return tag("div", inner, f"display:flex;flex-wrap:wrap;{style}")
+
+
+def more(total: int, most: int, noun: str, where: str) -> str:
+    if total <= most:
+        return ""
+    return tag(
+        "div",
+        prose(f"{count(total - most, f'more {noun}')}: see `{where}`."),
+        f"{SMALL};margin-top:8px",
+    )
+
+
+def image(svg: str, alt: str) -> str:
+    data = base64.b64encode(svg.encode()).decode()
+    style = f"max-width:100%;background-color:{theme.PAPER}"
+    return f'<img src="data:image/svg+xml;base64,{data}" alt="{attribute(alt)}" style="{style}">'
 
 
 def card(title: str, badge: str, inner: str) -> str:

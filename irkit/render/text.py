@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from click import style
 
@@ -106,9 +106,14 @@ def slice_text(slice: Slice) -> str:
         marks = "".join(f" [{finding.kind}: {finding.code}]" for finding in member.findings)
         role = "root" if member.root else member.role
         rows.append((str(member.line), member.value, member.op, role, member.reason + marks))
+    return "\n".join([style(printable(slice_title(slice)), bold=True), *table_lines(rows)])
+
+
+def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows in aligned columns. The first names them."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = (printable("  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
-    return "\n".join([style(printable(slice_title(slice)), bold=True), _quiet(next(lines)), *lines])
+    lines = [printable("  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
+    return [*map(_quiet, lines[:1]), *lines[1:]]
 
 
 def _step_title(step: Step) -> str:

@@ -8,6 +8,7 @@ SHADE = "#eef0f2"
 # Blue and orange stay apart for every common kind of colour blindness.
 BLUE = "#0063a0"
 BLUE_WASH = "#e3f0f9"
+BLUE_TINT = "#b7d9f0"
 BLUE_BAR = "#7db8de"
 ORANGE = "#933a00"
 ORANGE_LINE = "#b34700"

@@ -9,14 +9,16 @@ from click import unstyle
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.render import text
+from irkit.render.tiles import text as tile_text
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
+from irkit.targets.common.layouts import Layout, Tiles
 from irkit.targets.common.records import Chain, Report, Slice
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Record = Module | Report | Chain | Slice | Trace | Step
+Record = Module | Report | Chain | Slice | Trace | Step | Tiles | Layout
 
 
 def text_parts(record: Record) -> Iterator[str]:
@@ -34,6 +36,10 @@ def text_parts(record: Record) -> Iterator[str]:
             yield text.step_text(record)
         case Trace():
             yield from text.trace_parts(record)
+        case Tiles():
+            yield from tile_text.tiles_parts(record)
+        case Layout():
+            yield tile_text.layout_text(record)
 
 
 def as_text(record: Record) -> str:
@@ -44,6 +50,7 @@ def as_text(record: Record) -> str:
 
 def as_html(record: Record | IrkitError) -> str:
     from irkit.render import html
+    from irkit.render.tiles import html as tile_html
 
     match record:
         case IrkitError():
@@ -60,6 +67,18 @@ def as_html(record: Record | IrkitError) -> str:
             return html.step_html(record)
         case Trace():
             return html.trace_html(record)
+        case Tiles():
+            return tile_html.tiles_html(record)
+        case Layout():
+            return tile_html.layout_html(record)
+
+
+def as_svg(record: Tiles | Layout) -> str:
+    from irkit.render.tiles import pictures
+
+    return (
+        pictures.tiles_svg([record]) if isinstance(record, Tiles) else pictures.layout_svg(record)
+    )
 
 
 def as_page(records: Iterable[Record | IrkitError]) -> str:
@@ -84,3 +103,7 @@ def as_frame(record: Record) -> DataFrame:
             return frames.steps_frame([record])
         case Trace():
             return frames.steps_frame(record.steps)
+        case Tiles():
+            return frames.layouts_frame(record.layouts)
+        case Layout():
+            return frames.layouts_frame([record])

@@ -3,6 +3,7 @@
 from functools import partial
 
 from irkit.targets.amdgpu.run import MASKED_LOADS, READS, is_candidate, run_passes
+from irkit.targets.amdgpu.survey import survey
 from irkit.targets.common.target import Target
 
 TARGETS = (
@@ -14,5 +15,6 @@ TARGETS = (
             "amdgpu-maskedload-to-load": partial(run_passes, (MASKED_LOADS,)),
         },
         is_candidate,
+        survey,
     ),
 )

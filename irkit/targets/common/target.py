@@ -9,6 +9,7 @@ from typing import NamedTuple
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.layouts import Survey
 from irkit.targets.common.records import Report
 
 
@@ -29,6 +30,8 @@ class Target:
     passes: Mapping[str, Convert]  # by mlir-opt's flag, with its options: `name=option=value`
     # Whether an op is a sign that the user may have meant this target.
     is_candidate: Callable[[Operation], bool]
+    # Reads layouts off the module as written, and the report and rewriter of a run on it.
+    survey: Callable[[Operation, Report, Rewriter], Survey]
     backends: tuple[str, ...] = ()
     folds_extensions: bool = False
 

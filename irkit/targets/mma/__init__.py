@@ -6,6 +6,7 @@ from irkit.targets.common.target import Target
 from irkit.targets.mma import extensions, pipeline
 from irkit.targets.mma.run import LOWERING
 from irkit.targets.mma.slicing import is_root
+from irkit.targets.mma.survey import survey
 
 _run = partial(pipeline.run_pass, LOWERING)
 TARGET = Target(
@@ -13,6 +14,7 @@ TARGET = Target(
     _run,
     {"convert-vector-to-gpu": _run, extensions.FLAG: pipeline.fold_pass},
     is_root,
+    survey,
     backends=("nvvm", "spirv"),
     folds_extensions=True,
 )

@@ -6,6 +6,7 @@ from irkit.targets.common.target import Target
 from irkit.targets.mma import pipeline
 from irkit.targets.mma.slicing import is_root
 from irkit.targets.nvgpu.run import LOWERING
+from irkit.targets.nvgpu.survey import survey
 
 _run = partial(pipeline.run_pass, LOWERING)
 TARGET = Target(
@@ -13,6 +14,7 @@ TARGET = Target(
     _run,
     {"convert-vector-to-gpu=use-nvgpu=true": _run},
     is_root,
+    survey,
     backends=("nvvm",),
     folds_extensions=True,
 )

@@ -1,0 +1,1 @@
+"""Views of what `irkit.tiles` returns: words, tables and pictures."""

@@ -1,0 +1,67 @@
+"""For each fragment of a kernel, the lane and register that hold each element."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.transfers import WRITE
+from irkit.ir.core import Operation, Value
+from irkit.ir.structure import carried
+from irkit.ir.types import VectorType
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.indices import Indices
+from irkit.targets.common.layouts import Cell, LaneLayout, Survey
+from irkit.targets.common.records import Report
+from irkit.targets.common.surveying import Subjects, rewind
+from irkit.targets.mma.survey import converted
+from irkit.targets.nvgpu.layout import BLOCK_ROWS, LANES, Layout, role_of
+
+_MOVERS = ("nvgpu.ldmatrix", "vector.load", "memref.load", "vector.store")
+
+
+def _cells(layout: Layout, register: int) -> list[Cell]:
+    cells = []
+    for lane in range(LANES):
+        for element in range(layout.per_register):
+            row, column = layout.position(lane, register, element)
+            assert isinstance(row, int) and isinstance(column, int)
+            cells.append(Cell(row, column, lane, register, element))
+    return cells
+
+
+def survey(_written: Operation, report: Report, edit: Rewriter) -> Survey:
+    steps, subjects = rewind(edit), Subjects(report.findings)
+    via = {step.op: op.name for step in steps for op in step.inserted if op.name in _MOVERS}
+    roles: dict[Value, str] = {}
+    found, notes = [], []
+    for value, op, _ in converted(steps):
+        for initial, *copies in carried(op) if op.is_a("scf.for") else ():
+            roles.update(dict.fromkeys(copies, roles.get(initial, "C")))
+        role = "C" if op.is_a(CONTRACT, WRITE) else roles.get(value) or role_of(value)
+        layout = Layout(value.type_as(VectorType), role)
+        roles.setdefault(value, layout.role)
+        if not (layout.exists and layout.is_whole):
+            notes.append(
+                f"{value} on line {op.place.line} has no lane map: {value.type} is not made of "
+                "whole registers."
+            )
+        else:
+            found.append((value, op, layout))
+
+    def lay_out(indices: Indices) -> list[LaneLayout]:
+        return [
+            LaneLayout(
+                *subjects.of(value, op, indices)._replace(shape=layout.tile.shape),
+                layout.role,
+                str(layout.per_lane),
+                layout.registers,
+                layout.per_register,
+                (BLOCK_ROWS, layout.block_columns),
+                via.get(op, ""),
+                partial(_cells, layout),
+            )
+            for value, op, layout in found
+        ]
+
+    return Survey(lay_out, "vector that is spread over the lanes of a warp", notes=tuple(notes))
