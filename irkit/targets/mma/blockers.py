@@ -14,11 +14,13 @@ from irkit.ir.attributes import Dense, OpaqueAttribute
 from irkit.ir.core import Block, Operation, Value
 from irkit.ir.structure import carried, definer_of
 from irkit.ir.types import shape_of
+from irkit.targets.common.guesses import folded_text
+from irkit.targets.common.transposes import TRANSPOSE, transposed_source
 from irkit.targets.mma import codes
-from irkit.targets.mma.prepare import GOAL, TRANSPOSE, transposed_source, why_not_goal
+from irkit.targets.mma.prepare import GOAL, why_not_goal
 from irkit.targets.mma.roles import ELEMENTWISE, INTEGER_EXTENSIONS
 from irkit.targets.mma.transfers import transfer_blockers
-from irkit.targets.mma.unsupported import USE_FOR, folded_text, why_unsupported
+from irkit.targets.mma.unsupported import USE_FOR, why_unsupported
 
 
 def origin_text(value: Value) -> str:

@@ -18,11 +18,11 @@ from irkit.ir.types import F64, TensorType, element_of
 from irkit.ir.verify import violations
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes as common_codes
+from irkit.targets.common.guesses import kept_by_guess
 from irkit.targets.common.reach import search
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.mma import codes
 from irkit.targets.mma.convert import Conversion
-from irkit.targets.mma.unsupported import kept_by_guess
 
 REJECTED = "mlir-opt then rejects its own output"
 _CODE_OF_RULE = {

@@ -54,7 +54,7 @@ def _run(
 
     graph, blockers = slicing.prepare(lowering, edit)
     report = ReportBuilder(graph, options.backend)
-    slicing.note_erased(edit, written_roots, graph, report)
+    report.note_gone(edit, written_roots, {root.place for root in graph.roots})
     slicing.note_untouched(edit.root, lowering.preparing(edit.root), report)
     for op, reason in declined_folds:
         (report.advise if reason.code is codes.FOLD_NOT_VISITED else report.note)(op, reason)

@@ -5,26 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from irkit.diagnostics.findings import Reason, Related
+from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import commas
 from irkit.dialects.vector.contract import CONTRACT, iterators_of, kind_of, maps_of
 from irkit.dialects.vector.masks import MASK
 from irkit.dialects.vector.ops import ADD, permutation_of
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap
-from irkit.ir.attributes import Array, IntArray
+from irkit.ir.attributes import Array
 from irkit.ir.core import Operation, Value
 from irkit.ir.signature import SEGMENTS
 from irkit.ir.types import VectorType
 from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
-from irkit.targets.common import codes as common_codes
 from irkit.targets.common.memory import Writers
+from irkit.targets.common.transposes import (
+    TRANSPOSE,
+    TransposedRead,
+    moved_past_write,
+    transposed,
+    transposed_source,
+)
 from irkit.targets.mma import codes
 
-TRANSPOSE = "vector.transpose"
-EXTENSIONS = ("arith.extsi", "arith.extui", "arith.extf")
 GOAL = ("mk", "kn", "mn")
 
 
@@ -111,20 +115,7 @@ class PrepareContractToGPUMMA(Pattern[Relayout]):
         edit.replace(op, edit.insert(contract).results)
 
     def _transposed(self, value: Value, edit: Rewriter) -> Value:
-        type = value.type_as(VectorType).permuted((1, 0))
-        transpose = Operation(TRANSPOSE, [value], [type], {"permutation": IntArray((1, 0))})
-        return edit.insert(transpose, derived(value.name, "t")).result
-
-
-class TransposedRead(NamedTuple):
-    read: Operation
-    extension: Operation | None
-
-
-def transposed_source(transpose: Operation) -> tuple[Value, Operation | None]:
-    """What is transposed, looking through one extension, and that extension."""
-    extension = transpose.operands[0].defined_by(*EXTENSIONS)
-    return (extension or transpose).operands[0], extension
+        return transposed(value, (1, 0), edit)
 
 
 class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
@@ -149,15 +140,7 @@ class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
         return TransposedRead(read, extension)
 
     def hazards(self, op: Operation, plan: TransposedRead) -> Iterator[Reason]:
-        if write := self._writers.between(plan.read, op):
-            does = "may write" if write.definition else "irkit does not know, and guesses writes"
-            yield Reason(
-                common_codes.READ_MOVED_PAST_WRITE,
-                f"to transpose it for line {op.place.line}, mlir-opt moves this read there, past "
-                f"line {write.place.line}, which {does} to {Transfer(plan.read).base}",
-                at=plan.read.place,
-                related=(Related(write.place, "the read moves past this"),),
-            )
+        return moved_past_write(plan.read, op, self._writers)
 
     def rewrite(self, op: Operation, plan: TransposedRead, edit: Rewriter) -> None:
         old, type = Transfer(plan.read), op.result.type_as(VectorType)

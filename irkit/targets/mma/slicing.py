@@ -9,16 +9,16 @@ from typing import NamedTuple
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.core import Operation
-from irkit.rewrite.greedy import ERASE_DEAD, by_root, run_greedily
+from irkit.rewrite.greedy import by_root, run_greedily
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
-from irkit.targets.common import codes as common_codes
 from irkit.targets.common.chains import ChainGraph, has_vector
 from irkit.targets.common.memory import Writers
 from irkit.targets.common.records import Wording
 from irkit.targets.common.reporting import ReportBuilder
+from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.mma.blockers import Rules, blockers_of, cause_behind
-from irkit.targets.mma.prepare import TRANSPOSE, CombineTransferReadOpTranspose
+from irkit.targets.mma.prepare import CombineTransferReadOpTranspose
 from irkit.targets.mma.roles import ELEMENTWISE
 
 # Converts the accepted ops, reports on them, and returns the role of each op that chooses one.
@@ -85,21 +85,6 @@ def report_blockers(blockers: list[Blocker], report: ReportBuilder) -> None:
             # Both operands of one contract may each need a transpose.
             added = op.made_by and op.is_a(TRANSPOSE)
             report.add(op, reason, (op.place, reason.message) if added else None)
-
-
-def note_erased(
-    edit: Rewriter, written_roots: list[Operation], graph: ChainGraph, report: ReportBuilder
-) -> None:
-    remaining = {root.place for root in graph.roots}
-    folded = {c.op.place for c in edit.changes if c.rule is not ERASE_DEAD and c.op.block is None}
-    for op in written_roots:
-        if op.place not in remaining:
-            folds = op.place in folded
-            fate = "folds away" if folds else "has no effect on any result, so mlir-opt erases it"
-            help = "Nothing needs to change." if folds else ""
-            report.note_erased(
-                op, Reason(common_codes.ROOT_ERASED, f"this `{op.name}` {fate}", help)
-            )
 
 
 def note_untouched(root: Operation, patterns: list[AnyPattern], report: ReportBuilder) -> None:

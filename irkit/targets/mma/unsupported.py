@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from irkit.diagnostics.findings import Reason
@@ -12,8 +11,9 @@ from irkit.dialects.vector.transfers import WRITE
 from irkit.ir.core import Operation
 from irkit.ir.registry import DEFINITIONS, Trait
 from irkit.ir.types import VectorType
+from irkit.targets.common.guesses import folded_text, kept_by_guess, unknown_spelling
+from irkit.targets.common.transposes import TRANSPOSE, transposed_source
 from irkit.targets.mma import codes
-from irkit.targets.mma.prepare import TRANSPOSE, transposed_source
 
 USE_FOR = "Use `scf.for`, or keep the vector in memory between iterations."
 _THROUGH_MEMORY = "Write the vector to a memref, and pass that instead."
@@ -86,23 +86,7 @@ def _transpose(op: Operation) -> Reason:
     return Reason(codes.UNSUPPORTED_OP, message, f"{help}.")
 
 
-def kept_by_guess(ops: Iterable[Operation]) -> str:
-    """A clause that owns up, if one of `ops` stays only because irkit does not know it."""
-    for op in ops:
-        if op.definition is None and op.results and not any(result.uses for result in op.results):
-            return f"; irkit does not know `{op.name}`, and guesses that it stays though unused"
-    return ""
-
-
-def folded_text(op: Operation) -> str:
-    return f" (this `{op.place.op}` folds to it)" if op.made_by else ""
-
-
 def _opaque(op: Operation, message: str) -> Reason:
     if op.name not in DEFINITIONS:
         return Reason(codes.UNSUPPORTED_OP, message + kept_by_guess([op]))
-    return Reason(
-        codes.UNSUPPORTED_OP,
-        f"irkit does not know this spelling of `{op.name}`; it may be that of another LLVM release",
-        "Print the module in generic form, or as 22.1 spells it.",
-    )
+    return unknown_spelling(op, codes.UNSUPPORTED_OP)
