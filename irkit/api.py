@@ -54,7 +54,7 @@ def explain(
     options = _options(target, fold_ext, backend)
     root = _module(module).root
     report = _target(target).run(root, options)[0]
-    if report.verdict != "nothing-to-convert":
+    if report.verdict != "nothing-to-convert" or report.findings:
         return report
     others = [
         other.name

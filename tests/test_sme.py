@@ -1,15 +1,26 @@
 """Target `sme` against mlir-opt 22.1, and what it tells the user."""
 
+import itertools
+import random
 import re
 
 import pytest
 
 import irkit
+from irkit.rewrite.one_to_n import apply_all, attempt_all
+from irkit.rewrite.rewriter import Rewriter
+from irkit.syntax.printer import print_root
+from irkit.targets.sme import codes, rules, run
+from irkit.targets.sme.emit import Emitter
 from tests.support import oracle, tiled
-from tests.support.inputs import assert_same_as_mlir_opt, cases, shared_chunks
+from tests.support.inputs import REPORTS, assert_same_as_mlir_opt, cases, command, shared_chunks
 
 PASS = "--arm-sme-vector-legalization"
 CASES = cases("sme")
+
+
+def case_text(name):
+    return CASES[0].with_stem(name).read_text()
 
 
 def codes_of(findings, *kinds):
@@ -70,5 +81,390 @@ def test_random_programs_give_the_same_ir_and_a_true_verdict(seed):
     assert all(chain.findings for chain in report.chains if chain.verdict != "converts")
     if report.verdict == "blocked":
         # mlir-opt names only the first blocker.
-        named = re.search(r":(\d+):\d+: error: failed to legalize", oracle.run(text, PASS).stderr)
-        assert int(named[1]) in {f.line for f in report.findings if f.kind == "blocker"}
+        line = re.search(
+            r":(\d+):(\d+:)? error: failed to legalize", oracle.run(text, PASS).stderr
+        )[1]
+        lines = {f.line for f in report.findings if f.kind == "blocker"}
+        assert int(line) in lines or line == "0"  # a constant that it has moved has no line
+
+
+def test_the_generator_reaches_every_pattern_and_blocker():
+    traces = [irkit.lower(tiled.program(seed), "sme") for seed in range(150)]
+    applied = {step.pattern for trace in traces for step in trace.steps}
+    assert {pattern.rule.name for pattern in (*run.preparing(None), *run.SPLITTING)} <= applied
+    blockers = {code.name for code in vars(codes).values() if getattr(code, "kind", 0) == "blocker"}
+    reached = codes_of(finding for trace in traces for finding in trace.findings)
+    assert blockers <= reached
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "broken", "case"),
+    [
+        (rules, "is_identity", lambda map: True, "sme-ok-read-transposed-nonsquare"),
+        (Emitter, "moved", lambda self, value, by, wish: value, "sme-ok-write-store-loop"),
+        (Emitter, "tile_mask", lambda *arguments: None, "sme-ok-outerproduct-masked"),
+    ],
+)
+def test_the_comparison_catches_a_broken_rule(monkeypatch, owner, name, broken, case):
+    text = case_text(case)
+    oracle.output(text)
+    monkeypatch.setattr(owner, name, broken)
+    with pytest.raises(AssertionError):
+        assert_same_as_mlir_opt(text, PASS)
+
+
+def kernel(body, arguments="", results=""):
+    """A function whose body starts on line 2. BIG is two f32 tiles, and BUF a dynamic buffer."""
+    head = f"%A: BUF, %i: index, %pad: f32, %c: i1, %big: BIG{', ' * bool(arguments)}{arguments}"
+    end = "" if "return" in body else "\nreturn"
+    text = f"func.func @kernel({head}){results} {{\n{body.strip()}{end}\n}}\n"
+    text = text.replace("INSIDE", "{in_bounds = [true, true]}")
+    return text.replace("BIG", "vector<[4]x[8]xf32>").replace("BUF", "memref<?x?xf32>")
+
+
+def with_types(template, *rows):
+    return [template.format(*row.split()) for row in rows]
+
+
+TRICKY = {
+    "attributes-of-widened-ops": "func.func private @g(BIG {a.b}, i8) -> BIG\n".replace(
+        "BIG", "vector<[4]x[8]xf32>"
+    )
+    + kernel(
+        """
+        %r = func.call @g(%big, %b) {x, no_inline} : (BIG, i8) -> BIG // a call
+        %s = scf.if %c -> BIG { scf.yield {y} %r : BIG } else { scf.yield %big : BIG } {k}
+        %w = scf.while (%a = %s) : (BIG) -> BIG {
+          // first
+          scf.condition(%c) {q} %a : BIG
+        } do {
+        ^bb0(%z: BIG):
+          scf.yield %z : BIG
+        } attributes {w}
+        %y:3 = scf.for unsigned %k = %i to %i step %i iter_args(%n = %i, %q = %w, %m = %i) -> (index, BIG, index) {
+          func.call @g(%q, %b) : (BIG, i8) -> BIG
+          scf.yield %k, %q, %n : index, BIG, index
+        } {f}
+        return {r} %y#1, %y, %y#2 : BIG, index, index""",
+        "%b: i8",
+        " -> (BIG, index, index)",
+    ),
+    "branch-that-folds-away": kernel("""
+        cf.br ^next(%big : BIG)
+        ^next(%v: BIG):
+        vector.transfer_write %v, %A[%i, %i] INSIDE : BIG, BUF"""),
+    "use-in-an-earlier-block": kernel("""
+        cf.br ^last
+        ^middle:
+        vector.transfer_write %v, %A[%i, %i] INSIDE : BIG, BUF
+        return
+        ^last:
+        %v = vector.transfer_read %A[%i, %i], %pad INSIDE : BUF, BIG
+        cf.br ^middle"""),
+    "splat-through-shape-ops": kernel("""
+        %one = arith.constant 1.0 : f32
+        %b = vector.broadcast %one : f32 to vector<[8]x[4]xf32>
+        %t = vector.transpose %b, [1, 0] : vector<[8]x[4]xf32> to BIG
+        %s = arith.addf %t, %t : BIG
+        vector.transfer_write %s, %A[%i, %i] INSIDE : BIG, BUF"""),
+    "wide-and-signed-constants": kernel(
+        """
+        %q = arith.constant dense<1.5> : vector<[2]x[1]xf128>
+        %h = arith.constant dense<-3> : vector<[1]x[3]xi128>
+        return %q, %h, %s : vector<[2]x[1]xf128>, vector<[1]x[3]xi128>, vector<[4]x[8]xsi32>""",
+        "%s: vector<[4]x[8]xsi32>",
+        " -> (vector<[2]x[1]xf128>, vector<[1]x[3]xi128>, vector<[4]x[8]xsi32>)",
+    ),
+    "rows-from-a-buffer-of-vectors": kernel(
+        """
+        %v = vector.transfer_read %rows[%i], %row : memref<?xvector<[4]xf32>>, vector<[8]x[4]xf32>
+        return %v : vector<[8]x[4]xf32>""",
+        "%rows: memref<?xvector<[4]xf32>>, %row: vector<[4]xf32>",
+        " -> vector<[8]x[4]xf32>",
+    ),
+    "lift-with-a-zero-stride": kernel(
+        """
+        %v = vector.transfer_read %B[%i, %i], %pad : memref<9x9xf32, strided<[0, 1], offset: 3>, 3>, vector<[4]x2xf32>
+        %t = vector.transpose %v, [1, 0] : vector<[4]x2xf32> to vector<2x[4]xf32>
+        vector.transfer_write %t, %A[%i, %i] : vector<2x[4]xf32>, BUF""",
+        "%B: memref<9x9xf32, strided<[0, 1], offset: 3>, 3>",
+    ),
+    "index-ops-prove-bounds": kernel(
+        """
+        %two = index.constant 2
+        %n = arith.constant 6 : i32
+        %six = index.castu %n : i32 to index
+        %q = index.ceildivs %six, %two
+        %less = index.cmp slt(%q, %six)
+        %row = arith.select %less, %q, %i : index
+        %col = index.mul %i, %q
+        %zero = index.sub %q, %q
+        %none = index.mul %zero, %col
+        %yes = index.bool.constant true
+        %size = index.sizeof
+        %j = arith.select %yes, %none, %size : index
+        vector.transfer_write %big, %B[%row, %j] : BIG, memref<512x512xf32>""",
+        "%B: memref<512x512xf32>",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TRICKY)
+@pytest.mark.parametrize("layout", ["as-written", "one-line", "generic", "locations"])
+def test_tricky_kernels_in_every_spelling(name, layout):
+    text = TRICKY[name]
+    spellings = {
+        "as-written": lambda: text,
+        "one-line": lambda: " ".join(re.sub("//.*", "", text).split()),
+        "generic": lambda: oracle.output(text, "--mlir-print-op-generic"),
+        "locations": lambda: oracle.output(text, "--mlir-print-debuginfo"),
+    }
+    assert assert_same_as_mlir_opt(spellings[layout](), PASS)
+
+
+def test_index_folds_are_those_of_mlir_opt():
+    names = "add sub mul divs divu ceildivs ceildivu floordivs rems remu maxs maxu mins minu"
+    ops = [f"index.{name} %a, %b" for name in f"{names} shl shrs shru and or xor".split()]
+    ops += [f"index.cmp {predicate}(%a, %b)" for predicate in ("eq", "slt", "uge")]
+    body = "".join(
+        f"%r{n} = {op}\nvector.print %r{n} : {'i1' if 'cmp' in op else 'index'}\n"
+        for n, op in enumerate(ops)
+    )
+    numbers = [f"index.constant {number}" for number in (0, 1, 7, -3, 33, 2**32 + 2)]
+    pairs = itertools.product([*numbers, "index.sizeof"], repeat=2)
+    text = "".join(
+        f"func.func @f{n}() {{\n%a = {a}\n%b = {b}\n{body}return\n}}\n"
+        for n, (a, b) in enumerate(pairs)
+    )
+    ours = command("opt", "-", PASS, stdin=text).stdout
+    mine, judged = oracle.normal_forms(ours, oracle.output(text, PASS), flags=())
+    assert mine == judged
+
+
+EDGES = [
+    *with_types(
+        """func.func @f(%A: memref<?x?x{1}>, %p: {1}, %i: index) -> vector<[{0}]x1x{1}> {{
+          %v = vector.transfer_read %A[%i, %i], %p : memref<?x?x{1}>, vector<[{0}]x1x{1}>
+          return %v : vector<[{0}]x1x{1}>
+        }}""",
+        *("4 i1", "4 f8E5M2", "4 tf32", "2 i25", "2 index", "1 i64"),
+    ),
+    *with_types(
+        """func.func @f(%v: vector<{0}x[{1}]x{2}>, %A: memref<?x?x{2}>, %i: index) {{
+          %t = vector.transpose %v, [1, 0] : vector<{0}x[{1}]x{2}> to vector<[{1}]x{0}x{2}>
+          vector.transfer_write %t, %A[%i, %i] : vector<[{1}]x{0}x{2}>, memref<?x?x{2}>
+          return
+        }}""",
+        *("1 4 index", "2 4 i1", "1 4 i256", "2 4 i256", "2 4 f128", "3 4 si32", "6 6 f32"),
+    ),
+    *with_types(
+        "func.func private @f(vector<[4]x[8]xf32>, {0}, {1} {{llvm.{2}}})",
+        *("f32 i8 signext", "i32 i8 signext", "i32 !llvm.ptr noalias", "index !llvm.ptr noalias"),
+    ),
+    """gpu.module @m { gpu.func @f(%v: vector<[4]x[8]xf32>, %A: memref<?x?xf32>, %i: index) {
+      vector.transfer_write %v, %A[%i, %i] : vector<[4]x[8]xf32>, memref<?x?xf32>
+      gpu.return
+    } }""",
+    kernel('"some.op"(%big) : (BIG) -> ()'),
+    kernel("%v = builtin.unrealized_conversion_cast %i : index to BIG\nvector.print %v : BIG"),
+]
+
+
+@pytest.mark.parametrize("text", EDGES, ids=range(len(EDGES)))
+def test_odd_types_fail_exactly_where_mlir_opt_does(text):
+    assert_same_as_mlir_opt(text, PASS)
+
+
+@pytest.mark.parametrize("name", ["sme-ok-scf-while", "sme-ok-call", "sme-ok-spill"])
+def test_the_splitting_steps_may_come_in_any_order(name):
+    text = case_text(name)
+    texts = [oracle.output(text, PASS)]
+    for seed in range(4):
+        edit = Rewriter(irkit.parse(text).root)
+        attempts = attempt_all(filter(run.must_split, edit.root.walk()), run.SPLITTING)
+        random.Random(seed).shuffle(attempts)
+        apply_all(attempts, edit)
+        texts.append(print_root(edit.root))
+        assert "unrealized" not in texts[-1]
+    judged, *mine = oracle.normal_forms(*texts)
+    assert mine == [judged] * 4
+
+
+def test_steps_replay_from_the_input_to_a_result_that_means_the_same():
+    text = TRICKY["attributes-of-widened-ops"] + case_text("sme-ok-za-store")
+    trace = irkit.lower(text, "sme")
+    after = [step.after for step in trace.steps]
+    assert trace.steps[0].before == text
+    assert [step.after for step in trace.steps] == after
+    assert "// a call" in after[-1]
+    mine, judged = oracle.normal_forms(str(trace.result), oracle.output(text, PASS))
+    assert mine == judged
+
+
+def test_every_blocker_is_reported_and_nothing_is_printed():
+    text = kernel(
+        """
+        %v = vector.transfer_read %cube[%i, %i, %i], %pad, %mask : memref<?x?x?xf32>, BIG
+        %sum = arith.addf %v, %big : BIG
+        %r = affine.for %k = 0 to 4 iter_args(%acc = %sum) -> BIG {
+          vector.transfer_write %acc, %A[%i, %i] INSIDE : BIG, BUF affine.yield %big : BIG
+        }
+        vector.transfer_write %r, %A[%i, %i] : BIG, BUF
+        vector.mask %mask { vector.transfer_write %r, %A[%i, %i] : BIG, BUF } : vector<[4]x[8]xi1>""",
+        "%cube: memref<?x?x?xf32>, %mask: vector<[4]x[8]xi1>",
+    )
+    report = irkit.explain(text, "sme")
+    assert (report.verdict, [chain.verdict for chain in report.chains]) == ("blocked", ["blocked"])
+    assert [(f.line, f.kind, f.code) for f in report.findings] == [
+        (2, "blocker", "unsupported-mask"),
+        (2, "blocker", "map-not-permutation"),
+        (3, "blocker", "no-pattern"),
+        (4, "blocker", "no-pattern"),
+        (7, "miscompile", "store-loop-row-bounds"),
+        (8, "note", "mask-region-broken"),
+    ]
+    assert report.findings[-1].ahead
+    done = command("opt", "-", PASS, stdin=text)
+    assert (done.exit_code, done.stdout, done.stderr.count("blocker[")) == (1, "", 4)
+    assert {step.phase for step in irkit.lower(text, "sme").steps} <= {"prepare"}
+
+
+def test_chains_are_connected_groups_with_verdicts_of_their_own():
+    text = kernel(
+        """
+        %p = vector.outerproduct %a, %b : vector<[4]xf32>, vector<[8]xf32>
+        vector.transfer_write %p, %A[%i, %i] INSIDE : BIG, BUF
+        %q = vector.transfer_read %A[%i, %i], %pad INSIDE : BUF, BIG
+        %n = arith.negf %q : BIG
+        %r = vector.outerproduct %a, %b, %n : vector<[4]xf32>, vector<[8]xf32>
+        vector.transfer_write %r, %A[%i, %i] INSIDE : BIG, BUF""",
+        "%a: vector<[4]xf32>, %b: vector<[8]xf32>",
+    ).replace(", %big: vector<[4]x[8]xf32>", "")
+    report = irkit.explain(text, "sme")
+    chains = [(chain.verdict, sorted(m.line for m in chain.slice)) for chain in report.chains]
+    assert chains == [("converts", [2, 3]), ("blocked", [4, 5, 6, 7])]
+    assert [place.line for place in report.findings[0].path] == [6, 5]
+
+
+LEFT = """
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %height = memref.dim %A, %c0 : BUF
+    %left = arith.subi %height, %i : index
+    %rows = arith.minsi %left, %i : index
+    %vscale = vector.vscale
+    %c4 = arith.constant 4 : index
+    %all = arith.muli %c4, %vscale : index
+"""
+HAZARDS = {
+    "store-loop-row-bounds": (
+        """%k = vector.create_mask %ROWS, %i : vector<[4]x[8]xi1>
+        vector.transfer_write %big, %A[%i, %i], %k : BIG, BUF""",
+        "rows",
+    ),
+    "lift-bounds": (
+        """%k = vector.create_mask %ROWS, %i : vector<[4]x2xi1>
+        %v = vector.transfer_read %A[%i, %i], %pad, %k {in_bounds = [false, true]} : BUF, vector<[4]x2xf32>
+        %t = vector.transpose %v, [1, 0] : vector<[4]x2xf32> to vector<2x[4]xf32>
+        vector.print %t : vector<2x[4]xf32>""",
+        "left",
+    ),
+    "za-store-bounds": (
+        """%k = vector.create_mask %ROWS, %i : vector<[4]x2xi1>
+        %t = vector.transpose %two, [1, 0] : vector<2x[4]xf32> to vector<[4]x2xf32>
+        vector.transfer_write %t, %A[%c0, %i], %k {in_bounds = [false, true]} : vector<[4]x2xf32>, BUF""",
+        "height",
+    ),
+    "static-bounds-fold": (
+        """%k = vector.create_mask %ROWS : vector<[4]xi1>
+        %v = vector.transfer_read %small[%c1], %pad, %k : memref<5xf32>, vector<[4]xf32>
+        vector.print %v : vector<[4]xf32>""",
+        "c4",
+    ),
+    "column-read-mask": (
+        """%k = vector.create_mask %ROWS, %c1 : vector<[4]x1xi1>
+        %v = vector.transfer_read %A[%i, %i], %pad, %k INSIDE : BUF, vector<[4]x1xf32>
+        vector.print %v : vector<[4]x1xf32>""",
+        "all",
+    ),
+}
+
+
+@pytest.mark.parametrize("code", HAZARDS)
+def test_a_mask_that_visibly_makes_up_for_a_fault_is_no_miscompile(code):
+    body, safe = HAZARDS[code]
+    for rows, expected in (("i", {code}), (safe, set())):
+        text = kernel(
+            LEFT + body.replace("ROWS", rows), "%two: vector<2x[4]xf32>, %small: memref<5xf32>"
+        )
+        assert codes_of(irkit.explain(text, "sme").findings) == expected
+
+
+@pytest.mark.parametrize(("row", "verdict"), [(4, "miscompiles"), (64, "converts")])
+def test_a_read_forwarded_past_a_scalable_write(row, verdict):
+    text = kernel(
+        f"""
+        %c0 = arith.constant 0 : index
+        %row = arith.constant {row} : index
+        %x = vector.transfer_write %big, %t[%c0, %c0] INSIDE : BIG, tensor<?x?xf32>
+        %y = vector.transfer_write %other, %x[%row, %c0] INSIDE : BIG, tensor<?x?xf32>
+        %r = vector.transfer_read %y[%c0, %c0], %pad INSIDE : tensor<?x?xf32>, BIG
+        return %r : BIG""",
+        "%other: BIG, %t: tensor<?x?xf32>",
+        " -> BIG",
+    )
+    assert "transfer_write" not in oracle.output(text, PASS)
+    report = irkit.explain(text, "sme")
+    assert report.verdict == verdict
+    assert codes_of(report.findings) <= {"scalable-overlap-fold"}
+
+
+def test_a_scalable_write_that_overlaps_at_a_larger_vscale_is_passed():
+    text = kernel(
+        """
+        %c0 = arith.constant 0 : index
+        %c4 = arith.constant 4 : index
+        %v = vector.transfer_read %A[%c0, %c0], %pad INSIDE : BUF, vector<[4]x2xf32>
+        vector.transfer_write %w, %A[%c4, %c0] INSIDE : vector<[4]x2xf32>, BUF
+        %t = vector.transpose %v, [1, 0] : vector<[4]x2xf32> to vector<2x[4]xf32>
+        vector.print %t : vector<2x[4]xf32>""",
+        "%w: vector<[4]x2xf32>",
+    )
+    assert codes_of(irkit.explain(text, "sme").findings) == {"read-moved-past-write"}
+
+
+def test_a_value_may_have_4096_tiles_and_no_more():
+    declaration = "func.func private @f(vector<[256]x[{}]xf32>)"
+    done = command("opt", "-", PASS, stdin=declaration.format(256))
+    assert done.stdout.count("vector<[4]x[4]xf32>") == 4096
+    store = EDGES[6].replace("1x[4]xindex", "2x[40000]xindex").replace("[4]x1x", "[40000]x2x")
+    for text in (declaration.format(260), store.replace("xindex", "xf32")):
+        done = command("opt", "-", PASS, stdin=text)
+        assert (done.exit_code, done.stdout) == (2, "")
+        assert "limit of 4,096 tiles" in done.stderr
+
+
+def test_fixed_size_tiles_are_told_to_be_scalable():
+    done = command("explain", REPORTS / "11-sme-fixed-size-tiles.mlir", "--target", "sme")
+    assert "note[not-tile-multiple]: vector<4x4xf32> has a fixed size" in done.stdout
+    assert "SME needs both dimensions scalable: [4]x[4] for f32" in done.stdout
+    assert "amdgpu" not in done.stdout
+
+
+def test_a_masked_column_read_is_told_that_it_loses_its_mask():
+    report = irkit.explain(irkit.load(REPORTS / "13-sme-masked-column-read.mlir"), "sme")
+    (finding,) = report.findings
+    assert (report.verdict, finding.code, finding.line) == ("miscompiles", "column-read-mask", 7)
+    assert "drops the mask %mask, and reads past it" in finding.message
+    assert re.search("Transpose .* beforehand.* or pad", finding.help)
+
+
+@pytest.mark.parametrize("name", ["sme-ok-call", "sme-ok-column-read", "sme-bug-lift-tensor"])
+def test_the_default_target_points_to_sme(name):
+    assert irkit.explain(case_text(name)).other_targets == ("sme",)
+
+
+def test_a_kernel_whose_vectors_are_all_dead_says_so():
+    text = kernel("%v = vector.transfer_read %A[%i, %i], %pad : BUF, BIG")
+    report = irkit.explain(text.replace(", %big: vector<[4]x[8]xf32>", ""), "sme")
+    assert (report.verdict, [note.line for note in report.erased]) == ("nothing-to-convert", [2])

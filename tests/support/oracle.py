@@ -14,6 +14,8 @@ from tests.support import indices
 PASS = "--convert-vector-to-gpu"
 _VALUE = re.compile(r"%\w+(?:#\d+)?")
 _OP = re.compile(r'\s*(?:(%\w+)(?::\d+)? = )?("([\w.]+)".*)')
+# Without an accumulator the kind means nothing, and mlir-opt's custom form leaves it out.
+_IDLE_KIND = re.compile(r'^("vector.outerproduct"\([^,]*,[^,]*\)) <\{kind = [^}]*\}>')
 _PURE = re.compile(
     r"(arith|math|ub|index)\.|affine\.(apply|min|max)$|nvgpu\.mma\.sync|arm_sme\.(get_tile|zero)"
     r"|gpu\.(lane_id|(thread|block)_id|subgroup_mma_(compute|constant|elementwise))"
@@ -101,6 +103,7 @@ def _normal(text, by_value):
                 {name: f"arg{len(lines)}.{i}" for i, name in enumerate(_VALUE.findall(line))}
             )
         body = _VALUE.sub(rename, op[2] if op else line.strip())
+        body = _IDLE_KIND.sub(r"\1", body)
         if op and op[1] and _PURE.match(op[3]) and not line.endswith("{"):
             names[op[1]] = pure_name(op, body)
         else:

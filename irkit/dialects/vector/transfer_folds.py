@@ -18,11 +18,15 @@ def _same_window(one: Transfer, other: Transfer) -> bool:
     return (one.indices, one.vector, one.map) == (other.indices, other.vector, other.map)
 
 
-def are_disjoint(one: Transfer, other: Transfer) -> bool:
-    """Whether constant indices show that two transfers on one buffer share no element."""
+def are_disjoint(one: Transfer, other: Transfer, vscale: int = 1) -> bool:
+    """Whether constant indices show that two transfers on one buffer share no element.
+
+    mlir-opt's folds take `vscale` to be 1.
+    """
     if one.vector != other.vector or one.map != other.map:
         return False
-    extents = dict(zip(one.map.positions, one.vector.shape, strict=False))
+    sizes = (size * vscale if scales else size for size, scales in one.vector.dims)
+    extents = dict(zip(one.map.positions, sizes, strict=False))
     for dim, pair in enumerate(zip(one.indices, other.indices, strict=False)):
         first, second = map(integer_of, pair)
         if first is not None and second is not None and abs(first - second) >= extents.get(dim, 1):

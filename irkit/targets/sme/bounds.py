@@ -21,11 +21,12 @@ def bounds_of(transfer: Transfer) -> dict[int, Value]:
 
 
 def _is_size(value: Value, transfer: Transfer, dim: int) -> bool:
-    if (size := shape_of(transfer.base.type)[dim]) is not None:
-        return integer_of(value) == size
+    if (size := integer_of(value)) is not None:
+        return size == shape_of(transfer.base.type)[dim]
     if maker := transfer.base.defined_by("memref.subview", "memref.alloc", "memref.alloca"):
         shape, sizes = shape_of(transfer.base.type), maker.group("sizes")
-        if len(sizes) == shape.count(None) and sizes[shape[:dim].count(None)] is value:
+        dynamic = shape[dim] is None and len(sizes) == shape.count(None)
+        if dynamic and sizes[shape[:dim].count(None)] is value:
             return True
     query = value.defined_by("memref.dim")
     return bool(
@@ -67,5 +68,6 @@ def unguarded(transfer: Transfer) -> list[int]:
 def is_scaled(value: Value, at_least: int) -> bool:
     """Whether `value` is `vscale` times a constant of `at_least`."""
     product = value.defined_by("arith.muli", "index.mul")
-    vscale, factor = product.operands if product else (value, 1)
-    return bool(vscale.defined_by("vector.vscale")) and (integer_of(factor) or 0) >= at_least
+    factors = product.operands if product else (value,)
+    others = [integer_of(factor) for factor in factors if not factor.defined_by("vector.vscale")]
+    return len(others) < len(factors) and (next(iter(others), 1) or 0) >= at_least

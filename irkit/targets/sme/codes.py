@@ -146,6 +146,13 @@ STATIC_BOUNDS_FOLD = declare(
     "taken to be in bounds",
     "Mask it with a `vector.create_mask` of what is left in the buffer.",
 )
+SCALABLE_OVERLAP_FOLD = declare(
+    "scalable-overlap-fold",
+    "miscompile",
+    "misses a later write",
+    "Multiply the indices by `vector.vscale` if the vectors are meant to lie apart, or bufferize "
+    "before this pass.",
+)
 COLUMN_READ_MASK = declare("column-read-mask", "miscompile", "loses its mask", _AVOID_COLUMN)
 COLUMN_READ_BOUNDS = declare("column-read-bounds", "miscompile", "loses its padding", _AVOID_COLUMN)
 COLUMN_READ_MAP = declare(

@@ -249,10 +249,10 @@ class LegalizeMultiTileTransferWriteAsStoreLoop(Pattern[None]):
         with edit.at(body):
             for tile, (row, column) in zip(tiles, _memory_origins(write), strict=True):
                 counter = body.arguments[0]
-                in_vector = make.moved(counter, row, "%vector_row")
+                in_vector = make.from_tile(row, counter, "%vector_row")
                 indices = [
                     make.binary("arith.addi", in_vector, write.indices[0], "%row"),
-                    make.moved(write.indices[1], column, "%col"),
+                    make.from_tile(column, write.indices[1], "%col"),
                 ]
                 mask = write.mask and make.row_part(write.mask, in_vector, column, base)
                 value = make.row(tile, counter)

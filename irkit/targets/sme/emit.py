@@ -58,6 +58,10 @@ class Emitter:
         """`value + by * vscale`."""
         return self.binary("arith.addi", value, self.scaled(by), wish) if by else value
 
+    def from_tile(self, start: int, value: Value, wish: str) -> Value:
+        """`start * vscale + value`, which is the order of the operands in mlir-opt's stores."""
+        return self.binary("arith.addi", self.scaled(start), value, wish) if start else value
+
     def indices(self, transfer: Transfer, origin: Sequence[int]) -> list[Value]:
         names = ("%row", "%col")
         return list(map(self.moved, transfer.indices, origin, names))
@@ -129,10 +133,10 @@ class Emitter:
         write = grouped(WRITE, results, attrs, value=value, base=base, indices=indices, mask=mask)
         return next(iter(self._edit.insert(write, "%written").results), base)
 
-    def loop(self, rows: int, initial: Value | None = None) -> Block:
-        """An `scf.for` over `rows * vscale`. The caller ends its body."""
+    def loop(self, rows: int, initial: Operation | None = None) -> Block:
+        """An `scf.for` over `rows * vscale`, from a new constant. The caller ends its body."""
         bounds = [self.index(0), self.scaled(rows), self.index(1)]
-        inits = [initial] if initial else []
+        inits = self._edit.insert(initial, "%zero").results if initial else ()
         loop = Operation("scf.for", [*bounds, *inits], [value.type for value in inits])
         self._edit.insert(loop, "%column")
         carried = ((value.type, "%so_far") for value in inits)

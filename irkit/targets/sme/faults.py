@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.findings import Reason, Related
 from irkit.dialects.constants import integer_of
+from irkit.dialects.vector.transfer_folds import are_disjoint
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import TRUE, Array
-from irkit.ir.core import Operation
+from irkit.ir.core import Operation, Value
 from irkit.ir.folds import Folded, InPlace
 from irkit.ir.types import FunctionType, shape_of
 from irkit.targets.sme import bounds, codes
@@ -24,6 +25,26 @@ def fold_hazards(op: Operation, folded: Folded) -> Iterator[Reason]:
         flags = folded.attrs["in_bounds"]
         assert isinstance(flags, Array)
         yield from _static_bounds(Transfer(op), flags)
+    elif op.is_a(READ) and isinstance(folded, Value):
+        yield from _overlaps(Transfer(op), folded)
+
+
+def _overlaps(read: Transfer, forwarded: Value) -> Iterator[Reason]:
+    """The read gets what an earlier write gave the tensor, past writes that seem to lie apart."""
+    tensor = read.base
+    while op := tensor.defined_by(WRITE):
+        write = Transfer(op)
+        if (write.value, write.indices) == (forwarded, read.indices):
+            return
+        if vscale := next((v for v in _VSCALES if not are_disjoint(write, read, v)), None):
+            yield Reason(
+                codes.SCALABLE_OVERLAP_FOLD,
+                f"mlir-opt replaces this read by {forwarded}, since line {op.place.line} writes "
+                f"elsewhere at vscale 1, but at vscale {vscale} the two overlap",
+                related=(Related(op.place, "the write"),),
+            )
+            return
+        tensor = write.base
 
 
 def _static_bounds(transfer: Transfer, flags: Array) -> Iterator[Reason]:

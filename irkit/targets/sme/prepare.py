@@ -130,8 +130,7 @@ class LowerColumnTransferReadToLoops(Pattern[Transfer]):
     def rewrite(self, op: Operation, plan: Transfer, edit: Rewriter) -> None:
         make, element = Emitter(edit), plan.vector.element
         zero = filled(0, VectorType.of_dims(plan.vector.dims[:1], element))
-        assert zero
-        body = make.loop(plan.vector.size, edit.insert(zero, "%zero").result)
+        body = make.loop(plan.vector.size, zero)
         with edit.at(body):
             counter, column = body.arguments
             row = make.binary("arith.addi", counter, plan.indices[0], "%row")

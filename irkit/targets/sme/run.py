@@ -12,7 +12,7 @@ from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
 from irkit.ir.structure import producers_first
-from irkit.rewrite.greedy import run_greedily
+from irkit.rewrite.greedy import ERASE_DEAD, run_greedily
 from irkit.rewrite.one_to_n import Attempt, apply_all, attempt_all, is_bridge
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
@@ -25,7 +25,7 @@ from irkit.targets.common.target import Options
 from irkit.targets.sme import codes, decompose, faults, prepare, signatures, wording, za_store
 from irkit.targets.sme.decompose import OUTERPRODUCT
 from irkit.targets.sme.rules import checked_types
-from irkit.targets.sme.tiling import grid_of, is_decomposable
+from irkit.targets.sme.tiling import grid_of, is_decomposable, is_tile
 
 _WORDING = Wording(
     hardware="SME",
@@ -85,12 +85,13 @@ def run_pass(edit: Rewriter, options: Options) -> Report:
     ops = list(root.walk())
     names = {pattern.rule.name for pattern in patterns}
     members = [op for op in ops if op in failures or _is_member(op, names)]
+    members.sort(key=lambda op: op.is_a("func.func"))  # the first one names a chain without roots
     report = ReportBuilder(Groups(members, lambda op: op.is_a(OUTERPRODUCT)), options.backend)
     # What is left of each of the user's ops, a member of a chain if there is one.
     heirs = {op.place: op for op in (*ops, *members) if not op.has(Trait.CONSTANT)}
     failed = _report_preparation(edit, failures, heirs, report)
-    _note_untouched(ops, patterns, report)
-    report.note_gone(edit, written, heirs.keys() | {op.place for op in members})
+    _note_untouched(ops, patterns, bool(members), report)
+    report.note_gone(edit, written, {op.place for op in (*heirs.values(), *members)})
     report.note_opaque(root)
 
     edit.phase = "convert"
@@ -120,9 +121,10 @@ def _report_preparation(
     report: ReportBuilder,
 ) -> bool:
     """Says whether mlir-opt fails."""
+    dead = {change.op.place for change in edit.changes if change.rule is ERASE_DEAD} - heirs.keys()
     for change in edit.changes:
-        for hazard in change.hazards if change.op.place in heirs else ():
-            report.add(heirs[change.op.place], hazard)
+        for hazard in () if change.op.place in dead else change.hazards:
+            report.add(heirs.get(change.op.place, change.op), hazard)
     fatal = [op for op, reason in failures.items() if op.place in heirs or reason.code in _CRASHES]
     for op in fatal:
         report.add(op, failures[op])
@@ -137,7 +139,10 @@ def _note_declined(attempt: Attempt, report: ReportBuilder) -> None:
 
 
 def _note_untouched(
-    ops: Sequence[Operation], patterns: Sequence[AnyPattern], report: ReportBuilder
+    ops: Sequence[Operation],
+    patterns: Sequence[AnyPattern],
+    has_chains: bool,
+    report: ReportBuilder,
 ) -> None:
     own = [op for op in ops if not op.made_by]
     for attempt in attempt_all(own, patterns):
@@ -145,7 +150,8 @@ def _note_untouched(
     for op in own:
         if op.has(Trait.TERMINATOR) or _has_large_vector(op) or not (type := wording.matrix_of(op)):
             continue
-        if op.is_a(OUTERPRODUCT):  # surely meant for SME, so the user should hear of it, once
+        # An outer product is surely meant for SME, so the user should hear why it stays.
+        if op.is_a(OUTERPRODUCT) and not (has_chains and is_tile(type)):
             report.advise(op, wording.not_tile_multiple(type), type)
         else:
             report.note(op, wording.not_tile_multiple(type))

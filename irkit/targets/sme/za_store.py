@@ -84,7 +84,7 @@ class LowerIllegalTransposeStoreViaZA(Pattern[TransposedStore]):
                 part = make.row_part(plan.source, row + number, column, base)
                 filled = make.insert(part, filled, number, "%tile")
             mask = make.mask(tile, _mask_bounds(write, row, column, height, base, make))
-            indices = [make.moved(write.indices[0], column, "%row"), write.indices[1]]
+            indices = [make.from_tile(column, write.indices[0], "%row"), write.indices[1]]
             if row:
                 indices[1] = make.binary("arith.addi", indices[1], make.index(row), "%col")
             target = make.write(filled, target, indices, mask, _TRANSPOSING, write.in_bounds)
