@@ -144,7 +144,9 @@ def _options(name: str, fold_ext: bool, backend: str | None) -> Options:
     target = _target(name)
     if backend is not None and backend not in target.backends:
         has = f"goes on to {listed(target.backends, 'or')}" if target.backends else "has none"
-        raise IrkitError(f"target {name} has no backend {backend!r}", help=f"it {has}")
+        fitting = listed((t.name for t in TARGETS.values() if backend in t.backends), "or")
+        help = f"it {has}" + f"; {backend} follows target {fitting}" * bool(fitting)
+        raise IrkitError(f"target {name} has no backend {backend!r}", help=help)
     if fold_ext and not target.folds_extensions:
         folding = listed(each.name for each in TARGETS.values() if each.folds_extensions)
         raise IrkitError(f"target {name} does not fold extensions", help=f"{folding} do")

@@ -14,7 +14,7 @@ from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_
 from IPython.display import display
 
 from irkit import api
-from irkit.cli.commands import cli, notes_option, target_option
+from irkit.cli.commands import backend_option, cli, fold_option, notes_option, target_option
 from irkit.cli.terminal import Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Source
@@ -56,9 +56,11 @@ class _Notebook(Terminal):
 @click.command("%%mlir")
 @click.argument("name", required=False)
 @target_option
+@fold_option
+@backend_option
 @notes_option
 @click.pass_obj
-def _mlir(context: tuple[_Notebook, str], name: str | None, target: str, notes: bool) -> None:
+def _mlir(context: tuple[_Notebook, str], /, name: str | None, notes: bool, **options: Any) -> None:
     """Read the cell as MLIR, bind the module to NAME, and explain it."""
     notebook, cell = context
     if name and (not name.isidentifier() or keyword.iskeyword(name)):
@@ -67,7 +69,7 @@ def _mlir(context: tuple[_Notebook, str], name: str | None, target: str, notes: 
         module = api.parse(cell, name or "<cell>")
         if name:
             notebook.variables[name] = module
-        notebook.show(replace(api.explain(module, target), shows_notes=notes))
+        notebook.show(replace(api.explain(module, **options), shows_notes=notes))
     except IrkitError as error:
         notebook.complain(error)
         if name in notebook.variables:
@@ -95,7 +97,10 @@ class IrkitMagics(Magics):
     @no_var_expand
     @cell_magic
     def mlir(self, line: str, cell: str) -> None:
-        """`%%mlir [NAME] [--target T] [--all]`: bind the cell's module to NAME, and explain it."""
+        """`%%mlir [NAME] [--target T] [--fold-ext] [--backend B] [--all]`
+
+        Bind the cell's module to NAME, and explain it.
+        """
         _run(_mlir, "%%mlir", line, (self._notebook(), cell))
 
     @no_var_expand

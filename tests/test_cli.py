@@ -44,7 +44,8 @@ def test_every_file_is_reported_and_the_highest_status_wins():
 
 def test_json():
     report = json.loads(command("explain", "--json", BIAS_RELU).stdout)
-    (finding,) = report.pop("findings")
+    finding, *later = report.pop("findings")
+    assert [(f["backend"], f["ahead"]) for f in later] == [("nvvm", True), ("spirv", True)]
     roots = [
         {"op": "vector.contract", "line": 17},
         {"op": "arith.addf", "line": 22},

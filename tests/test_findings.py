@@ -12,6 +12,11 @@ from tests.support import oracle
 from tests.support.inputs import BIAS_RELU, CASES, REPORTS, ROOT, command, kernel
 
 
+def of_the_pass(report):
+    """The findings without those about a later lowering."""
+    return [finding for finding in report.findings if not finding.backend]
+
+
 def found(text):
     return [
         (finding.code, finding.line)
@@ -22,7 +27,7 @@ def found(text):
 
 def test_a_finding_has_the_values_the_help_and_the_path():
     report = irkit.explain(irkit.load(BIAS_RELU))
-    (finding,) = report.findings
+    (finding,) = of_the_pass(report)
     assert (finding.kind, finding.code, finding.op) == (
         "blocker",
         "read-rank",
@@ -34,7 +39,7 @@ def test_a_finding_has_the_values_the_help_and_the_path():
 
 
 def test_following_the_help_makes_mlir_opt_convert():
-    (finding,) = irkit.explain(irkit.load(BIAS_RELU)).findings
+    (finding,) = of_the_pass(irkit.explain(irkit.load(BIAS_RELU)))
     vector, attribute = re.search(r"read (\S+) with `(.*)`", finding.help).groups()
     lines = BIAS_RELU.read_text().splitlines()
     lines[19:21] = [
@@ -99,7 +104,7 @@ def test_a_blocker_that_two_chains_share_is_reported_once():
     report = irkit.explain(text)
     assert [chain.verdict for chain in report.chains] == ["blocked", "blocked"]
     assert found(text) == [("read-out-of-bounds", 2)]
-    assert report.chains[0].findings == report.chains[1].findings == report.findings
+    assert report.chains[0].findings == report.chains[1].findings == of_the_pass(report)
 
 
 def test_a_transpose_that_preparation_made_points_at_the_contract():
@@ -120,9 +125,9 @@ def test_a_read_that_preparation_made_points_at_the_users_read():
 
 
 def test_a_guess_about_an_opaque_op_says_so():
-    (finding,) = irkit.explain(
-        kernel("%a = read %A\n%n = arith.negf %a : V\n%u = foo.peek %n : V")
-    ).findings
+    (finding,) = of_the_pass(
+        irkit.explain(kernel("%a = read %A\n%n = arith.negf %a : V\n%u = foo.peek %n : V"))
+    )
     assert "guesses" in finding.message
 
 
@@ -175,7 +180,7 @@ def test_bounds_from_an_opaque_constant_say_that_they_are_a_guess():
         %a = vector.transfer_read %A[%j, %j], %pad : M, V
         %n = arith.negf %a : V
         write %n, %C""")
-    (finding,) = irkit.explain(text).findings
+    (finding,) = of_the_pass(irkit.explain(text))
     assert "does not know `llvm.mlir.constant`" in finding.message
 
 

@@ -39,6 +39,7 @@ def test_magics(tmp_path):
         "typo": "%%mlir k\nfunc.func @f() {\n  return %x : f32\n}",
         "absent": "%irkit explain absent",
         "usage": "%%mlir k --target tpu\n// nothing",
+        "flags": f"%%mlir --target nvgpu --fold-ext --backend nvvm\n{MATMUL.read_text()}",
         "kept": "len(k.to_frame())",
     }
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells.values())))
@@ -54,6 +55,8 @@ def test_magics(tmp_path):
     assert "k:2:10" in plain(outputs["typo"])
     assert "no module called absent" in plain(outputs["absent"])
     assert "tpu" in plain(outputs["usage"])
+    assert "fails (target nvgpu)" in plain(outputs["flags"])
+    assert "see it: mlir-opt FILE --test-fold-arith-extf" in plain(outputs["flags"])
     assert plain(outputs["kept"]) == "20"
 
 

@@ -72,7 +72,11 @@ def test_every_record_has_every_view(number):
 
 def test_tables():
     module = irkit.load(BIAS_RELU)
-    assert irkit.explain(module).to_frame()[["code", "line"]].values.tolist() == [["read-rank", 20]]
+    assert irkit.explain(module).to_frame()[["code", "line"]].values.tolist() == [
+        ["read-rank", 20],
+        ["nvvm-f16-min-max", 23],
+        ["spirv-elementwise-kind", 23],
+    ]
     assert module.to_frame()["op"].value_counts()["vector.transfer_read"] == 3
     assert irkit.lower(irkit.load(MATMUL)).to_frame()["phase"].unique().tolist() == [
         "convert",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -43,6 +44,15 @@ class Reason:
     at: Place | None = None
     related: tuple[Related, ...] = ()
     backend: Backend | None = None  # for a downstream code
+
+
+def _as_argument(name: str) -> str:
+    """A source's name for a shell. Standard input, a cell and a variable have no file."""
+    if name.startswith("<") or (name.isidentifier() and not os.path.exists(name)):  # noqa: PTH110
+        return "FILE"
+    path = os.path.expanduser(name)  # noqa: PTH111 (Path would raise for an unknown user)
+    # mlir-opt takes -x for a flag, and @x for a file of flags.
+    return shlex.quote(f"./{path}" if path.startswith(("-", "@")) else path)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -91,9 +101,7 @@ class Finding:
         """The shell command that shows a downstream fault."""
         if not self._backend:
             return None
-        name = self.place.source.name
-        file = "FILE" if name.startswith("<") else f"./{name}" if name.startswith("-") else name
-        return f"mlir-opt {shlex.quote(file)} {self._backend.pipeline}"
+        return f"mlir-opt {_as_argument(self.place.source.name)} {self._backend.pipeline}"
 
     def verdict(self, backend: str | None) -> str:
         """The least that this makes of a module's verdict, if `backend` was asked for."""

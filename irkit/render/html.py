@@ -7,7 +7,7 @@ from itertools import groupby
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS, Finding
-from irkit.diagnostics.words import count
+from irkit.diagnostics.words import count, listed
 from irkit.render import theme
 from irkit.render.graph import svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
@@ -18,13 +18,23 @@ from irkit.render.markup import (
     columns,
     escape,
     fold,
+    framed,
     heading,
     image,
     more,
     prose,
     tag,
 )
-from irkit.render.summary import SYMBOLS, findings_to_show, headline, path_text, sentence, short
+from irkit.render.summary import (
+    SYMBOLS,
+    asides_hint,
+    findings_to_show,
+    headline,
+    path_text,
+    sentence,
+    short,
+    split_asides,
+)
 from irkit.render.text import slice_title, trace_title
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
@@ -89,6 +99,7 @@ def _finding(finding: Finding) -> str:
         tag("b", f"{SYMBOLS[finding.kind]} {finding.kind.title()}", f"color:{colour}")
         + tag("div", f"line {finding.line}:{finding.column}", SMALL)
         + tag("div", escape(finding.code), theme.MONO)
+        + (tag("div", "lies ahead", SMALL) if finding.ahead else "")
     )
     asides = [f"Line {place.line}: {label}" for place, label in finding.related]
     if len(path := finding.path) > 1:
@@ -98,13 +109,23 @@ def _finding(finding: Finding) -> str:
         + "".join(tag("div", escape(aside), SMALL) for aside in asides)
         + tag("div", f"<b>Help</b> {prose(finding.help)}", "margin-top:4px")
     )
+    if command := finding.command:
+        style = f"{theme.MONO};padding:3px 8px;white-space:pre-wrap;overflow-wrap:anywhere"
+        right += caption("See it then" if finding.ahead else "See it")
+        right += framed(tag("div", escape(command), style))
     rule = f"border-top:1px solid {theme.RULE};padding-top:10px;margin-top:10px"
     return columns(("flex:0 0 170px", left), ("flex:1 1 360px", right), style=rule)
 
 
-def _findings(findings: Sequence[Finding]) -> str:
-    shown = "".join(map(_finding, findings[:_MOST_FINDINGS]))
-    return shown + more(len(findings), _MOST_FINDINGS, "finding", ".to_frame()")
+def _findings(findings: Sequence[Finding], in_full: bool = True) -> str:
+    full, asides = split_asides(findings[:_MOST_FINDINGS], in_full)
+    parts = list(map(_finding, full))
+    for backend in dict.fromkeys(finding.backend for finding in asides):
+        own = [finding for finding in asides if finding.backend == backend]
+        labels = listed((f"line {finding.line}, {finding.label}" for finding in own), most=3)
+        summary = f"If you go on to {backend}: {labels.replace('`', '')}"
+        parts.append(fold(summary, tag("div", prose(asides_hint(own)), SMALL) + _findings(own)))
+    return "".join(parts) + more(len(findings), _MOST_FINDINGS, "finding", ".to_frame()")
 
 
 def _chain_title(chain: Chain) -> str:
@@ -146,9 +167,10 @@ def _chain_views(report: Report, chains: Sequence[Chain], findings: Sequence[Fin
 
 def report_html(report: Report) -> str:
     chains, findings = _distinct(report.chains), findings_to_show(report)
+    marked = split_asides(report.findings if chains else findings, bool(report.backend))[0]
     body = [
-        _chain_views(report, chains, report.findings if chains else findings),
-        _findings(findings),
+        _chain_views(report, chains, marked),
+        _findings(findings, bool(report.backend or report.shows_notes)),
     ]
     if sum(len(chain.slice) for chain in chains[:_OPEN_CHAINS]) > _TALL_SLICE:
         body.reverse()
@@ -204,7 +226,7 @@ def trace_html(trace: Trace) -> str:
         views = list(map(_step, steps))
         parts.append(fold(f"{phase}: {count(len(views), 'step')}", "".join(views)))
     parts.append(more(len(trace.steps), _MOST_STEPS, "step", ".steps"))
-    parts.append(_findings(trace.findings))
+    parts.append(_findings(trace.findings, in_full=False))
     if trace.steps and not trace.error:
         parts += [caption("Result"), whole_text(str(trace.result))]
     return card(trace.source, _badge(trace.verdict, trace.target), "".join(parts))

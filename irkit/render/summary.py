@@ -24,6 +24,7 @@ SYMBOLS = {
     "note": "·",
 }
 _PATH_ENDS = 4
+_DESTINATIONS = {"nvvm": "PTX", "spirv": "SPIR-V", "arm-sme": "SME assembly"}
 
 
 def short(op: str) -> str:
@@ -51,7 +52,17 @@ def _lines(findings: Sequence[Finding]) -> str:
 def headline(report: Report) -> tuple[str, str]:
     """What happens, and what mlir-opt shows of it."""
     title, detail = _headline(report)
-    return title, f"{detail} {report.wording.caveat}".rstrip()
+    return title, " ".join(filter(None, (detail, _onward(report), report.wording.caveat)))
+
+
+def _onward(report: Report) -> str:
+    """What becomes of a sound result in the backend that was asked for."""
+    if not (report.backend and report.verdict == "converts"):
+        return ""
+    destination = _DESTINATIONS[report.backend]
+    if doubts := [finding for finding in report.findings if finding.backend]:
+        return f"Those get to {destination}, but see {_lines(doubts)}."
+    return f"With {report.backend}, the result gets all the way to {destination}."
 
 
 def _headline(report: Report) -> tuple[str, str]:
@@ -62,7 +73,8 @@ def _headline(report: Report) -> tuple[str, str]:
         where = _lines([finding for finding in of_kind["downstream"] if not finding.ahead])
         return (
             f"The lowering to {report.backend} goes wrong",
-            f"This pass succeeds, but a later one does not, because of {where}.",
+            f"This pass succeeds, but its result gives no sound "
+            f"{_DESTINATIONS[str(report.backend)]}, because of {where}.",
         )
     if verdict == "fails":
         where = _lines(of_kind["failure"])
@@ -99,6 +111,21 @@ def _headline(report: Report) -> tuple[str, str]:
             f"There is no {words.candidates}. Try {flags}.",
         )
     return "Nothing to convert", f"There is no {words.candidates}."
+
+
+def split_asides(findings: Sequence[Finding], in_full: bool) -> tuple[list[Finding], list[Finding]]:
+    """The findings to show in full, and those on backends that the user has not asked about."""
+    return (
+        [finding for finding in findings if in_full or not finding.backend],
+        [finding for finding in findings if not in_full and finding.backend],
+    )
+
+
+def asides_hint(asides: Sequence[Finding]) -> str:
+    flags = listed(dict.fromkeys(f"`--backend {finding.backend}`" for finding in asides), "or")
+    return (
+        f"That leaves the verdict alone. `explain` with {flags} counts it, and gives the command."
+    )
 
 
 def findings_to_show(report: Report) -> list[Finding]:

@@ -9,8 +9,15 @@ from click import style
 from irkit.diagnostics.excerpt import excerpt, printable
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
-from irkit.diagnostics.words import count, listed
-from irkit.render.summary import findings_to_show, headline, path_text, short
+from irkit.diagnostics.words import commas, count, listed
+from irkit.render.summary import (
+    asides_hint,
+    findings_to_show,
+    headline,
+    path_text,
+    short,
+    split_asides,
+)
 from irkit.rewrite.trace import Step, Trace
 from irkit.targets.common.records import Chain, Report, Slice
 
@@ -24,6 +31,7 @@ _COLOURS = {
     "converts": "green",
 }
 _MOST_CHAINS = 20
+_MOST_ASIDES = 6
 
 
 def _loud(text: str, kind: str) -> str:
@@ -34,14 +42,17 @@ def _quiet(text: str) -> str:
     return style(text, fg="blue", bold=True)
 
 
+def _tag(finding: Finding) -> str:
+    return _loud(f"{finding.kind}[{finding.code}]", finding.kind)
+
+
 def finding_text(finding: Finding) -> str:
     marks = [(place, "-", label) for place, label in finding.related if place.line != finding.line]
     marks = sorted([*marks, (finding.place, "^", finding.label)], key=lambda mark: mark[0].offset)
     width = len(str(marks[-1][0].line))
     bar = _quiet(f"{'':{width}} |")
     lines = [
-        _loud(f"{finding.kind}[{finding.code}]", finding.kind)
-        + style(f": {printable(finding.message)}", bold=True),
+        _tag(finding) + style(f": {printable(finding.message)}", bold=True),
         _quiet(f"{'':{width}}--> ") + printable(str(finding.place)),
         bar,
     ]
@@ -59,7 +70,7 @@ def finding_text(finding: Finding) -> str:
     footers = {
         "path": path_text(path) if len(path) > 1 else "",
         "help": finding.help,
-        "see it": finding.command,
+        "see it then" if finding.ahead else "see it": finding.command,
     }
     for name, text in footers.items():
         if text:
@@ -67,6 +78,19 @@ def finding_text(finding: Finding) -> str:
                 f"{_quiet(f'{str():{width}} =')} {style(name, bold=True)}: {printable(text)}"
             )
     return "\n".join(lines)
+
+
+def _findings_parts(findings: Sequence[Finding], in_full: bool) -> Iterator[str]:
+    full, asides = split_asides(findings, in_full)
+    yield from map(finding_text, full)
+    lines = []
+    for finding in asides[:_MOST_ASIDES]:
+        lines.append(f"{_tag(finding)} line {finding.line}: {printable(finding.message)}")
+        lines.append(f"  {_quiet('=')} {style('help', bold=True)}: {printable(finding.help)}")
+    if rest := asides[_MOST_ASIDES:]:
+        lines.append(f"and {len(rest)} more: {commas(dict.fromkeys(f.code for f in rest))}")
+    if lines:
+        yield "\n".join([*lines, asides_hint(asides)])
 
 
 def _roots_text(roots: list[Place]) -> str:
@@ -90,7 +114,8 @@ def report_text(report: Report) -> str:
     ]
     if len(chains) > _MOST_CHAINS:
         lines.append(f"  and {len(chains) - _MOST_CHAINS} more, which --json lists")
-    return "\n\n".join([*map(finding_text, findings_to_show(report)), "\n".join(lines)])
+    findings = _findings_parts(findings_to_show(report), bool(report.backend or report.shows_notes))
+    return "\n\n".join([*findings, "\n".join(lines)])
 
 
 def slice_title(slice: Slice) -> str:
@@ -139,5 +164,5 @@ def trace_outline(trace: Trace) -> str:
 def trace_parts(trace: Trace) -> Iterator[str]:
     """The text of a trace, a step at a time, so that a long one starts to print at once."""
     yield from map(step_text, trace.steps)
-    yield from map(finding_text, trace.findings)
+    yield from _findings_parts(trace.findings, in_full=False)
     yield f"{printable(trace.source)}: {_loud(trace.verdict, trace.verdict)}. {trace_title(trace)}."

@@ -32,7 +32,7 @@ def require(found, what):
 
 
 @functools.cache
-def _find():
+def executable():
     for path in filter(None, map(shutil.which, ("mlir-opt-22", "mlir-opt"))):
         if (
             "version 22."
@@ -41,12 +41,12 @@ def _find():
             ).stdout
         ):
             return path
-    return None
+    return require(None, "mlir-opt 22 (Debian: mlir-22-tools)")
 
 
 def run(text, *flags):
     command = [
-        require(_find(), "mlir-opt 22 (Debian: mlir-22-tools)"),
+        executable(),
         "--mlir-disable-threading",
         "--allow-unregistered-dialect",
         *flags,

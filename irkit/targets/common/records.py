@@ -143,6 +143,7 @@ class Report(Displayable):
             "schema": SCHEMA,
             "source": self.source,
             "target": self.target,
+            **({"backend": self.backend} if self.backend else {}),
             "verdict": self.verdict,
             "chains": [chain.to_dict() for chain in self.chains],
             "findings": [finding.to_dict() for finding in self.shown],

@@ -77,7 +77,9 @@ class ReportBuilder:
         if self._backend and finding.backend not in (None, self._backend):
             return
         key = (finding.code, finding.backend, cause or finding.place)
-        self._of_op[op].append(self._findings.setdefault(key, finding))
+        kept = self._findings.setdefault(key, finding)
+        if finding.backend in (None, self._backend):  # one that nobody asked about marks no op
+            self._of_op[op].append(kept)
         self._decides(op, finding)
 
     def add_consequence(self, op: Operation, reason: Reason) -> None:

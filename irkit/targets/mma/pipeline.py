@@ -10,6 +10,7 @@ from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.chains import ChainGraph
+from irkit.targets.common.downstream import Outlook
 from irkit.targets.common.records import Report
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Options
@@ -66,6 +67,7 @@ def _run(
     edit.phase = "convert"
     roles = lowering.convert(edit, graph, accepted, report)
     report_hazards(edit, report)
+    lowering.foresee(Outlook(edit, options, report))
     if healed:
         stuck = [op for op in graph.ops if op not in accepted]
         _look_ahead(lowering, healed, stuck, options, report)
@@ -85,6 +87,7 @@ def _look_ahead(
     healed.edit.phase = "convert"
     lowering.convert(healed.edit, healed.graph, accepted, later)
     report_hazards(healed.edit, later)
+    lowering.foresee(Outlook(healed.edit, options, later))
     at = {op.place: op for op in stuck if op.place not in healed.removed}
     for finding in later.findings:
         if finding.place in at and finding.kind != "note":

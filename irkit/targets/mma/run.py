@@ -16,6 +16,7 @@ from irkit.targets.common.chains import ChainGraph
 from irkit.targets.common.records import Wording
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.mma import codes
+from irkit.targets.mma.backends import foresee
 from irkit.targets.mma.blockers import RULES, initial_of
 from irkit.targets.mma.convert import Conversion, patterns
 from irkit.targets.mma.faults import fragment_fault, invalid_output, lost_loop_values
@@ -68,4 +69,4 @@ WORDING = Wording(
     output="`gpu.subgroup_mma_*` ops",
     candidates="`vector.contract`, and no `arith.addf` or the like on vectors",
 )
-LOWERING = Lowering("mma", WORDING, PrepareContractToGPUMMA(), RULES, _convert)
+LOWERING = Lowering("mma", WORDING, PrepareContractToGPUMMA(), RULES, _convert, foresee)

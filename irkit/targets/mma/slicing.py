@@ -13,6 +13,7 @@ from irkit.rewrite.greedy import by_root, run_greedily
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.chains import ChainGraph, has_vector
+from irkit.targets.common.downstream import Outlook
 from irkit.targets.common.memory import Writers
 from irkit.targets.common.records import Wording
 from irkit.targets.common.reporting import ReportBuilder
@@ -36,6 +37,7 @@ class Lowering:
     relayout: AnyPattern
     rules: Rules
     convert: ConvertAccepted
+    foresee: Callable[[Outlook], None]  # adds the downstream findings
 
     def preparing(self, root: Operation) -> list[AnyPattern]:
         return [self.relayout, CombineTransferReadOpTranspose(Writers(root))]

@@ -17,6 +17,7 @@ from irkit.targets.mma.faults import invalid_output, lost_loop_values
 from irkit.targets.mma.roles import ELEMENTWISE
 from irkit.targets.mma.slicing import Lowering, is_root
 from irkit.targets.nvgpu import codes, faults
+from irkit.targets.nvgpu.backend import foresee
 from irkit.targets.nvgpu.blockers import RULES, SLICE
 from irkit.targets.nvgpu.convert import patterns
 from irkit.targets.nvgpu.layout import role_of
@@ -46,4 +47,4 @@ def _convert(
 
 
 WORDING = mma.WORDING._replace(output="`nvgpu.mma.sync` on each lane's registers")
-LOWERING = Lowering("nvgpu", WORDING, CanonicalizeContractMatmulToMMT(), RULES, _convert)
+LOWERING = Lowering("nvgpu", WORDING, CanonicalizeContractMatmulToMMT(), RULES, _convert, foresee)

@@ -1,0 +1,89 @@
+"""Whether `nvgpu.mma.sync` and `nvgpu.ldmatrix` get all the way to PTX."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from irkit.diagnostics.codes import declare
+from irkit.diagnostics.findings import Reason
+from irkit.dialects.nvgpu import LDMATRIX, MMA_SYNC
+from irkit.dialects.vector.transfers import READ, Transfer
+from irkit.ir.attributes import Number, integers
+from irkit.ir.core import Operation
+from irkit.ir.structure import function_of
+from irkit.ir.types import F32, MemRefType, element_of
+from irkit.targets.common.addresses import Addresses
+from irkit.targets.common.downstream import Outlook
+from irkit.targets.mma.backends import nvvm
+from irkit.targets.mma.backends.commands import Commands
+from irkit.targets.mma.backends.memory import Needs, misalignment
+
+TF32_NOT_ENABLED = declare(
+    "nvvm-tf32-not-enabled",
+    "downstream",
+    "f32 needs consent to tf32",
+    "If 10 bits of mantissa will do, add `tf32Enabled` after this pass, as "
+    "`--test-nvgpu-mmasync-f32-to-tf32-patterns=precision=tf32` does.",
+)
+LDMATRIX_BLOCKS = declare(
+    "nvvm-ldmatrix-blocks",
+    "downstream",
+    "too much for one `ldmatrix`",
+    "Read each operand of a contract by itself, in the size that the contract takes.",
+)
+
+_HALF = ((16, 8, 8), (16, 8, 16))
+_MMA_SYNC: nvvm.Instructions = {
+    ("f16", "f16"): _HALF,
+    ("f16", "f32"): _HALF,
+    ("i8", "i32"): ((8, 8, 16), (16, 8, 16), (16, 8, 32)),
+    ("i4", "i32"): ((8, 8, 32), (16, 8, 32), (16, 8, 64)),
+    ("f32", "f32"): ((16, 8, 4), (16, 8, 8)),
+    ("f64", "f64"): ((8, 8, 4),),
+}
+_ROWS = Needs("ldmatrix", start=16, stride=16)
+# The pipeline to PTX alone leaves a vector of one register unlowered.
+_LOWERING = "--convert-nvgpu-to-nvvm --convert-vector-to-llvm"
+
+
+def foresee(outlook: Outlook) -> None:
+    if not (outlook.wants("nvvm") and outlook.has_output):
+        return
+    converted = [op for op in outlook.ops if op.is_a(LDMATRIX, MMA_SYNC)]
+    commands = Commands(outlook, "--convert-vector-to-gpu=use-nvgpu=true", _LOWERING)
+    spoken_for = set()
+    for op in converted:
+        for reason in _product(op) if op.is_a(MMA_SYNC) else ():
+            outlook.add(op, reason, commands.to_ptx(op), (function_of(op), reason.message))
+            spoken_for |= set(op.operands) if reason.code is not TF32_NOT_ENABLED else set()
+    addresses = Addresses(outlook.ops)
+    for op in converted:
+        if op.is_a(LDMATRIX) and op.result not in spoken_for:
+            for reason in _load(op, outlook.origin(op), addresses):
+                outlook.add(op, reason, commands.to_ptx(op))
+    nvvm.check_the_rest(outlook, commands, converted)
+
+
+def _product(op: Operation) -> Iterator[Reason]:
+    elements = [element_of(operand.type) for operand in op.operands]
+    m, n, k = integers(op.attrs["mmaShape"])
+    if reason := nvvm.missing_instruction("mma.sync", _MMA_SYNC, [*map(str, elements)], (m, n, k)):
+        yield reason
+    if elements[0] == F32 and "tf32Enabled" not in op.attrs:
+        message = (
+            "the tensor cores multiply f32 only as tf32, which this pass never allows; the next "
+            "one leaves the `nvgpu.mma.sync` in place, and the translation then fails"
+        )
+        yield Reason(TF32_NOT_ENABLED, message)
+
+
+def _load(op: Operation, origin: Operation, addresses: Addresses) -> Iterator[Reason]:
+    blocks = op.attr("numTiles", Number).integer
+    if blocks not in (1, 2, 4):
+        message = f"this loads {blocks} blocks of 8 rows, but NVVM's `ldmatrix` loads 1, 2 or 4"
+        yield Reason(LDMATRIX_BLOCKS, message)
+    if origin.is_a(READ):
+        read = Transfer(origin)
+        strides = read.base.type_as(MemRefType).strides or ()
+        stride = strides[min(position or 0 for position in read.map.positions)]
+        yield from misalignment(read.base, read.indices, stride or 0, _ROWS, addresses)
