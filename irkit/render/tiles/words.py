@@ -31,7 +31,8 @@ ZA_DETAIL = (
 _FORMS = {
     "select": "Every lane is loaded, and `arith.select` puts {padding} where {mask} is off.",
     "guarded": "Every lane is loaded, and `arith.select` puts {padding} where {mask} is off. "
-    "A guard keeps the masked load if the buffer ends within a 32-bit word of this load.",
+    "A guard keeps the masked load where the buffer ends inside a 32-bit word, which takes "
+    "elements narrower than that.",
     "branch": "{mask} is the same in every lane, so an `scf.if` loads all or takes {padding}.",
 }
 
@@ -124,6 +125,7 @@ def details(group: Group) -> str:
         case MaskedLoad():
             form = _FORMS[layout.form].format(mask=layout.mask, padding=layout.padding)
             parts = [_moved(layout.memory), form]
+    parts += [sentence(each.message) for each in layout.findings if each.kind == "note"]
     if others:
         named = listed(f"{other.value} (line {other.line})" for other in others)
         parts.append(f"Laid out alike: {named}.")
@@ -131,7 +133,8 @@ def details(group: Group) -> str:
 
 
 def warnings(layout: Layout) -> list[str]:
-    return [f"{f.kind.title()} [{f.code}]: {sentence(f.message)}" for f in layout.findings]
+    faults = (each for each in layout.findings if each.kind != "note")
+    return [f"{each.kind.title()} [{each.code}]: {sentence(each.message)}" for each in faults]
 
 
 def za_title(za: Occupancy) -> str:

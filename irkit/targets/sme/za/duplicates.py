@@ -24,10 +24,12 @@ def _visit_regions(op: Operation, known: _Known, edit: Rewriter) -> None:
     outer: _Known = ChainMap() if op.definition is None or op.has(Trait.ISOLATED) else known
     for region in op.regions:
         after: dict[Block, _Known] = {}
+        without: dict[Block, set[Block]] = {}  # what control reaches if it avoids this block
         for block in reachable_blocks(region):
             # The blocks come in an order in which the last one that dominates is the nearest.
-            still = (b for b in reversed(after) if block not in reachable_blocks(region, b))
+            still = (b for b in reversed(after) if block not in without[b])
             dominator = next(still, None)
+            without[block] = set(reachable_blocks(region, block))
             after[block] = (after[dominator] if dominator else outer).new_child()
             _visit_block(block, after[block], edit)
 
