@@ -201,6 +201,14 @@ def test_ops_without_an_sme_form_are_named():
     assert "`vector.transfer_read` on line 3 will not" in irkit.tiles(text).notes[0]
 
 
+def test_arguments_that_crowd_za_get_a_warning():
+    for columns, warned in ((8, False), (12, True)):
+        shape = (8, columns, "f32")
+        text = sme(write("%v", shape), arguments=f", %v: {tile_kernels.vector(shape)}")
+        assert_allocated_as_by_mlir_opt(text)
+        assert ("chance" in irkit.tiles(text).za[0].warning) == warned
+
+
 def test_an_unused_value_has_a_grid_and_takes_no_room():
     tiles = irkit.tiles(sme(read("%v", (8, 12, "f32"))))
     assert (tiles.layouts[0].grid, tiles.spills) == ((2, 3), 0)

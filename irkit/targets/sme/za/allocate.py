@@ -98,6 +98,9 @@ class Allocation:
         kept = [each for each in ranges if each.id < GRANULES or self._is_marked(each)]
         self.ids = {tile: each.id for each in kept for tile in each.members}
         self.spills = sum(each.id >= GRANULES for each in kept)
+        # LLVM orders ranges that start together by their addresses, so by chance.
+        crowded = any(each.id >= GRANULES for each in ranges)
+        self.by_chance = crowded and len({each.start for each in ranges}) < len(ranges)
         self.move = next(self._moves(), None)
 
     def _is_marked(self, each: Range) -> bool:

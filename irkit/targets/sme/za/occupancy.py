@@ -89,6 +89,12 @@ class Za:
                 f"on line {op.place.line} needs tile {number} of {name} in a second place, and it "
                 "cannot copy a tile. Give that op a value of its own, from another read."
             )
+        elif best.by_chance:
+            warning = (
+                "Tiles that arrive together, as arguments or results of a call, get their ids in "
+                "an order that LLVM leaves to chance. On some runs other tiles spill, and the "
+                "count may differ: it omits those that are only passed on."
+            )
         elif best.spills != worst.spills:
             warning = f"On some runs LLVM's allocator spills {count(worst.spills, 'tile')}."
         if moments := self._moments(function, best):
