@@ -6,12 +6,24 @@ from typing import TYPE_CHECKING
 
 from irkit.api import explain, load, lower, parse, slice_of, tiles
 from irkit.diagnostics.errors import IrkitError
+from irkit.session.session import Session, load_session
 from irkit.syntax.module import Module
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
-__all__ = ["IrkitError", "Module", "explain", "load", "lower", "parse", "slice_of", "tiles"]
+__all__ = [
+    "IrkitError",
+    "Module",
+    "Session",
+    "explain",
+    "load",
+    "load_session",
+    "lower",
+    "parse",
+    "slice_of",
+    "tiles",
+]
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:

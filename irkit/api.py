@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from irkit import dialects
+from irkit.diagnostics.display import Asked
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import listed
 from irkit.ir.structure import definer_of
 from irkit.rewrite.cleanup import clean_up
+from irkit.rewrite.rewriter import Rewriter
+from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import History, Trace
-from irkit.syntax.module import Module
+from irkit.syntax.module import Halfway, Module
 from irkit.syntax.text import looks_like_path, read_file, source_of
 from irkit.targets import amdgpu, mma, nvgpu, sme
 from irkit.targets.common.dataflow import find_value, slice_from
@@ -67,11 +70,21 @@ def explain(
 
 def lower(module: Module | str, target: str = "mma", fold_ext: bool = False) -> Trace:
     """Run the target's pass step by step, then remove what it leaves dead."""
-    report, edit = _target(target).run(_module(module).root, _options(target, fold_ext, None))
+    return run_to_end(module, target, fold_ext)[0]
+
+
+def run_to_end(
+    module: Module | str, target: str, fold_ext: bool, picks: Sequence[Pick] = ()
+) -> tuple[Trace, Report, Rewriter]:
+    """`lower`, with a user's `picks` among its steps, and with what a session needs of the run."""
+    options = _options(target, fold_ext, None)
+    asked = Asked(_module(module), target, fold_ext)
+    report, edit = _target(target).run(asked.module.root, options, picks)
     if not report.error:
         clean_up(edit)
     history = History(edit.root, edit.changes)
-    return Trace(history, report.input, target, report.verdict, report.findings, report.error)
+    trace = Trace(history, asked, report.verdict, report.findings, report.error)
+    return trace, report, edit
 
 
 def slice_of(
@@ -131,6 +144,8 @@ def _survey(module: Module, name: str, fold_ext: bool) -> Tiles:
 
 
 def _module(module: Module | str) -> Module:
+    if isinstance(module, Halfway):
+        return parse(str(module), "<halfway>")
     return module if isinstance(module, Module) else parse(module)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
@@ -15,6 +14,7 @@ from irkit.render.views import Record, text_parts
 from irkit.syntax import text as texts
 from irkit.syntax.module import Module
 from irkit.syntax.parser import parse_chunks
+from irkit.syntax.writing import write_file
 
 GOOD, FOUND_FAULT, BAD_INPUT = 0, 1, 2
 
@@ -58,17 +58,10 @@ class Terminal:
 
     def write(self, name: str, text: str) -> None:
         """Write UTF-8, whatever the terminal's encoding."""
-        data = text.encode(errors="replace")
         if name == "-":
-            click.echo(data, nl=False)
-            return
-        try:
-            path = Path(name).expanduser()
-            # Renaming a new file over a device such as /dev/null would replace the device.
-            with click.open_file(path, "wb", atomic=path.is_file() or not path.exists()) as file:
-                file.write(data)
-        except (OSError, RuntimeError) as error:
-            raise IrkitError(f"cannot write {name}: {getattr(error, 'strerror', error)}") from None
+            click.echo(text.encode(errors="replace"), nl=False)
+        else:
+            write_file(name, text)
 
 
 def _encodable(text: str, stream: object) -> str:

@@ -3,10 +3,21 @@
 from __future__ import annotations
 
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from irkit.syntax.module import Module
+
+
+class Asked(NamedTuple):
+    """The call behind a result, from which its page offers the other views of that module."""
+
+    module: Module
+    target: str
+    fold_ext: bool = False
+    backend: str | None = None
 
 
 def _views() -> ModuleType:

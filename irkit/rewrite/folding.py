@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from irkit.diagnostics.findings import Reason
 from irkit.ir.base import Attribute, Type
@@ -12,6 +13,7 @@ from irkit.ir.registry import Trait
 from irkit.ir.structure import isolated_region
 from irkit.rewrite.pattern import Rule
 from irkit.rewrite.rewriter import Rewriter
+from irkit.rewrite.stages import Offer
 
 _MERGE = Rule(
     "MergeConstant",
@@ -34,26 +36,30 @@ _COMMUTE = Rule(
 FoldHazards = Callable[[Operation, Folded], Iterable[Reason]]
 
 
-def fold(op: Operation, edit: Rewriter, hazards: FoldHazards | None = None) -> bool:
-    """Apply the first folder of `op` that has an answer."""
+def folds(op: Operation, edit: Rewriter, hazards: FoldHazards | None = None) -> Iterator[Offer]:
+    """Each folder of `op` that has an answer."""
     for folder in op.definition.folders if op.definition else ():
         if (folded := folder.fold(op)) is not None:
-            change = edit.begin(Rule(folder.name, folder.summary, f"the folder of {op.name}"), op)
-            change.hazards = tuple(hazards(op, folded)) if hazards else ()
-            _apply(op, folded, edit)
-            return True
+            rule = Rule(folder.name, folder.summary, f"the folder of {op.name}")
+            yield Offer(rule, partial(_apply, rule, op, folded, edit, hazards))
     if (
         op.has(Trait.COMMUTATIVE)
         and constant_of(op.operands[0])
         and not constant_of(op.operands[1])
     ):
-        edit.begin(_COMMUTE, op)
-        edit.update(op, op.operands[::-1])
-        return True
-    return False
+        yield Offer(_COMMUTE, partial(_commute, op, edit))
 
 
-def _apply(op: Operation, folded: Folded, edit: Rewriter) -> None:
+def _commute(op: Operation, edit: Rewriter) -> None:
+    edit.begin(_COMMUTE, op)
+    edit.update(op, op.operands[::-1])
+
+
+def _apply(
+    rule: Rule, op: Operation, folded: Folded, edit: Rewriter, hazards: FoldHazards | None
+) -> None:
+    change = edit.begin(rule, op)
+    change.hazards = tuple(hazards(op, folded)) if hazards else ()
     if isinstance(folded, InPlace):
         edit.update(op, folded.operands, folded.attrs)
     elif isinstance(folded, Unwrapped):

@@ -6,8 +6,8 @@ decide the roles of fragments.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
@@ -18,21 +18,14 @@ from irkit.ir.registry import Trait
 from irkit.ir.structure import innermost_first
 from irkit.rewrite.blocks import erase_unreachable_blocks, simplify_blocks
 from irkit.rewrite.edits import Erase, Insert, SetOperands
-from irkit.rewrite.folding import Constants, FoldHazards, fold
+from irkit.rewrite.folding import Constants, FoldHazards, folds
 from irkit.rewrite.pattern import AnyPattern, Rule
 from irkit.rewrite.rewriter import Rewriter
+from irkit.rewrite.stages import Offer, Stage
 
 ERASE_DEAD = Rule(
     "EraseDeadOp", "Nothing uses its results and it writes nothing.", "isOpTriviallyDead"
 )
-
-
-def by_root(patterns: Iterable[AnyPattern]) -> dict[str, list[AnyPattern]]:
-    table = defaultdict(list)
-    for pattern in patterns:
-        for name in pattern.roots:
-            table[name].append(pattern)
-    return dict(table)
 
 
 def run_greedily(
@@ -46,13 +39,14 @@ def run_greedily(
 
     Only the ops inside `scope` are visited, if one is given.
     """
-    driver = _Driver(edit, patterns, folding, scope or edit.root, fold_hazards)
-    while driver.sweep():
-        pass
-    return driver.failures
+    stage = _Greedy(edit, patterns, folding, scope or edit.root, fold_hazards)
+    stage.run()
+    return stage.failures
 
 
-class _Driver:
+class _Greedy(Stage):
+    takes_any_edit = True
+
     def __init__(
         self,
         edit: Rewriter,
@@ -61,19 +55,39 @@ class _Driver:
         scope: Operation,
         fold_hazards: FoldHazards | None,
     ) -> None:
-        self._edit = edit
+        super().__init__(edit, patterns)
         self._scope = scope
-        self._patterns = by_root(patterns)
         self._folding = folding
         self._fold_hazards = fold_hazards
+
+    def resume(self) -> None:
         self.failures: dict[Operation, Reason] = {}
         self._worklist: dict[Operation, None] = {}
-        self._seen = len(edit.changes)
-        self._limit = self._seen + limits.REWRITE_STEPS_PER_OP * sum(1 for _ in scope.walk())
+        self._seen = len(self.edit.changes)
+        self._limit = self._seen + limits.REWRITE_STEPS_PER_OP * sum(1 for _ in self._scope.walk())
+        while self._sweep():
+            pass
 
-    def sweep(self) -> bool:
+    def covers(self, op: Operation) -> bool:
+        return bool(self._way_up(op))
+
+    def ready(self, position: int) -> Iterable[Operation]:
+        return self._scope.walk()
+
+    def offers(self, op: Operation) -> Iterator[Offer]:
+        if is_dead(op):
+            yield Offer(ERASE_DEAD, partial(self._erase, op))
+        if self._folding:
+            yield from folds(op, self.edit, self._fold_hazards)
+        yield from super().offers(op)
+
+    def _erase(self, op: Operation) -> None:
+        self.edit.begin(ERASE_DEAD, op)
+        self.edit.erase(op)
+
+    def _sweep(self) -> bool:
         """Visit every op once, and again whatever a step touches. Says if another is needed."""
-        edit = self._edit
+        edit = self.edit
         constants = Constants(edit)
         ops = list(innermost_first(self._scope))
         for op in ops:
@@ -98,23 +112,18 @@ class _Driver:
         return self._seen > start
 
     def _visit(self, op: Operation) -> None:
-        edit = self._edit
+        edit = self.edit
         if len(edit.changes) > self._limit:
             limit = f"the limit of {limits.REWRITE_STEPS_PER_OP} steps for each op"
             raise IrkitError(f"rewriting does not end within {limit}", op.place)
-        if is_dead(op):
-            edit.begin(ERASE_DEAD, op)
-            edit.erase(op)
-        elif op.definition and not (self._folding and fold(op, edit, self._fold_hazards)):
-            for pattern in self._patterns.get(op.name, ()):
-                if not isinstance(plan := pattern.match(op), Reason):
-                    made = edit.apply(pattern, op, plan).inserted
-                    if not op.made_by:  # one op may become thousands, but only once
-                        self._limit += limits.REWRITE_STEPS_PER_OP * len(made)
-                    break
-                if plan.code.kind == "failure":
-                    self.failures.setdefault(op, plan)
-                    break
+        for _, outcome in self.offers(op):
+            if not isinstance(outcome, Reason):
+                outcome()
+                if not op.made_by:  # one op may become thousands, but only once
+                    self._limit += limits.REWRITE_STEPS_PER_OP * len(edit.changes[-1].inserted)
+                return
+            if outcome.code.kind == "failure":
+                self.failures.setdefault(op, outcome)
 
     def _way_up(self, op: Operation) -> list[Operation]:
         """`op` and the ops around it, below the scope. Empty if `op` has been erased."""
@@ -130,7 +139,7 @@ class _Driver:
             self._worklist.update(dict.fromkeys(self._way_up(op)))
 
     def _follow_changes(self) -> None:
-        changes = self._edit.changes
+        changes = self.edit.changes
         while self._seen < len(changes):
             for edit in changes[self._seen].edits:
                 if isinstance(edit, Erase):

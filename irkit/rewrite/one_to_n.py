@@ -6,8 +6,9 @@ still to come. All state is thus in the IR, and the steps may come in any order.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from irkit.diagnostics.findings import Reason
@@ -16,10 +17,10 @@ from irkit.ir.attributes import Attributes
 from irkit.ir.base import Type
 from irkit.ir.core import Block, Operation, Value
 from irkit.ir.structure import definer_of
-from irkit.rewrite.greedy import by_root
 from irkit.rewrite.names import derived, group_of, numbered
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
+from irkit.rewrite.stages import Offer, Stage, by_root, offers_of
 
 _CAST = "builtin.unrealized_conversion_cast"
 
@@ -142,7 +143,36 @@ def attempt_all(ops: Iterable[Operation], patterns: Sequence[AnyPattern]) -> lis
     return attempts
 
 
-def apply_all(attempts: Iterable[Attempt], edit: Rewriter) -> None:
-    for attempt in attempts:
+def apply_all(attempts: Iterable[Attempt], patterns: Sequence[AnyPattern], edit: Rewriter) -> None:
+    _AllAtOnce(edit, attempts, patterns).run()
+
+
+class _AllAtOnce(Stage):
+    def __init__(
+        self, edit: Rewriter, attempts: Iterable[Attempt], patterns: Sequence[AnyPattern]
+    ) -> None:
+        super().__init__(edit, patterns)
+        self._attempts = {attempt.op: attempt for attempt in attempts}
+
+    def resume(self) -> None:
+        done = self.stepped(self.start)
+        for op, attempt in self._attempts.items():
+            assert attempt.pattern
+            if op not in done:
+                self.edit.apply(attempt.pattern, op, attempt.plan)
+
+    def covers(self, op: Operation) -> bool:
+        return op in self._attempts
+
+    def ready(self, position: int) -> Iterable[Operation]:
+        return self.stepped(position, self.end)
+
+    def offers(self, op: Operation) -> Iterator[Offer]:
+        """What was found before any step, and then the patterns that the driver never got to."""
+        attempt = self._attempts[op]
         assert attempt.pattern
-        edit.apply(attempt.pattern, attempt.op, attempt.plan)
+        yield from (Offer(pattern.rule, reason) for pattern, reason in attempt.declined)
+        yield Offer(
+            attempt.pattern.rule, partial(self.edit.apply, attempt.pattern, op, attempt.plan)
+        )
+        yield from offers_of(self.patterns[op.name][len(attempt.declined) + 1 :], op, self.edit)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from irkit.ir.attributes import Attributes
 from irkit.ir.base import Type
@@ -13,6 +13,9 @@ from irkit.ir.written import IMPLICIT
 from irkit.rewrite.edits import AddEntry, Edit, Erase, Insert, SetField, SetOperands
 from irkit.rewrite.names import Names, group_of
 from irkit.rewrite.pattern import AnyPattern, Change, Rule
+
+if TYPE_CHECKING:
+    from irkit.rewrite.stages import Pick, Stage
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -26,18 +29,35 @@ def _line_start(op: Operation) -> str:
     return next((gap for gap in gaps if "\n" in gap), "\n")
 
 
+class _Stop(Exception):
+    """Unwinds a driver that was about to begin a step."""
+
+
 class Rewriter:
     """Edits the IR under `root` and keeps comments, names and layout where they were."""
 
-    def __init__(self, root: Operation) -> None:
+    def __init__(self, root: Operation, picks: Sequence[Pick] = ()) -> None:
         self.root = root
+        self.picks = picks
+        self.stages: list[Stage] = []
         self.phase = ""
         self.changes: list[Change] = []
         self._names = Names()
         self._point: Operation | Block | None = None
+        self._stop: int | None = None
+
+    @contextmanager
+    def stopping_at(self, steps: int) -> Iterator[None]:
+        """Leave this block in place of beginning a step, once there are so many."""
+        self._stop = steps
+        with suppress(_Stop):
+            yield
+        self._stop = None
 
     def begin(self, rule: Rule, op: Operation) -> Change:
         """Start a step; the edits that follow belong to it."""
+        if len(self.changes) == self._stop:
+            raise _Stop
         self.changes.append(Change(rule, self.phase, op))
         return self.changes[-1]
 

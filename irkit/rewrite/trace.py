@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from irkit.diagnostics.display import Displayable
+from irkit.diagnostics.display import Asked, Displayable
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Source
@@ -26,7 +26,7 @@ class History:
         self._printed: dict[Operation, Printed] = {}
         self._text: str | None = None  # one step's `after` is the next one's `before`
 
-    def text_after(self, steps: int) -> str:
+    def move_to(self, steps: int) -> None:
         while self._applied != steps:
             forward = self._applied < steps
             change = self.changes[self._applied if forward else self._applied - 1]
@@ -35,9 +35,23 @@ class History:
             self._forget(change)
             self._applied += 1 if forward else -1
             self._text = None
+
+    def text_after(self, steps: int) -> str:
+        self.move_to(steps)
         if self._text is None:
             self._text = print_root(self._root, self._printed)
         return self._text
+
+    def lines_after(self, steps: int) -> dict[Operation, int]:
+        """The line of that text on which each op starts."""
+        text = Source(self.text_after(steps), "")
+        lines, cursor = {}, 0
+        for op in self._root.walk():
+            if printed := self._printed.get(op):
+                margin = len(op.margin.above) + len(op.margin.gap)
+                head = text.text.find(printed.text, cursor) + margin
+                lines[op], cursor = text.line_of(head), head + 1
+        return lines
 
     def _forget(self, change: Change) -> None:
         for op in change.touched() if self._printed else ():
@@ -84,15 +98,15 @@ class Trace(Displayable):
     def __init__(
         self,
         history: History,
-        source: Source,
-        target: str,
+        asked: Asked,
         verdict: str,
         findings: list[Finding],
         error: Finding | None,
     ) -> None:
-        self._history = history
-        self.source = source.name
-        self.target = target
+        self.history = history
+        self.asked = asked
+        self.source = asked.module.source.name
+        self.target = asked.target
         self.verdict = verdict
         self.findings = findings
         self.error = error  # where the pass gives up, if it does
@@ -103,5 +117,5 @@ class Trace(Displayable):
         """The module after the last step. Raises IrkitError where mlir-opt would fail."""
         if failure := self.error:
             raise IrkitError(f"mlir-opt fails here: {failure.message}", failure.place, failure.help)
-        text = self._history.text_after(len(self.steps))
+        text = self.history.text_after(len(self.steps))
         return Module.parse(Source(text, f"{self.source} (lowered)"))

@@ -43,3 +43,10 @@ class Module(Displayable):
 
     def __str__(self) -> str:
         return print_root(self.root)
+
+
+class Halfway(Module):
+    """IR between two steps that belong together, such as a loop's and its yield's.
+
+    It prints, but does not verify.
+    """

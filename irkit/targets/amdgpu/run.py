@@ -13,9 +13,10 @@ from irkit.dialects.vector.masks import MASK
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.core import Operation
 from irkit.ir.types import VectorType
-from irkit.rewrite.greedy import by_root, run_greedily
+from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import AnyPattern, Change
 from irkit.rewrite.rewriter import Rewriter
+from irkit.rewrite.stages import by_root
 from irkit.targets.amdgpu import codes, faults, masked, reads
 from irkit.targets.amdgpu.guard import Guard
 from irkit.targets.common import codes as common_codes

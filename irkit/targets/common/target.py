@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
+from irkit.rewrite.stages import Pick
 from irkit.targets.common.layouts import Survey
 from irkit.targets.common.records import Report
 
@@ -35,7 +36,9 @@ class Target:
     backends: tuple[str, ...] = ()
     folds_extensions: bool = False
 
-    def run(self, root: Operation, options: Options) -> tuple[Report, Rewriter]:
+    def run(
+        self, root: Operation, options: Options, picks: Sequence[Pick] = ()
+    ) -> tuple[Report, Rewriter]:
         """Run the pass on a copy of `root`. The rewriter holds that copy and every step."""
-        edit = Rewriter(clone(root))
+        edit = Rewriter(clone(root), picks)
         return self.convert(edit, options), edit

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.core import Operation
-from irkit.rewrite.greedy import by_root, run_greedily
+from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
+from irkit.rewrite.stages import by_root
 from irkit.targets.common.chains import ChainGraph, has_vector
 from irkit.targets.common.downstream import Outlook
 from irkit.targets.common.memory import Writers

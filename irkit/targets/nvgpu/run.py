@@ -6,9 +6,9 @@ from collections.abc import Container
 
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.core import Operation
-from irkit.rewrite.greedy import by_root
 from irkit.rewrite.ordered import run_in_order
 from irkit.rewrite.rewriter import Rewriter
+from irkit.rewrite.stages import by_root
 from irkit.targets.common.chains import ChainGraph
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.mma import codes as mma_codes

@@ -103,8 +103,7 @@ def run_pass(edit: Rewriter, options: Options) -> Report:
             report.add_ahead(op, Finding.of(reason, op.place))
         else:
             report.add(op, reason)
-    if not (blocked or failed):
-        apply_all(attempts, edit)
+    apply_all(() if blocked or failed else attempts, SPLITTING, edit)
     return report.report(root.place.source, "sme", _WORDING, stops=blocked)
 
 

@@ -1,0 +1,1 @@
+"""The stepper: a lowering that the user moves through, and steers."""

@@ -1,0 +1,103 @@
+"""A session as JSON. It holds the user's text and choices, and nothing that irkit works out."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from irkit.diagnostics import limits
+from irkit.diagnostics.errors import IrkitError
+from irkit.session.choices import Address
+from irkit.syntax.writing import write_file
+
+FORMAT = "irkit-session"
+VERSION = 1
+_MOST_BYTES = 8 * limits.MODULE_BYTES  # escapes make a text longer
+T = TypeVar("T")
+
+
+class Mark(NamedTuple):
+    """A step. Its number is only a hint, as a later release may take other steps before it."""
+
+    step: int
+    address: Address
+
+
+class Chosen(NamedTuple):
+    address: Address
+    after: Mark | None  # the step before it
+
+
+class Saved(NamedTuple):
+    name: str
+    text: str
+    target: str
+    fold_ext: bool
+    choices: list[Chosen]
+    last: Mark | None  # the last step taken
+    finished: bool
+
+
+def _entry(mark: Mark | None) -> dict[str, object] | None:
+    return {"step": mark.step, **mark.address._asdict()} if mark else None
+
+
+def write(path: str | os.PathLike[str], saved: Saved) -> None:
+    data = {
+        "format": FORMAT,
+        "version": VERSION,
+        **saved._asdict(),
+        "choices": [{**c.address._asdict(), "after": _entry(c.after)} for c in saved.choices],
+        "last": _entry(saved.last),
+    }
+    write_file(path, json.dumps(data, indent=1) + "\n")
+
+
+def read(path: str | os.PathLike[str]) -> Saved:
+    name = os.fspath(path)
+    try:
+        with Path(name).expanduser().open("rb") as file:
+            content = file.read(_MOST_BYTES)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise IrkitError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
+    try:
+        return _saved(json.loads(content), name)
+    except (ValueError, RecursionError) as error:
+        help = "irkit.load_session reads what Session.save has written; irkit.load reads MLIR"
+        raise IrkitError(f"{name} is not a saved session: {error}", help=help) from None
+
+
+def _saved(data: Any, name: str) -> Saved:
+    if _field(data, "format", str) != FORMAT:
+        raise ValueError(f'"format" is not "{FORMAT}"')
+    if (version := _field(data, "version", int)) > VERSION:
+        message = f"{name} has version {version}, and this irkit reads up to version {VERSION}"
+        raise IrkitError(message, help="upgrade irkit")
+    return Saved(
+        _field(data, "name", str),
+        _field(data, "text", str),
+        _field(data, "target", str),
+        _field(data, "fold_ext", bool),
+        [Chosen(_address(c), _mark(c.get("after"))) for c in _field(data, "choices", list)],
+        _mark(data.get("last")),
+        _field(data, "finished", bool),
+    )
+
+
+def _mark(entry: Any) -> Mark | None:
+    return None if entry is None else Mark(_field(entry, "step", int), _address(entry))
+
+
+def _address(entry: Any) -> Address:
+    line, column, nth = (_field(entry, key, int) for key in ("line", "column", "nth"))
+    pattern, op = (_field(entry, key, str) for key in ("pattern", "op"))
+    return Address(pattern, op, line, column, nth)
+
+
+def _field(data: Any, key: str, kind: type[T]) -> T:
+    value = data.get(key) if isinstance(data, dict) else None
+    if not isinstance(value, kind) or (isinstance(value, int) and value < 0):
+        raise ValueError(f'"{key}" is missing or wrong')
+    return value
