@@ -23,6 +23,7 @@ from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
 from irkit.targets.common.target import Options, Target
+from irkit.toolchain.opinion import second_opinion
 
 dialects.register()
 
@@ -47,16 +48,30 @@ def load(path: str | os.PathLike[str]) -> Module:
 
 
 def explain(
-    module: Module | str, target: str = "mma", fold_ext: bool = False, backend: str | None = None
+    module: Module | str,
+    target: str = "mma",
+    fold_ext: bool = False,
+    backend: str | None = None,
+    *,
+    verify: bool = False,
+    mlir_opt: str | os.PathLike[str] | None = None,
 ) -> Report:
     """What the target's pass does to `module`: the verdict, each chain, and every finding.
 
     `fold_ext` first folds extensions into contracts. With a `backend`, a fault of that later
-    lowering makes the verdict `fails`.
+    lowering makes the verdict `fails`. `verify` also runs the mlir-opt on PATH, and `mlir_opt`
+    the one at that path; the report's `verification` says whether it agrees.
     """
     options = _options(target, fold_ext, backend)
-    root = _module(module).root
+    module = _module(module)
+    root = module.root
     report = _target(target).run(root, options)[0]
+    if verify or mlir_opt is not None:
+        if not isinstance(mlir_opt, str | os.PathLike | None):
+            raise IrkitError(f"mlir_opt is the path of a program, not {mlir_opt!r:.80}")
+        path = None if mlir_opt is None else os.fsdecode(mlir_opt)
+        opinion = second_opinion(module, _target(target), options, path)
+        report = replace(report, verification=opinion)
     if report.verdict != "nothing-to-convert" or report.findings:
         return report
     others = [

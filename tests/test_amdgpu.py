@@ -42,7 +42,7 @@ def reference(tmp_path_factory):
     library = tmp_path_factory.mktemp("transform") / "lower.mlir"
     library.write_text(LOWER_TRANSFERS)
     preload = f"--transform-preload-library=transform-library-paths={library}"
-    return (preload, "--transform-interpreter", MASKED, "--canonicalize")
+    return (preload, "--transform-interpreter", MASKED)
 
 
 def assert_read_agrees(text, reference):

@@ -14,7 +14,7 @@ import click
 
 from irkit import api
 from irkit.cli.opt import opt
-from irkit.cli.terminal import BAD_INPUT, GOOD, Terminal, status_of
+from irkit.cli.terminal import BAD_INPUT, GOOD, STATUS_OF_AGREEMENT, Terminal, status_of
 from irkit.diagnostics.errors import IrkitError
 from irkit.render.tiles.pictures import tiles_svg
 from irkit.render.views import as_page
@@ -49,7 +49,7 @@ def cli() -> None:
     """See what MLIR's matrix lowerings do to a kernel, and why they did not.
 
     A FILE of - is standard input. Exit status: 0 converts or nothing to convert; 1 blocked,
-    miscompiles or fails; 2 bad input or bad usage.
+    miscompiles, fails or mlir-opt disagrees; 2 bad input, bad usage or could not be checked.
     """
 
 
@@ -139,6 +139,8 @@ def _deliver(
             show(result)
             if isinstance(result, Report | Trace):
                 status = max(status, status_of(result.verdict))
+            if isinstance(result, Report) and result.verification:
+                status = max(status, STATUS_OF_AGREEMENT[result.verification.agrees])
     return status
 
 
@@ -148,6 +150,8 @@ def _deliver(
 @fold_option
 @backend_option
 @notes_option
+@click.option("--verify", is_flag=True, help="Run your own mlir-opt too, and say if it agrees.")
+@click.option("--mlir-opt", metavar="PATH", help="Verify with this program, not the one on PATH.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON line for each module.")
 @_html
 @click.pass_obj
@@ -158,13 +162,16 @@ def explain(
     fold_ext: bool,
     backend: str | None,
     notes: bool,
+    verify: bool,
+    mlir_opt: str | None,
     as_json: bool,
     html: str | None,
 ) -> int:
     """Say whether each chain converts, and if not, why."""
 
     def work(module: Module) -> Report:
-        return replace(api.explain(module, target, fold_ext, backend), shows_notes=notes)
+        report = api.explain(module, target, fold_ext, backend, verify=verify, mlir_opt=mlir_opt)
+        return replace(report, shows_notes=notes)
 
     def print_json(report: Report) -> None:
         terminal.print(json.dumps(report.to_dict()) + "\n")

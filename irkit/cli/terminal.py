@@ -17,6 +17,7 @@ from irkit.syntax.parser import parse_chunks
 from irkit.syntax.writing import write_file
 
 GOOD, FOUND_FAULT, BAD_INPUT = 0, 1, 2
+STATUS_OF_AGREEMENT = {True: GOOD, False: FOUND_FAULT, None: BAD_INPUT}
 
 
 def status_of(verdict: str) -> int:

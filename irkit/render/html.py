@@ -8,7 +8,7 @@ from itertools import groupby
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS, Finding
 from irkit.diagnostics.words import count, listed
-from irkit.render import theme
+from irkit.render import theme, verification
 from irkit.render.graph import svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
 from irkit.render.markup import (
@@ -38,7 +38,7 @@ from irkit.render.summary import (
 from irkit.render.text import slice_title, trace_title
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
-from irkit.targets.common.records import Chain, Report, Slice
+from irkit.targets.common.records import Chain, Report, Slice, Verification
 
 _OPEN_CHAINS = 2
 _MOST_CHAINS = 12
@@ -165,6 +165,24 @@ def _chain_views(report: Report, chains: Sequence[Chain], findings: Sequence[Fin
     return "".join(parts)
 
 
+def _verification(opinion: Verification | None) -> str:
+    if opinion is None:
+        return ""
+    symbol, ink, wash = {
+        True: ("✓", theme.BLUE, theme.BLUE_WASH),
+        False: ("≠", theme.ORANGE, theme.ORANGE_WASH),
+        None: ("?", theme.INK, theme.SHADE),
+    }[opinion.agrees]
+    title = tag("b", escape(f"{symbol} {verification.title_of(opinion)}."), f"color:{ink}")
+    items = "".join(
+        tag("div", f"<b>{label.title()}</b> {prose(text)}", "font-size:12.5px;margin-top:3px")
+        for label, text in verification.items_of(opinion)
+    )
+    box = f"background-color:{wash};border-radius:6px;padding:8px 12px;margin-top:10px"
+    inner = f"{title} {prose(verification.detail_of(opinion))}{items}"
+    return tag("div", inner, f"{box};overflow-wrap:anywhere")
+
+
 def report_html(report: Report) -> str:
     chains, findings = _distinct(report.chains), findings_to_show(report)
     marked = split_asides(report.findings if chains else findings, bool(report.backend))[0]
@@ -174,7 +192,7 @@ def report_html(report: Report) -> str:
     ]
     if sum(len(chain.slice) for chain in chains[:_OPEN_CHAINS]) > _TALL_SLICE:
         body.reverse()
-    parts = [heading(*headline(report)), *body]
+    parts = [heading(*headline(report)), _verification(report.verification), *body]
     for chain in chains[_OPEN_CHAINS:_MOST_CHAINS]:
         parts.append(fold(_chain_title(chain), _slice_view(chain.slice)))
     parts.append(more(len(chains), _MOST_CHAINS, "chain", ".chains"))

@@ -10,6 +10,7 @@ from irkit.diagnostics.excerpt import excerpt, printable
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import commas, count, listed
+from irkit.render import verification
 from irkit.render.summary import (
     asides_hint,
     findings_to_show,
@@ -19,7 +20,7 @@ from irkit.render.summary import (
     split_asides,
 )
 from irkit.rewrite.trace import Step, Trace
-from irkit.targets.common.records import Chain, Report, Slice
+from irkit.targets.common.records import Chain, Report, Slice, Verification
 
 _COLOURS = {
     "blocker": "yellow",
@@ -115,7 +116,20 @@ def report_text(report: Report) -> str:
     if len(chains) > _MOST_CHAINS:
         lines.append(f"  and {len(chains) - _MOST_CHAINS} more, which --json lists")
     findings = _findings_parts(findings_to_show(report), bool(report.backend or report.shows_notes))
-    return "\n\n".join([*findings, "\n".join(lines)])
+    parts = [*findings, "\n".join(lines)]
+    if report.verification:
+        parts.append(_verification_text(report.verification))
+    return "\n\n".join(parts)
+
+
+def _verification_text(opinion: Verification) -> str:
+    like = {True: "converts", False: "fails", None: "blocked"}[opinion.agrees]
+    title = _loud(printable(verification.title_of(opinion)), like)
+    items = (
+        f"  {_quiet('=')} {style(label, bold=True)}: {printable(text)}"
+        for label, text in verification.items_of(opinion)
+    )
+    return "\n".join([f"{title}. {printable(verification.detail_of(opinion))}", *items])
 
 
 def slice_title(slice: Slice) -> str:

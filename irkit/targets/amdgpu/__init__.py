@@ -4,6 +4,7 @@ from functools import partial
 
 from irkit.targets.amdgpu.run import MASKED_LOADS, READS, is_candidate, run_passes
 from irkit.targets.amdgpu.survey import survey
+from irkit.targets.amdgpu.trials import trials
 from irkit.targets.common.target import Target
 
 TARGETS = (
@@ -16,5 +17,6 @@ TARGETS = (
         },
         is_candidate,
         survey,
+        trials=trials,
     ),
 )

@@ -43,7 +43,7 @@ _WORDING = Wording(
 _PROPOSAL = f"For `{READ}` this speaks of a proposed pattern, which LLVM 22.1 does not ship."
 
 
-def _is_masked(op: Operation) -> bool:
+def is_masked(op: Operation) -> bool:
     """Whether `op` has a mask that no earlier run has dealt with."""
     if not op.is_a(READ, masked.LOAD, masked.STORE) or not op.group("mask"):
         return False
@@ -52,7 +52,7 @@ def _is_masked(op: Operation) -> bool:
 
 
 def is_candidate(op: Operation) -> bool:
-    if not _is_masked(op):
+    if not is_masked(op):
         return False
     # A masked scalable vector in ordinary memory is more likely meant for an Arm core.
     scalable = op.operand("mask").type_as(VectorType).scalable
@@ -70,7 +70,7 @@ def _undone(changes: Sequence[Change]) -> Iterator[None]:
 
 def run_passes(passes: Sequence[Pass], edit: Rewriter, options: Options) -> Report:
     patterns = by_root(pattern for each in passes for pattern in each)
-    written = [op for op in edit.root.walk() if op.name in patterns and _is_masked(op)]
+    written = [op for op in edit.root.walk() if op.name in patterns and is_masked(op)]
     edit.phase = "convert"
     failures: dict[Operation, Reason] = {}
     first = len(edit.changes)
@@ -86,7 +86,7 @@ def run_passes(passes: Sequence[Pass], edit: Rewriter, options: Options) -> Repo
     rules = {pattern.rule for each in passes for pattern in each}
     rewritten = {change.op: change for change in changes if change.rule in rules}
     left = dict.fromkeys(op for op in edit.root.walk() if op.name in patterns and op.definition)
-    members = [op for op in written if op in rewritten or (op in left and _is_masked(op))]
+    members = [op for op in written if op in rewritten or (op in left and is_masked(op))]
     # Only the run shows which ops are live, and only the input shows how they were tied.
     with _undone(changes):
         groups = Groups(members, lambda _: True)

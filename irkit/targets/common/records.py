@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -100,6 +100,22 @@ class Wording(NamedTuple):
     caveat: str = ""  # a sentence to end the summary with, whatever the verdict
 
 
+@dataclass(frozen=True)
+class Verification:
+    """What the user's own mlir-opt makes of the module. `agrees` is None if it gave no answer."""
+
+    agrees: bool | None
+    path: str | None
+    version: str | None
+    message: str
+    help: str
+    differences: tuple[str, ...]
+    known: tuple[str, ...]  # how older releases are known to differ on such input
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**asdict(self), "differences": [*self.differences], "known": [*self.known]}
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Displayable):
     """What a target's pass does to a module. `notes` never change the verdict."""
@@ -116,6 +132,7 @@ class Report(Displayable):
     stops: bool = False
     other_targets: tuple[str, ...] = ()  # those with a candidate, if this target has none
     shows_notes: bool = False
+    verification: Verification | None = None
 
     @property
     def source(self) -> str:
@@ -148,4 +165,5 @@ class Report(Displayable):
             "chains": [chain.to_dict() for chain in self.chains],
             "findings": [finding.to_dict() for finding in self.shown],
             **({"other_targets": list(self.other_targets)} if self.other_targets else {}),
+            **({"verification": self.verification.to_dict()} if self.verification else {}),
         }

@@ -23,6 +23,29 @@ class Options(NamedTuple):
 
 Convert = Callable[[Rewriter, Options], Report]
 
+# The ops that show what a pass has done. Other ops come and go with folds that decide nothing.
+_WITNESSES = frozenset(
+    f"{dialect}{name}"
+    for dialect, names in {
+        "gpu.subgroup_mma_": "load_matrix store_matrix constant_matrix compute elementwise",
+        "nvgpu.": "ldmatrix mma.sync",
+        "vector.": "contract outerproduct transfer_read transfer_write load store maskedload "
+        "maskedstore",
+        "func.": "call return",
+    }.items()
+    for name in names.split()
+)
+
+
+class Trial(NamedTuple):
+    """Flags of a real mlir-opt, and the run of irkit that must leave the same `witnesses`."""
+
+    flags: tuple[str, ...]
+    convert: Convert
+    witnesses: frozenset[str] = _WITNESSES
+    script: str = ""  # transform IR that the flags need, to follow the user's text
+    stands_in: str = ""  # says so, if the flags only come near to what irkit runs
+
 
 @dataclass(frozen=True)
 class Target:
@@ -35,6 +58,8 @@ class Target:
     survey: Callable[[Operation, Report, Rewriter], Survey]
     backends: tuple[str, ...] = ()
     folds_extensions: bool = False
+    # How `--verify` checks a module, if not by the first of `passes`.
+    trials: Callable[[Operation], list[Trial]] | None = None
 
     def run(
         self, root: Operation, options: Options, picks: Sequence[Pick] = ()

@@ -1,0 +1,1 @@
+"""The user's own mlir-opt, as a second opinion."""
