@@ -112,11 +112,14 @@ def seeds(request):
 
 def test_random_loads_and_stores_give_the_same_ir_and_a_true_verdict(seeds):
     for text in map(masked_programs.loads_and_stores, seeds):
-        converted, report = assert_same_as_mlir_opt(text, MASKED), explain(text)
-        assert (report.verdict == "fails") == (converted is None), text
+        theirs, report = oracle.run(text, MASKED), explain(text)
+        assert (report.verdict == "fails") == bool(theirs.returncode), text
         assert "invalid-output" not in codes(report.findings), text
-        if converted:
-            left = re.findall(r"vector\.masked.*", oracle.output(text, MASKED))
+        # The comparison canonicalizes, which can itself turn an all-true mask into a bad load.
+        if "true" not in text or not oracle.run(text, "--canonicalize").returncode:
+            assert_same_as_mlir_opt(text, MASKED)
+        if not theirs.returncode:
+            left = re.findall(r"vector\.masked.*", theirs.stdout)
             guarded = [op for op in left if "load " in op and "needs_mask" in op and FAT in op]
             blocked = {finding.line for finding in report.findings if finding.kind == "blocker"}
             assert len(blocked) == len(left) - len(guarded), text

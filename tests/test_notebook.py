@@ -33,6 +33,7 @@ def test_magics(tmp_path):
         "cell": f"%%mlir k\n// $HOME {{not_python}}\n{BIAS_RELU.read_text()}",
         "bound": "import irkit\nirkit.explain(k).verdict",
         "json": "%irkit explain k --json",
+        "verify": f"%irkit explain k --verify --mlir-opt {tmp_path}/absent",
         "slice": "%irkit slice k %4 --direction forward",
         "tiles": f"%irkit tiles {MATMUL} --target mma --bound %i=16",
         "opt": "%irkit opt k --convert-vector-to-gpu",
@@ -49,6 +50,7 @@ def test_magics(tmp_path):
     assert "image/svg+xml" in shown.data["text/html"]
     assert plain(outputs["bound"]) == "'blocked'"
     assert json.loads(plain(outputs["json"]))["findings"][0]["line"] == 21
+    assert "Not checked with mlir-opt" in outputs["verify"][0].data["text/html"]
     assert "Forward slice of %4" in plain(outputs["slice"])
     assert "%A[16, %k]" in outputs["tiles"][0].data["text/html"]
     assert "// $HOME {not_python}" in plain(outputs["opt"])

@@ -59,7 +59,7 @@ def find(given: str | None) -> str:
     try:
         file = Path(given).expanduser().absolute()
         if path := shutil.which(given) or shutil.which(file):
-            return os.fspath(path)
+            return os.fspath(Path(path).absolute())
         fault = "is not an executable file" if file.exists() else "does not exist"
     except (OSError, RuntimeError, ValueError):
         fault = "is not a valid path"
