@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
+from irkit.diagnostics.words import commas
 from irkit.dialects.arith.flags import Flags, allowing, bind_flags
 from irkit.dialects.arith.ops import GRAMMAR
 from irkit.dialects.constants import float_of, lanewise
@@ -15,6 +16,7 @@ from irkit.ir.folds import Folded
 from irkit.ir.registry import Trait
 from irkit.ir.types import F32, F64, I1, element_of, width_of, with_element
 from irkit.syntax.forms import Draft
+from irkit.syntax.printer import attrs_text, types_text
 
 dialect = Dialect("math", GRAMMAR)
 
@@ -50,6 +52,11 @@ _COUNTS: dict[str, Callable[[int, int], int]] = {
 _TWO_OPERANDS = ("atan2", "copysign", "powf")
 
 
+def _print(op: Operation) -> tuple[str, ...]:
+    types = op.operands if op.name == "math.fpowi" else op.operands[:1]
+    return (f" {commas(op.operands)}{attrs_text(op)} : {types_text(types)}",)
+
+
 def _uniform(names: str, kind: str, rule: str, operands: str, results: str = "result") -> None:
     groups = f"{operands} {results}"
     dialect.op(
@@ -59,6 +66,7 @@ def _uniform(names: str, kind: str, rule: str, operands: str, results: str = "re
         Trait.ELEMENTWISE,
         same=groups,
         complete=allowing("fastmath" if kind == "floats" else ""),
+        prints=_print,
     )
 
 
@@ -81,6 +89,7 @@ dialect.op(
     Trait.ELEMENTWISE,
     same="lhs result",
     complete=allowing("fastmath"),
+    prints=_print,
 )
 dialect.op(
     "isfinite isinf isnan isnormal",
@@ -88,6 +97,7 @@ dialect.op(
     "one_operand in $flags {} :in",
     Trait.ELEMENTWISE,
     complete=_complete_test,
+    prints=_print,
 )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,14 @@ from irkit.dialects.shared import bind_carried, bind_mixed, check_loop, check_mi
 from irkit.ir.affine import AffineMap, Dim, Expr, Symbol
 from irkit.ir.attributes import UNIT, IntArray, Number
 from irkit.ir.base import Type
-from irkit.ir.core import Operation
+from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Effect, Trait
+from irkit.ir.structure import carried
 from irkit.ir.types import INDEX, element_of, shape_of
+from irkit.ir.written import RegionHole, Spelling
 from irkit.syntax.affine_terms import bound
 from irkit.syntax.forms import Argument, Draft, Slot
-from irkit.syntax.printer import attrs_text
+from irkit.syntax.printer import attrs_text, types_text
 
 affine = Dialect("affine", Path(__file__).with_suffix(".lark"))
 
@@ -44,10 +47,13 @@ def _verify_application(op: Operation) -> Violations:
         yield f"cannot use a map with {count(len(results), 'result')}"
 
 
+def _applied_text(map: AffineMap, operands: Sequence[Value]) -> str:
+    symbols = f"[{commas(operands[map.dims :])}]" if map.symbols else ""
+    return f"{map}({commas(operands[: map.dims])}){symbols}"
+
+
 def _print_application(op: Operation) -> tuple[str, ...]:
-    map = op.attr("map", AffineMap)
-    symbols = f"[{commas(op.operands[map.dims :])}]" if map.symbols else ""
-    return (f" {map}({commas(op.operands[: map.dims])}){symbols}{attrs_text(op, 'map')}",)
+    return (f" {_applied_text(op.attr('map', AffineMap), op.operands)}{attrs_text(op, 'map')}",)
 
 
 affine.op(
@@ -77,6 +83,25 @@ def _verify_for(op: Operation) -> Violations:
     yield from check_loop(op, INDEX)
 
 
+def _bound_text(op: Operation, end: str, choice: str) -> str:
+    map, operands = op.attr(f"{end}BoundMap", AffineMap), op.group(end)
+    if map.results[1:]:
+        return f"{choice} {_applied_text(map, operands)}"
+    is_number = not operands and isinstance(map.results[0], int)
+    return str(map.results[0]) if is_number else _applied_text(map, operands)
+
+
+def _print_for(op: Operation) -> Spelling:
+    bounds = f"{_bound_text(op, 'lower', 'max')} to {_bound_text(op, 'upper', 'min')}"
+    text = f" {op.body.arguments[0]} = {bounds}"
+    if (step := op.attr("step", Number).integer) != 1:
+        text += f" step {step}"
+    if op.results:
+        assignments = commas(f"{argument} = {initial}" for initial, argument, _ in carried(op))
+        text += f" iter_args({assignments}) -> ({types_text(op.results)})"
+    return (f"{text} ", RegionHole(0), attrs_text(op, "lowerBoundMap", "upperBoundMap", "step"))
+
+
 _STRUCTURED: dict[str, Any] = {
     "terminator": "affine.yield",
     "implicit_terminator": "empty",
@@ -91,6 +116,7 @@ affine.op(
     regions=1,
     complete=_complete_for,
     verify=_verify_for,
+    prints=_print_for,
     **_STRUCTURED,
 )
 affine.op(

@@ -14,7 +14,7 @@ from irkit.dialects.shared import (
     name_symbol,
     yields_to,
 )
-from irkit.ir.attributes import UNIT, Number, OpaqueAttribute, String, SymbolRef
+from irkit.ir.attributes import UNIT, Number, OpaqueAttribute, String, SymbolRef, words_of
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
@@ -166,11 +166,12 @@ def _complete_query(draft: Draft, limit: int | None, axis: str | None = None) ->
         draft.attrs["upper_bound"] = Number.of(limit, INDEX)
 
 
-def _print_lane_query(op: Operation) -> tuple[str, ...]:
+def _print_query(op: Operation) -> tuple[str, ...]:
     limit = op.attrs.get("upper_bound")
+    axis = "".join(f" {word}" for word in words_of(op.attrs.get("dimension"))[-1:])
     bound = f" upper_bound {limit.integer}" if isinstance(limit, Number) else ""
-    type = "" if op.name == "gpu.lane_id" else " : index"
-    return (f"{bound}{attrs_text(op, 'upper_bound')}{type}",)
+    type = " : index" if "subgroup" in op.name else ""
+    return (f"{axis}{bound}{attrs_text(op, 'upper_bound', 'dimension')}{type}",)
 
 
 gpu.op(
@@ -180,15 +181,23 @@ gpu.op(
     "dimension_query $axis $limit {}",
     attrs={"dimension": OpaqueAttribute},
     complete=_complete_query,
+    prints=_print_query,
 )
 gpu.op(
     "lane_id subgroup_id subgroup_size num_subgroups",
     "-> result:index",
     "lane_query $limit {}",
     complete=_complete_query,
-    prints=_print_lane_query,
+    prints=_print_query,
 )
-gpu.op("barrier", "", "bare {}", effect=Effect.UNKNOWN, foreign=r"^\s*(memfence|scope|named)\b")
+gpu.op(
+    "barrier",
+    "",
+    "bare {}",
+    effect=Effect.UNKNOWN,
+    foreign=r"^\s*(memfence|scope|named)\b",
+    prints="{attrs}",
+)
 gpu.op("dynamic_shared_memory", "-> result:memref", "nullary {} :result")
 
 

@@ -42,12 +42,18 @@ def _verify_alloc(op: Operation) -> Violations:
         yield f"needs {count(wanted, 'size')} for {op.result.type}"
 
 
+def _print_alloc(op: Operation) -> tuple[str, ...]:
+    symbols = f"[{commas(op.group('symbols'))}]" if op.group("symbols") else ""
+    return (f"({commas(op.group('sizes'))}){symbols}{attrs_text(op)} : {op.result.type}",)
+
+
 memref.op(
     "alloc alloca",
     "sizes:index* symbols:index* -> result:memref",
     "alloc sizes symbols {} :result",
     effect=Effect.ALLOCATE,
     verify=_verify_alloc,
+    prints=_print_alloc,
 )
 memref.op(
     "alloca_scope",
@@ -136,7 +142,11 @@ memref.op(
     complete=_complete_global,
 )
 memref.op(
-    "get_global", "-> result:memref", "get_global @name :result {}", attrs={"name": SymbolRef}
+    "get_global",
+    "-> result:memref",
+    "get_global @name :result {}",
+    attrs={"name": SymbolRef},
+    prints=lambda op: (f" {op.attrs['name']} : {op.result.type}{attrs_text(op, 'name')}",),
 )
 
 

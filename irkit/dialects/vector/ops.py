@@ -296,6 +296,7 @@ vector.op(
     "fma a b c {} :a,b,c,result",
     Trait.ELEMENTWISE,
     same="a b c result",
+    prints=" {a}, {b}, {c}{attrs} : {result_type}",
 )
 
 

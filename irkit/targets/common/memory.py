@@ -31,7 +31,7 @@ class Writers:
         buffer = _identity(source.base)
         if buffer not in self._written_buffers:
             return None
-        for op in _between(read, later):
+        for op in ops_between(read, later):
             if any(_identity(written) == buffer for written in _written(op)):
                 same_view = op.is_a(WRITE) and op.operand("base") is source.base
                 if not (
@@ -59,7 +59,7 @@ def _written(op: Operation) -> list[Value]:
     return [] if gives_data and len(buffers) < 2 else buffers[-1:]
 
 
-def _between(first: Operation, last: Operation) -> Iterator[Operation]:
+def ops_between(first: Operation, last: Operation) -> Iterator[Operation]:
     """The ops that can run after `first` and before `last`, which uses what `first` gives."""
     for op in (last, *last.ancestors()):
         if op is not last and (op.has(Trait.LOOP) or op.is_a(*_REPEATING)):
