@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from irkit.diagnostics.words import commas
 from irkit.ir.base import Attribute
@@ -114,6 +115,7 @@ class AffineMap(Attribute):
         return cls(dims, 0, tuple(map(Dim, positions)))
 
     @classmethod
+    @lru_cache(maxsize=256)
     def minor_identity(cls, dims: int, results: int) -> AffineMap:
         return cls.of_dims(dims, *range(dims - results, dims))
 

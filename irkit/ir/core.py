@@ -153,7 +153,7 @@ class Operation:
     def group(self, name: str) -> tuple[Value, ...]:
         """The operands that the op's definition lists under `name`."""
         assert self.definition
-        return self.operands[self.definition.operands.span(name, len(self.operands), self.attrs)]
+        return self.operands[self.definition.operands.spans(len(self.operands), self.attrs)[name]]
 
     def operand(self, name: str) -> Value:
         return self.group(name)[0]

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Trait(Enum):
+    __hash__ = object.__hash__  # Enum's own is slow, and each op is asked for its traits often
+
     COMMUTATIVE = auto()
     CONSTANT = auto()  # its `value` attribute is its result
     ELEMENTWISE = auto()

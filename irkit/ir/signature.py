@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from irkit.ir.attributes import Attributes, IntArray
@@ -73,6 +74,7 @@ class Signature:
         self.positions = {group.name: i for i, group in enumerate(self.groups)}
         # With several groups of open size, an attribute says where each ends.
         self.segmented = sum(bool(group.repeat) for group in self.groups) > 1
+        self._spans: dict[object, dict[str, slice]] = {}
 
     def sizes(self, total: int, attrs: Attributes) -> Sequence[int]:
         if self.segmented:
@@ -91,11 +93,13 @@ class Signature:
             )
         )
 
-    def span(self, name: str, total: int, attrs: Attributes) -> slice:
-        sizes = self.sizes(total, attrs)
-        position = self.positions[name]
-        start = sum(sizes[:position])
-        return slice(start, start + sizes[position])
+    def spans(self, total: int, attrs: Attributes) -> dict[str, slice]:
+        """Where each group lies among `total` values."""
+        key = self.sizes(total, attrs) if self.segmented else total
+        if key not in self._spans:
+            ends = list(accumulate(self.sizes(total, attrs), initial=0))
+            self._spans[key] = dict(zip(self.positions, map(slice, ends, ends[1:]), strict=False))
+        return self._spans[key]
 
     def __str__(self) -> str:
         return ", ".join(group.name + group.repeat for group in self.groups)

@@ -22,13 +22,16 @@ class Insert:
 
     def apply(self) -> None:
         self.block.link(self.op, self.before)
-        for op in (self.op, *self.op.walk()):
+        for op in self._ops():
             op.add_uses()
 
     def undo(self) -> None:
-        for op in (self.op, *self.op.walk()):
+        for op in self._ops():
             op.drop_uses()
         self.block.unlink(self.op)
+
+    def _ops(self) -> tuple[Operation, ...]:
+        return (self.op, *self.op.walk()) if self.op.regions else (self.op,)
 
 
 class Erase(Insert):

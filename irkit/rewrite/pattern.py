@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from irkit.diagnostics.findings import Reason
@@ -38,7 +39,7 @@ class Pattern(ABC, Generic[Plan]):
         """How this rewrite, faithful to mlir-opt, changes what the program computes."""
         return ()
 
-    @property
+    @cached_property
     def rule(self) -> Rule:
         summary = (type(self).__doc__ or "").strip().partition("\n\n")[0]
         return Rule(type(self).__name__, " ".join(summary.split()), self.mirrors)

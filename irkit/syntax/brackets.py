@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from irkit.diagnostics import limits
 
@@ -10,9 +11,10 @@ STRING = r'"(?:\\.|[^"\\\n])*+"'
 FILLER = "~"
 
 _TOKEN = re.compile(rf"{STRING}|//.*|->|<=|[<>(){{}}\[\]\"]")
-_FLAT_GROUP = re.compile(
-    "|".join(rf"\{a}[^<>(){{}}\[\]\"/]*+\{b}" for a, b in ("<>", "()", "[]", "{}"))
-)
+_PLAIN = r'[^<>(){}\[\]"/-]++|->?+'
+_PAIRS = ("<>", "()", "[]", "{}")
+_FLAT = "|".join(rf"\{a}(?!=)(?:{_PLAIN})*+\{b}" for a, b in _PAIRS)
+_SHALLOW_GROUP = re.compile("|".join(rf"\{a}(?:{_PLAIN}|{_FLAT})*+\{b}" for a, b in _PAIRS))
 _COMMENT = re.compile(rf"({STRING})|//.*")
 _CLOSERS = {"<": ">", "(": ")", "{": "}", "[": "]"}
 
@@ -34,8 +36,8 @@ def too_deep(offset: int) -> TextError:
 
 def group_end(text: str, start: int, end: int) -> int:
     """The offset after the bracket that closes the one at `start`."""
-    if flat := _FLAT_GROUP.match(text, start, end):
-        return flat.end()
+    if shallow := _SHALLOW_GROUP.match(text, start, end):
+        return shallow.end()
     opened = [start]
     for token in _TOKEN.finditer(text, start + 1, end):
         bracket = token[0]
@@ -66,6 +68,7 @@ def opener_pattern(before_and_bracket: str) -> re.Pattern[str]:
     return re.compile(rf"{STRING}|({before_and_bracket})")
 
 
+@lru_cache(maxsize=1)  # an op is masked to be sorted, and then again to be parsed
 def mask(text: str, openers: re.Pattern[str]) -> str:
     """`text` with filler inside the brackets that `openers` finds, making each a plain token."""
     pieces = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ _MASKED = opener_pattern(
     r"|(?:dense|dense_resource|sparse|affine_set|complex|tuple|distinct\[\d+\])\s*<"
 )
 _GRAMMAR = Grammar([Path(__file__).with_suffix(".lark")], _MASKED, "whole_type", "whole_attribute")
+_PLAIN_MEMREF = re.compile(r"memref<((?:[1-9]\d{0,8}x)+)([a-z]+\d*)>", re.ASCII)
 _ALIAS_USE = re.compile(rf"{STRING}|([#!][\w$-]++)(?![.<])")
 _SPACE = re.compile(rf"({STRING})|\s+")
 _BRACKET = re.compile(rf"{STRING}|->|[<\[{{(>\]}})]")
@@ -48,6 +50,12 @@ class Literals:
         self._read: dict[tuple[str, str], Any] = {}
 
     def type(self, text: str, offset: int = 0) -> Type:
+        if ("whole_type", text) not in self._read and (plain := _PLAIN_MEMREF.fullmatch(text)):
+            # Most distinct types of a dump are these, and only their sizes differ.
+            with suppress(TextError):
+                like = self._parse("whole_type", f"memref<{plain[2]}>", offset, "this type")
+                shape = tuple(map(int, plain[1].split("x")[:-1]))
+                self._read["whole_type", text] = types.MemRefType(shape, like.element)
         type: Type = self._parse("whole_type", text, offset, "this type")
         return type
 

@@ -11,8 +11,9 @@ from irkit.syntax.brackets import STRING
 from irkit.syntax.reader import REGION, Form
 from irkit.syntax.scanner import NAME, Span
 
+_VALUE = re.compile(rf"(%{NAME}(?:#\d+)?)", re.ASCII)
 _UP_TO_VALUE = re.compile(
-    rf'((?:[^%"/]++|{STRING}|//.*|(?!%{NAME})[%"/])*+)(%{NAME}(?:#\d+)?)?', re.ASCII
+    rf'((?:[^%"/]++|{STRING}|//.*|(?!%{NAME})[%"/])*+){_VALUE.pattern}?', re.ASCII
 )
 
 
@@ -23,14 +24,18 @@ class OpText:
 
     def __init__(self, source: Source, start: int, end: int, regions: Sequence[Span] = ()) -> None:
         self._source, self._start, self._regions = source, start, regions
-        pieces = []
+        text = ""
         for region in regions:
-            pieces.append(source.text[start : region.start - 1])
+            text += source.text[start : region.start - 1] + REGION
             start = region.end + 1
-        self.text = REGION.join([*pieces, source.text[start:end]])
-        pairs = _UP_TO_VALUE.findall(self.text)
-        self.names: list[str] = [name for _, name in pairs if name]
-        self.between: tuple[str, ...] = tuple([text for text, _ in pairs[: len(self.names) + 1]])
+        self.text = text = text + source.text[start:end]
+        if "//" in text or ('"' in text and text.find("%", text.find('"'), text.rfind('"')) > 0):
+            parts = [part for pair in _UP_TO_VALUE.findall(text) for part in pair]
+            parts = parts[: 2 * parts[1::2].index("") + 1]
+        else:  # no comment or string holds a `%`
+            parts = _VALUE.split(text)
+        self.names: list[str] = parts[1::2]
+        self.between: tuple[str, ...] = tuple(parts[::2])
 
     def place(self, offset: int, length: int) -> Place:
         cut = self._regions[: self.text.count(REGION, 0, offset)]
@@ -54,10 +59,10 @@ class OpText:
             regions.append(regions.pop(0))
         pieces: list[str | int | RegionHole | ArgumentHole] = [name]
         for number, between in enumerate(self.between):
-            first, *rest = between.split(REGION)
+            first, *rest = between.split(REGION) if regions else (between,)
             pieces.append(first)
             for text in rest:
                 pieces += [regions.pop(0), text]
             if number < len(self.names):
                 pieces.append(holes.get(number, self.names[number]))
-        return tuple(piece for piece in pieces if piece != "")
+        return tuple([piece for piece in pieces if piece != ""])

@@ -31,6 +31,7 @@ from irkit.syntax.spelling_slips import meant_ops
 from irkit.syntax.text import chunk_spans
 
 _RESULT = re.compile(rf"//.*|(%{NAME})(?:\s*:\s*(\d+))?")
+_ONE_RESULT = re.compile(rf"(%{NAME}) = ")
 _SAME_LINE_COMMENT = re.compile(r"[ \t]*//[^\r\n]*")
 # Releases after 22 write `alignment = 64` where 22 has `{alignment = 64}`.
 _INLINE_PROPERTY = re.compile(r'^[^:"]*[\s\])][a-z_]+\s*=\s*[\w\[#]')
@@ -67,7 +68,7 @@ class _Parser:
         self._literals = literals
         self._aliases: set[str] = set()
         self._readings: dict[tuple[str, tuple[str, ...]], _Reading] = {}
-        self._margins: dict[Margin, Margin] = {}
+        self._margins: dict[tuple[str, str], Margin] = {}
         self._scopes = Scopes()
 
     def parse(self) -> Operation:
@@ -123,11 +124,13 @@ class _Parser:
 
     def _margin(self, item: Item, previous_end: int, region_end: int) -> tuple[Margin, int]:
         before = self._text[previous_end : item.start]
-        above = before.rstrip(" \t")
-        above = above.removesuffix("\r\n") if above.endswith("\r\n") else above.removesuffix("\n")
         comment = _SAME_LINE_COMMENT.match(self._text, item.end, region_end)
-        margin = Margin(above, before[len(above) :], None, comment[0] if comment else "")
-        return self._margins.setdefault(margin, margin), comment.end() if comment else item.end
+        after = comment[0] if comment else ""
+        if (before, after) not in self._margins:
+            above = before.rstrip(" \t")
+            above = above.removesuffix("\r\n" if above.endswith("\r\n") else "\n")
+            self._margins[before, after] = Margin(above, before[len(above) :], None, after)
+        return self._margins[before, after], item.end + len(after)
 
     def _define_alias(self, item: Item) -> None:
         if item.name in self._aliases:
@@ -170,10 +173,8 @@ class _Parser:
         place = Place(self._source, item.name_start, item.name_end - item.name_start, item.name)
         text = OpText(self._source, item.name_end, item.end, item.regions)
         written = self._text[item.start : item.name_start]
-        groups = [(name, int(n[:9] or 1)) for name, n in _RESULT.findall(written) if name]
-        named = sum(size for _, size in groups)
-        if named > _MOST_RESULTS or any(not size for _, size in groups):
-            raise IrkitError(f"a name stands for 1 to {_MOST_RESULTS} results", place)
+        usual = _ONE_RESULT.fullmatch(written)
+        groups, named = ([(usual[1], 1)], 1) if usual else _result_groups(written, place)
         form, spelling, debug_location, typed = self._read(item, text, place, named, block)
         if groups and named != len(form.results):
             given = count(len(form.results), "result")
@@ -191,7 +192,8 @@ class _Parser:
         for name, size in groups:
             self._scopes.define(name, op.results[first : first + size], place, form.guessed)
             first += size
-        op.margin = margin if written == results_text(op) else margin._replace(results=written)
+        as_printed = usual or written == results_text(op)
+        op.margin = margin if as_printed else margin._replace(results=written)
         return op, form.successors
 
     def _read(self, item: Item, text: OpText, place: Place, results: int, block: Block) -> _Reading:
@@ -199,15 +201,12 @@ class _Parser:
         if known := self._readings.get((name, text.between)):
             return known
         definition = definition_of(item.name)
-        syntax = SYNTAXES.get(item.name)
         try:
-            body, location = reader.split_location(text.text)
-            if item.generic:
-                defaults = syntax.defaults if syntax else {}
-                form = reader.read_generic(body, self._literals, item.name, defaults)
-            elif definition and syntax and not _is_foreign(syntax.foreign, body):
-                form = reader.read_custom(body, self._literals, definition, syntax)
-            else:
+            try:  # with one name for all values, many ops share a parse tree
+                form, location = _read_known(item, "%0".join(text.between), self._literals)
+            except TextError:  # an error needs the real text for its place
+                form, location = _read_known(item, text.text, self._literals)
+            if form is None:
                 _check_unknown_name(item.name, place, block)
                 form = read_opaque(text.between, text.names, results, self._literals, self._type_of)
                 return _Reading(form, text.spelling(name, form), location, typed=False)
@@ -263,8 +262,31 @@ class _Parser:
             self._scopes.leave()
 
 
+def _result_groups(written: str, place: Place) -> tuple[list[tuple[str, int]], int]:
+    """Each name with how many results it stands for, and their total."""
+    groups = [(name, int(n[:9] or 1)) for name, n in _RESULT.findall(written) if name]
+    named = sum(size for _, size in groups)
+    if named > _MOST_RESULTS or any(not size for _, size in groups):
+        raise IrkitError(f"a name stands for 1 to {_MOST_RESULTS} results", place)
+    return groups, named
+
+
+def _read_known(item: Item, text: str, literals: Literals) -> tuple[reader.Form | None, str]:
+    """The op's form, unless it stays opaque, and its `loc(...)`."""
+    definition, syntax = definition_of(item.name), SYNTAXES.get(item.name)
+    body, location = reader.split_location(text)
+    if item.generic:
+        defaults = syntax.defaults if syntax else {}
+        return reader.read_generic(body, literals, item.name, defaults), location
+    if definition and syntax and not _is_foreign(syntax.foreign, body):
+        return reader.read_custom(body, literals, definition, syntax), location
+    return None, location
+
+
 def _is_foreign(pattern: str, text: str) -> bool:
     """Whether a known op is spelled as another LLVM release does."""
+    if not pattern and "=" not in text:
+        return False
     hidden = reader.masked(text)
     inline = reader.REGION not in text and _INLINE_PROPERTY.search(hidden)
     return bool(inline or (pattern and re.search(pattern, hidden)))

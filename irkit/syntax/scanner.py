@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Literal
 
 from irkit.diagnostics import limits
-from irkit.ir.registry import definition_of
+from irkit.ir.registry import DEFINITIONS, definition_of
 from irkit.syntax.brackets import STRING, TextError, group_end, too_deep
 from irkit.syntax.forms import SHORTHANDS
 
@@ -30,6 +31,14 @@ _HEAD = re.compile(
 _ALIAS = re.compile(rf"[#!]{NAME}(?=\s*=)")
 _LABEL = re.compile(rf"\^{NAME}\s*")
 _COLON = re.compile(r"\s*:")
+_INSIDE = rf'[^<>(){{}}\[\]"/\n-]++|->?+|{STRING}'
+_GROUP = reduce(lambda inner, _: rf"[<(\[{{](?:{_INSIDE}|{inner})*+[>)\]}}]", range(6), "(?!)")
+# The rest of a line on which no other op can start. Most ops end like this, in a type.
+_PLAIN_LINE = re.compile(
+    rf"(?:[ ,:]++|->|%[\w$.#-]++|![\w$.]++|(?!return|call|module|unreal)\w++|{_GROUP})*+"
+    r"(?<=[\w>)])(?=\r?\n)",
+    re.ASCII,
+)
 _CONTINUES = frozenset((":", ",", "=", "->"))
 
 
@@ -114,6 +123,10 @@ class Scanner:
         """Scan on to the end of `item`, or into its next region. Returns where it stopped."""
         text, end = self._text, self._end
         previous = ""
+        definition = DEFINITIONS.get(item.name)
+        plain = definition and definition.regions == 0 and _PLAIN_LINE.match(text, item.end, end)
+        if plain and plain.end() > item.end:
+            item.end, previous = plain.end(), text[plain.end() - 1]
         while (match := _TOKEN.match(text, item.end, end)) and (token := match[1]):
             at = match.start(1)
             if token == "}":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from irkit.diagnostics.words import commas, count
@@ -28,13 +29,17 @@ class Transfer:
 
     def __init__(self, op: Operation) -> None:
         self.op = op
-        self.base: Value = op.operand("base")
-        self.indices = op.group("indices")
-        self.mask = op.optional("mask")
+        assert op.definition
+        spans = op.definition.operands.spans(len(op.operands), op.attrs)
+        self.base: Value = op.operands[spans["base"].start]
+        self.indices = op.operands[spans["indices"]]
+        self.mask = next(iter(op.operands[spans["mask"]]), None)
         self.value = op.result if op.name == READ else op.operands[0]
         self.vector = self.value.type_as(VectorType)
         self.map = op.attr("permutation_map", AffineMap)
-        self.in_bounds = [flag == TRUE for flag in op.attr("in_bounds", Array).items]
+        self.in_bounds = [
+            flag is TRUE or flag == TRUE for flag in op.attr("in_bounds", Array).items
+        ]
 
     @property
     def is_whole(self) -> bool:
@@ -53,6 +58,7 @@ def _default_map(base: Type, type: VectorType) -> AffineMap:
     return AffineMap.minor_identity(rank, type.rank - len(shape_of(element_of(base))))
 
 
+@lru_cache(maxsize=256)
 def mask_type(type: VectorType, map: AffineMap) -> VectorType:
     """A mask is in memory order, and has no dimension for a broadcast."""
     sizes = dict(zip(map.positions, type.dims, strict=False))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from irkit.diagnostics.findings import Reason
@@ -36,9 +37,15 @@ def layout_of(contract: Operation) -> tuple[str, ...] | None:
     """Such as ("mk", "kn", "mn"), if the iterators are those of a matrix product."""
     if iterators_of(contract) != ("parallel", "parallel", "reduction"):
         return None
-    return tuple("".join("mnk"[dim or 0] for dim in map.positions) for map in maps_of(contract))
+    return tuple(map(_letters, maps_of(contract)))
 
 
+@lru_cache(maxsize=64)
+def _letters(map: AffineMap) -> str:
+    return "".join("mnk"[dim or 0] for dim in map.positions)
+
+
+@lru_cache(maxsize=64)
 def layout_text(layout: tuple[str, ...]) -> str:
     return commas(f"({commas(dims)})" for dims in layout)
 
