@@ -88,7 +88,7 @@ class Signature:
             len(sizes) == len(self.groups)
             and sum(sizes) == total
             and all(
-                {"": size == 1, "?": size in (0, 1), "*": size >= 0}[group.repeat]
+                size == 1 or (size == 0 and group.repeat) or (size > 0 and group.repeat == "*")
                 for size, group in zip(sizes, self.groups, strict=True)
             )
         )

@@ -65,7 +65,10 @@ def isolated_region(block: Block) -> Region:
 
 def function_of(op: Operation) -> str:
     """The name of the nearest named op around `op`, or "" if there is none."""
-    return next((parent.symbol for parent in op.ancestors() if parent.symbol), "")
+    for parent in op.ancestors():
+        if symbol := parent.symbol:
+            return symbol
+    return ""
 
 
 def values_of(op: Operation) -> Iterator[Value]:

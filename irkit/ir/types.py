@@ -10,6 +10,7 @@ from irkit.diagnostics.words import commas
 from irkit.ir import floats
 from irkit.ir.affine import AffineMap, Dim, coefficient
 from irkit.ir.base import Attribute, Type
+from irkit.ir.memo import once_per_object
 
 Sizes = tuple[int | None, ...]
 
@@ -112,6 +113,7 @@ class MemRefType(Type):
     space: Attribute | None = None
 
     @property
+    @once_per_object
     def strides(self) -> Sizes | None:
         """The stride of each dimension, or None if the layout has no strides."""
         if self.shape is None:

@@ -33,7 +33,7 @@ def _distinct(ops: Iterable[Operation]) -> Iterator[Operation]:
     seen = set()
     for op in ops:
         if op.spelling and not (op.regions or op.has(Trait.TERMINATOR)):
-            key = (id(op.attrs), op.name, *(id(v.type) for v in (*op.operands, *op.results)))
+            key = (id(op.attrs), op.name, *[id(v.type) for v in (*op.operands, *op.results)])
             if key in seen:
                 continue
             seen.add(key)

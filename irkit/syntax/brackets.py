@@ -11,12 +11,12 @@ STRING = r'"(?:\\.|[^"\\\n])*+"'
 FILLER = "~"
 
 _TOKEN = re.compile(rf"{STRING}|//.*|->|<=|[<>(){{}}\[\]\"]")
+_CLOSERS = {"<": ">", "(": ")", "{": "}", "[": "]"}
 _PLAIN = r'[^<>(){}\[\]"/-]++|->?+'
-_PAIRS = ("<>", "()", "[]", "{}")
+_PAIRS = _CLOSERS.items()
 _FLAT = "|".join(rf"\{a}(?!=)(?:{_PLAIN})*+\{b}" for a, b in _PAIRS)
 _SHALLOW_GROUP = re.compile("|".join(rf"\{a}(?:{_PLAIN}|{_FLAT})*+\{b}" for a, b in _PAIRS))
 _COMMENT = re.compile(rf"({STRING})|//.*")
-_CLOSERS = {"<": ">", "(": ")", "{": "}", "[": "]"}
 
 
 class TextError(Exception):

@@ -62,12 +62,12 @@ class Builder(Transformer[Token, Any]):
             if isinstance(node, Token):
                 text = masked[node.start_pos : node.end_pos]
                 token = node if text == node.value else node.update(value=text)
-                built.append(self._call_userfunc_token(token))
+                built.append(self._call_userfunc_token(token))  # type: ignore[no-untyped-call]
             elif node is None:
                 built.append(None)
             else:
                 first = len(built) - len(node.children)
-                built[first:] = [self._call_userfunc(node, built[first:])]
+                built[first:] = [self._call_userfunc(node, built[first:])]  # type: ignore[no-untyped-call]
         return built[0]
 
 

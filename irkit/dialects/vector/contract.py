@@ -11,6 +11,7 @@ from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Array, Attributes, Dictionary, OpaqueAttribute, String, words_of
 from irkit.ir.base import Attribute
 from irkit.ir.core import Operation
+from irkit.ir.memo import once_per_object
 from irkit.ir.registry import Trait
 from irkit.ir.types import FloatType, IntegerType, VectorType, element_of
 from irkit.syntax.forms import Draft
@@ -28,7 +29,12 @@ def maps_of(contract: Operation) -> tuple[AffineMap, ...]:
 
 
 def iterators_of(contract: Operation) -> tuple[str, ...]:
-    return tuple("".join(words_of(item)) for item in contract.attr("iterator_types", Array).items)
+    return _names(contract.attr("iterator_types", Array))
+
+
+@once_per_object
+def _names(iterators: Array) -> tuple[str, ...]:
+    return tuple("".join(words_of(item)) for item in iterators.items)
 
 
 def kind_of(contract: Operation) -> str:

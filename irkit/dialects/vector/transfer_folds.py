@@ -37,6 +37,8 @@ def are_disjoint(one: Transfer, other: Transfer, vscale: int = 1) -> bool:
 @vector.folder("transfer_read")
 def forward_written_vector(op: Operation) -> Folded | None:
     """Reading back from a tensor what was just written there gives the written vector."""
+    if not op.operands[0].defined_by(WRITE):
+        return None
     read = Transfer(op)
     tensor = read.base
     while earlier := tensor.defined_by(WRITE):

@@ -14,6 +14,7 @@ from irkit.ir.affine import AffineMap, Dim
 from irkit.ir.attributes import FALSE, TRUE, Array
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
+from irkit.ir.memo import once_per_object
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import I1, MemRefType, TensorType, VectorType, element_of, shape_of, width_of
 from irkit.syntax.forms import Draft
@@ -37,14 +38,17 @@ class Transfer:
         self.value = op.result if op.name == READ else op.operands[0]
         self.vector = self.value.type_as(VectorType)
         self.map = op.attr("permutation_map", AffineMap)
-        self.in_bounds = [
-            flag is TRUE or flag == TRUE for flag in op.attr("in_bounds", Array).items
-        ]
+        self.in_bounds = list(_flags(op.attr("in_bounds", Array)))
 
     @property
     def is_whole(self) -> bool:
         """Whether it moves every element: no mask, and in bounds."""
         return self.mask is None and all(self.in_bounds)
+
+
+@once_per_object
+def _flags(in_bounds: Array) -> tuple[bool, ...]:
+    return tuple(flag == TRUE for flag in in_bounds.items)
 
 
 def flags_attribute(flags: Sequence[bool]) -> Array:

@@ -42,7 +42,10 @@ def _vectors(values: Iterable[Value]) -> list[Value]:
 
 
 def has_vector(values: Iterable[Value]) -> bool:
-    return bool(_vectors(values))
+    for value in values:  # noqa: SIM110, a generator costs three times as much, on every edge
+        if isinstance(value.type, VectorType):
+            return True
+    return False
 
 
 def _op_of(node: Node) -> Operation:

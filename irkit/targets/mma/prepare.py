@@ -15,6 +15,7 @@ from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Array
 from irkit.ir.core import Operation, Value
+from irkit.ir.memo import once_per_object
 from irkit.ir.signature import SEGMENTS
 from irkit.ir.types import VectorType
 from irkit.rewrite.names import derived
@@ -40,7 +41,7 @@ def layout_of(contract: Operation) -> tuple[str, ...] | None:
     return tuple(map(_letters, maps_of(contract)))
 
 
-@lru_cache(maxsize=64)
+@once_per_object
 def _letters(map: AffineMap) -> str:
     return "".join("mnk"[dim or 0] for dim in map.positions)
 
