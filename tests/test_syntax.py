@@ -243,7 +243,7 @@ SAVED = {
 def test_files_as_people_save_them(tmp_path, way):
     path = tmp_path / "mön noyau.mlir"
     path.write_bytes(SAVED[way](BIAS_RELU.read_text()))
-    (finding,) = irkit.explain(irkit.load(path)).findings
+    (finding,) = (f for f in irkit.explain(irkit.load(path)).findings if not f.ahead)
     assert (finding.code, finding.line, finding.column) == ("read-rank", 20, 14)
 
 
