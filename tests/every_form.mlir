@@ -54,5 +54,11 @@ func.func @f(%a: memref<16x16xf16>, %i: index, %x: f32 {foo.a}, %v: vector<16x16
  %29 = scf.execute_region -> f32 { scf.yield %x : f32 }
  %30 = arith.constant dense<[1,2]> : vector<2xi8>
  %31 = arith.constant true
+ %idx = index.mins %i, %i
+ %less = index.cmp slt(%idx, %i)
+ %narrow = index.casts %idx : index to i32
+ %bits = index.sizeof
+ %yes = index.bool.constant true
+ %tile = arm_sme.get_tile : vector<[4]x[4]xf32>
  return
 }

@@ -1,5 +1,6 @@
 """Target `sme` against mlir-opt 22.1, and what it tells the user."""
 
+import functools
 import itertools
 import random
 import re
@@ -7,9 +8,11 @@ import re
 import pytest
 
 import irkit
+from irkit.api import TARGETS
 from irkit.rewrite.one_to_n import apply_all, attempt_all
 from irkit.rewrite.rewriter import Rewriter
 from irkit.syntax.printer import print_root
+from irkit.targets.common.target import Options
 from irkit.targets.sme import codes, rules, run
 from irkit.targets.sme.emit import Emitter
 from tests.support import oracle, tiled
@@ -17,6 +20,7 @@ from tests.support.inputs import REPORTS, assert_same_as_mlir_opt, cases, comman
 
 PASS = "--arm-sme-vector-legalization"
 CASES = cases("sme")
+BATCHES = 10  # of random programs, which share their calls of mlir-opt
 
 
 def case_text(name):
@@ -73,35 +77,53 @@ def test_cases_get_the_verdict_and_codes_of_their_first_line(path):
         assert set(re.findall(r"declines with ([\w-]+)", second)) <= codes_of(report.notes)
 
 
-def test_random_programs_give_the_same_ir_and_a_true_verdict(seed):
+@functools.cache
+def replay(seed):
+    """The program, its report, the IR that `irkit opt` prints, and the names of the steps."""
     text = tiled.program(seed)
-    converted = assert_same_as_mlir_opt(text, PASS)
-    report = irkit.explain(text, "sme")
-    assert (report.verdict in ("blocked", "fails")) == (converted is None)
-    assert all(chain.findings for chain in report.chains if chain.verdict != "converts")
-    if report.verdict == "blocked":
-        # mlir-opt names only the first blocker.
-        line = re.search(
-            r":(\d+):(\d+:)? error: failed to legalize", oracle.run(text, PASS).stderr
-        )[1]
-        lines = {f.line for f in report.findings if f.kind == "blocker"}
-        assert int(line) in lines or line == "0"  # a constant that it has moved has no line
+    report, edit = TARGETS["sme"].run(irkit.parse(text).root, Options())
+    return text, report, print_root(edit.root), {change.rule.name for change in edit.changes}
+
+
+def assert_names_the_first_blocker(report, error):
+    line = re.search(r":(\d+):(\d+:)? error: failed to legalize", error)[1]
+    lines = {finding.line for finding in report.findings if finding.kind == "blocker"}
+    assert int(line) in lines or line == "0"  # a constant that mlir-opt has moved has no line
+
+
+@pytest.mark.parametrize("batch", range(BATCHES))
+def test_random_programs_give_the_same_ir_and_a_true_verdict(batch, pytestconfig):
+    seeds = range(batch, pytestconfig.getoption("programs"), BATCHES)
+    converted = {}
+    for seed in seeds:
+        text, report, mine, _ = replay(seed)
+        theirs = oracle.run(text, PASS)
+        assert bool(report.error) == bool(theirs.returncode), seed
+        assert (report.verdict in ("blocked", "fails")) == bool(theirs.returncode), seed
+        assert all(chain.findings for chain in report.chains if chain.verdict != "converts"), seed
+        if report.verdict == "blocked":
+            assert_names_the_first_blocker(report, theirs.stderr)
+        elif not report.error:
+            converted[seed] = (mine, theirs.stdout)
+    oracle.output("// -----\n".join(replay(seed)[0] for seed in seeds), "--split-input-file")
+    forms = oracle.normal_forms(*itertools.chain(*converted.values()))
+    for number, seed in enumerate(converted):
+        assert forms[2 * number] == forms[2 * number + 1], seed
 
 
 def test_the_generator_reaches_every_pattern_and_blocker():
-    traces = [irkit.lower(tiled.program(seed), "sme") for seed in range(150)]
-    applied = {step.pattern for trace in traces for step in trace.steps}
-    assert {pattern.rule.name for pattern in (*run.preparing(None), *run.SPLITTING)} <= applied
+    _, reports, _, steps = zip(*map(replay, range(150)), strict=True)
+    patterns = {pattern.rule.name for pattern in (*run.preparing(None), *run.SPLITTING)}
+    assert patterns <= set().union(*steps)
     blockers = {code.name for code in vars(codes).values() if getattr(code, "kind", 0) == "blocker"}
-    reached = codes_of(finding for trace in traces for finding in trace.findings)
-    assert blockers <= reached
+    assert blockers <= codes_of(finding for report in reports for finding in report.findings)
 
 
 @pytest.mark.parametrize(
     ("owner", "name", "broken", "case"),
     [
         (rules, "is_identity", lambda map: True, "sme-ok-read-transposed-nonsquare"),
-        (Emitter, "moved", lambda self, value, by, wish: value, "sme-ok-write-store-loop"),
+        (Emitter, "from_tile", lambda self, start, value, wish: value, "sme-ok-write-store-loop"),
         (Emitter, "tile_mask", lambda *arguments: None, "sme-ok-outerproduct-masked"),
     ],
 )
@@ -241,6 +263,11 @@ def test_index_folds_are_those_of_mlir_opt():
     assert mine == judged
 
 
+ZA_STORE = """func.func @f(%v: vector<{0}x[{1}]x{2}>, %A: memref<?x?x{2}>, %i: index) {{
+  %t = vector.transpose %v, [1, 0] : vector<{0}x[{1}]x{2}> to vector<[{1}]x{0}x{2}>
+  vector.transfer_write %t, %A[%i, %i] : vector<[{1}]x{0}x{2}>, memref<?x?x{2}>
+  return
+}}"""
 EDGES = [
     *with_types(
         """func.func @f(%A: memref<?x?x{1}>, %p: {1}, %i: index) -> vector<[{0}]x1x{1}> {{
@@ -250,11 +277,7 @@ EDGES = [
         *("4 i1", "4 f8E5M2", "4 tf32", "2 i25", "2 index", "1 i64"),
     ),
     *with_types(
-        """func.func @f(%v: vector<{0}x[{1}]x{2}>, %A: memref<?x?x{2}>, %i: index) {{
-          %t = vector.transpose %v, [1, 0] : vector<{0}x[{1}]x{2}> to vector<[{1}]x{0}x{2}>
-          vector.transfer_write %t, %A[%i, %i] : vector<[{1}]x{0}x{2}>, memref<?x?x{2}>
-          return
-        }}""",
+        ZA_STORE,
         *("1 4 index", "2 4 i1", "1 4 i256", "2 4 i256", "2 4 f128", "3 4 si32", "6 6 f32"),
     ),
     *with_types(
@@ -419,28 +442,31 @@ def test_a_read_forwarded_past_a_scalable_write(row, verdict):
     assert codes_of(report.findings) <= {"scalable-overlap-fold"}
 
 
-def test_a_scalable_write_that_overlaps_at_a_larger_vscale_is_passed():
+@pytest.mark.parametrize(
+    ("at", "expected"), [("%c4, %c0", {"read-moved-past-write"}), ("%c0, %c4", set())]
+)
+def test_a_lifted_read_passes_a_write_that_overlaps_at_a_larger_vscale(at, expected):
     text = kernel(
-        """
+        f"""
         %c0 = arith.constant 0 : index
         %c4 = arith.constant 4 : index
         %v = vector.transfer_read %A[%c0, %c0], %pad INSIDE : BUF, vector<[4]x2xf32>
-        vector.transfer_write %w, %A[%c4, %c0] INSIDE : vector<[4]x2xf32>, BUF
+        vector.transfer_write %w, %A[{at}] INSIDE : vector<[4]x2xf32>, BUF
         %t = vector.transpose %v, [1, 0] : vector<[4]x2xf32> to vector<2x[4]xf32>
         vector.print %t : vector<2x[4]xf32>""",
         "%w: vector<[4]x2xf32>",
     )
-    assert codes_of(irkit.explain(text, "sme").findings) == {"read-moved-past-write"}
+    assert codes_of(irkit.explain(text, "sme").findings) == expected
 
 
 def test_a_value_may_have_4096_tiles_and_no_more():
     declaration = "func.func private @f(vector<[256]x[{}]xf32>)"
     done = command("opt", "-", PASS, stdin=declaration.format(256))
     assert done.stdout.count("vector<[4]x[4]xf32>") == 4096
-    store = EDGES[6].replace("1x[4]xindex", "2x[40000]xindex").replace("[4]x1x", "[40000]x2x")
-    for text in (declaration.format(260), store.replace("xindex", "xf32")):
-        done = command("opt", "-", PASS, stdin=text)
-        assert (done.exit_code, done.stdout) == (2, "")
+    for text in (declaration.format(260), ZA_STORE.format(2, 40000, "f32")):
+        chunks = f"{text}\n// -----\n{declaration.format(4)}"
+        done = command("opt", "-", PASS, "--split-input-file", stdin=chunks)
+        assert (done.exit_code, done.stdout.count("vector<[4]x[4]xf32>")) == (2, 64)
         assert "limit of 4,096 tiles" in done.stderr
 
 

@@ -34,17 +34,21 @@ class _Opt(click.Command):
 def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Pass]) -> int:
     """Run passes as mlir-opt does, and print the IR.
 
-    PASS-FLAGS are --convert-vector-to-gpu, with one dash or two, or --pass-pipeline.
+    PASS-FLAGS are mlir-opt's, such as --convert-vector-to-gpu or --arm-sme-vector-legalization,
+    with one dash or two, or --pass-pipeline.
     """
     status = GOOD
     texts: list[str] = []
     for chunk in terminal.chunks(file, split):
         text = None
-        if isinstance(chunk, IrkitError):
-            terminal.complain(chunk)
+        try:
+            if isinstance(chunk, IrkitError):
+                raise chunk
+            if (text := _run_passes(terminal, chunk, passes)) is None:
+                status = max(status, FOUND_FAULT)
+        except IrkitError as error:  # a chunk that does not parse, or a pass that meets a limit
+            terminal.complain(error)
             status = BAD_INPUT
-        elif (text := _run_passes(terminal, chunk, passes)) is None:
-            status = max(status, FOUND_FAULT)
         if text is None:  # a chunk starts with its marker, and one that failed leaves only that
             text = SPLIT_MARKER if texts else ""
         texts.append(f"{text}\n" if text and not text.endswith("\n") else text)

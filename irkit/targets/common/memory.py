@@ -12,6 +12,7 @@ from irkit.ir.effects import allocation_of, effect_of
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import MemRefType, ScalarType, ShapedType
 
+LARGEST_VSCALE = 16  # Arm's vectors are up to 2,048 bits long
 _REPEATING = ("scf.while", "scf.parallel", "scf.forall")
 
 
@@ -34,9 +35,7 @@ class Writers:
         for op in ops_between(read, later):
             if any(_identity(written) == buffer for written in _written(op)):
                 same_view = op.is_a(WRITE) and op.operand("base") is source.base
-                if not (
-                    same_view and not source.vector.scalable and are_disjoint(Transfer(op), source)
-                ):
+                if not (same_view and are_disjoint(Transfer(op), source, LARGEST_VSCALE)):
                     return op
         return None
 

@@ -43,11 +43,15 @@ def is_decomposable(type: Type) -> bool:
     return grid_of(type) not in (None, (1, 1))
 
 
+def check_tile_count(type: VectorType, total: int, place: Place) -> None:
+    if total > limits.TILES_PER_VALUE:
+        limit = f"the limit of {limits.TILES_PER_VALUE:,} tiles for a value"
+        raise IrkitError(f"{type} is {total:,} tiles, which is past {limit}", place)
+
+
 def origins(type: VectorType, place: Place) -> list[tuple[int, int]]:
     """Each tile's first row and column in units of vscale, in tile order."""
     grid, base = grid_of(type), base_of(type.element)
     assert grid and base
-    if (total := grid[0] * grid[1]) > limits.TILES_PER_VALUE:
-        limit = f"the limit of {limits.TILES_PER_VALUE:,} tiles for a value"
-        raise IrkitError(f"{type} is {total:,} tiles, which is past {limit}", place)
+    check_tile_count(type, grid[0] * grid[1], place)
     return [(base * row, base * column) for row in range(grid[0]) for column in range(grid[1])]

@@ -6,8 +6,6 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from irkit.diagnostics import limits
-from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import count
 from irkit.dialects import arm_sme
@@ -21,7 +19,7 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.sme import bounds, codes, rules
 from irkit.targets.sme.emit import Emitter
-from irkit.targets.sme.tiling import GRANULE_BITS, tile_type
+from irkit.targets.sme.tiling import GRANULE_BITS, check_tile_count, tile_type
 
 _TRANSPOSING = AffineMap.of_dims(2, 1, 0)
 
@@ -74,9 +72,7 @@ class LowerIllegalTransposeStoreViaZA(Pattern[TransposedStore]):
         assert tile
         base, (columns, rows) = tile.shape[0], write.vector.shape
         height = min(rows, base)
-        if (total := rows // height * (columns // base)) > limits.TILES_PER_VALUE:
-            limit = f"the limit of {limits.TILES_PER_VALUE:,} tiles for a value"
-            raise IrkitError(f"{write.vector} is {total:,} tiles, which is past {limit}", op.place)
+        check_tile_count(write.vector, rows // height * (columns // base), op.place)
         empty, target = emit(edit, arm_sme.GET_TILE, (), tile, "%tile"), write.base
         for row, column in itertools.product(range(0, rows, height), range(0, columns, base)):
             filled = empty
