@@ -15,4 +15,4 @@ notebooks:
 	$(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False notebooks/*.ipynb
 
 benchmark:
-	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/speed.py

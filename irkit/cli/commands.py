@@ -35,10 +35,15 @@ class _Verbs(click.Group):
         except IrkitError as error:
             terminal.complain(error)
             status = BAD_INPUT
+        except MemoryError:
+            status = None  # its traceback holds on to the memory until this block ends
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:
             terminal.complain(f"error: cannot write the output: {error.strerror}")
+            status = BAD_INPUT
+        if status is None:
+            terminal.complain("error: out of memory; cut out the function that you want explained")
             status = BAD_INPUT
         ctx.exit(status)
 

@@ -12,6 +12,7 @@ from functools import partial
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.progress import Progress
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import is_dead
 from irkit.ir.registry import Trait
@@ -102,9 +103,11 @@ class _Greedy(Stage):
         for region in branching:
             erase_unreachable_blocks(region, edit)
         self._follow_changes()
-        while self._worklist:
-            self._visit(self._worklist.popitem()[0])
-            self._follow_changes()
+        with Progress(self.phase, len(ops)) as progress:
+            while self._worklist:
+                progress.reach(max(0, len(ops) - len(self._worklist)))
+                self._visit(self._worklist.popitem()[0])
+                self._follow_changes()
         for region in branching:
             if region.parent is self._scope or self._way_up(region.parent):
                 simplify_blocks(region, edit)

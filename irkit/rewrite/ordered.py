@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterator, Sequence
 
 from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.progress import tracked
 from irkit.ir.core import Operation
 from irkit.ir.structure import definer_of, producers_first
 from irkit.rewrite.pattern import AnyPattern
@@ -42,7 +43,7 @@ class _InOrder(Stage):
 
     def resume(self) -> None:
         settled = self.stepped(self.start) | self.declined
-        for op in (op for op in self._ops if op not in settled):
+        for op in tracked([op for op in self._ops if op not in settled], self.phase):
             reason = None
             for _, outcome in self.offers(op):
                 if not isinstance(outcome, Reason):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place, Source
+from irkit.diagnostics.progress import Progress
 from irkit.diagnostics.words import count, listed
 from irkit.ir.base import Type
 from irkit.ir.core import Block, Operation, Region, Value
@@ -70,6 +71,7 @@ class _Parser:
         self._readings: dict[tuple[str, tuple[str, ...]], _Reading] = {}
         self._margins: dict[tuple[str, str], Margin] = {}
         self._scopes = Scopes()
+        self._progress = Progress("reading", end - start)
 
     def parse(self) -> Operation:
         root = Operation("")
@@ -78,7 +80,8 @@ class _Parser:
         region = root.regions[0]
         region.blocks = (Block(region),)
         self._scopes.enter(region)
-        self._fill(region, Scanner(self._text, self._start, self._end).scan())
+        with self._progress:
+            self._fill(region, Scanner(self._text, self._start, self._end).scan())
         self._scopes.leave()
         if found := next(chain(violations(root.walk()), symbol_violations(root)), None):
             raise self._worded(*found)
@@ -107,6 +110,7 @@ class _Parser:
             if item.kind == "alias":
                 self._define_alias(item)
                 continue
+            self._progress.reach(item.start - self._start)
             margin, position = self._margin(item, position, span.end)
             if item.kind == "label":
                 self._add_block(region, item).margin = margin

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import irkit
-from irkit.cli import cli
+from irkit.cli.commands import cli
 from tests.support import oracle
 
 ROOT = Path(__file__).parents[2]
