@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from irkit import dialects
 from irkit.diagnostics.display import Asked
@@ -16,17 +17,22 @@ from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import History, Trace
-from irkit.syntax.module import Halfway, Module
+from irkit.syntax.module import Halfway, HoldsModule, Module
 from irkit.syntax.text import looks_like_path, read_file, source_of
 from irkit.targets import amdgpu, mma, nvgpu, sme
 from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
-from irkit.targets.common.target import Options, Target
+from irkit.targets.common.target import FromLog, Options, Target
 from irkit.toolchain.opinion import second_opinion
+
+if TYPE_CHECKING:
+    from irkit.dumps.log import Log
+    from irkit.syntax.passlog import Store
 
 dialects.register()
 
+Input = Module | str | HoldsModule
 TARGETS = {
     target.name: target for target in (mma.TARGET, nvgpu.TARGET, *sme.TARGETS, *amdgpu.TARGETS)
 }
@@ -47,8 +53,23 @@ def load(path: str | os.PathLike[str]) -> Module:
     return Module.parse(read_file(path))
 
 
+def load_log(path: str | os.PathLike[str]) -> Log:
+    """Index a pass log, or a folder from --mlir-print-ir-tree-dir. No dump is parsed yet."""
+    from irkit.syntax.passlog import Store
+
+    if not isinstance(path, str | os.PathLike):
+        raise IrkitError(f"expected the path of a pass log, not {path!r:.80}")
+    return log_of(Store.of_path(path))
+
+
+def log_of(store: Store) -> Log:
+    from irkit.dumps.log import Log
+
+    return Log.of(store, _target, explain)
+
+
 def explain(
-    module: Module | str,
+    module: Input,
     target: str = "mma",
     fold_ext: bool = False,
     backend: str | None = None,
@@ -63,9 +84,11 @@ def explain(
     the one at that path; the report's `verification` says whether it agrees.
     """
     options = _options(target, fold_ext, backend)
-    module = _module(module)
+    module = _module(module, target)
     root = module.root
     report = _target(target).run(root, options)[0]
+    if isinstance(source := module.source, FromLog):
+        report = replace(report, past=source.past(report, options))
     if verify or mlir_opt is not None:
         if not isinstance(mlir_opt, str | os.PathLike | None):
             raise IrkitError(f"mlir_opt is the path of a program, not {mlir_opt!r:.80}")
@@ -83,17 +106,17 @@ def explain(
     return replace(report, other_targets=tuple(others))
 
 
-def lower(module: Module | str, target: str = "mma", fold_ext: bool = False) -> Trace:
+def lower(module: Input, target: str = "mma", fold_ext: bool = False) -> Trace:
     """Run the target's pass step by step, then remove what it leaves dead."""
     return run_to_end(module, target, fold_ext)[0]
 
 
 def run_to_end(
-    module: Module | str, target: str, fold_ext: bool, picks: Sequence[Pick] = ()
+    module: Input, target: str, fold_ext: bool, picks: Sequence[Pick] = ()
 ) -> tuple[Trace, Report, Rewriter]:
     """`lower`, with a user's `picks` among its steps, and with what a session needs of the run."""
     options = _options(target, fold_ext, None)
-    asked = Asked(_module(module), target, fold_ext)
+    asked = Asked(_module(module, target), target, fold_ext)
     report, edit = _target(target).run(asked.module.root, options, picks)
     if not report.error:
         clean_up(edit)
@@ -103,7 +126,7 @@ def run_to_end(
 
 
 def slice_of(
-    module: Module | str,
+    module: Input,
     value: str,
     direction: str = "backward",
     *,
@@ -117,7 +140,7 @@ def slice_of(
     """
     if direction not in DIRECTIONS:
         raise IrkitError(f"the direction is {listed(DIRECTIONS, 'or')}, not {direction!r}")
-    module = _module(module)
+    module = _module(module, target)
     start = find_value(module.root, str(value), function, line)
     if direction != "chain":
         return slice_from(start, direction)
@@ -132,7 +155,7 @@ def slice_of(
 
 
 def tiles(
-    module: Module | str,
+    module: Input,
     vscale: int = 2,
     *,
     target: str = "sme",
@@ -143,7 +166,7 @@ def tiles(
 
     `bounds` gives numbers for mask bounds and indices that are not constant: `{"%m": 11}`.
     """
-    module = _module(module)
+    module = _module(module, target)
     found, others = _survey(module, target, fold_ext), []
     for other in TARGETS.values() if not found.layouts else ():
         if other.name != target and any(map(other.is_candidate, module.root.walk())):
@@ -158,7 +181,9 @@ def _survey(module: Module, name: str, fold_ext: bool) -> Tiles:
     return Tiles(report.input, name, report.verdict, target.survey(module.root, report, edit), 1)
 
 
-def _module(module: Module | str) -> Module:
+def _module(module: Input, target: str = "mma") -> Module:
+    if isinstance(module, HoldsModule):
+        return module.as_module(target)
     if isinstance(module, Halfway):
         return parse(str(module), "<halfway>")
     return module if isinstance(module, Module) else parse(module)

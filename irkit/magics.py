@@ -18,9 +18,10 @@ from irkit.cli.commands import backend_option, cli, fold_option, notes_option, t
 from irkit.cli.terminal import Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Source
+from irkit.dumps.log import Dump, Log
 from irkit.render.views import Record
 from irkit.syntax.module import Module
-from irkit.syntax.text import looks_like_path, read_file, source_of
+from irkit.syntax.text import looks_like_path, source_of
 
 
 class _Notebook(Terminal):
@@ -30,18 +31,28 @@ class _Notebook(Terminal):
         super().__init__()
         self.variables = variables
 
-    def read(self, name: str) -> Source:
+    def open(self, name: str) -> Source | Log | Dump:
         value = self.variables.get(name)
+        if isinstance(value, Log | Dump):
+            return value
         if isinstance(value, Module):
             return value.source
         if isinstance(value, Path) or (isinstance(value, str) and looks_like_path(value)):
-            return read_file(value)
+            return super().open(str(value))
         if isinstance(value, str):
             return source_of(value, name)
         if name == "-" or (name.isidentifier() and not Path(name).exists()):
             help = "define one with `%%mlir NAME`, or give the path of a file"
             raise IrkitError(f"there is no module called {name}", help=help)
-        return super().read(name)
+        return super().open(name)
+
+    def log(self, name: str) -> Log:
+        value = self.variables.get(name)
+        if isinstance(value, Log):
+            return value.whole
+        if name == "-":
+            raise IrkitError("a notebook has no standard input", help="give the path of the log")
+        return super().log(str(value) if isinstance(value, Path | str) else name)
 
     def show(self, record: Record) -> None:
         display(record)

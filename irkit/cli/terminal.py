@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from irkit import api
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import SOUND_VERDICTS
 from irkit.diagnostics.places import Source
@@ -16,6 +20,10 @@ from irkit.syntax.module import Module
 from irkit.syntax.parser import parse_chunks
 from irkit.syntax.writing import write_file
 
+if TYPE_CHECKING:
+    from irkit.dumps.log import Dump, Log
+
+_DUMP = re.compile(r"(.+)@(-?[0-9]{1,9})")
 GOOD, FOUND_FAULT, BAD_INPUT = 0, 1, 2
 STATUS_OF_AGREEMENT = {True: GOOD, False: FOUND_FAULT, None: BAD_INPUT}
 
@@ -24,27 +32,77 @@ def status_of(verdict: str) -> int:
     return GOOD if verdict in SOUND_VERDICTS else FOUND_FAULT
 
 
+def _target() -> str:
+    context = click.get_current_context(silent=True)
+    return str(context.params.get("target", "mma")) if context else "mma"
+
+
+def _standard_input() -> BinaryIO:
+    if sys.stdin is None:
+        raise IrkitError("standard input is closed")
+    return sys.stdin.buffer
+
+
+def _read(stream: BinaryIO, name: str) -> Source | Log:
+    found = texts.read_unless_log(stream, name)
+    return found if isinstance(found, Source) else _log_in(stream, name, found)
+
+
+def _log_in(stream: BinaryIO, name: str, start: bytes = b"") -> Log:
+    from irkit.syntax.passlog import Store
+
+    return api.log_of(Store.of_stream(stream, name, start))
+
+
 class Terminal:
     def __init__(self) -> None:
         self._separator = ""
+        self._logs: dict[str, Log] = {}
+
+    def open(self, name: str) -> Source | Log | Dump:
+        """A module's text, a pass log, or the dump that `LOG@INDEX` names."""
+        if name == "-":
+            return _read(_standard_input(), "<stdin>")
+        path = os.path.expanduser(name)  # noqa: PTH111 (Path would raise for an unknown user)
+        if (dump := _DUMP.fullmatch(name)) and not os.path.lexists(path):
+            log, index = self.log(dump[1]), int(dump[2])
+            if not -len(log) <= index < len(log):
+                raise IrkitError(f"{dump[1]} has the dumps 0 to {len(log) - 1}, and no {index}")
+            return log[index]
+        if os.path.isdir(path):  # noqa: PTH112
+            return api.load_log(name)
+        with texts.opened(name) as file:
+            return _read(file, name)
+
+    def log(self, name: str) -> Log:
+        if name not in self._logs:  # two dumps of one log take one reading
+            piped = name == "-"
+            self._logs[name] = (
+                _log_in(_standard_input(), "<stdin>") if piped else api.load_log(name)
+            )
+        return self._logs[name]
 
     def read(self, name: str) -> Source:
-        if name != "-":
-            return texts.read_file(name)
-        if sys.stdin is None:
-            raise IrkitError("standard input is closed")
-        return texts.read_stream(sys.stdin.buffer, "<stdin>")
+        """Of a log, the worst dump that the conversion saw."""
+        found = self.open(name)
+        if isinstance(found, Source):
+            return found
+        return (found.worst(_target()) if isinstance(found, Sequence) else found).source
 
     def chunks(self, name: str, split: bool = True) -> Iterator[Module | IrkitError]:
-        """Each chunk of the input as a module of its own, or its error."""
+        """Each chunk of the input as a module of its own, or its error.
+
+        The chunks of a log are the dumps that the conversion saw.
+        """
         try:
-            source = self.read(name)
+            found = self.open(name)
+            for each in found.seen(_target()) if isinstance(found, Sequence) else [found]:
+                source = each if isinstance(each, Source) else each.source
+                spans = texts.chunk_spans(source.text) if split else [(0, len(source.text))]
+                for chunk in parse_chunks(source, spans):
+                    yield chunk if isinstance(chunk, IrkitError) else Module(chunk)
         except IrkitError as error:
             yield error
-            return
-        spans = texts.chunk_spans(source.text) if split else [(0, len(source.text))]
-        for chunk in parse_chunks(source, spans):
-            yield chunk if isinstance(chunk, IrkitError) else Module(chunk)
 
     def show(self, record: Record) -> None:
         for part in text_parts(record):

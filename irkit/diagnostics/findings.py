@@ -101,7 +101,9 @@ class Finding:
         """The shell command that shows a downstream fault."""
         if not self._backend:
             return None
-        return f"mlir-opt {_as_argument(self.place.source.name)} {self._backend.pipeline}"
+        source = self.place.source
+        file = _as_argument(source.name) if source.first_line == 1 else "FILE"
+        return f"mlir-opt {file} {self._backend.pipeline}"
 
     def verdict(self, backend: str | None) -> str:
         """The least that this makes of a module's verdict, if `backend` was asked for."""

@@ -9,24 +9,25 @@ from functools import cached_property
 
 
 class Source:
-    """A named text. Lines and columns count from 1."""
+    """A named text. Columns count from 1, and so do lines, unless it is a part of a file."""
 
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, first_line: int = 1) -> None:
         self.text = text
         self.name = name
+        self.first_line = first_line
 
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
 
     def line_of(self, offset: int) -> int:
-        return bisect_right(self._line_starts, offset)
+        return bisect_right(self._line_starts, offset) + self.first_line - 1
 
     def column_of(self, offset: int) -> int:
-        return offset - self._line_starts[self.line_of(offset) - 1] + 1
+        return offset - self._line_starts[self.line_of(offset) - self.first_line] + 1
 
     def line_text(self, line: int) -> str:
-        starts = self._line_starts
+        starts, line = self._line_starts, line - self.first_line + 1
         end = starts[line] if line < len(starts) else len(self.text)
         return self.text[starts[line - 1] : end].rstrip("\r\n")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pandas import DataFrame
 
@@ -87,3 +87,7 @@ def layouts_frame(layouts: Sequence[Layout]) -> DataFrame:
     rows = [row for layout in layouts for row in tables.frame_rows(layout)]
     # Without this, a column of numbers with a gap in it would turn into floats.
     return DataFrame(rows, columns=columns.split(), dtype=object).convert_dtypes()
+
+
+def rows_frame(rows: Iterable[Mapping[str, object]]) -> DataFrame:
+    return DataFrame(list(rows)).drop(columns="schema", errors="ignore")

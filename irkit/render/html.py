@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from irkit.diagnostics.errors import IrkitError
@@ -38,7 +38,7 @@ from irkit.render.summary import (
 from irkit.render.text import slice_title, trace_title
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
-from irkit.targets.common.records import Chain, Report, Slice, Verification
+from irkit.targets.common.records import Arrival, Chain, Report, Slice, Verification
 
 _OPEN_CHAINS = 2
 _MOST_CHAINS = 12
@@ -93,7 +93,7 @@ def _slice_view(slice: Slice) -> str:
     return columns(("flex:1 1 440px;margin-right:18px", text), ("flex:0 1 auto", graph))
 
 
-def _finding(finding: Finding) -> str:
+def _finding(finding: Finding, since: Arrival | None) -> str:
     colour = theme.MUTED if finding.kind == "note" else theme.ORANGE
     left = (
         tag("b", f"{SYMBOLS[finding.kind]} {finding.kind.title()}", f"color:{colour}")
@@ -104,6 +104,8 @@ def _finding(finding: Finding) -> str:
     asides = [f"Line {place.line}: {label}" for place, label in finding.related]
     if len(path := finding.path) > 1:
         asides.append(f"Path from the root: {path_text(path)}")
+    if since:
+        asides.append(f"Since {since.text}")
     right = (
         tag("b", prose(sentence(finding.message)))
         + "".join(tag("div", escape(aside), SMALL) for aside in asides)
@@ -117,9 +119,13 @@ def _finding(finding: Finding) -> str:
     return columns(("flex:0 0 170px", left), ("flex:1 1 360px", right), style=rule)
 
 
-def _findings(findings: Sequence[Finding], in_full: bool = True) -> str:
+def _findings(
+    findings: Sequence[Finding],
+    in_full: bool = True,
+    since: Mapping[Finding, Arrival] | None = None,
+) -> str:
     full, asides = split_asides(findings[:_MOST_FINDINGS], in_full)
-    parts = list(map(_finding, full))
+    parts = [_finding(finding, since.get(finding) if since else None) for finding in full]
     for backend in dict.fromkeys(finding.backend for finding in asides):
         own = [finding for finding in asides if finding.backend == backend]
         labels = listed((f"line {finding.line}, {finding.label}" for finding in own), most=3)
@@ -188,11 +194,12 @@ def report_html(report: Report) -> str:
     marked = split_asides(report.findings if chains else findings, bool(report.backend))[0]
     body = [
         _chain_views(report, chains, marked),
-        _findings(findings, bool(report.backend or report.shows_notes)),
+        _findings(findings, bool(report.backend or report.shows_notes), report.since),
     ]
     if sum(len(chain.slice) for chain in chains[:_OPEN_CHAINS]) > _TALL_SLICE:
         body.reverse()
-    parts = [heading(*headline(report)), _verification(report.verification), *body]
+    taken = tag("div", escape(report.past.taken), SMALL) if report.past else ""
+    parts = [taken, heading(*headline(report)), _verification(report.verification), *body]
     for chain in chains[_OPEN_CHAINS:_MOST_CHAINS]:
         parts.append(fold(_chain_title(chain), _slice_view(chain.slice)))
     parts.append(more(len(chains), _MOST_CHAINS, "chain", ".chains"))
@@ -213,7 +220,7 @@ def slice_html(slice: Slice) -> str:
 
 
 def module_html(module: Module) -> str:
-    return card(module.source.name, "", whole_text(str(module)))
+    return card(module.source.name, "", whole_text(str(module), module.source.first_line))
 
 
 def _step(step: Step) -> str:

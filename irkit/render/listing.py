@@ -157,10 +157,11 @@ def _rows(
             yield _row("", "", " " * (len(shown) - len(shown.lstrip())) + label, style)
 
 
-def whole_text(text: str) -> str:
+def whole_text(text: str, first_line: int = 1) -> str:
     lines = text.splitlines()
     rows = [
-        _row(number, "", highlighted(line), "") for number, line in enumerate(lines[:MOST_LINES], 1)
+        _row(number, "", highlighted(line), "")
+        for number, line in enumerate(lines[:MOST_LINES], first_line)
     ]
     if len(lines) > MOST_LINES:
         rows.append(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from click import style
 
@@ -20,7 +20,7 @@ from irkit.render.summary import (
     split_asides,
 )
 from irkit.rewrite.trace import Step, Trace
-from irkit.targets.common.records import Chain, Report, Slice, Verification
+from irkit.targets.common.records import Arrival, Chain, Report, Slice, Verification
 
 _COLOURS = {
     "blocker": "yellow",
@@ -47,7 +47,7 @@ def _tag(finding: Finding) -> str:
     return _loud(f"{finding.kind}[{finding.code}]", finding.kind)
 
 
-def finding_text(finding: Finding) -> str:
+def finding_text(finding: Finding, since: Arrival | None = None) -> str:
     marks = [(place, "-", label) for place, label in finding.related if place.line != finding.line]
     marks = sorted([*marks, (finding.place, "^", finding.label)], key=lambda mark: mark[0].offset)
     width = len(str(marks[-1][0].line))
@@ -70,6 +70,7 @@ def finding_text(finding: Finding) -> str:
     path = finding.path
     footers = {
         "path": path_text(path) if len(path) > 1 else "",
+        "since": since.text if since else "",
         "help": finding.help,
         "see it then" if finding.ahead else "see it": finding.command,
     }
@@ -81,9 +82,11 @@ def finding_text(finding: Finding) -> str:
     return "\n".join(lines)
 
 
-def _findings_parts(findings: Sequence[Finding], in_full: bool) -> Iterator[str]:
+def _findings_parts(
+    findings: Sequence[Finding], in_full: bool, since: Mapping[Finding, Arrival]
+) -> Iterator[str]:
     full, asides = split_asides(findings, in_full)
-    yield from map(finding_text, full)
+    yield from (finding_text(finding, since.get(finding)) for finding in full)
     lines = []
     for finding in asides[:_MOST_ASIDES]:
         lines.append(f"{_tag(finding)} line {finding.line}: {printable(finding.message)}")
@@ -110,12 +113,15 @@ def report_text(report: Report) -> str:
     chains = sorted(report.chains, key=lambda chain: chain.verdict == "converts")
     lines = [
         f"{printable(report.source)}: {verdict} (target {report.target})",
+        *([printable(report.past.taken)] if report.past else []),
         f"{title}. {detail}",
         *(f"  {chain_text(chain)}" for chain in chains[:_MOST_CHAINS]),
     ]
     if len(chains) > _MOST_CHAINS:
         lines.append(f"  and {len(chains) - _MOST_CHAINS} more, which --json lists")
-    findings = _findings_parts(findings_to_show(report), bool(report.backend or report.shows_notes))
+    findings = _findings_parts(
+        findings_to_show(report), bool(report.backend or report.shows_notes), report.since
+    )
     parts = [*findings, "\n".join(lines)]
     if report.verification:
         parts.append(_verification_text(report.verification))
@@ -178,5 +184,5 @@ def trace_outline(trace: Trace) -> str:
 def trace_parts(trace: Trace) -> Iterator[str]:
     """The text of a trace, a step at a time, so that a long one starts to print at once."""
     yield from map(step_text, trace.steps)
-    yield from _findings_parts(trace.findings, in_full=False)
+    yield from _findings_parts(trace.findings, in_full=False, since={})
     yield f"{printable(trace.source)}: {_loud(trace.verdict, trace.verdict)}. {trace_title(trace)}."

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 from click import unstyle
 
@@ -18,7 +18,9 @@ from irkit.targets.common.records import Chain, Report, Slice
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Record = Module | Report | Chain | Slice | Trace | Step | Tiles | Layout
+    from irkit.render.dumps import DumpRecord
+
+Record: TypeAlias = "Module | Report | Chain | Slice | Trace | Step | Tiles | Layout | DumpRecord"
 
 
 def text_parts(record: Record) -> Iterator[str]:
@@ -40,11 +42,19 @@ def text_parts(record: Record) -> Iterator[str]:
             yield from tile_text.tiles_parts(record)
         case Layout():
             yield tile_text.layout_text(record)
+        case _:
+            from irkit.render import dumps
+
+            yield from dumps.text_parts(record)
 
 
 def as_text(record: Record) -> str:
     if isinstance(record, Trace):  # a notebook asks for this beside the HTML, so it must be cheap
         return text.trace_outline(record)
+    if isinstance(record, Sequence):
+        from irkit.render import timeline
+
+        return unstyle(timeline.log_outline(record))
     return unstyle("\n\n".join(text_parts(record)))
 
 
@@ -71,6 +81,10 @@ def as_html(record: Record | IrkitError) -> str:
             return tile_html.tiles_html(record)
         case Layout():
             return tile_html.layout_html(record)
+        case _:
+            from irkit.render import dumps
+
+            return dumps.as_html(record)
 
 
 def as_svg(record: Tiles | Layout) -> str:
@@ -107,3 +121,7 @@ def as_frame(record: Record) -> DataFrame:
             return frames.layouts_frame(record.layouts)
         case Layout():
             return frames.layouts_frame([record])
+        case _:
+            from irkit.render import dumps
+
+            return dumps.as_frame(record)

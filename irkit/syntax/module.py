@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Protocol, runtime_checkable
 
 from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.errors import IrkitError
@@ -43,6 +44,13 @@ class Module(Displayable):
 
     def __str__(self) -> str:
         return print_root(self.root)
+
+
+@runtime_checkable
+class HoldsModule(Protocol):
+    """A pass log or one of its dumps, which may stand wherever a module does."""
+
+    def as_module(self, target: str, /) -> Module: ...
 
 
 class Halfway(Module):

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,6 +22,13 @@ _FENCE = re.compile(r"^[ \t]*```[\w+-]*[ \t]*(?=\r?$)", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _ODD_SPACE = re.compile(r'("(?:\\.|[^"\\\n])*"|//.*)|([^\S\x00-\x7f])|[\u200b\ufeff]')
 _LLVM_IR = re.compile(r"^(?:; ModuleID|source_filename =|target triple|define .*@)", re.MULTILINE)
+# PowerShell puts the program's name before the first line that it redirects.
+DUMP_HEADER = re.compile(
+    r"^(?:[\w .:\\-]{1,260} : )?// (?:-----//|\*\*\*) IR Dump (Before|After) (.{0,4096}?)"
+    r"(?: //-----.*| \*\*\*.*)?$",
+    re.MULTILINE,
+)
+_FIRST_LOOK = 2**20
 _BYTECODE = b"ML\xefR"
 
 
@@ -26,27 +36,52 @@ def looks_like_path(text: str) -> bool:
     return bool(re.fullmatch(r"[^\n%(){}]{1,4096}\.(mlir|mlirbc|log|txt)", text))
 
 
-def read_file(path: str | os.PathLike[str]) -> Source:
-    name = os.fspath(path)
+@contextmanager
+def opened(name: str) -> Iterator[BinaryIO]:
     try:
         with Path(name).expanduser().open("rb") as file:
-            return read_stream(file, name)
+            yield file
     except (OSError, RuntimeError, ValueError) as error:
         help = "to read IR from a string, use irkit.parse" if "\n" in name else ""
         cause = getattr(error, "strerror", error)
         raise IrkitError(f"cannot read {name[:200]}: {cause}", help=help) from None
 
 
-def read_stream(stream: BinaryIO, name: str) -> Source:
-    data = stream.read(limits.MODULE_BYTES + 1)
+def read_file(path: str | os.PathLike[str]) -> Source:
+    with opened(name := os.fspath(path)) as file:
+        return _source_of_bytes(file.read(limits.MODULE_BYTES + 1), name)
+
+
+def read_unless_log(stream: BinaryIO, name: str) -> Source | bytes:
+    """The module in `stream`, or if it is a pass log, as much as was read to find that out."""
+    data = b""
+    for size in (_FIRST_LOOK, limits.MODULE_BYTES + 1):
+        data += stream.read(size - len(data))
+        if dump_headers(_text_of(data)):
+            return data
+        if len(data) < size:  # a terminal would wait for a second end of input
+            break
+    return _source_of_bytes(data, name)
+
+
+def dump_headers(text: str) -> list[re.Match[str]]:
+    """The first two lines that start a dump."""
+    return list(islice(DUMP_HEADER.finditer(cleaned(text)), 2)) if "IR Dump" in text else []
+
+
+def _text_of(data: bytes) -> str:
+    return re.sub(r"\r\n?", "\n", webencodings.decode(data, "utf-8")[0])
+
+
+def _source_of_bytes(data: bytes, name: str) -> Source:
     if data.startswith(_BYTECODE):
         help = "turn it into text first: mlir-opt FILE -o FILE.mlir"
         raise IrkitError(f"{name} is MLIR bytecode", help=help)
-    _check_size(len(data), name)
-    return source_of(re.sub(r"\r\n?", "\n", webencodings.decode(data, "utf-8")[0]), name)
+    check_size(len(data), name)
+    return source_of(_text_of(data), name)
 
 
-def _check_size(size: int, name: str) -> None:
+def check_size(size: int, name: str) -> None:
     if size > limits.MODULE_BYTES:
         raise IrkitError(
             f"{name} is over the limit of {limits.MODULE_BYTES >> 20} MiB for a module",
@@ -54,12 +89,20 @@ def _check_size(size: int, name: str) -> None:
         )
 
 
-def source_of(text: str, name: str) -> Source:
+def cleaned(text: str) -> str:
     """`text` without what a paste adds and MLIR refuses. Every line keeps its number."""
-    _check_size(len(text), name)
     if not text.isascii():
         text = _ODD_SPACE.sub(lambda match: match[1] or (" " if match[2] else ""), text)
-    source = Source(_FENCE.sub("", _COLOUR.sub("", text)), name)
+    text = _COLOUR.sub("", text)
+    return _FENCE.sub("", text) if "```" in text else text
+
+
+def source_of(text: str, name: str) -> Source:
+    check_size(len(text), name)
+    source = Source(cleaned(text), name)
+    for header in dump_headers(source.text)[1:]:
+        help = "read it from its file with irkit.load_log, or cut out one dump"
+        raise IrkitError("this is a pass log, not a module", Place(source, header.start()), help)
     if (nul := source.text.find("\0")) >= 0:
         help = "if it is text, save it as UTF-8, or as UTF-16 with a byte order mark"
         raise IrkitError("this is not text: it holds a NUL byte", Place(source, nul), help)

@@ -17,6 +17,8 @@ TARGETS = (
         },
         is_candidate,
         survey,
+        logged_as="loadtoload",
+        key_ops=("vector.maskedload", "vector.transfer_read"),
         trials=trials,
     ),
 )

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.findings import Finding, worst
@@ -116,6 +116,28 @@ class Verification:
         return {**asdict(self), "differences": [*self.differences], "known": [*self.known]}
 
 
+class Arrival(NamedTuple):
+    """Where in a pass log a finding first shows, and the pass that brought it in."""
+
+    dump: int
+    name: str | None
+    text: str  # completes "since ..."
+    certain: bool = True  # False if the log does not show the IR without it
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"dump": self.dump, "pass": self.name, "certain": self.certain}
+
+
+class Past(Protocol):
+    """What a pass log adds to the report on one of its dumps."""
+
+    dump: int
+    taken: str
+
+    @property
+    def arrivals(self) -> Mapping[Finding, Arrival]: ...
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Displayable):
     """What a target's pass does to a module. `notes` never change the verdict."""
@@ -132,6 +154,7 @@ class Report(Displayable):
     stops: bool = False
     other_targets: tuple[str, ...] = ()  # those with a candidate, if this target has none
     shows_notes: bool = False
+    past: Past | None = None
     verification: Verification | None = None
 
     @property
@@ -154,16 +177,26 @@ class Report(Displayable):
     def shown(self) -> list[Finding]:
         return self.findings + (self.notes if self.shows_notes else [])
 
+    @property
+    def since(self) -> Mapping[Finding, Arrival]:
+        """For a dump of a pass log, where each finding came in."""
+        return self.past.arrivals if self.past else {}
+
+    def _finding_dict(self, finding: Finding) -> dict[str, Any]:
+        arrival = self.since.get(finding)
+        return {**finding.to_dict(), **({"since": arrival.to_dict()} if arrival else {})}
+
     def to_dict(self) -> dict[str, Any]:
         """The report as `irkit explain --json` prints it."""
         return {
             "schema": SCHEMA,
             "source": self.source,
+            **({"dump": self.past.dump} if self.past else {}),
             "target": self.target,
             **({"backend": self.backend} if self.backend else {}),
             "verdict": self.verdict,
             "chains": [chain.to_dict() for chain in self.chains],
-            "findings": [finding.to_dict() for finding in self.shown],
+            "findings": list(map(self._finding_dict, self.shown)),
             **({"other_targets": list(self.other_targets)} if self.other_targets else {}),
             **({"verification": self.verification.to_dict()} if self.verification else {}),
         }

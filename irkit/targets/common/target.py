@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.targets.common.layouts import Survey
-from irkit.targets.common.records import Report
+from irkit.targets.common.records import Past, Report
 
 
 class Options(NamedTuple):
@@ -47,6 +47,13 @@ class Trial(NamedTuple):
     stands_in: str = ""  # says so, if the flags only come near to what irkit runs
 
 
+@runtime_checkable
+class FromLog(Protocol):
+    """A source that is a dump of a pass log."""
+
+    def past(self, report: Report, options: Options) -> Past: ...
+
+
 @dataclass(frozen=True)
 class Target:
     name: str
@@ -56,6 +63,10 @@ class Target:
     is_candidate: Callable[[Operation], bool]
     # Reads layouts off the module as written, and the report and rewriter of a run on it.
     survey: Callable[[Operation, Report, Rewriter], Survey]
+    # For pass logs: a part of the pass's name in any compiler, in lower case and without dashes,
+    # and the ops that show in a dump's text that the pass still has work.
+    logged_as: str
+    key_ops: tuple[str, ...]
     backends: tuple[str, ...] = ()
     folds_extensions: bool = False
     # How `--verify` checks a module, if not by the first of `passes`.

@@ -15,6 +15,8 @@ TARGET = Target(
     {"convert-vector-to-gpu": _run, extensions.FLAG: pipeline.fold_pass},
     is_root,
     survey,
+    logged_as="vectortogpu",
+    key_ops=("vector.contract",),
     backends=("nvvm", "spirv"),
     folds_extensions=True,
 )

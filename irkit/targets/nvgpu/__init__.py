@@ -15,6 +15,8 @@ TARGET = Target(
     {"convert-vector-to-gpu=use-nvgpu=true": _run},
     is_root,
     survey,
+    logged_as="vectortogpu",
+    key_ops=("vector.contract",),
     backends=("nvvm",),
     folds_extensions=True,
 )

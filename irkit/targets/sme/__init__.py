@@ -5,5 +5,13 @@ from irkit.targets.sme.run import is_candidate, run_pass
 from irkit.targets.sme.survey import survey
 
 TARGETS = (
-    Target("sme", run_pass, {"arm-sme-vector-legalization": run_pass}, is_candidate, survey),
+    Target(
+        "sme",
+        run_pass,
+        {"arm-sme-vector-legalization": run_pass},
+        is_candidate,
+        survey,
+        logged_as="vectorlegalization",
+        key_ops=("vector.outerproduct",),
+    ),
 )

@@ -1,0 +1,1 @@
+"""Pass logs, and the ways from a big dump to a small question."""

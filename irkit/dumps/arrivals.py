@@ -1,0 +1,128 @@
+"""Finds the pass that brought each finding in, by explaining ever earlier forms of its function."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.findings import Finding
+from irkit.dumps.history import History, Sighting
+from irkit.syntax.outline import LOCATION
+from irkit.targets.common.records import Arrival, Report
+
+_NAMES = re.compile(r"%[\w$.#-]+|#[\w$]+\b(?![.<])|affine_map<.*?\)>|\s+")
+
+
+@dataclass
+class _Pursuit:
+    """The findings of one function that were already there in `versions[-1]`."""
+
+    versions: list[Sighting]
+    # Each finding of the report, with its counterpart in that version.
+    findings: dict[Finding, Finding]
+    company: Sequence[Finding]  # all that the version has
+
+
+@dataclass(eq=False)
+class DumpPast:
+    history: History
+    dump: int
+    taken: str
+    _report: Report
+    _explain: Callable[[int, frozenset[int]], Report]
+
+    @cached_property
+    def arrivals(self) -> dict[Finding, Arrival]:
+        arrivals: dict[Finding, Arrival] = {}
+        # By the dump to look at next, so that one parse serves all its functions.
+        waiting: defaultdict[int, list[_Pursuit]] = defaultdict(list)
+
+        def go_on(pursuit: _Pursuit) -> None:
+            if pursuit.findings and pursuit.versions[1:]:
+                waiting[pursuit.versions[-2].dump].append(pursuit)
+            else:
+                arrivals.update(dict.fromkeys(pursuit.findings, self._first(pursuit.versions[0])))
+
+        for pursuit in self._pursuits():
+            go_on(pursuit)
+        while waiting:
+            pursuits = waiting.pop(dump := max(waiting))
+            try:
+                earlier = self._explain(dump, frozenset(p.versions[-2].part for p in pursuits))
+            except IrkitError:
+                earlier = None
+            for pursuit in pursuits:
+                version = pursuit.versions.pop()
+                if earlier is None:
+                    arrivals.update(dict.fromkeys(pursuit.findings, self._unread(version, dump)))
+                    continue
+                # A blocker that waits behind another one is already there.
+                before = self._within([*earlier.findings, *earlier.notes], pursuit.versions[-1])
+                matches = _counterparts(pursuit.company, before)
+                for finding, current in list(pursuit.findings.items()):
+                    if current in matches:
+                        pursuit.findings[finding] = matches[current]
+                    else:
+                        arrivals[finding] = self._made(version)
+                        del pursuit.findings[finding]
+                pursuit.company = before
+                go_on(pursuit)
+        return arrivals
+
+    def _pursuits(self) -> list[_Pursuit]:
+        causes = [f for f in self._report.findings if f.kind != "note" and not f.ahead]
+        pursuits = []
+        for track in self.history.functions if causes else ():
+            past = [sighting for sighting in track.sightings if sighting.dump <= self.dump]
+            if past and past[-1].dump == self.dump and (own := self._within(causes, past[-1])):
+                versions = [sighting for sighting in past if sighting.is_new]
+                pursuits.append(_Pursuit(versions, {finding: finding for finding in own}, own))
+        return pursuits
+
+    def _within(self, findings: Sequence[Finding], sighting: Sighting) -> list[Finding]:
+        entry = self.history.entries[sighting.dump]
+        part = self.history.parts(entry.body)[sighting.part]
+        return [f for f in findings if part.first_line < f.line - entry.line <= part.last_line + 1]
+
+    def _made(self, version: Sighting) -> Arrival:
+        if version.cause < 0:
+            said = f"dump {version.dump}; the log does not show which pass brought it in"
+            return Arrival(version.dump, None, said)
+        name = self.history.entries[version.cause].header.name
+        return Arrival(version.dump, name, f"dump {version.dump}; {name} brought it in")
+
+    def _first(self, version: Sighting) -> Arrival:
+        name = self.history.entries[version.cause].header.name if version.cause >= 0 else None
+        who = f"{name} brought it in, unless its input had it" if name else "the input had it"
+        said = f"dump {version.dump}, the first of this function; {who}"
+        return Arrival(version.dump, name, said, certain=False)
+
+    def _unread(self, version: Sighting, unreadable: int) -> Arrival:
+        said = f"dump {version.dump} or earlier; irkit cannot read dump {unreadable}"
+        return Arrival(version.dump, None, said, certain=False)
+
+
+def _wording(finding: Finding) -> str:
+    return _NAMES.sub("", LOCATION.sub("", finding.place.source.line_text(finding.line)))
+
+
+def _counterparts(now: Sequence[Finding], before: Sequence[Finding]) -> dict[Finding, Finding]:
+    """For each finding that is not new, the earlier one that it came from.
+
+    Ops with the same text are paired first. What is left goes to an earlier op that has changed,
+    which may have become several, as when a pass unrolls it.
+    """
+    unpaired: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in reversed(before):
+        unpaired[finding.code, _wording(finding)].append(finding)
+    pairs, twins = {}, {key: findings[0] for key, findings in unpaired.items()}
+    for finding in now:
+        key = finding.code, _wording(finding)
+        if key in twins:
+            pairs[finding] = unpaired[key].pop() if unpaired[key] else twins[key]
+    changed = {findings[0].code: findings[0] for findings in unpaired.values() if findings}
+    return {f: pairs.get(f) or changed[f.code] for f in now if f in pairs or f.code in changed}

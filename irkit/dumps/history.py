@@ -1,0 +1,193 @@
+"""Follows each function and module through a log, whose dumps each show only a part of the IR."""
+
+from __future__ import annotations
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Container, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from irkit.syntax.outline import Part, outline
+from irkit.syntax.passlog import Body, Header, Store
+
+_NOBODY = -1
+
+
+class Sighting(NamedTuple):
+    dump: int
+    part: int  # its number in the dump's outline
+    in_scope: bool  # whether the dump's pass ran on it, or only shows it
+    is_new: bool  # whether it differs from the sighting before
+    cause: int  # if so, the dump whose pass did that, or -1 if the log does not say
+
+
+class Track:
+    """One function or module, over time."""
+
+    __slots__ = ("_numbers", "children", "is_erased", "parent", "part", "running")
+
+    def __init__(self, part: Part) -> None:
+        self.part = part  # as last seen
+        self.parent: Track | None = None
+        self.children: list[Track] = []
+        self.is_erased = False
+        self.running = _NOBODY  # the Before dump whose effect has not been seen yet
+        self._numbers = array("i")  # a log has millions of sightings
+
+    def add(self, sighting: Sighting) -> None:
+        self._numbers.extend(sighting)
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self._numbers)
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        columns = [iter(self._numbers)] * len(Sighting._fields)
+        return list(map(Sighting._make, zip(*columns, strict=True)))
+
+
+def _label(part: Part) -> tuple[str, bool]:
+    return part.symbol, part.is_function
+
+
+class History:
+    """`changed` says for each dump whether its pass changed the IR; None if the log cannot."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.entries = store.entries
+        self._tracks: defaultdict[tuple[str, bool], list[Track]] = defaultdict(list)
+        self.functions: list[Track] = []
+        self.changed: list[bool | None] = [None] * len(store.entries)
+        self.scopes: list[str] = []
+        self.parts = lru_cache(maxsize=16)(self._parts)
+        for index, entry in enumerate(store.entries):
+            top = self.parts(entry.body)[0]
+            self.scopes.append(entry.header.symbol or top.symbol)
+            if not entry.cut_off:
+                self._observe(index, top)
+
+    def _parts(self, body: Body) -> list[Part]:
+        return [part for part, _ in outline(self._store.blocks(body)).walk()]
+
+    def dumps_on(self, function: str) -> set[int]:
+        tracks = self._tracks.get((function, True), ())
+        return {each.dump for track in tracks for each in track.sightings if each.in_scope}
+
+    def parts_with(self, body: Body, pattern: str) -> frozenset[int]:
+        """The numbers of the functions whose text has `pattern`."""
+        return frozenset(
+            number
+            for number, text in self._by_function(body)
+            if number is not None and re.search(pattern, text)
+        )
+
+    def only(self, body: Body, parts: Container[int]) -> Iterator[str]:
+        """The text of a dump, with empty lines in place of its other functions."""
+        for number, text in self._by_function(body):
+            yield text if number is None or number in parts else "\n" * text.count("\n")
+
+    def _by_function(self, body: Body) -> Iterator[tuple[int | None, str]]:
+        """The text in pieces, each with the number of the function that it is in, if any."""
+        turns: list[tuple[int, int | None]] = []
+        for number, part in enumerate(self.parts(body)):
+            if part.last_line > part.first_line and part.is_function:
+                turns += [(part.first_line, number), (part.last_line + 1, None)]
+        turns.reverse()
+        first, inside = 0, None
+        for block in self._store.blocks(body):
+            lines, done = block.split("\n"), 0
+            while turns and turns[-1][0] - first < len(lines):
+                line, next_inside = turns.pop()
+                yield inside, "\n".join([*lines[done : line - first], ""])
+                done, inside = line - first, next_inside
+            yield inside, "\n".join(lines[done:])
+            first += len(lines) - 1
+
+    def _observe(self, index: int, top: Part) -> None:
+        header = self._store.entries[index].header
+        is_after = header.when == "after"
+        root = self._track_of(top, header)
+        is_first, functions = not root.is_known, len(self.functions)
+        pairs = self._paired(top, root, header.symbol, header.symbol is None)
+        for number, (part, track, in_scope) in enumerate(pairs):
+            differs = track.is_known and track.part.digest != part.digest
+            ran = [index] if is_after and in_scope else []
+            ran += [track.running] if track.running != _NOBODY else []
+            for dump in ran if track.is_known else ():
+                self.changed[dump] = differs or bool(self.changed[dump])
+            is_new = differs or not track.is_known
+            track.add(Sighting(index, number, in_scope, is_new, ran[0] if ran else _NOBODY))
+            track.part = part
+            track.running = index if in_scope and not is_after else _NOBODY
+        if is_first and self.changed[index] is False:
+            # Only some functions were seen before. The pass may have added or erased others.
+            same = len(self.functions) == functions and all(t.parent for t in self.functions)
+            self.changed[index] = False if same else None
+
+    def _paired(
+        self, part: Part, track: Track, scope: str | None, in_scope: bool
+    ) -> Iterator[tuple[Part, Track, bool]]:
+        in_scope = in_scope or part.symbol == scope
+        running = track.running
+        yield part, track, in_scope
+        before: defaultdict[tuple[str, bool], list[Track]] = defaultdict(list)
+        for child in reversed(track.children):
+            before[_label(child.part)].append(child)
+            child.parent, child.is_erased = None, True
+        track.children = []
+        for inner in part.children:
+            kept = before[_label(inner)]
+            child = kept.pop() if kept else self._adopted(inner, track)
+            child.parent, child.is_erased = track, False
+            track.children.append(child)
+            if not child.is_known:
+                child.running = running
+        for inner, child in zip(part.children, track.children, strict=True):
+            yield from self._paired(inner, child, scope, in_scope)
+
+    def _adopted(self, part: Part, parent: Track) -> Track:
+        """The track of a part that was seen alone or elsewhere before, or a new one."""
+        root = parent
+        while root.parent:
+            root = root.parent
+        loose = [t for t in self._tracks[_label(part)] if t.parent is None and t is not root]
+        return self._likeliest(part, loose) if loose and part.symbol else self._start(part)
+
+    def _track_of(self, top: Part, header: Header) -> Track:
+        """Names are not unique: a module is known by its functions, a function by its text."""
+        if header.when == "after" and top.is_function:
+            running = (t for t in self._tracks[_label(top)] if t.running != _NOBODY)
+            if awaited := [
+                t for t in running if self.entries[t.running].header.name == header.name
+            ]:
+                return self._likeliest(top, awaited)
+        for part, depth in top.walk():
+            if part.is_function and (known := self._tracks[_label(part)]):
+                track: Track | None = self._likeliest(part, known)
+                for _ in range(depth):
+                    track = track and track.parent
+                if track and _label(track.part) == _label(top):
+                    return track
+        known = self._tracks[_label(top)]
+        return self._likeliest(top, known) if known else self._start(top)
+
+    def _likeliest(self, part: Part, tracks: list[Track]) -> Track:
+        def likeness(track: Track) -> tuple[bool, bool, bool, int]:
+            last = track.part
+            growth = (last.last_line - last.first_line) - (part.last_line - part.first_line)
+            is_outermost = track.parent is None and not part.is_function
+            same_head = last.signature == part.signature
+            return last.digest == part.digest, is_outermost, same_head, -abs(growth)
+
+        return max(tracks, key=likeness)
+
+    def _start(self, part: Part) -> Track:
+        track = Track(part)
+        self._tracks[_label(part)].append(track)
+        if part.is_function:
+            self.functions.append(track)
+        return track

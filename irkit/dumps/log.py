@@ -1,0 +1,259 @@
+"""A pass log and its dumps, as users hold them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, overload
+
+from irkit.diagnostics.display import Displayable
+from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.findings import VERDICTS
+from irkit.diagnostics.places import Source
+from irkit.diagnostics.words import count
+from irkit.dumps.arrivals import DumpPast
+from irkit.dumps.history import History
+from irkit.dumps.seen import Seen, seen_by
+from irkit.syntax.module import Module
+from irkit.syntax.passlog import Body, Entry, Store
+from irkit.syntax.text import check_size
+from irkit.targets.common.records import SCHEMA, Past, Report
+from irkit.targets.common.target import Options, Target
+
+UNREADABLE = "unreadable"
+
+
+@dataclass(eq=False)
+class _Shared:
+    """What all views of one log have in common."""
+
+    store: Store
+    target: Callable[[str], Target]
+    explain: Callable[..., Report]
+    verdicts: dict[tuple[Body, str], str] = field(default_factory=dict)
+    seen: dict[str, list[Seen]] = field(default_factory=dict)
+
+    @cached_property
+    def history(self) -> History:
+        return History(self.store)
+
+
+class _DumpSource(Source):
+    def __init__(self, text: str, dump: Dump) -> None:
+        super().__init__(text, dump.file, dump.line + 1)
+        self._dump = dump
+
+    def past(self, report: Report, options: Options) -> Past:
+        dump, shared = self._dump, self._dump._shared
+
+        def explain(index: int, parts: frozenset[int]) -> Report:
+            return shared.explain(Dump(shared, index, parts).module, report.target, *options[:2])
+
+        return DumpPast(shared.history, dump.index, dump.taken, report, explain)
+
+
+@dataclass(frozen=True, repr=False)
+class Dump(Displayable):
+    """The IR before or after one pass. Its lines have the numbers that they have in the log."""
+
+    _shared: _Shared
+    index: int
+    _only: frozenset[int] | None = None  # the functions to keep, by their number in the outline
+    _why: str = ""
+
+    @property
+    def _entry(self) -> Entry:
+        return self._shared.store.entries[self.index]
+
+    @property
+    def name(self) -> str:
+        """The flag of the pass, or its class where the log has no flag."""
+        return self._entry.header.name
+
+    @property
+    def when(self) -> str:
+        return self._entry.header.when
+
+    @property
+    def failed(self) -> bool:
+        return self._entry.header.failed
+
+    @property
+    def cut_off(self) -> bool:
+        return self._entry.cut_off
+
+    @property
+    def diagnostics(self) -> tuple[str, ...]:
+        return self._entry.diagnostics
+
+    @property
+    def file(self) -> str:
+        return self._entry.file
+
+    @property
+    def line(self) -> int:
+        return self._entry.line
+
+    @property
+    def changed(self) -> bool | None:
+        """Whether the pass changed the IR. None if the log has nothing to compare with."""
+        return self._shared.history.changed[self.index]
+
+    @property
+    def symbol(self) -> str:
+        """The function or named module that the pass ran on, or ""."""
+        return self._shared.history.scopes[self.index]
+
+    @property
+    def label(self) -> str:
+        """How the command line names this dump."""
+        return f"{self._shared.store.name}@{self.index}"
+
+    @property
+    def taken(self) -> str:
+        said = f"This is dump {self.index} of the log, {self.when} {self.name}"
+        return f"{said}: {self._why}." if self._why else f"{said}."
+
+    @property
+    def text(self) -> str:
+        store, body = self._shared.store, self._entry.body
+        if self._only is None:
+            check_size(body.size, self.label)
+            return "".join(store.blocks(body))
+        kept, size = [], 0
+        for piece in self._shared.history.only(body, self._only):
+            kept.append(piece)
+            check_size(size := size + len(piece), self.label)
+        return "".join(kept)
+
+    @property
+    def source(self) -> Source:
+        if self.cut_off:
+            help = "the IR ends before its last `}`; take an earlier dump, which `irkit log` lists"
+            raise IrkitError(f"{self.label}, from line {self.line} on, is cut off", help=help)
+        return _DumpSource(self.text.rstrip("\n") + "\n", self)
+
+    @property
+    def module(self) -> Module:
+        """The dump, parsed. Raises IrkitError."""
+        return Module.parse(self.source)
+
+    def verdict(self, target: str = "mma") -> str:
+        """What the target's pass would do to this dump, or `unreadable`."""
+        shared, key = self._shared, (self._entry.body, target)
+        shared.target(target)
+        if self._only is not None or key not in shared.verdicts:
+            try:
+                verdict = shared.explain(self.module, target).verdict
+            except IrkitError:
+                verdict = UNREADABLE
+            return verdict if self._only is not None else shared.verdicts.setdefault(key, verdict)
+        return shared.verdicts[key]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The row that `irkit log --json` prints."""
+        return {
+            "schema": SCHEMA,
+            "index": self.index,
+            "pass": self.name,
+            "changed": self.changed,
+            "when": self.when,
+            "symbol": self.symbol,
+            "source": self.file,
+            "line": self.line,
+            "failed": self.failed,
+            "cut_off": self.cut_off,
+            "diagnostics": list(self.diagnostics),
+        }
+
+    def as_module(self, _target: str) -> Module:
+        return self.module
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Log(Displayable, Sequence[Dump]):
+    """The dumps of a pass log, or some of them. None is parsed until it is asked for."""
+
+    _shared: _Shared
+    _indices: Sequence[int]
+    target: str = "mma"
+    shows_verdicts: bool = False
+
+    @classmethod
+    def of(
+        cls, store: Store, target: Callable[[str], Target], explain: Callable[..., Report]
+    ) -> Log:
+        return cls(_Shared(store, target, explain), range(len(store.entries)))
+
+    @property
+    def source(self) -> str:
+        return self._shared.store.name
+
+    @property
+    def whole(self) -> Log:
+        return replace(self, _indices=range(len(self._shared.store.entries)))
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    @overload
+    def __getitem__(self, position: int) -> Dump: ...
+    @overload
+    def __getitem__(self, position: slice) -> Log: ...
+    def __getitem__(self, position: int | slice) -> Dump | Log:
+        if isinstance(position, slice):
+            return replace(self, _indices=self._indices[position])
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"there is no dump {position} among {count(len(self), 'dump')}")
+        return Dump(self._shared, self._indices[position])
+
+    def __iter__(self) -> Iterator[Dump]:
+        return map(partial(Dump, self._shared), self._indices)
+
+    def filter(self, name: str = "", *, function: str = "", changed: bool = False) -> Log:
+        """The dumps with `name` in their pass's name, that show `function`, or that `changed`."""
+        entries, indices = self._shared.store.entries, self._indices
+        wanted = name.lstrip("-").lower()
+        indices = [i for i in indices if wanted in " ".join(entries[i].header[1:3]).lower()]
+        if function:
+            showing = self._shared.history.dumps_on(function.removeprefix("@"))
+            indices = [index for index in indices if index in showing]
+        if changed:
+            indices = [index for index in indices if self._shared.history.changed[index]]
+        return replace(self, _indices=indices)
+
+    def among(self, indices: Iterable[int]) -> Log:
+        return replace(self, _indices=sorted(indices))
+
+    def explained(self, dump: Dump) -> Report:
+        return self._shared.explain(dump.module, self.target)
+
+    def with_verdicts(self, target: str = "mma") -> Log:
+        """The same log, displayed with each dump's verdict. That parses every distinct dump."""
+        return replace(self, target=self._shared.target(target).name, shows_verdicts=True)
+
+    def seen(self, target: str = "mma") -> list[Dump]:
+        """What the target's pass saw: for each function one dump, without the other functions."""
+        shared = self._shared
+        if target not in shared.seen:
+            shared.seen[target] = seen_by(shared.history, shared.target(target))
+        return [Dump(shared, *seen) for seen in shared.seen[target]]
+
+    def worst(self, target: str = "mma") -> Dump:
+        """Of the dumps that the pass saw, the first with the worst verdict."""
+        first, *others = dumps = self.seen(target)
+        order = (VERDICTS[0], UNREADABLE, *VERDICTS[1:])
+        return max(dumps, key=lambda dump: order.index(dump.verdict(target))) if others else first
+
+    def as_module(self, target: str) -> Module:
+        return self.worst(target).module
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        seen = {dump.index for dump in self.seen(self.target)}
+        for dump in self:
+            verdict = {"verdict": dump.verdict(self.target)} if self.shows_verdicts else {}
+            yield {**dump.to_dict(), "seen": dump.index in seen, **verdict}

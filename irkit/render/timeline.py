@@ -1,0 +1,179 @@
+"""A pass log as a table of its dumps, in a terminal and in HTML."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from click import style
+
+from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.excerpt import printable
+from irkit.diagnostics.words import count
+from irkit.dumps.log import Dump, Log
+from irkit.render import theme
+from irkit.render.markup import SMALL, card, escape, heading, more, prose, tag
+from irkit.render.summary import SYMBOLS, sentence
+from irkit.render.text import table_lines
+from irkit.targets.common.records import Report
+
+Row = dict[str, Any]
+MOST_ROWS = 300
+_MOST_EXPLAINED = 12
+_ROWS_AT_ONCE = 2000
+_CHANGES = {True: "changed", False: "same", None: "?"}
+
+
+def _remarks(row: Row) -> list[str]:
+    remarks = {
+        "failed": "the pass failed",
+        "cut_off": "cut off",
+        "seen": "← the conversion's input",
+    }
+    return [text for key, text in remarks.items() if row[key]]
+
+
+def _on(row: Row) -> str:
+    return f"@{row['symbol']}" if row["symbol"] else "module"
+
+
+def title(log: Log) -> str:
+    total = len(log.whole)
+    shown = count(total, "dump") if len(log) == total else f"{len(log)} of {count(total, 'dump')}"
+    changed = sum(bool(dump.changed) for dump in log)
+    return f"{shown}; the pass changed the IR in {changed}"
+
+
+def log_parts(log: Log) -> Iterator[str]:
+    """Paragraphs, so that a long log starts to print at once."""
+    names = ("index", "line", "when", "pass", "on", "IR", *["verdict"] * log.shows_verdicts, "")
+    rows = log.rows()
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        cells = (
+            (
+                *(str(row[key]) for key in ("index", "line", "when", "pass")),
+                *(_on(row), _CHANGES[row["changed"]]),
+                *([row["verdict"]] if log.shows_verdicts else []),
+                ", ".join(_remarks(row)),
+            )
+            for row in batch
+        )
+        head, *lines = table_lines([names, *cells])
+        for number, row in enumerate(batch):
+            for text in row["diagnostics"]:
+                lines[number] += style(f"\n{'':7}{printable(text)}", fg="yellow")
+        yield "\n".join([head, *lines])
+    name = "LOG" if log.source.startswith("<") else shlex.quote(log.source)
+    flag = f" --target {log.target}" * (log.target != "mma")
+    yield (
+        printable(f"{log.source}: {title(log)}.")
+        + "\n"
+        + printable(
+            f"`irkit explain {name}{flag}` explains the conversion's input. "
+            f"Other commands take any dump as {name}@INDEX."
+        )
+    )
+
+
+def log_outline(log: Log) -> str:
+    """Of bounded size, for `repr`."""
+    table = next(log_parts(log[:MOST_ROWS])) + "\n" if log else ""
+    rest = f"and {len(log) - MOST_ROWS} more\n" * (len(log) > MOST_ROWS)
+    return f"{table}{rest}{printable(log.source)}: {title(log)}."
+
+
+class Story(NamedTuple):
+    """What the conversion does with the dumps that it saw, and where that began."""
+
+    lines: list[tuple[str, str]]  # a verdict or the kind of a finding, and a sentence
+    marks: dict[int, list[tuple[str, str]]]  # the same in a few words, by dump
+
+
+def story_of(log: Log) -> Story:
+    story = Story([], {})
+    for dump in log.seen(log.target)[:_MOST_EXPLAINED]:
+        try:
+            _tell(story, dump, log.explained(dump))
+        except IrkitError as error:
+            story.lines.append(("note", f"Dump {dump.index} is unreadable: {error.message}."))
+    return story
+
+
+def _tell(story: Story, dump: Dump, report: Report) -> None:
+    verdict = report.verdict
+    story.lines.append((verdict, f"{verdict.capitalize()}. {dump.taken}"))
+    story.marks.setdefault(dump.index, []).append((verdict, verdict))
+    for finding, arrival in islice(report.since.items(), _MOST_EXPLAINED):
+        said = f"`{finding.code}` on line {finding.line}: {finding.message}"
+        story.lines.append(("", f"{said}. {sentence(f'it is there since {arrival.text}')}"))
+        mark = finding.kind, f"{finding.code} first shows"
+        if mark not in (marks := story.marks.setdefault(arrival.dump, [])):
+            marks.append(mark)
+
+
+def _mark(kind: str, text: str) -> str:
+    is_fine = kind in ("converts", "nothing-to-convert")
+    ink, wash = (theme.BLUE, theme.BLUE_WASH) if is_fine else (theme.ORANGE, theme.ORANGE_WASH)
+    pill = f"color:{ink};background-color:{wash};border-radius:9px;padding:1px 8px;margin-right:6px"
+    return tag("b", escape(f"{SYMBOLS.get(kind, '?')} {text}"), f"{pill};white-space:nowrap")
+
+
+def _row_html(row: Row, story: Story) -> str:
+    marks = story.marks.get(row["index"], [])
+    if "verdict" in row and not row["seen"]:
+        marks = [(row["verdict"], row["verdict"]), *marks]
+    notes = "".join(_mark(*mark) for mark in marks) + escape(", ".join(_remarks(row)))
+    notes += "".join(tag("div", escape(text), theme.MONO) for text in row["diagnostics"])
+    ink = theme.MUTED if row["changed"] is False else theme.INK
+    dot = {True: "●", False: "○", None: "◌"}[row["changed"]]
+    name = escape(row["pass"])
+    cells = (
+        (str(row["index"]), f"{SMALL};text-align:right"),
+        (
+            f"{dot}&nbsp;{_CHANGES[row['changed']]}",
+            f"color:{theme.BLUE if row['changed'] else ink}",
+        ),
+        (row["when"], SMALL),
+        (tag("b", name) if row["changed"] else name, f"{theme.MONO};color:{ink}"),
+        (escape(_on(row)), f"{theme.MONO};color:{theme.MUTED}"),
+        (notes, "font-size:12px;width:40%"),
+    )
+    base = f"text-align:left;padding:4px 8px;border-top:1px solid {theme.SHADE};vertical-align:top"
+    inner = "".join(tag("td", cell, f"{base};{own}") for cell, own in cells)
+    where = f"Dump {row['index']}, at {row['source']}:{row['line']}"
+    return tag(
+        "tr",
+        inner,
+        f"background-color:{theme.PAPER}",
+        title=where,
+        **{"data-dump": str(row["index"])},
+    )
+
+
+def _worth_showing(log: Log, story: Story) -> Log:
+    """All of a short log. Of a long one, the marked dumps, then those that changed the IR."""
+    if len(log) <= MOST_ROWS:
+        return log
+
+    def rank(dump: Dump) -> tuple[bool, bool]:
+        return not (dump.index in story.marks or dump.failed), not dump.changed
+
+    return log.among(dump.index for dump in sorted(log, key=rank)[:MOST_ROWS])
+
+
+def log_html(log: Log) -> str:
+    story = story_of(log)
+    lines = "".join(
+        tag("div", _mark(kind, "") + prose(text), "margin-top:8px")
+        if kind
+        else tag("div", prose(text), "margin:2px 0 0 34px")
+        for kind, text in story.lines
+    )
+    rows = "".join(_row_html(row, story) for row in _worth_showing(log, story).rows())
+    table = tag(
+        "table", rows, "border-collapse:collapse;width:100%;margin-top:12px;table-layout:auto"
+    )
+    inner = heading(title(log)) + lines + table + more(len(log), MOST_ROWS, "dump", ".filter(...)")
+    return card(log.source, tag("span", escape(f"target {log.target}"), SMALL), inner)
