@@ -15,10 +15,13 @@ from irkit.diagnostics import limits
 from irkit.syntax.brackets import STRING
 
 _LONGEST_ALIAS = 2**16
+_SYMBOL = rf"@([\w$.-]+|{STRING})"
 _OPENER = re.compile(
-    rf'(?:builtin\.)?module\b(?: @([\w$.-]+|{STRING}))?|"builtin\.module"(?!.*sym_name)'
-    rf'|[\w.]+(?: \w+)* @([\w$.-]+|{STRING})(\s*\()?|"[\w.]+"\(.*?\bsym_name = ({STRING})'
+    rf"(?:builtin\.)?module\b(?: {_SYMBOL})?|[\w.]+(?: \w+)* {_SYMBOL}(\s*\()?"
+    r'|"[\w.]+(?:module"|(func"|"(?=.*\bfunction_type = ))|"(?=.*\bsym_name = ))'
 )
+# The generic form has this on an op's first line or on its last.
+_SYMBOL_NAME = re.compile(rf"\bsym_name = ({STRING})")
 _DEFINITION = re.compile(r"([#!][\w$-]+) = (?!loc\()(.*)")
 _ALIAS = re.compile(r"[#!][A-Za-z_][\w$-]*+(?![.<])")
 _VALUE = re.compile(r"%\w+")
@@ -96,10 +99,9 @@ class _Outliner:
         if len(self._open) == 1 and (alias := _DEFINITION.match(text)):
             self._aliases[alias[1]] = self._expanded(alias[2])[:_LONGEST_ALIAS]
         elif (opener := _OPENER.match(text)) and (opens or opener[3]) and self._has_room():
-            symbol = (opener[1] or opener[2] or opener[4] or "").strip('"')
-            is_function = bool(opener[3] or (opener[4] and "function_type" in text))
-            part = Part(symbol, is_function, self._line)
-            self._add(f"@{symbol}\n")
+            is_function = bool(opener[3] or opener[4])
+            part = Part((opener[1] or opener[2] or "").strip('"'), is_function, self._line)
+            _name(part, text)
             self._open[-1].part.children.append(part)
             self._open.append(_Open(part, indent, is_function and text[0] == '"'))
             part.signature = hash(self._add(f"{text.removeprefix('builtin.')}\n"))
@@ -108,6 +110,7 @@ class _Outliner:
         elif text and not (len(self._open) == 1 and text.startswith(("#", "//"))):
             self._add(line if line.endswith("\n") or text[0] != "}" else f"{line}\n")
             if text[0] == "}" and not opens and self._open[1:] and indent == self._open[-1].indent:
+                _name(self._open[-1].part, text)
                 self._close()
 
     def _has_room(self) -> bool:
@@ -135,7 +138,14 @@ class _Outliner:
     def _close(self) -> Part:
         done = self._open.pop()
         done.part.last_line, done.part.digest = self._line, done.hash.digest()
+        if self._open:
+            self._add(f"@{done.part.symbol}\n")
         return done.part
+
+
+def _name(part: Part, line: str) -> None:
+    if not part.symbol and (name := _SYMBOL_NAME.search(line)):
+        part.symbol = name[1][1:-1]
 
 
 def outline(blocks: Iterable[str]) -> Part:
