@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from irkit.api import explain, load, load_log, lower, parse, slice_of, tiles
+from irkit.api import check, explain, load, load_log, lower, parse, run, slice_of, tiles
 from irkit.diagnostics.errors import IrkitError
 from irkit.session.session import Session, load_session
 from irkit.syntax.module import Module
@@ -16,12 +16,14 @@ __all__ = [
     "IrkitError",
     "Module",
     "Session",
+    "check",
     "explain",
     "load",
     "load_log",
     "load_session",
     "lower",
     "parse",
+    "run",
     "slice_of",
     "tiles",
 ]

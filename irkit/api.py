@@ -6,12 +6,13 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from irkit import dialects
 from irkit.diagnostics.display import Asked
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import listed
+from irkit.execute.records import Check
 from irkit.ir.structure import definer_of
 from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.rewriter import Rewriter
@@ -173,6 +174,44 @@ def tiles(
             with suppress(IrkitError):  # a limit of a target that was not asked for
                 others += [other.name] if _survey(module, other.name, False).layouts else []
     return replace(found, other_targets=tuple(others)).at(vscale, bounds)
+
+
+def run(
+    module: Module | str, function: str, *arguments: Any, vscale: int = 1, warps: int | None = None
+) -> Any:
+    """Run a function on NumPy arrays and numbers. Memrefs change in place.
+
+    Gives its result, a tuple of several, or None. `warps` is the size of a block that has no
+    `known_block_size`. Raises IrkitError where the program is undefined or cannot be run.
+    """
+    from irkit.execute import arrays  # loads NumPy
+
+    return arrays.run(_module(module).root, function, arguments, vscale, warps)
+
+
+def check(
+    before: Module | str | Trace,
+    after: Module | str | Trace | None = None,
+    *,
+    target: str = "mma",
+    fold_ext: bool = False,
+    warps: int | None = None,
+    seed: int = 0,
+) -> Check:
+    """Run both on the same seeded inputs, and compare results and memory. It is testing, not proof.
+
+    Without `after`, `before` is lowered for `target`. Given what `lower` returns, or nothing, as
+    `after`, a difference also names the step that brought it in.
+    """
+    from irkit.execute import checking  # loads NumPy
+
+    if isinstance(before, Trace):
+        before, after = before.original, before if after is None else after
+    before = _module(before)
+    after = lower(before, target, fold_ext) if after is None else after
+    return checking.check(
+        before, after if isinstance(after, Trace) else _module(after), warps, seed
+    )
 
 
 def _survey(module: Module, name: str, fold_ext: bool) -> Tiles:

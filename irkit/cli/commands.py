@@ -16,6 +16,7 @@ from irkit import api
 from irkit.cli.opt import opt
 from irkit.cli.terminal import BAD_INPUT, GOOD, STATUS_OF_AGREEMENT, Terminal, status_of
 from irkit.diagnostics.errors import IrkitError
+from irkit.execute.records import Check
 from irkit.render.tiles.pictures import tiles_svg
 from irkit.render.views import as_page
 from irkit.rewrite.trace import Trace
@@ -24,7 +25,7 @@ from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
 
 C = TypeVar("C", bound=Callable[..., Any])
-R = TypeVar("R", Report, Trace, Slice, Tiles)
+R = TypeVar("R", Report, Trace, Slice, Tiles, Check)
 
 
 class _Verbs(click.Group):
@@ -53,8 +54,9 @@ class _Verbs(click.Group):
 def cli() -> None:
     """See what MLIR's matrix lowerings do to a kernel, and why they did not.
 
-    A FILE of - is standard input. Exit status: 0 converts or nothing to convert; 1 blocked,
-    miscompiles, fails or mlir-opt disagrees; 2 bad input, bad usage or could not be checked.
+    A FILE of - is standard input. Exit status: 0 converts, nothing to convert or equal; 1
+    blocked, miscompiles, fails, differs or mlir-opt disagrees; 2 bad input, bad usage or could not
+    be checked.
     """
 
 
@@ -142,7 +144,7 @@ def _deliver(
             status = BAD_INPUT
         else:
             show(result)
-            if isinstance(result, Report | Trace):
+            if isinstance(result, Report | Trace | Check):
                 status = max(status, status_of(result.verdict))
             if isinstance(result, Report) and result.verification:
                 status = max(status, STATUS_OF_AGREEMENT[result.verification.agrees])
@@ -323,6 +325,30 @@ def log_command(
     else:
         terminal.show(log)
     return GOOD
+
+
+@cli.command()
+@click.argument("file")
+@click.argument("after", required=False)
+@target_option
+@fold_option
+@click.option(
+    "--warps", type=int, help="Warps in a block that has no known_block_size. Default: 1."
+)
+@click.option("--seed", default=0, show_default=True, help="Another seed gives other inputs.")
+@_html
+@click.pass_obj
+def check(
+    terminal: Terminal, /, file: str, after: str | None, html: str | None, **options: Any
+) -> int:
+    """Run FILE before and after lowering, or FILE and AFTER, and compare. Testing, not proof."""
+    if after is None:
+        results = _each(terminal, [file], partial(api.check, **options))
+        return _deliver(terminal, results, html, terminal.show)
+    if file == after == "-":
+        raise click.UsageError("only one of FILE and AFTER can be standard input.")
+    before, changed = (Module.parse(terminal.read(name)) for name in (file, after))
+    return _deliver(terminal, [api.check(before, changed, **options)], html, terminal.show)
 
 
 cli.add_command(opt)

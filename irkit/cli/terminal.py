@@ -29,7 +29,9 @@ STATUS_OF_AGREEMENT = {True: GOOD, False: FOUND_FAULT, None: BAD_INPUT}
 
 
 def status_of(verdict: str) -> int:
-    return GOOD if verdict in SOUND_VERDICTS else FOUND_FAULT
+    if verdict == "unchecked":
+        return BAD_INPUT
+    return GOOD if verdict in (*SOUND_VERDICTS, "equal") else FOUND_FAULT
 
 
 def _target() -> str:

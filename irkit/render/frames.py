@@ -8,6 +8,7 @@ from pandas import DataFrame
 
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.words import commas
+from irkit.execute.records import Trial
 from irkit.ir.structure import function_of
 from irkit.ir.written import IMPLICIT
 from irkit.render.summary import path_text
@@ -91,3 +92,7 @@ def layouts_frame(layouts: Sequence[Layout]) -> DataFrame:
 
 def rows_frame(rows: Iterable[Mapping[str, object]]) -> DataFrame:
     return DataFrame(list(rows)).drop(columns="schema", errors="ignore")
+
+
+def trials_frame(trials: Iterable[Trial]) -> DataFrame:
+    return _frame(" ".join(Trial._fields), trials)

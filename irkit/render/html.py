@@ -22,6 +22,7 @@ from irkit.render.markup import (
     heading,
     image,
     more,
+    pill,
     prose,
     tag,
 )
@@ -55,10 +56,8 @@ _BADGES = {
 
 def _badge(verdict: str, target: str = "") -> str:
     ink, wash = _BADGES.get(verdict, (theme.BLUE, theme.BLUE_WASH))
-    pill = f"color:{ink};background-color:{wash};font-weight:bold;font-size:12.5px"
-    pill += ";border-radius:12px;padding:3px 10px"
     aside = tag("span", escape(f"target {target}"), f"{SMALL};margin-right:10px") if target else ""
-    return aside + tag("span", f"{SYMBOLS[verdict]} {verdict}", pill)
+    return aside + pill(f"{SYMBOLS[verdict]} {verdict}", ink, wash)
 
 
 def _picture(slice: Slice) -> str:

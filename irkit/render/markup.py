@@ -72,6 +72,11 @@ def image(svg: str, alt: str) -> str:
     return f'<img src="data:image/svg+xml;base64,{data}" alt="{attribute(alt)}" style="{style}">'
 
 
+def pill(text: str, ink: str, wash: str) -> str:
+    look = f"color:{ink};background-color:{wash};font-weight:bold;font-size:12.5px"
+    return tag("span", escape(text), f"{look};border-radius:12px;padding:3px 10px")
+
+
 def card(title: str, badge: str, inner: str) -> str:
     """The frame of every view. It brings its own background, so it reads in any theme."""
     name = tag("span", escape(title), f"{theme.MONO};color:{theme.MUTED}")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, TypeAlias
 from click import unstyle
 
 from irkit.diagnostics.errors import IrkitError
-from irkit.render import text
+from irkit.execute.records import Check
+from irkit.render import checks, text
 from irkit.render.tiles import text as tile_text
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 
     from irkit.render.dumps import DumpRecord
 
-Record: TypeAlias = "Module | Report | Chain | Slice | Trace | Step | Tiles | Layout | DumpRecord"
+Record: TypeAlias = (
+    "Module | Report | Chain | Slice | Trace | Step | Tiles | Layout | Check | DumpRecord"
+)
 
 
 def text_parts(record: Record) -> Iterator[str]:
@@ -42,6 +45,8 @@ def text_parts(record: Record) -> Iterator[str]:
             yield from tile_text.tiles_parts(record)
         case Layout():
             yield tile_text.layout_text(record)
+        case Check():
+            yield checks.check_text(record)
         case _:
             from irkit.render import dumps
 
@@ -81,6 +86,8 @@ def as_html(record: Record | IrkitError) -> str:
             return tile_html.tiles_html(record)
         case Layout():
             return tile_html.layout_html(record)
+        case Check():
+            return checks.check_html(record)
         case _:
             from irkit.render import dumps
 
@@ -121,6 +128,8 @@ def as_frame(record: Record) -> DataFrame:
             return frames.layouts_frame(record.layouts)
         case Layout():
             return frames.layouts_frame([record])
+        case Check():
+            return frames.trials_frame(record.trials)
         case _:
             from irkit.render import dumps
 

@@ -113,6 +113,11 @@ class Trace(Displayable):
         self.steps = [Step(history, number + 1) for number in range(len(history.changes))]
 
     @cached_property
+    def original(self) -> Module:
+        """The module before the first step."""
+        return Module.parse(Source(self.history.text_after(0), self.source))
+
+    @cached_property
     def result(self) -> Module:
         """The module after the last step. Raises IrkitError where mlir-opt would fail."""
         if failure := self.error:

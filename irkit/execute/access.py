@@ -1,0 +1,240 @@
+"""Loads and stores: which cells they touch, whether they may, and moving the values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from irkit.diagnostics.words import commas
+from irkit.execute.faults import OutOfBounds, Undefined
+from irkit.execute.memory import Buffer, View
+from irkit.execute.numbers import Array
+from irkit.execute.races import BYTES_PER_CELL, Shadow
+from irkit.execute.values import Index, Lanes, Shape, chosen, compact, steps_along, widened
+
+if TYPE_CHECKING:
+    from irkit.execute.machine import Machine
+
+_HELP = "mask the access, keep its indices in range, or give a larger buffer"
+_LARGEST_CACHED = 2**14
+
+
+class Access(NamedTuple):
+    """`positions[warp, lane, ...]` counts elements of the view. Only those `enabled` are moved."""
+
+    view: View
+    positions: Array
+    enabled: Array | None = None
+
+
+def _pattern(shape: Shape, strides: Shape) -> Array:
+    steps = (steps_along(axis, shape) * stride for axis, stride in enumerate(strides))
+    return sum(steps, np.zeros((1, 1, *shape), np.int64))
+
+
+_cached_pattern = lru_cache(maxsize=256)(_pattern)
+
+
+def pattern(shape: Shape, strides: Shape) -> Array:
+    """How far each element of a strided block lies from its first."""
+    small = math.prod(shape) <= _LARGEST_CACHED
+    return (_cached_pattern if small else _pattern)(shape, strides)
+
+
+def _both(one: Array | None, other: Array | None) -> Array | None:
+    return other if one is None else one if other is None else one & other
+
+
+def window(
+    machine: Machine,
+    view: View,
+    indices: Sequence[Index],
+    shape: Shape = (),
+    dims: Sequence[int | None] | None = None,
+    mask: Array | None = None,
+    padded: Sequence[int] = (),
+) -> Access:
+    """A block of `shape` at `indices`, whose axes run along `dims` (the last ones by default).
+
+    Along the dimensions in `padded`, what lies past the end is left out.
+    """
+    if dims is None:
+        dims = range(len(indices) - len(shape), len(indices))
+        dims = [dim if dim >= 0 else None for dim in dims]
+    if view.is_plain and machine.threads.active is None:
+        lengths = dict(zip(dims, shape, strict=True))
+        for dim, (index, (low, high)) in enumerate(zip(indices, view.bounds, strict=True)):
+            if not isinstance(index, int) or not low <= index <= high - lengths.get(dim, 1):
+                break
+        else:
+            strides = tuple([0 if dim is None else view.strides[dim] for dim in dims])
+            return Access(view, pattern(shape, strides) + view.position(indices), mask)
+    axes = 2 + len(shape)
+    coordinates = [widened(index, axes) for index in indices]
+    for axis, along in enumerate(dims):
+        if along is not None:
+            coordinates[along] = coordinates[along] + steps_along(axis, shape)
+            if along in padded:
+                mask = _both(mask, coordinates[along] < widened(view.sizes[along], axes))
+    return at(machine, view, coordinates, shape, mask)
+
+
+def at(
+    machine: Machine, view: View, coordinates: Sequence[Index], shape: Shape, mask: Array | None
+) -> Access:
+    """The elements with these coordinates, each of which is checked against its dimension."""
+    axes, zeros = 2 + len(shape), np.zeros((1, 1, *shape), np.int64)
+    enabled = _both(mask, widened(machine.threads.active, axes))
+    outside = np.zeros((1,) * axes, bool)
+    for coordinate, (low, high) in zip(coordinates, view.bounds, strict=True):
+        outside = outside | (coordinate < widened(low, axes)) | (coordinate >= widened(high, axes))
+    if not view.fat and (wrong := outside if enabled is None else outside & enabled).any():
+        raise _out_of_bounds(view, coordinates, wrong | zeros.astype(bool))
+    positions = view.position(coordinates, lambda index: widened(index, axes)) + zeros
+    return Access(view, positions, enabled)
+
+
+def _out_of_bounds(view: View, coordinates: Sequence[Index], wrong: Array) -> OutOfBounds:
+    parts = [widened(part, wrong.ndim) for part in (*coordinates, *view.sizes)]
+    wrong, *parts = np.broadcast_arrays(wrong, *parts)
+    first = tuple(np.argwhere(wrong)[0])
+    numbers = [int(part[first]) for part in parts]
+    index, sizes = numbers[: len(coordinates)], numbers[len(coordinates) :]
+    name, size = view.buffer.name, "x".join(map(str, sizes))
+    whole = view.is_plain and view.buffer.whole == (view.offset, view.sizes, view.strides)
+    where = f"{name}, which is {size}" if whole else f"a {size} view of {name}"
+    if all(0 <= i < size for i, size in zip(index, sizes, strict=True)):
+        where = f"{name}, since this {size} view reaches past what it was cut from"
+    who = f" in lane {first[1]} of warp {first[0]}" if wrong.shape[1] > 1 else ""
+    return OutOfBounds(f"index [{commas(index)}]{who} is out of bounds of {where}", help=_HELP)
+
+
+def from_pointer(start: Access, distances: Array) -> Access:
+    """The elements at `distances` from those of `start`, whatever the strides of the memref."""
+    view, axes = start.view, distances.ndim
+    positions, enabled = widened(start.positions, axes) + distances, widened(start.enabled, axes)
+    over = positions - widened(view.end, axes) + 1
+    if not view.fat and (wrong := over > 0 if enabled is None else (over > 0) & enabled).any():
+        most = int(np.max(over * wrong))
+        message = (
+            f"this reaches out of bounds of {view.buffer.name}, by {most} past its last element"
+        )
+        raise OutOfBounds(message, help=_HELP)
+    return Access(view, positions, enabled)
+
+
+def _cells(access: Access) -> tuple[Array, Array | None]:
+    """The cells of `access`, with one more axis if an element has several, and which to move."""
+    view, cells, enabled = access
+    buffer = view.buffer
+    if buffer.freed:
+        raise Undefined(f"{buffer.name} is used after it was freed")
+    if view.cells > 1 or view.inner:
+        cells = cells[..., None] * view.cells + np.arange(view.cells)
+        enabled = widened(enabled, cells.ndim)
+    if not isinstance(view.origin, int) or view.origin:
+        cells = cells + widened(view.origin, cells.ndim)
+    if view.fat:
+        low, high = (widened(bound, cells.ndim) for bound in view.fat)
+        enabled = _both(enabled, (cells >= low) & (cells < high))
+    if enabled is not None:
+        cells = np.where(enabled, cells, 0)
+    # As unsigned numbers, negative cells are large ones.
+    if cells.size and cells.view(np.uint64).max() >= buffer.size:
+        wrong = _both(enabled, (cells < 0) | (cells >= buffer.size))
+        if wrong is not None and wrong.any():
+            message = f"element {cells[wrong][0]} is out of bounds of {buffer.name}"
+            raise OutOfBounds(f"{message}, which has {buffer.size}", help=_HELP)
+    return cells, enabled
+
+
+def _watch(
+    machine: Machine, buffer: Buffer, cells: Array, enabled: Array | None, writes: bool
+) -> None:
+    threads = machine.threads
+    if buffer.shadow is None or buffer.shadow.threads is not threads:
+        machine.budget.require(BYTES_PER_CELL * threads.warps * buffer.size, buffer.name)
+        buffer.shadow = Shadow(threads, buffer.size)
+    line = machine.op.place.line
+    for conflict in buffer.shadow.access(cells, enabled, writes, line, buffer.describe):
+        machine.on_race(buffer, conflict)
+
+
+def _own_copy(buffer: Buffer, cells: Array) -> Array:
+    if buffer.owner is None or buffer.cells.size == buffer.size:
+        return cells
+    moved: Array = cells + widened(buffer.owner.ids * buffer.size, cells.ndim)
+    return moved
+
+
+def load(
+    machine: Machine, access: Access, fallback: Lanes | None = None, as_warp: bool = False
+) -> Lanes:
+    """`fallback` stands in for elements that are not enabled.
+
+    With `as_warp`, lanes only supply addresses, and the warp reads as one.
+    """
+    view, buffer = access.view, access.view.buffer
+    cells, enabled = _cells(access)
+    if buffer.is_shared:
+        lane = (slice(None), None) if as_warp else ...
+        _watch(machine, buffer, cells[lane], None if enabled is None else enabled[lane], False)
+    cells = _own_copy(buffer, cells)
+    if not buffer.size:
+        value = Lanes(np.zeros(cells.shape, buffer.cells.dtype))
+    else:
+        value = Lanes(buffer.cells[cells], None if buffer.poison is None else buffer.poison[cells])
+    if view.fat and enabled is not None:
+        value = chosen(enabled, value, Lanes(np.zeros((1, 1), buffer.cells.dtype)))
+    if view.element != buffer.element:
+        value = value.bitcast(buffer.element, view.element)
+    if view.cells > 1 or view.inner:
+        value = value.reshaped(access.positions.shape[2:] + view.inner)
+    if fallback is None or access.enabled is None:
+        return value
+    return chosen(access.enabled, value, fallback)
+
+
+def store(machine: Machine, access: Access, value: Lanes) -> None:
+    view, buffer = access.view, access.view.buffer
+    if buffer.constant:
+        raise Undefined(f"{buffer.name} is constant, and cannot be written")
+    cells, enabled = _cells(access)
+    if view.cells > 1 or view.inner:
+        value = value.reshaped((*access.positions.shape[2:], -1))
+    if view.element != buffer.element:
+        value = value.bitcast(view.element, buffer.element)
+    data, poison = value.data, value.poison
+    if data.shape[1] > cells.shape[1] and poison is None:
+        data = compact(data)
+    if data.shape != cells.shape:
+        cells, data = np.broadcast_arrays(cells, data)
+    if buffer.is_shared:
+        _watch(machine, buffer, cells, enabled, True)
+    if not buffer.written:
+        buffer.cells, buffer.written = buffer.cells.copy(), True
+    if buffer.owner is machine.threads and cells.shape[:2] != (1, 1):
+        _give_each_thread_a_copy(machine, buffer)
+    cells = _own_copy(buffer, cells)
+    if poison is not None and buffer.poison is None:
+        buffer.poison = np.zeros(buffer.cells.size, bool)
+    pairs = [(buffer.cells, data), (buffer.poison, np.array(False) if poison is None else poison)]
+    moved = ... if enabled is None else np.broadcast_to(enabled, cells.shape)
+    for target, source in pairs:
+        if target is not None:
+            whole = source if source.shape == cells.shape else np.broadcast_to(source, cells.shape)
+            target[cells[moved]] = whole[moved]
+
+
+def _give_each_thread_a_copy(machine: Machine, buffer: Buffer) -> None:
+    copies = machine.threads.ids.size
+    if buffer.cells.size == buffer.size:
+        machine.budget.hold(
+            buffer, (copies - 1) * buffer.cells.nbytes, f"{buffer.name} in each thread"
+        )
+        buffer.cells = np.tile(buffer.cells, copies)
+        buffer.poison = None if buffer.poison is None else np.tile(buffer.poison, copies)

@@ -1,0 +1,48 @@
+"""What one run may spend, so that an endless loop or a huge allocation ends with a message."""
+
+from __future__ import annotations
+
+import weakref
+
+from irkit.diagnostics import limits
+from irkit.execute.faults import OverBudget
+
+BYTES_PER_ELEMENT = 8
+# An op is one step, and one more for this many elements that it handles.
+ELEMENTS_PER_STEP = 1024
+_MIB = 2**20
+
+
+class Budget:
+    def __init__(self, steps: int | None = None) -> None:
+        self.limit = limits.EXECUTION_STEPS if steps is None else steps
+        self.steps = 0
+        self._bytes = 0
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > self.limit:
+            raise self.exhausted()
+
+    def exhausted(self) -> OverBudget:
+        message = f"the run goes past the execution budget of {self.limit:,} steps"
+        return OverBudget(message, help="see that each loop ends, or use smaller sizes")
+
+    def require(self, size: int, what: str) -> None:
+        """Refuse if `size` more bytes would not fit."""
+        if self._bytes + size > limits.EXECUTION_BYTES:
+            raise OverBudget(
+                f"{what} needs {-(-size // _MIB):,} MiB, which takes the run past the execution "
+                f"budget of {limits.EXECUTION_BYTES // _MIB:,} MiB",
+                help=f"use smaller sizes; irkit holds each element in {BYTES_PER_ELEMENT} bytes",
+            )
+
+    def hold(self, holder: object, size: int, what: str) -> None:
+        """Count `size` bytes for as long as `holder` lives."""
+        self.require(size, what)
+        self.spend(size // (BYTES_PER_ELEMENT * ELEMENTS_PER_STEP))
+        self._bytes += size
+        weakref.finalize(holder, self._release, size)
+
+    def _release(self, size: int) -> None:
+        self._bytes -= size

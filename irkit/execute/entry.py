@@ -1,0 +1,81 @@
+"""Where a run starts: the functions of a module, and the block of threads that one gets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.words import listed
+from irkit.execute.machine import Machine
+from irkit.execute.semantics.gpu import run_grid
+from irkit.execute.threads import MOST_THREADS, WARP
+from irkit.execute.values import Shape
+from irkit.ir.attributes import SymbolRef, integers
+from irkit.ir.core import Operation, Value
+from irkit.ir.types import FunctionType
+
+MOST_VSCALE = 16
+
+
+def check_options(vscale: object = 1, warps: object = None, seed: object = 0) -> None:
+    ranges = [("vscale", vscale, 1, MOST_VSCALE), ("seed", seed, 0, 2**63)]
+    ranges += [] if warps is None else [("warps", warps, 1, MOST_THREADS // WARP)]
+    for name, number, low, high in ranges:
+        if not isinstance(number, int) or not low <= number <= high:
+            raise IrkitError(f"{name} is a whole number from {low} to {high}, not {number!r:.40}")
+
+
+def functions_of(root: Operation) -> list[Operation]:
+    return [op for op in root.walk() if op.is_a("func.func", "gpu.func") and op.regions[0].blocks]
+
+
+def parameters_of(function: Operation) -> Sequence[Value]:
+    return function.body.arguments[: len(function.attr("function_type", FunctionType).inputs)]
+
+
+def _names_used_in(function: Operation) -> Iterator[str]:
+    for op in function.walk():
+        yield from (name.path[-1] for name in op.attrs.values() if isinstance(name, SymbolRef))
+
+
+def entry_points(root: Operation) -> list[Operation]:
+    """The functions that no other one calls or launches. Those set the terms for the rest."""
+    functions = functions_of(root)
+    called = {name for f in functions for name in _names_used_in(f) if name != f.symbol}
+    return [function for function in functions if function.symbol not in called] or functions
+
+
+def function_named(root: Operation, name: str | None) -> Operation:
+    """With no `name`, the first entry point."""
+    functions = functions_of(root) if name is not None else entry_points(root)
+    for function in functions:
+        if name is None or function.symbol == str(name).removeprefix("@"):
+            return function
+    has = listed(f"@{function.symbol}" for function in functions) or "none"
+    wanted = "" if name is None else f" @{str(name).removeprefix('@')}"
+    raise IrkitError(f"there is no function{wanted} with a body", help=f"the module has {has}")
+
+
+def _known(function: Operation, what: str) -> Shape | None:
+    attribute = function.attrs.get(f"known_{what}_size") or function.attrs.get(
+        f"gpu.known_{what}_size"
+    )
+    sizes = integers(attribute) if attribute else ()
+    return sizes if len(sizes) == 3 else None
+
+
+def start(
+    machine: Machine, function: Operation, arguments: Sequence[Any], warps: int | None
+) -> list[Any]:
+    """Call `function` in a block of `known_block_size`, else of `warps` warps, else of one."""
+    results: list[Any] = []
+
+    def kernel() -> None:
+        results[:] = machine.call(function, arguments)
+
+    machine.op = function
+    block = _known(function, "block") or (WARP * (warps or 1), 1, 1)
+    with machine.running():
+        run_grid(machine, _known(function, "grid") or (1, 1, 1), block, kernel)
+    return results

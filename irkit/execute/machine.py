@@ -1,0 +1,244 @@
+"""The interpreter's core. Each op is turned into a Python function once, and then only called."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from irkit.diagnostics.errors import IrkitError
+from irkit.dialects.amdgpu import is_fat_buffer
+from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP, Budget
+from irkit.execute.faults import OverBudget, Undefined, Unsupported
+from irkit.execute.memory import Buffer, View, is_workgroup, lay_out
+from irkit.execute.numbers import Array, Function, carrier_of, epsilon_of, fitter, is_float
+from irkit.execute.races import Conflict, Scope
+from irkit.execute.threads import WARP, Threads
+from irkit.execute.values import Lanes, Shape, scalar_of, shape_at
+from irkit.ir.attributes import SymbolRef
+from irkit.ir.base import Type
+from irkit.ir.core import Block, Operation, Region, Value
+from irkit.ir.registry import Trait
+from irkit.ir.structure import passed_values
+from irkit.ir.types import F32, F64, MemRefType
+
+# Takes an op and gives the function from its operands to its result, or to a list of results.
+Semantics = Callable[[Operation, "Machine"], Function]
+Body = Callable[[Sequence[Any]], list[Any]]
+
+_SEMANTICS: dict[str, Semantics] = {}
+# Ops that the parser leaves opaque, but whose operands and types say all that a run needs.
+_RUN_OPAQUE = ("tensor.", "nvvm.", "amdgpu.lds_barrier", "arm_sme.")
+
+
+def semantics(dialect: str, names: str) -> Callable[[Semantics], Semantics]:
+    def register(build: Semantics) -> Semantics:
+        _SEMANTICS.update({f"{dialect}.{name}": build for name in names.split()})
+        return build
+
+    return register
+
+
+class _Code(NamedTuple):
+    ops: list[tuple[Operation, Function]]
+    steps: int
+
+
+class Machine:
+    """Runs a function, and those that it calls, at one `vscale`. `reset` starts a new run."""
+
+    def __init__(self, function: Operation, vscale: int) -> None:
+        importlib.import_module("irkit.execute.semantics")
+        self.vscale = vscale
+        self.root = [function, *function.ancestors()][-1]
+        self.op = function  # the one that is running
+        self.entered: set[Block] = set()
+        self.largest = 0  # elements in the largest value
+        self.observe: Callable[[Value, Any], None] | None = None
+        self._code: dict[Block, _Code] = {}
+        self._all_elements = 0
+        self.reset(Budget())
+
+    def reset(self, budget: Budget) -> None:
+        self.budget = budget
+        self.values: dict[Value, Any] = {}
+        self.threads = Threads((WARP, 1, 1))
+        self.globals: dict[Operation, View] = {}
+        self.printed: list[tuple[Type, Lanes]] = []
+        self.epsilon = 0.0  # of the coarsest type in which a sum has been rounded
+        self.on_race: Callable[[Buffer, Conflict], None] = _refuse_race
+        # Gives the cells of a global that has no initial value.
+        self.fill: Callable[[str, Type, int], Array] | None = None
+
+    def shape(self, value: Value) -> Shape:
+        return shape_at(value.type, self.vscale)
+
+    def build(self, op: Operation) -> Function:
+        build = _SEMANTICS.get(op.name)
+        with self._placing(op):
+            if build is None or not (op.definition or op.name.startswith(_RUN_OPAQUE)):
+                form = " in this form" if build else ""
+                help = "lower it to vector, arith, memref and scf ops first"
+                raise Unsupported(f"irkit cannot run `{op.name}`{form}", help=help)
+            self._all_elements += (size := self._size_of(op.results))
+            self.largest = max(self.largest, size)
+            self.budget.require(self._all_elements * BYTES_PER_ELEMENT, "holding the vectors")
+            return build(op, self)
+
+    def _size_of(self, values: Sequence[Value]) -> int:
+        held = (value for value in values if not isinstance(value.type, MemRefType))
+        return max((math.prod(self.shape(value)) for value in held), default=0)
+
+    @contextmanager
+    def _placing(self, op: Operation | None = None) -> Iterator[None]:
+        try:
+            yield
+        except IrkitError as error:
+            error.place = error.place or (op or self.op).place
+            raise
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around a whole run: whatever stops it becomes an error with the place of its op."""
+        with self._placing(), np.errstate(all="ignore"):
+            try:
+                yield
+            except RecursionError:
+                raise OverBudget("calls nest deeper than the execution budget allows") from None
+            except MemoryError:
+                raise OverBudget("the run needs more memory than this machine has") from None
+            except ZeroDivisionError:
+                raise Undefined("an index is divided by zero") from None
+            except OverflowError:
+                raise Undefined("an index does not fit in 64 bits") from None
+
+    def body(self, region: Region) -> Body:
+        """A function from the region's arguments to the operands of the op that ends it."""
+        for block in region.blocks:
+            if block not in self._code:
+                self._code[block] = _Code([], 0)  # a recursive call meets it again
+                try:
+                    self._code[block] = self._compile(block)
+                except IrkitError:
+                    del self._code[block]
+                    raise
+        return lambda arguments: self._run(region.blocks[0], arguments) if region.blocks else []
+
+    def _compile(self, block: Block) -> _Code:
+        ops = [op for op in block if not op.has(Trait.TERMINATOR)]
+        sizes = (self._size_of((*op.results, *op.operands)) for op in ops)
+        steps = 1 + sum(1 + size // ELEMENTS_PER_STEP for size in sizes)
+        return _Code([(op, self.build(op)) for op in ops], steps)
+
+    def _run(self, block: Block, arguments: Sequence[Any]) -> list[Any]:
+        values, observe = self.values, self.observe
+        while True:
+            code = self._code[block]
+            self.budget.spend(code.steps)
+            self.entered.add(block)
+            self.bind(block.arguments, arguments)
+            for op, run in code.ops:
+                self.op = op
+                result = run(*[values[operand] for operand in op.operands])
+                if observe or isinstance(result, list):
+                    self.bind(op.results, as_list(result))
+                elif result is not None:
+                    values[op.results[0]] = result
+            last = block.terminator
+            if last.name == "ub.unreachable":
+                raise Undefined("the run reaches `ub.unreachable`", last.place)
+            if not last.successors:
+                return [values[operand] for operand in last.operands]
+            self.op = last
+            way = (
+                0 if last.name == "cf.br" else 1 - self.agreed(values[last.operands[0]], "a branch")
+            )
+            block, arguments = last.successors[way], [values[v] for v in passed_values(last)[way]]
+
+    def bind(self, names: Sequence[Value], values: Sequence[Any]) -> None:
+        for name, value in zip(names, values, strict=True):
+            self.values[name] = value
+            if self.observe:
+                self.observe(name, value)
+
+    def agreed(self, value: Lanes, use: str) -> int:
+        """The number in `value`, where irkit needs all threads to have the same."""
+        number = self.threads.index(value, use)
+        if not isinstance(number, int):
+            raise Unsupported(f"irkit cannot run {use} that differs from thread to thread")
+        return int(number)
+
+    def call(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
+        run, outer, caller = self.body(function.regions[0]), self.values, self.op
+        self.values = {}
+        results = run([*arguments, *self.attributions(function.body.arguments[len(arguments) :])])
+        self.values, self.op = outer, caller
+        return results
+
+    def attributions(self, arguments: Sequence[Value]) -> list[View]:
+        """The workgroup and private buffers that a kernel declares."""
+        return [self.allocate(v.name, v.type_as(MemRefType), self.shape(v)) for v in arguments]
+
+    def allocate(self, name: str, type: MemRefType, sizes: Sequence[int]) -> View:
+        """An unwritten buffer. Unless it is shared or a global, each thread has its own."""
+        if min(sizes, default=0) < 0:
+            raise Undefined(f"{name} would have the negative size {min(sizes)}")
+        view = self.lay_out(name, type, sizes)
+        buffer, size = view.buffer, view.buffer.size
+        buffer.cells, buffer.written = np.zeros(size, buffer.cells.dtype), True
+        buffer.poison = np.ones(size, bool)
+        if not buffer.is_shared and not name.startswith("@"):
+            buffer.owner = self.threads
+        return view
+
+    def lay_out(self, name: str, type: MemRefType, sizes: Sequence[int], gap: int = 0) -> View:
+        """A buffer whose cells the caller is to supply."""
+        element, inner = scalar_of(type), shape_at(type.element, self.vscale)
+        self.budget.require(math.prod((*sizes, *inner, BYTES_PER_ELEMENT)), name)
+        offset, strides, layout, span = lay_out(type, sizes, gap)
+        size = max(span, 0) * math.prod(inner)
+        self.budget.require(size * BYTES_PER_ELEMENT, name)
+        cells = np.broadcast_to(np.zeros(1, carrier_of(element)), size)
+        buffer = Buffer(name, element, cells, is_workgroup(type))
+        self.budget.hold(buffer, size * BYTES_PER_ELEMENT, name)
+        # mlir-opt renames values, so only a global is known again by its name.
+        buffer.key = name if name.startswith("@") else type
+        buffer.whole = (offset, tuple(sizes), strides) if not layout and not inner else None
+        view = View(buffer, element, inner, offset, tuple(sizes), strides, layout=layout)
+        return view.as_fat_buffer() if is_fat_buffer(type) else view
+
+    def summed(self, exact: Array, type: Type) -> Array:
+        """A sum or product of many terms in `type`. Their order is open, so rounding is noted."""
+        result: Array = fitter(type)(exact)
+        if is_float(type) and self.epsilon < (epsilon := epsilon_of(type)):
+            # In f64 there is nothing more exact to compare with, so long numbers count as rounded.
+            probe = fitter(F32)(exact) if type == F64 else result
+            if ((probe != exact) & (exact == exact)).any():
+                self.epsilon = epsilon
+        return result
+
+
+def as_list(result: Any) -> list[Any]:
+    return result if isinstance(result, list) else [] if result is None else [result]
+
+
+def _refuse_race(_buffer: Buffer, conflict: Conflict) -> None:
+    if not conflict.latent or conflict.scope is Scope.BLOCK:
+        raise conflict.error
+
+
+def symbol_named(user: Operation, name: SymbolRef) -> Operation:
+    """The function or global that `user` refers to."""
+    scopes = [user, *user.ancestors()]
+    for region in (op.block.region for op in scopes if op.block):
+        candidates = [op for block in region.blocks for op in block]
+        for part in name.path:
+            found = next((op for op in candidates if op.symbol == part), None)
+            candidates = list(found.children()) if found else []
+        if found:
+            return found
+    raise Unsupported(f"{name} is not in this module", help="add its definition")

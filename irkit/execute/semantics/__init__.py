@@ -1,0 +1,35 @@
+"""What each op computes, one file a dialect. Importing a file registers its ops."""
+
+from irkit.execute.semantics import (
+    affine,
+    amdgpu,
+    arith,
+    contractions,
+    fragments,
+    func,
+    gpu,
+    math,
+    memref,
+    nvgpu,
+    scf,
+    tensor,
+    transfers,
+    vector,
+)
+
+__all__ = [
+    "affine",
+    "amdgpu",
+    "arith",
+    "contractions",
+    "fragments",
+    "func",
+    "gpu",
+    "math",
+    "memref",
+    "nvgpu",
+    "scf",
+    "tensor",
+    "transfers",
+    "vector",
+]

@@ -1,0 +1,132 @@
+"""The affine dialect."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from irkit.dialects.shared import mixed
+from irkit.execute.access import load, store, window
+from irkit.execute.faults import Unsupported
+from irkit.execute.machine import Machine, semantics
+from irkit.execute.memory import evaluate, larger, smaller
+from irkit.execute.numbers import Function
+from irkit.execute.semantics.scf import branch, counted_loop, indices_of
+from irkit.execute.values import Index, Lanes, any_poison, compact, of_index
+from irkit.ir.affine import AffineMap
+from irkit.ir.attributes import Number, OpaqueAttribute
+from irkit.ir.core import Operation, Value
+from irkit.syntax.brackets import TextError
+from irkit.syntax.literals import Literals
+
+_SET = re.compile(r"affine_set<(.*?):\((.*)\)>")
+_CONSTRAINT = re.compile(r"(.+)(>=|<=|==)(.+)")
+
+
+def _applied(machine: Machine, map: AffineMap, operands: Sequence[Value]) -> list[Index]:
+    indices = indices_of(machine, operands)
+    return [evaluate(result, map, indices) for result in map.results]
+
+
+@semantics("affine", "apply min max")
+def _apply(op: Operation, machine: Machine) -> Function:
+    map, pick = op.attr("map", AffineMap), smaller if op.name == "affine.min" else larger
+
+    def run(*operands: Lanes) -> Lanes:
+        indices = [x.data.item() if x.data.size == 1 else x.data for x in operands]
+        result = reduce(pick, [evaluate(each, map, indices) for each in map.results])
+        if (poison := any_poison(operands)) is not None:
+            return Lanes(result + np.zeros(poison.shape, np.int64), poison)
+        return of_index(result if isinstance(result, int) else compact(result))
+
+    return run
+
+
+@semantics("affine", "for")
+def _for(op: Operation, machine: Machine) -> Function:
+    loop, step = counted_loop(op, machine), op.attr("step", Number).integer
+
+    def run(*operands: Any) -> Any:
+        lower = _applied(machine, op.attr("lowerBoundMap", AffineMap), op.group("lower"))
+        upper = _applied(machine, op.attr("upperBoundMap", AffineMap), op.group("upper"))
+        carried = list(operands[len(operands) - len(op.results) :])
+        return loop(reduce(larger, lower), reduce(smaller, upper), step, carried)
+
+    return run
+
+
+def _constraints(condition: OpaqueAttribute) -> tuple[AffineMap, list[str]]:
+    """An integer set as a map of differences, and how each must compare with 0."""
+    whole = _SET.fullmatch(condition.key)
+    parts = [_CONSTRAINT.fullmatch(part) for part in whole[2].split(",")] if whole else []
+    found = [part for part in parts if part]
+    differences = ", ".join(f"({part[1]}) - ({part[3]})" for part in found)
+    spaced = re.sub("(floordiv|ceildiv|mod|-)", r" \1 ", differences)
+    try:
+        map = whole and Literals().attribute(f"affine_map<{whole[1]} -> ({spaced})>")
+    except TextError:
+        map = None
+    if not isinstance(map, AffineMap) or len(found) != len(parts):
+        raise Unsupported(f"irkit cannot read the condition {condition}")
+    return map, [part[2] for part in found]
+
+
+@semantics("affine", "if")
+def _if(op: Operation, machine: Machine) -> Function:
+    map, relations = _constraints(op.attr("condition", OpaqueAttribute))
+    if len(op.operands) != map.dims + map.symbols:
+        raise Unsupported("the operands of this `affine.if` do not fit its condition")
+    bodies = [machine.body(region) for region in op.regions]
+
+    def run(*_: Lanes) -> list[Any]:
+        holds: Any = True
+        for relation, x in zip(relations, _applied(machine, map, op.operands), strict=True):
+            holds = holds & {">=": x >= 0, "<=": x <= 0, "==": x == 0}[relation]
+        return branch(machine, holds, *bodies)
+
+    return run
+
+
+@semantics("affine", "load store vector_load vector_store")
+def _access(op: Operation, machine: Machine) -> Function:
+    map, base, indices = op.attr("map", AffineMap), op.operand("base"), op.group("indices")
+    shape = machine.shape((op.results or op.operands)[0]) if "vector" in op.name else ()
+
+    def run(first: Any, *_: Any) -> Any:
+        access = window(machine, machine.values[base], _applied(machine, map, indices), shape)
+        return load(machine, access) if op.results else store(machine, access, first)
+
+    return run
+
+
+@semantics("affine", "delinearize_index")
+def _delinearize(op: Operation, machine: Machine) -> Function:
+    basis = mixed(op, "basis", "static_basis")[::-1][: len(op.results) - 1]
+
+    def run(linear: Lanes, *_: Lanes) -> list[Lanes]:
+        rest, parts = machine.threads.index(linear), []
+        for size in indices_of(machine, basis):
+            rest, part = divmod(rest, size)
+            parts.append(part)
+        return [of_index(part) for part in (rest, *parts[::-1])]
+
+    return run
+
+
+@semantics("affine", "linearize_index")
+def _linearize(op: Operation, machine: Machine) -> Function:
+    parts, basis = op.group("parts"), mixed(op, "basis", "static_basis")
+
+    def run(*_: Lanes) -> Lanes:
+        linear, *rest = indices_of(machine, parts) or [0]
+        for size, part in zip(
+            indices_of(machine, basis[len(basis) - len(rest) :]), rest, strict=True
+        ):
+            linear = linear * size + part
+        return of_index(linear)
+
+    return run

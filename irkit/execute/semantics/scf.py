@@ -1,0 +1,186 @@
+"""Loops and branches. Where threads disagree, each way runs with the others masked."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from irkit.dialects.shared import mixed
+from irkit.execute.faults import Undefined, Unsupported
+from irkit.execute.machine import Body, Machine, semantics
+from irkit.execute.memory import larger
+from irkit.execute.numbers import Function, fitter, signed, unsigned
+from irkit.execute.semantics.merging import merged
+from irkit.execute.values import Index, Lanes, of_index
+from irkit.ir.attributes import IntArray
+from irkit.ir.core import Operation, Value
+from irkit.ir.effects import must_stay
+from irkit.ir.types import INDEX
+
+
+def indices_of(machine: Machine, items: Sequence[Value | int]) -> list[Index]:
+    """The numbers that these values and constants stand for now."""
+    index, values = machine.threads.index, machine.values
+    return [item if isinstance(item, int) else index(values[item]) for item in items]
+
+
+def branch(machine: Machine, condition: Index, if_true: Body, if_false: Body) -> list[Any]:
+    if isinstance(condition, int):
+        return (if_true if condition else if_false)([])
+    outcomes = []
+    for taking, body in ((condition, if_true), (~condition, if_false)):
+        if machine.threads.among_active(taking).any():
+            with machine.threads.only(taking):
+                outcomes.append(body([]))
+    return [merged(condition, *pair) for pair in zip(outcomes[0], outcomes[-1], strict=True)]
+
+
+def _same(one: Any, other: Any) -> bool:
+    if not isinstance(one, Lanes):
+        return one is other
+    parts = ((one.data, other.data), (one.poisoned, other.poisoned))
+    return all(a.shape == b.shape and a.tobytes() == b.tobytes() for a, b in parts)
+
+
+def counted_loop(op: Operation, machine: Machine) -> Function:
+    """A function of the bounds, the step and the initial values."""
+    body, counter = machine.body(op.regions[0]), op.body.arguments[0]
+    fit = fitter(counter.type)
+    # If every trip does the same, one that changes nothing is as good as the last.
+    repeats = not counter.uses and not any(map(must_stay, list(op.body)[:-1]))
+
+    def count(index: Index) -> Lanes:
+        if isinstance(index, int):
+            index = (index + 2**63) % 2**64 - 2**63
+        return of_index(index) if counter.type == INDEX else of_index(index).moved(fit)
+
+    def run(lower: Index, upper: Index, step: Index, carried: list[Any]) -> list[Any]:
+        threads, budget = machine.threads, machine.budget
+        if not isinstance(step, int) or step <= 0:
+            threads.forbid(np.atleast_2d(step <= 0), "the step of this loop is not positive")
+        trips = -((lower - upper) // larger(step, 1))
+        if not isinstance(trips, int):
+            for trip in itertools.count():
+                if not threads.among_active(going := trips > trip).any():
+                    return carried
+                with threads.only(going):
+                    new = body([count(lower + trip * step), *carried])
+                carried = [merged(going, *pair) for pair in zip(new, carried, strict=True)]
+        too_long = trips > budget.limit - budget.steps
+        if too_long and not repeats:
+            raise budget.exhausted()
+        for trip in range(trips):
+            old, carried = carried, body([count(lower + trip * step), *carried])
+            if too_long and all(map(_same, old, carried)):
+                break
+        return carried
+
+    return run
+
+
+@semantics("scf", "for")
+def _for(op: Operation, machine: Machine) -> Function:
+    loop, type = counted_loop(op, machine), op.operands[0].type
+    read: Function = (lambda data: unsigned(data, type)) if "unsignedCmp" in op.attrs else signed
+
+    def bound(value: Lanes) -> Index:
+        index = machine.threads.index(Lanes(read(value.data), value.poison), "a loop bound")
+        return index if isinstance(index, int) else index.astype(np.int64)
+
+    return lambda *operands: loop(*map(bound, operands[:3]), list(operands[3:]))
+
+
+@semantics("scf", "if")
+def _if(op: Operation, machine: Machine) -> Function:
+    bodies = list(map(machine.body, op.regions))
+    return lambda condition: branch(
+        machine, machine.threads.index(condition, "a condition"), *bodies
+    )
+
+
+@semantics("scf", "index_switch")
+def _switch(op: Operation, machine: Machine) -> Function:
+    default, *bodies = map(machine.body, op.regions)
+    cases = list(zip(op.attr("cases", IntArray).values, bodies, strict=True))
+
+    def choose(value: Index, first: int) -> list[Any]:
+        taken = (number for number in range(first, len(cases)) if np.any(value == cases[number][0]))
+        if (number := next(taken, None)) is None:
+            return default([])
+        case, body = cases[number]
+        return branch(machine, value == case, body, lambda _: choose(value, number + 1))
+
+    return lambda value: choose(machine.threads.index(value), 0)
+
+
+@semantics("scf", "while")
+def _while(op: Operation, machine: Machine) -> Function:
+    before, after = map(machine.body, op.regions)
+
+    def run(*carried: Any) -> list[Any]:
+        threads = machine.threads
+        condition, *results = before(carried)
+        while isinstance(going := threads.index(condition, "a condition"), int):
+            if not going:
+                return results
+            condition, *results = before(after(results))
+        while threads.among_active(going).any():
+            with threads.only(going):
+                condition, *new = before(after(results))
+                still = threads.defined(condition, "a condition")
+            results = [merged(going, *pair) for pair in zip(new, results, strict=True)]
+            going = going & still
+        return results
+
+    return run
+
+
+@semantics("scf", "execute_region")
+@semantics("memref", "alloca_scope")
+def _region(op: Operation, machine: Machine) -> Function:
+    body = machine.body(op.regions[0])
+    return lambda: body([])
+
+
+def _points(machine: Machine, *bounds: Sequence[Value | int]) -> Iterator[list[Lanes]]:
+    ranges = list(zip(*(indices_of(machine, each) for each in bounds), strict=True))
+    if not all(isinstance(number, int) for triple in ranges for number in triple):
+        raise Unsupported("irkit cannot run a parallel loop whose bounds depend on the thread")
+    if any(step <= 0 for _, _, step in ranges):
+        raise Undefined("the step of this loop is not positive")
+    if any(len(range(*triple)) > machine.budget.limit for triple in ranges):
+        raise machine.budget.exhausted()
+    for point in itertools.product(*(range(*triple) for triple in ranges)):
+        yield list(map(of_index, point))
+
+
+@semantics("scf", "parallel")
+def _parallel(op: Operation, machine: Machine) -> Function:
+    body = machine.body(op.regions[0])
+    reducers = list(map(machine.body, op.body.terminator.regions))
+
+    def run(*_: Any) -> list[Any]:
+        totals = [machine.values[value] for value in op.group("inits")]
+        for point in _points(machine, *map(op.group, ("lower", "upper", "step"))):
+            triples = zip(reducers, totals, body(point), strict=True)
+            totals = [reduce([total, term])[0] for reduce, total, term in triples]
+        return totals
+
+    return run
+
+
+@semantics("scf", "forall")
+def _forall(op: Operation, machine: Machine) -> Function:
+    if op.results:
+        raise Unsupported("irkit cannot run an `scf.forall` on tensors", help="bufferize it first")
+    body = machine.body(op.regions[0])
+    bounds = [mixed(op, group, f"static{group}") for group in ("LowerBound", "UpperBound", "Step")]
+
+    def run(*_: Any) -> None:
+        for point in _points(machine, *bounds):
+            body(point)
+
+    return run

@@ -1,0 +1,88 @@
+"""A block of threads. They run in step, and those that a branch leaves out are masked."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from irkit.diagnostics.words import count
+from irkit.execute.faults import Undefined
+from irkit.execute.numbers import Array
+from irkit.execute.values import Index, Lanes, Shape, compact, widened
+
+WARP = 32
+MOST_THREADS = 1024
+_ONE = (1, 1, 1)
+
+
+class Threads:
+    def __init__(self, block: Shape, grid: Shape = _ONE, position: Shape = (0, 0, 0)) -> None:
+        self.size = math.prod(block)
+        if min(block) < 1 or self.size > MOST_THREADS:
+            sizes = "x".join(map(str, block))
+            raise Undefined(f"a block has 1 to {MOST_THREADS} threads, not {sizes}")
+        self.block, self.grid, self.position = block, grid, position
+        self.warps, lanes = -(-self.size // WARP), min(self.size, WARP)
+        self.ids = np.arange(self.warps * lanes).reshape(self.warps, lanes)
+        self._present = self.ids < self.size
+        # Which threads run the current op; None if all do.
+        self.active: Array | None = None if self._present.all() else self._present
+        # Accesses are stamped with the clock. Those up to these times are behind a barrier.
+        self.clock = self.block_synced = 0
+        self.warp_synced = np.zeros(self.warps, np.int64)
+        self.shared: dict[object, Any] = {}  # workgroup buffers that live as long as the block
+
+    @contextmanager
+    def only(self, condition: Array) -> Iterator[None]:
+        outer = self.active
+        active = compact(self.among_active(condition))
+        self.active = None if active.all() else active
+        try:
+            yield
+        finally:
+            self.active = outer
+
+    def among_active(self, marks: Array) -> Array:
+        return marks if self.active is None else marks & widened(self.active, marks.ndim)
+
+    def forbid(self, marks: Array | None, message: str) -> None:
+        if marks is not None and self.among_active(marks).any():
+            raise Undefined(message)
+
+    def defined(self, value: Lanes, use: str) -> Array:
+        if value.poison is not None:
+            self.forbid(value.poison, f"{use} is poison, or comes from memory that nothing wrote")
+        return value.data
+
+    def index(self, value: Lanes, use: str = "an index") -> Index:
+        data = self.defined(value, use)
+        if data.size > 1:
+            data = compact(data)
+        return data.item() if data.size == 1 else data
+
+    def whole_warps(self, what: str) -> Array:
+        """Which warps are running. Each must be there with all its lanes."""
+        if self.active is None:
+            return np.ones(self.warps, bool)
+        here = self._present & self.active
+        running: Array = here.any(axis=1)
+        partial = running & (here != self._present).any(axis=1)
+        if partial.any():
+            warp = int(partial.argmax())
+            lanes = count(int(here[warp].sum()), "lane")
+            message = f"{what} needs every lane of a warp, but warp {warp} comes with {lanes}"
+            raise Undefined(message, help="move it out of the branch that depends on the lane")
+        return running
+
+    def sync_warps(self) -> None:
+        self.warp_synced[self.whole_warps("a warp's barrier")] = self.clock
+
+    def sync_block(self) -> None:
+        if self.active is not None and (here := (self._present & self.active).sum()) < self.size:
+            message = f"only {here} of the block's {self.size} threads reach this barrier"
+            raise Undefined(message, help="move it out of the branch that depends on the thread")
+        self.block_synced = self.clock
