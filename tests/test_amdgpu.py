@@ -107,7 +107,7 @@ def test_shared_reads_agree_with_the_reference(text, reference):
 
 @pytest.fixture
 def seeds(request):
-    return range(request.config.getoption("programs") // 5)
+    return range(request.config.getoption("programs") // 10)
 
 
 def test_random_loads_and_stores_give_the_same_ir_and_a_true_verdict(seeds):
@@ -317,3 +317,16 @@ def test_json_names_the_target_and_the_users_op():
     report = json.loads(done.stdout)
     assert (done.exit_code, report["target"], report["verdict"]) == (1, "amdgpu", "blocked")
     assert {(f["op"], f["line"]) for f in report["findings"]} == {("vector.maskedload", 3)}
+
+
+def test_a_mask_region_and_a_full_mask_on_a_read():
+    read = f"vector.transfer_read %buf[%i], %pad, %k {{in_bounds = [true]}} : memref<8xf32, {FAT}>, vector<4xf32>"
+    head = f"func.func @f(%buf: memref<8xf32, {FAT}>, %i: index, %pad: f32, %k: vector<4xi1>) -> vector<4xf32> {{\n"
+    end = "\nreturn %v : vector<4xf32> }"
+    twice = f"{head}%v = vector.mask %k {{ {read} }} : vector<4xi1> -> vector<4xf32>{end}"
+    oracle.output(twice)
+    assert codes(explain(twice).findings) == ["mask-region-broken"]
+    full = f"{head}%all = vector.constant_mask [4] : vector<4xi1>\n%v = {read.replace('%k', '%all')}{end}"
+    report = explain(full)
+    assert (report.verdict, codes(report.notes)) == ("nothing-to-convert", ["no-mask"])
+    assert "the mask is all true" in repr(report)

@@ -180,7 +180,7 @@ def _verification(opinion: Verification | None) -> str:
     }[opinion.agrees]
     title = tag("b", escape(f"{symbol} {verification.title_of(opinion)}."), f"color:{ink}")
     items = "".join(
-        tag("div", f"<b>{label.title()}</b> {prose(text)}", "font-size:12.5px;margin-top:3px")
+        tag("div", f"<b>{label.title()}:</b> {prose(text)}", "font-size:12.5px;margin-top:3px")
         for label, text in verification.items_of(opinion)
     )
     box = f"background-color:{wash};border-radius:6px;padding:8px 12px;margin-top:10px"
