@@ -28,7 +28,8 @@ def case_text(name):
 
 
 def codes_of(findings, *kinds):
-    return {finding.code for finding in findings if not kinds or finding.kind in kinds}
+    of_the_pass = (finding for finding in findings if not finding.backend)
+    return {finding.code for finding in of_the_pass if not kinds or finding.kind in kinds}
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
@@ -306,7 +307,7 @@ def test_the_splitting_steps_may_come_in_any_order(name):
         edit = Rewriter(irkit.parse(text).root)
         attempts = attempt_all(filter(run.must_split, edit.root.walk()), run.SPLITTING)
         random.Random(seed).shuffle(attempts)
-        apply_all(attempts, edit)
+        apply_all(attempts, run.SPLITTING, edit)
         texts.append(print_root(edit.root))
         assert "unrealized" not in texts[-1]
     judged, *mine = oracle.normal_forms(*texts)
@@ -338,7 +339,7 @@ def test_every_blocker_is_reported_and_nothing_is_printed():
     )
     report = irkit.explain(text, "sme")
     assert (report.verdict, [chain.verdict for chain in report.chains]) == ("blocked", ["blocked"])
-    assert [(f.line, f.kind, f.code) for f in report.findings] == [
+    assert [(f.line, f.kind, f.code) for f in report.findings if not f.backend] == [
         (2, "blocker", "unsupported-mask"),
         (2, "blocker", "map-not-permutation"),
         (3, "blocker", "no-pattern"),

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from irkit.diagnostics.findings import Finding
+from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import listed, on_lines
 from irkit.targets.common.records import Report
@@ -57,11 +57,13 @@ def headline(report: Report) -> tuple[str, str]:
 
 def _onward(report: Report) -> str:
     """What becomes of a sound result in the backend that was asked for."""
-    if not (report.backend and report.verdict == "converts"):
+    if not report.backend or report.verdict not in SOUND_VERDICTS:
         return ""
     destination = _DESTINATIONS[report.backend]
     if doubts := [finding for finding in report.findings if finding.backend]:
-        return f"Those get to {destination}, but see {_lines(doubts)}."
+        return f"irkit finds no fault on the way to {destination}, but see {_lines(doubts)}."
+    if not report.chains:
+        return f"irkit finds no fault on the way to {destination}."
     return f"With {report.backend}, the result gets all the way to {destination}."
 
 

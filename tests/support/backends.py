@@ -17,7 +17,7 @@ SPIRV_ENVIRONMENT = (
     "#spirv.resource_limits<>>"
 )
 # What only the hardware would object to.
-SILENT = ("nvvm-row-stride", "nvvm-tile-address")
+SILENT = ("nvvm-row-stride", "nvvm-tile-address", "sme-inner-stride", "sme-row-bound-dropped")
 
 
 def shell(command, folder="."):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from irkit.diagnostics.codes import declare
-from irkit.diagnostics.findings import Backend, Reason
+from irkit.diagnostics.findings import Backend, Finding, Reason
 from irkit.diagnostics.words import listed
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import effect_of
@@ -80,9 +80,20 @@ class Outlook:
         """The flags that take the user's IR through the pass `flag`."""
         return self.reading + f"{_FOLD_FLAG} " * self.options.fold_ext + flag
 
-    def add(self, op: Operation, reason: Reason, backend: Backend, cause: Hashable = None) -> None:
-        origin = self.origin(op)
-        self._report.add(origin, replace(reason, backend=backend), cause)
+    def add(
+        self,
+        op: Operation,
+        reason: Reason,
+        backend: Backend,
+        cause: Hashable = None,
+        ahead: bool = False,
+    ) -> None:
+        origin, reason = self.origin(op), replace(reason, backend=backend)
+        if ahead:
+            reason = replace(reason, message=f"once the blockers are gone, {reason.message}")
+            self._report.add_ahead(origin, Finding.of(reason, origin.place))
+        else:
+            self._report.add(origin, reason, cause)
 
     def admit(self, ops: Iterable[Operation], backend: Callable[[Operation], Backend]) -> None:
         """Say, if a backend was asked for, that its rules do not cover `ops`."""

@@ -13,5 +13,6 @@ TARGETS = (
         survey,
         logged_as="vectorlegalization",
         key_ops=("vector.outerproduct",),
+        backends=("arm-sme",),
     ),
 )

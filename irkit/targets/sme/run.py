@@ -17,12 +17,23 @@ from irkit.rewrite.one_to_n import Attempt, apply_all, attempt_all, is_bridge
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.chains import has_vector
+from irkit.targets.common.downstream import Outlook
 from irkit.targets.common.groups import Groups
 from irkit.targets.common.memory import Writers
 from irkit.targets.common.records import Report, Wording
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Options
-from irkit.targets.sme import codes, decompose, faults, prepare, signatures, wording, za_store
+from irkit.targets.sme import (
+    accumulators,
+    backend,
+    codes,
+    decompose,
+    faults,
+    prepare,
+    signatures,
+    wording,
+    za_store,
+)
 from irkit.targets.sme.decompose import OUTERPRODUCT
 from irkit.targets.sme.rules import checked_types
 from irkit.targets.sme.tiling import grid_of, is_decomposable, is_tile
@@ -103,8 +114,21 @@ def run_pass(edit: Rewriter, options: Options) -> Report:
             report.add_ahead(op, Finding.of(reason, op.place))
         else:
             report.add(op, reason)
+    outlook = Outlook(edit, options, report)
+    _look_further(outlook, attempts, blocked, report)
     apply_all(() if blocked or failed else attempts, SPLITTING, edit)
+    if not (blocked or failed):
+        backend.check_allocation(outlook, heirs)
     return report.report(root.place.source, "sme", _WORDING, stops=blocked)
+
+
+def _look_further(
+    outlook: Outlook, attempts: Iterable[Attempt], blocked: bool, report: ReportBuilder
+) -> None:
+    by_rows = decompose.LegalizeMultiTileTransferWriteAsStoreLoop
+    backend.foresee(outlook, {a.op for a in attempts if isinstance(a.pattern, by_rows)}, blocked)
+    for op, reason in accumulators.kept_in_memory(outlook.ops) if outlook.options.foresees else ():
+        report.advise(op, reason)
 
 
 def _is_member(op: Operation, preparing: Container[str]) -> bool:

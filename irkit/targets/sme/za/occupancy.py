@@ -33,6 +33,10 @@ class Za:
     def __init__(self, legalized: Operation, labels: Labels) -> None:
         self.functions: list[Occupancy] = []
         self.notes: list[str] = []
+        # The op at which the allocator gives up, the tile that it needs, and whether on every run.
+        self.moves: list[tuple[Operation, Value, bool]] = []
+        self.unconverted: list[Operation] = []
+        self.left_out: list[Operation] = []
         self._labels = labels
         self._ids: dict[Value, int] = {}
         edit = Rewriter(legalized)
@@ -62,6 +66,7 @@ class Za:
         ops = (function, *function.walk())
         total = sum(is_tile(value.type) for op in ops for value in values_of(op))
         if total > limits.TILES_PER_FUNCTION:
+            self.left_out.append(function)
             self.notes.append(
                 f"ZA is left out for @{function.symbol}: its {total:,} tiles are past the limit "
                 f"of {limits.TILES_PER_FUNCTION:,} for a function."
@@ -72,6 +77,7 @@ class Za:
         liveness = Liveness(flow)
         best, worst = Allocation(flow, liveness), Allocation(flow, liveness, fresh_first=True)
         self._ids |= {v: best.ids[tile] for v, tile in flow.virtuals.items() if tile in best.ids}
+        self.unconverted += flow.unconverted
         if foreign := flow.unconverted:
             ops = listed(dict.fromkeys(f"`{_name_of(op)}`" for op in foreign))
             self.notes.append(
@@ -82,6 +88,7 @@ class Za:
         warning = ""
         if move := best.move or worst.move:
             op, tile = move
+            self.moves.append((op, tile.value, best.move is not None))
             name, number = self._label(tile, op)
             when = "" if best.move else " on some runs"
             warning = (

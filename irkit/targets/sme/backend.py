@@ -1,0 +1,280 @@
+"""Whether the tiles get through the rest of `--test-lower-to-arm-sme`.
+
+The rules look at whole vectors, before the split: what holds for one holds for each of its tiles.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Mapping
+
+from irkit.diagnostics.codes import Code, declare
+from irkit.diagnostics.findings import Backend, Reason, Related
+from irkit.diagnostics.places import Place
+from irkit.dialects.constants import integer_of
+from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.transfers import READ, WRITE, Transfer
+from irkit.ir.attributes import Number, words_of
+from irkit.ir.base import Type
+from irkit.ir.clone import clone
+from irkit.ir.core import Operation
+from irkit.ir.structure import definer_of, function_of
+from irkit.ir.types import I1, IntegerType, MemRefType, TensorType, VectorType, element_of, width_of
+from irkit.targets.common.downstream import Outlook
+from irkit.targets.sme import bounds, rules
+from irkit.targets.sme.accumulators import product_behind
+from irkit.targets.sme.decompose import OUTERPRODUCT
+from irkit.targets.sme.tiling import grid_of, is_tile
+from irkit.targets.sme.za.occupancy import Za
+
+
+def _later(name: str, label: str, help: str) -> Code:
+    return declare(f"sme-{name}", "downstream", label, help)
+
+
+OUT_OF_BOUNDS = _later(
+    "tile-out-of-bounds",
+    "not known to be in bounds",
+    "Mask it with a `vector.create_mask` of what is left, and set `in_bounds = [true, true]`.",
+)
+INNER_STRIDE = _later(
+    "inner-stride",
+    "taken to be contiguous",
+    "Bufferize with identity layouts (`function-boundary-type-conversion=identity-layout-map`), "
+    "or copy the data to a contiguous buffer.",
+)
+ROW_BOUND_DROPPED = _later(
+    "row-bound-dropped",
+    "the mask loses its row bound",
+    "Pass the bound as a run-time value, or multiply it by `vector.vscale` if all rows are meant.",
+)
+MASK_SIZE = _later(
+    "mask-not-power-of-two",
+    "no predicate of this size",
+    "Use sizes that are powers of two, or write the vector in parts that are.",
+)
+PRODUCT_KIND = _later("product-kind", "SME only adds", "Use `kind = add`, or work row by row.")
+PRODUCT_TYPE = _later(
+    "product-type",
+    "no outer product of this type",
+    "Use a float type. Integers lower only as chains of 2 products of extended i16, or of 4 of "
+    "extended i8 (into i32) or i16 (into i64).",
+)
+TILE_IN_SIGNATURE = _later(
+    "tile-in-signature",
+    "tiles cannot be passed",
+    "Pass a memref, or run `--inline` and `--symbol-dce` first.",
+)
+TILE_COPY_NEEDED = _later(
+    "tile-copy-needed",
+    "overwrites a tile that is still needed",
+    "Store the old value before this op and read it again afterwards. Start from zero or from a "
+    "read, not from another splat: the pass makes one tile of that stand for all.",
+)
+OP_NOT_LOWERED = _later(
+    "op-not-lowered", "no form on a tile", "Store the tile, and do this row by row on 1-D vectors."
+)
+
+_MOST_VSCALE = 16
+_SME = "--test-lower-to-arm-sme"
+_TRANSLATED = (
+    f"{_SME} --convert-vector-to-llvm=enable-arm-sve --test-lower-to-llvm | mlir-translate "
+    "--mlir-to-llvmir"
+)
+_PIPELINES = {
+    OP_NOT_LOWERED: _TRANSLATED,
+    MASK_SIZE: _TRANSLATED,
+    TILE_IN_SIGNATURE: _TRANSLATED,
+    ROW_BOUND_DROPPED: "--arm-sme-vector-legalization --canonicalize",
+}
+_FLOATS = ("f16", "bf16", "f32", "f64")
+# For the bits of the operands and of the result, how many products fuse into one instruction.
+_FUSED = {(16, 32): 2, (8, 32): 4, (16, 64): 4}
+_LOWERED = (
+    *("arm_sme.", "scf.", "cf.", "arith.constant", "func.", "vector.yield", "vector.transpose"),
+    *("vector.broadcast", "vector.print", "vector.load", "vector.store"),
+)
+_FAILS = "so the lowering fails"
+_ONE_MASK = "Make the mask with one `vector.create_mask`."
+
+
+def foresee(outlook: Outlook, store_loops: Container[Operation], blocked: bool) -> None:
+    """`store_loops` holds the writes that become one loop over the rows."""
+    if not (outlook.wants("arm-sme") and outlook.has_output):
+        return
+    on_tiles = [op for op in outlook.ops if any(map(grid_of, rules.checked_types(op)))]
+    found = [(op, reason) for op in on_tiles for reason in _faults(op, op in store_loops)]
+    for op, reason in found:
+        backend = Backend("arm-sme", outlook.reading + _PIPELINES.get(reason.code, _SME))
+        cause = (function_of(op), reason.message) if reason.code is INNER_STRIDE else None
+        outlook.add(op, reason, backend, cause, ahead=blocked)
+    if not blocked:
+        unknown = (
+            op for op in outlook.ops if any(map(_needs_other_passes, rules.checked_types(op)))
+        )
+        outlook.admit(unknown, lambda op: Backend("arm-sme", outlook.reading + _TRANSLATED))
+
+
+def check_allocation(outlook: Outlook, heirs: Mapping[Place, Operation]) -> None:
+    """Once the vectors are split. `heirs` has the op that stood at each place before."""
+    if not outlook.wants("arm-sme"):
+        return
+    za, backend = Za(clone(outlook.root), {}), Backend("arm-sme", outlook.reading + _SME)
+    for op, tile, always in za.moves:
+        source = definer_of(tile).place
+        message = (
+            f"this updates the tile from line {source.line} in place, though it is needed again; "
+            f"SME cannot copy a tile, so the allocation fails{'' if always else ' on some runs'}"
+        )
+        reason = Reason(TILE_COPY_NEEDED, message, related=(Related(source, "the tile"),))
+        outlook.add(heirs.get(op.place, op), reason, backend)
+    for op in za.unconverted:
+        if op.is_a("arith.select") and op.place.op == "scf.if":
+            message = (
+                "`--canonicalize` turns this choice between two finished tiles into an "
+                f"`arith.select`, which SME lacks, {_FAILS}"
+            )
+            reason = Reason(OP_NOT_LOWERED, message, "Read or store the tile within each branch.")
+            outlook.add(heirs.get(op.place, op), reason, backend)
+    outlook.admit(za.left_out, lambda op: backend)
+
+
+def _needs_other_passes(type: Type) -> bool:
+    """Whether `type` is a tensor, or a vector that is neither tiles, their mask nor a plain row."""
+    if not isinstance(type, VectorType):
+        return isinstance(type, TensorType)
+    if type.rank == 1:
+        return bool(type.scalable) and not _is_power_of_two(type.shape[0])
+    return not (grid_of(type) or (type.element == I1 and type.rank == len(type.scalable) == 2))
+
+
+def _is_power_of_two(size: int) -> bool:
+    return size.bit_count() == 1
+
+
+def _faults(op: Operation, by_rows: bool) -> Iterator[Reason]:
+    if op.is_a(READ, WRITE):
+        yield from _transfer(Transfer(op), by_rows)
+    elif op.is_a(OUTERPRODUCT):
+        yield from _product(op)
+    elif op.is_a("func.func") and op.regions[0].blocks:
+        message = f"@{op.symbol} takes or returns tiles, which live only in ZA, {_FAILS}"
+        yield Reason(TILE_IN_SIGNATURE, message)
+    elif op.is_a("func.call"):
+        yield Reason(TILE_IN_SIGNATURE, f"this passes tiles, which live only in ZA, {_FAILS}")
+    # On a larger vector, any other op blocks the pass itself.
+    elif any(map(is_tile, rules.checked_types(op))) and not _is_lowered(op):
+        yield Reason(OP_NOT_LOWERED, f"SME has no `{op.name}` on a whole tile, {_FAILS}")
+
+
+def _is_lowered(op: Operation) -> bool:
+    if op.is_a(MASK):
+        inner = masked_op(op)
+        return inner is not None and inner.is_a(OUTERPRODUCT)
+    return op.name.startswith(_LOWERED) or op.is_a("vector.extract", "vector.insert")
+
+
+def _why_not_a_tile_access(transfer: Transfer) -> tuple[str, str] | None:
+    """What is wrong, and what to do about it."""
+    if not isinstance(transfer.base.type, MemRefType):
+        return f"{transfer.base} is a tensor", "Bufferize first."
+    if str(transfer.vector.element) == "f128":
+        return "its elements are f128", "Move them as i128."
+    if not is_tile(transfer.vector):
+        return None  # the pass has checked the rest
+    if transfer.map.dims != 2 or None in transfer.map.positions:
+        why = f"the map {transfer.map.body} is no permutation"
+        return why, "Take a rank-reducing `memref.subview`, and read without a broadcast."
+    why = rules.why_not_create_mask(transfer.mask)
+    return (why, _ONE_MASK) if why else None
+
+
+def _transfer(transfer: Transfer, by_rows: bool) -> Iterator[Reason]:
+    what = "load" if transfer.op.name == READ else "store"
+    if refusal := _why_not_a_tile_access(transfer):
+        message = f"this cannot become a tile {what}, since {refusal[0]}, {_FAILS}"
+        yield Reason(OP_NOT_LOWERED, message, refusal[1])
+        return
+    if not (by_rows or all(transfer.in_bounds)):
+        message = f"a tile {what} checks no bounds, and `in_bounds` is not all true, {_FAILS}"
+        yield Reason(OUT_OF_BOUNDS, message)
+    if by_rows and transfer.mask:
+        yield from _row_mask(transfer)
+    # A row with a bounds check is stored by the general lowering, which copes with any buffer.
+    if not by_rows or transfer.in_bounds[1]:
+        yield from _buffer(transfer)
+
+
+def _buffer(transfer: Transfer) -> Iterator[Reason]:
+    type = transfer.base.type_as(MemRefType)
+    if type.space is not None and not (isinstance(type.space, Number) and not type.space.integer):
+        message = (
+            f"{transfer.base} is in a memory space, which tile loads and stores lack, {_FAILS}"
+        )
+        yield Reason(OP_NOT_LOWERED, message, "Use a memref without a memory space.")
+    stride = (type.strides or (None,))[-1]
+    if stride != 1:
+        known = "an unknown inner stride" if stride is None else f"the inner stride {stride}"
+        message = (
+            f"{transfer.base} has {known}, but tile loads and stores assume 1; mlir-opt says "
+            "nothing, and the code moves the wrong elements"
+        ) + " unless it is 1" * (stride is None)
+        yield Reason(INNER_STRIDE, message)
+
+
+def _row_mask(write: Transfer) -> Iterator[Reason]:
+    assert write.mask and write.mask.op
+    limits, shape = write.mask.op.operands, write.vector.shape
+    rows, related = integer_of(limits[0]), (Related(write.mask.op.place, "the mask"),)
+    is_empty = any(bound is not None and bound <= 0 for bound in map(integer_of, limits))
+    if is_empty or all(map(bounds.is_scaled, limits, shape)):
+        return  # the mask folds away
+    if rows is not None and rows >= shape[0]:
+        if rows < shape[0] * _MOST_VSCALE:
+            vscale = 1 << (rows // shape[0]).bit_length()
+            message = (
+                f"`--canonicalize` drops the row bound {rows} as if [{shape[0]}] were "
+                f"{shape[0]}, so at vscale {vscale} this stores {shape[0] * vscale} rows"
+            )
+            yield Reason(ROW_BOUND_DROPPED, message, related=related)
+    elif odd := [size for size in shape if not _is_power_of_two(size)]:
+        message = (
+            f"SVE has no predicate of [{odd[0]}] lanes for a row of {write.mask.type}; mlir-opt "
+            "exits 0 with vector ops left over, and the translation fails"
+        )
+        yield Reason(MASK_SIZE, message, related=related)
+
+
+def _ways(product: Operation) -> int:
+    """How many integer products like this one fuse, or 0 if they never do."""
+    extensions = [value.defined_by("arith.extsi", "arith.extui") for value in product.operands[:2]]
+    left, right = (width_of(op.operands[0].type) if op else 0 for op in extensions)
+    ways = _FUSED.get((left, width_of(product.result.type)), 0) if left == right else 0
+    return 0 if ways == 2 and len({op and op.name for op in extensions}) > 1 else ways
+
+
+def _product(op: Operation) -> Iterator[Reason]:
+    kind = "".join(words_of(op.attrs.get("kind"))[-1:])
+    if kind not in ("", "add"):
+        yield Reason(
+            PRODUCT_KIND, f"SME's outer product adds, but this is of kind {kind}, {_FAILS}"
+        )
+    element = element_of(op.result.type)
+    if str(element) not in _FLOATS and not (isinstance(element, IntegerType) and _fuses(op)):
+        yield Reason(PRODUCT_TYPE, f"SME has no plain outer product of {element}, {_FAILS}")
+    mask = op.parent.operands[0] if op.parent and op.parent.is_a(MASK) else None
+    if is_tile(op.result.type) and (why := rules.why_not_create_mask(mask)):
+        yield Reason(OP_NOT_LOWERED, f"{why}, {_FAILS}", _ONE_MASK)
+
+
+def _fuses(product: Operation) -> bool:
+    """The last product of a chain answers for it: they must come in whole groups."""
+    ways = _ways(product)
+    held = product.parent if product.parent and product.parent.is_a(MASK) else product
+    value, length = held.result, 0
+    if ways and not (value.only_user and value.only_user.is_a(OUTERPRODUCT)):
+        step = product_behind(value)
+        while step and _ways(step) == ways:
+            length += 1
+            sole = len(step.operands) > 2 and step.operands[2].only_user
+            step = product_behind(step.operands[2]) if sole else None
+    return bool(ways) and length % ways == 0
