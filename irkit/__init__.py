@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from irkit import examples
 from irkit.api import check, explain, load, load_log, lower, parse, run, slice_of, tiles
 from irkit.diagnostics.errors import IrkitError
 from irkit.session.session import Session, load_session
@@ -17,6 +18,7 @@ __all__ = [
     "Module",
     "Session",
     "check",
+    "examples",
     "explain",
     "load",
     "load_log",

@@ -27,6 +27,8 @@ from irkit.syntax.text import looks_like_path, source_of
 class _Notebook(Terminal):
     """Takes modules from the user's variables, and shows results as HTML."""
 
+    in_notebook = True
+
     def __init__(self, variables: dict[str, Any]) -> None:
         super().__init__()
         self.variables = variables

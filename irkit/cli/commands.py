@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import click
 
 from irkit import api
+from irkit.cli.lab import lab
 from irkit.cli.opt import opt
 from irkit.cli.terminal import BAD_INPUT, GOOD, STATUS_OF_AGREEMENT, Terminal, status_of
 from irkit.diagnostics.errors import IrkitError
@@ -351,4 +352,5 @@ def check(
     return _deliver(terminal, [api.check(before, changed, **options)], html, terminal.show)
 
 
+cli.add_command(lab)
 cli.add_command(opt)

@@ -57,6 +57,8 @@ def _log_in(stream: BinaryIO, name: str, start: bytes = b"") -> Log:
 
 
 class Terminal:
+    in_notebook = False
+
     def __init__(self) -> None:
         self._separator = ""
         self._logs: dict[str, Log] = {}

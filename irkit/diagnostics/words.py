@@ -17,6 +17,16 @@ def listed(items: Iterable[object], conjunction: str = "and", most: int = 6) -> 
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """`did you mean a or b? `, to start a help with, or nothing if no name is near."""
+    from difflib import get_close_matches
+
+    word, names = word.lower()[:80], list(known)
+    holding = [name for name in names if word[2:] and word in name]
+    near = list(dict.fromkeys([*get_close_matches(word, names), *holding]))[:3]
+    return f"did you mean {listed(near, 'or')}? " if near else ""
+
+
 def on_lines(numbers: Iterable[int]) -> str:
     """`line 3`, or `lines 3 and 7`."""
     lines = sorted(set(numbers))

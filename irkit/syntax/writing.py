@@ -9,9 +9,10 @@ from pathlib import Path
 from irkit.diagnostics.errors import IrkitError
 
 
-def write_file(path: str | os.PathLike[str], text: str) -> None:
-    """Write `text` as UTF-8. Raises IrkitError."""
-    name, data = os.fspath(path), text.encode(errors="replace")
+def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Write `content`, text as UTF-8. Raises IrkitError."""
+    name = os.fspath(path)
+    data = content.encode(errors="replace") if isinstance(content, str) else content
     try:
         target = Path(name).expanduser()
         if target.exists() and not target.is_file():
