@@ -15,11 +15,13 @@ from irkit.syntax.printer import print_root
 from irkit.targets.common.target import Options
 from irkit.targets.sme import codes, rules, run
 from irkit.targets.sme.emit import Emitter
+from irkit.targets.sme.miscounts import Miscounts
 from tests.support import oracle, tiled
 from tests.support.inputs import REPORTS, assert_same_as_mlir_opt, cases, command, shared_chunks
 
 PASS = "--arm-sme-vector-legalization"
 CASES = cases("sme")
+SPLITTING = run.splitting(Miscounts([]))
 BATCHES = 10  # of random programs, which share their calls of mlir-opt
 
 
@@ -79,9 +81,9 @@ def test_cases_get_the_verdict_and_codes_of_their_first_line(path):
 
 
 @functools.cache
-def replay(seed):
+def replay(seed, generate=tiled.program):
     """The program, its report, the IR that `irkit opt` prints, and the names of the steps."""
-    text = tiled.program(seed)
+    text = generate(seed)
     report, edit = TARGETS["sme"].run(irkit.parse(text).root, Options())
     return text, report, print_root(edit.root), {change.rule.name for change in edit.changes}
 
@@ -94,7 +96,18 @@ def assert_names_the_first_blocker(report, error):
 
 @pytest.mark.parametrize("batch", range(BATCHES))
 def test_random_programs_give_the_same_ir_and_a_true_verdict(batch, pytestconfig):
-    seeds = range(batch, pytestconfig.getoption("programs"), BATCHES)
+    assert_agreement(range(batch, pytestconfig.getoption("programs"), BATCHES), replay)
+
+
+def test_random_signatures_lose_the_results_that_they_lose_in_mlir_opt(pytestconfig):
+    seeds = range(max(pytestconfig.getoption("programs") // 4, 60))
+    replayed = functools.partial(replay, generate=tiled.signatures)
+    assert_agreement(seeds, replayed)
+    found = codes_of(finding for seed in seeds for finding in replayed(seed)[1].findings)
+    assert found == {"results-overwritten", "results-overwritten-invalid"}
+
+
+def assert_agreement(seeds, replay):
     converted = {}
     for seed in seeds:
         text, report, mine, _ = replay(seed)
@@ -114,7 +127,7 @@ def test_random_programs_give_the_same_ir_and_a_true_verdict(batch, pytestconfig
 
 def test_the_generator_reaches_every_pattern_and_blocker():
     _, reports, _, steps = zip(*map(replay, range(150)), strict=True)
-    patterns = {pattern.rule.name for pattern in (*run.preparing(None), *run.SPLITTING)}
+    patterns = {pattern.rule.name for pattern in (*run.preparing(None), *SPLITTING)}
     assert patterns <= set().union(*steps)
     blockers = {code.name for code in vars(codes).values() if getattr(code, "kind", 0) == "blocker"}
     assert blockers <= codes_of(finding for report in reports for finding in report.findings)
@@ -305,9 +318,9 @@ def test_the_splitting_steps_may_come_in_any_order(name):
     texts = [oracle.output(text, PASS)]
     for seed in range(4):
         edit = Rewriter(irkit.parse(text).root)
-        attempts = attempt_all(filter(run.must_split, edit.root.walk()), run.SPLITTING)
+        attempts = attempt_all(filter(run.must_split, edit.root.walk()), SPLITTING)
         random.Random(seed).shuffle(attempts)
-        apply_all(attempts, run.SPLITTING, edit)
+        apply_all(attempts, SPLITTING, edit)
         texts.append(print_root(edit.root))
         assert "unrealized" not in texts[-1]
     judged, *mine = oracle.normal_forms(*texts)

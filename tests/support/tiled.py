@@ -324,7 +324,9 @@ class _Writer:
         rows = self.pick(1, 2, base, 2 * base, base + 1 if self.risky(3) else base)
         element = self.pick("index", "ui8", "f8E5M2") if self.risky() else self.element
         type = Vector((str(rows), f"[{self.pick(base, base, 2 * base, 3)}]"), element)
-        value = self.pick(self.argument, self.read, self.constant)(type)
+        # What mlir-opt does with ragged rows is undefined, and for a constant it does not fail.
+        constant = self.argument if rows > base and rows % base else self.constant
+        value = self.pick(self.argument, self.read, constant)(type)
         self.write(self.transpose(value, type, (1, 0)), type.permuted((1, 0)), plain=True)
 
     def statement(self):
@@ -353,3 +355,27 @@ class _Writer:
 
 def program(seed):
     return _Writer(seed).module()
+
+
+def signatures(seed):
+    """Functions and calls that pass vectors of many types on, and compute with few of them."""
+    draw = random.Random(seed)
+    vectors = [Vector((f"[{4 * n}]", "[4]"), "f32") for n in (1, 2, 3, 5)]
+    pool = [*vectors, Vector(("[2]", "[6]"), "i64"), "index"]
+    texts = []
+    for number in range(draw.randint(1, 3)):
+        takes, gives = (draw.choices(pool, k=draw.randint(least, 3)) for least in (0, 1))
+        signature = f"({_commas(takes)}) -> ({_commas(gives)})"
+        texts.append(f"func.func private @f{number}{signature}")
+        if draw.random() < 0.5:
+            kept = [n for n in range(len(gives)) if draw.random() < 0.5]
+            types = _commas(gives[n] for n in kept)
+            names = [f"%a{n}" for n in range(len(takes))]
+            arguments = _commas(f"{name}: {type}" for name, type in zip(names, takes, strict=True))
+            texts.append(
+                f"func.func @g{number}({arguments}) -> ({types}) {{\n"
+                f"  %r:{len(gives)} = call @f{number}({_commas(names)}) : {signature}\n"
+                f"  return {_commas(f'%r#{n}' for n in kept)}{' : ' * bool(kept)}{types}\n}}"
+            )
+    draw.shuffle(texts)
+    return "\n".join(texts) + "\n"

@@ -131,6 +131,12 @@ ATTRIBUTE_SHIFT_INVALID = declare(
     "an attribute lands on a type that cannot have it",
     "Put the vectors of several tiles last among the arguments and among the results.",
 )
+RESULTS_OVERWRITTEN_INVALID = declare(
+    "results-overwritten-invalid",
+    "failure",
+    "loses results",
+    "Make this vector the first result, or give it as single tiles.",
+)
 
 # mlir-opt succeeds, and the program computes something else.
 
@@ -172,6 +178,9 @@ ZA_STORE_BOUNDS = declare(
     "miscompile",
     "checks the wrong dimension",
     "Mask the write with a `vector.create_mask` of what is left in the buffer.",
+)
+RESULTS_OVERWRITTEN = declare(
+    "results-overwritten", "miscompile", "loses results", RESULTS_OVERWRITTEN_INVALID.help
 )
 ATTRIBUTE_SHIFT = declare(
     "attribute-shift",

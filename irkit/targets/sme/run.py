@@ -35,6 +35,7 @@ from irkit.targets.sme import (
     za_store,
 )
 from irkit.targets.sme.decompose import OUTERPRODUCT
+from irkit.targets.sme.miscounts import Miscounts
 from irkit.targets.sme.rules import checked_types
 from irkit.targets.sme.tiling import grid_of, is_decomposable, is_tile
 
@@ -44,15 +45,13 @@ _WORDING = Wording(
     candidates="vector of several SME tiles, such as `vector<[8]x[8]xf32>`, to split",
     when_blocked='mlir-opt says "failed to legalize", exits 1 and prints no IR at all.',
 )
-# In the order in which they are tried on an op.
-SPLITTING: tuple[AnyPattern, ...] = (
+_DECOMPOSING: tuple[AnyPattern, ...] = (
     decompose.LegalizeMaskedVectorOuterProductOpsByDecomposition(),
     decompose.LegalizeMultiTileTransferWriteAsStoreLoop(),
     decompose.LegalizeArithConstantOpsByDecomposition(),
     decompose.LegalizeVectorOuterProductOpsByDecomposition(),
     decompose.LegalizeTransferReadOpsByDecomposition(),
     decompose.LegalizeTransferWriteOpsByDecomposition(),
-    *signatures.PATTERNS,
 )
 # These end mlir-opt at once. Any other failure is invalid IR, which is harmless if it is erased.
 _CRASHES = (codes.COLUMN_READ_ELEMENT_TYPE, codes.LIFT_TENSOR)
@@ -65,6 +64,11 @@ def preparing(root: Operation) -> list[AnyPattern]:
         prepare.LiftIllegalVectorTransposeToMemory(Writers(root)),
         za_store.LowerIllegalTransposeStoreViaZA(),
     ]
+
+
+def splitting(counts: Miscounts) -> list[AnyPattern]:
+    """In the order in which they are tried on an op."""
+    return [*_DECOMPOSING, *signatures.patterns(counts)]
 
 
 def _has_large_vector(op: Operation) -> bool:
@@ -106,9 +110,12 @@ def run_pass(edit: Rewriter, options: Options) -> Report:
     report.note_opaque(root)
 
     edit.phase = "convert"
-    attempts = attempt_all(filter(must_split, producers_first(root)), SPLITTING)
+    large = list(filter(must_split, producers_first(root)))
+    counts = Miscounts(large)
+    patterns = splitting(counts)
+    attempts = attempt_all(large, patterns)
     blocked = _report_blockers(attempts, report)
-    for op, reason in (*_faults(attempts, report), *faults.stale_constants(root)):
+    for op, reason in (*_faults(attempts, report), *counts.faults, *faults.stale_constants(root)):
         failed = failed or reason.code.kind == "failure"
         if blocked and reason.code.kind == "failure":
             report.add_ahead(op, Finding.of(reason, op.place))
@@ -116,7 +123,7 @@ def run_pass(edit: Rewriter, options: Options) -> Report:
             report.add(op, reason)
     outlook = Outlook(edit, options, report)
     _look_further(outlook, attempts, blocked, report)
-    apply_all(() if blocked or failed else attempts, SPLITTING, edit)
+    apply_all(() if blocked or failed else attempts, patterns, edit)
     if not (blocked or failed):
         backend.check_allocation(outlook, heirs)
     return report.report(root.place.source, "sme", _WORDING, stops=blocked)

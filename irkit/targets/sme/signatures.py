@@ -12,10 +12,11 @@ from irkit.ir.attributes import Array, Attributes, Dictionary
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.types import FloatType, FunctionType, IntegerType, VectorType
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import AnyPattern, Pattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.sme import codes, rules, wording
 from irkit.targets.sme.decompose import TILES
+from irkit.targets.sme.miscounts import Miscounts
 from irkit.targets.sme.tiling import is_decomposable
 
 _NO_ATTRS = Dictionary(())
@@ -30,6 +31,9 @@ class _Widen(Pattern[None]):
     # The attributes that mlir-opt gives the new op; None for all.
     keeps: ClassVar[tuple[str, ...] | None] = None
 
+    def __init__(self, counts: Miscounts) -> None:
+        self._counts = counts
+
     def match(self, op: Operation) -> Reason | None:
         types = rules.checked_types(op)
         return None if any(map(is_decomposable, types)) else wording.nothing_to_split(op)
@@ -39,7 +43,7 @@ class _Widen(Pattern[None]):
         return {name: value for name, value in op.attrs.items() if name in keeps}
 
     def rewrite(self, op: Operation, plan: None, edit: Rewriter) -> None:
-        TILES.widen(op, self.attributes(op), edit)
+        self._counts.splitter.widen(op, self.attributes(op), edit)
 
 
 class Shift(NamedTuple):
@@ -107,9 +111,10 @@ class FunctionOpInterfaceSignatureConversion(_Widen):
     def attributes(self, op: Operation) -> Attributes:
         attrs, sides = dict(op.attrs), []
         for _, name, types in _sides(op):
-            sides.append(TILES.types(types, op.place))
+            wrong = self._counts.results.get(op) if name == "res_attrs" else None
+            sides.append(wrong or self._counts.splitter.types(types, op.place))
             if isinstance(old := attrs.get(name), Array):
-                attrs[name] = Array(old.items + (_NO_ATTRS,) * (len(sides[-1]) - len(types)))
+                attrs[name] = Array((old.items + (_NO_ATTRS,) * len(sides[-1]))[: len(sides[-1])])
         return {**attrs, "function_type": FunctionType(*sides)}
 
 
@@ -174,14 +179,5 @@ class ConvertConditionOpTypes(_Widen):
     mirrors = "ConvertConditionOpTypes"
 
 
-PATTERNS = (
-    FunctionOpInterfaceSignatureConversion(),
-    CallOpSignatureConversion(),
-    ReturnOpTypeConversion(),
-    ConvertForOpTypes(),
-    ConvertWhileOpTypes(),
-    ConvertIfOpTypes(),
-    ConvertIndexSwitchOpTypes(),
-    ConvertYieldOpTypes(),
-    ConvertConditionOpTypes(),
-)
+def patterns(counts: Miscounts) -> list[AnyPattern]:
+    return [pattern(counts) for pattern in _Widen.__subclasses__()]

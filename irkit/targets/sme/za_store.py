@@ -118,7 +118,7 @@ def _misfit(write: Transfer, source: Value) -> Reason | None:
     if rows > base and rows % base:
         return Reason(
             codes.ZA_STORE_RAGGED_ROWS,
-            f"{through}, {base} rows at a time, which leaves {rows % base} over; mlir-opt crashes "
-            "or rejects its own output",
+            f"{through}, {base} rows at a time, which leaves {rows % base} over; mlir-opt crashes, "
+            "rejects its own output or writes only a part",
         )
     return rules.of_vectors(write) or rules.in_mask_region(write.op, "a tile and its stores")
