@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irkit import examples
-from irkit.api import check, explain, load, load_log, lower, parse, run, slice_of, tiles
+from irkit.api import check, explain, fix, load, load_log, lower, parse, run, slice_of, tiles
 from irkit.diagnostics.errors import IrkitError
 from irkit.session.session import Session, load_session
 from irkit.syntax.module import Module
@@ -20,6 +20,7 @@ __all__ = [
     "check",
     "examples",
     "explain",
+    "fix",
     "load",
     "load_log",
     "load_session",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import listed
 from irkit.execute.records import Check
 from irkit.ir.structure import definer_of
+from irkit.repair.records import Repaired
 from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
@@ -124,6 +125,27 @@ def run_to_end(
     history = History(edit.root, edit.changes)
     trace = Trace(history, asked, report.verdict, report.findings, report.error)
     return trace, report, edit
+
+
+def fix(
+    module: Module | str,
+    target: str = "mma",
+    backend: str | None = None,
+    *,
+    allow: Iterable[str] | str = (),
+    only: Iterable[str] | str = (),
+    warps: int | None = None,
+) -> Repaired:
+    """Edit a copy of `module` until the target converts it, and `backend` takes the result.
+
+    `allow` names the repairs whose conditions you accept, and `only` those that may be used.
+    `warps` is the number of warps in a block, where the IR does not state it.
+    """
+    from irkit.repair import outcome  # not at the top, where it would slow every other command
+
+    options, run = _options(target, False, backend)._replace(foresees=False), _target(target).run
+    request = outcome.request_of(target, backend, warps, allow, only)
+    return outcome.repair(_module(module), request, lambda each: run(each.root, options)[0])
 
 
 def slice_of(

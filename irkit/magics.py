@@ -14,12 +14,14 @@ from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_
 from IPython.display import display
 
 from irkit import api
-from irkit.cli.commands import backend_option, cli, fold_option, notes_option, target_option
+from irkit.cli.commands import cli
+from irkit.cli.options import backend_option, fold_option, notes_option, target_option
 from irkit.cli.terminal import Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Source
 from irkit.dumps.log import Dump, Log
 from irkit.render.views import Record
+from irkit.repair.records import Repaired
 from irkit.syntax.module import Module
 from irkit.syntax.text import looks_like_path, source_of
 
@@ -58,6 +60,14 @@ class _Notebook(Terminal):
 
     def show(self, record: Record) -> None:
         display(record)
+
+    def deliver(self, repaired: Repaired, name: str, text: str, with_diffs: bool) -> None:
+        """`-o NAME` binds the repaired module to a variable."""
+        if name.isidentifier() and not keyword.iskeyword(name):
+            self.variables[name] = repaired.result if with_diffs else text
+        elif name != "-":
+            self.write(name, text)
+        display(repaired)
 
     def write(self, path: str, text: str) -> None:
         if path == "-":

@@ -13,8 +13,16 @@ from typing import Any, TypeVar
 import click
 
 from irkit import api
+from irkit.cli.fix import fix
 from irkit.cli.lab import lab
 from irkit.cli.opt import opt
+from irkit.cli.options import (
+    backend_option,
+    fold_option,
+    notes_option,
+    target_option,
+    target_option_for,
+)
 from irkit.cli.terminal import BAD_INPUT, GOOD, STATUS_OF_AGREEMENT, Terminal, status_of
 from irkit.diagnostics.errors import IrkitError
 from irkit.execute.records import Check
@@ -25,7 +33,6 @@ from irkit.syntax.module import Module
 from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
 
-C = TypeVar("C", bound=Callable[..., Any])
 R = TypeVar("R", Report, Trace, Slice, Tiles, Check)
 
 
@@ -59,29 +66,6 @@ def cli() -> None:
     blocked, miscompiles, fails, differs or mlir-opt disagrees; 2 bad input, bad usage or could not
     be checked.
     """
-
-
-notes_option = click.option(
-    "--all", "notes", is_flag=True, help="Add notes: why each other pattern declined."
-)
-
-
-def _target_option(default: str) -> Callable[[C], C]:
-    names = click.Choice(list(api.TARGETS))
-    return click.option(
-        "--target", type=names, default=default, show_default=True, help="The lowering."
-    )
-
-
-target_option = _target_option("mma")
-fold_option = click.option(
-    "--fold-ext", is_flag=True, help="First fold arith.extf and arith.extsi into contracts."
-)
-backend_option = click.option(
-    "--backend",
-    type=click.Choice(api.BACKENDS),
-    help="Fail unless the result also gets through this later lowering.",
-)
 
 
 def _check_page(_context: click.Context, option: click.Parameter, name: str | None) -> str | None:
@@ -257,7 +241,7 @@ def _read_bounds(
     callback=_read_bounds,
     help="A number for a mask bound or an index that is not constant. May be repeated.",
 )
-@_target_option("sme")
+@target_option_for("sme")
 @fold_option
 @_html
 @click.option("--svg", metavar="OUT", callback=_check_page, help="Also write the pictures as SVG.")
@@ -352,5 +336,6 @@ def check(
     return _deliver(terminal, [api.check(before, changed, **options)], html, terminal.show)
 
 
+cli.add_command(fix)
 cli.add_command(lab)
 cli.add_command(opt)

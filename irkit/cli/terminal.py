@@ -14,7 +14,9 @@ from irkit import api
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import SOUND_VERDICTS
 from irkit.diagnostics.places import Source
+from irkit.render.repairs import repaired_parts
 from irkit.render.views import Record, text_parts
+from irkit.repair.records import Repaired
 from irkit.syntax import text as texts
 from irkit.syntax.module import Module
 from irkit.syntax.parser import parse_chunks
@@ -112,6 +114,11 @@ class Terminal:
         for part in text_parts(record):
             self.print(f"{self._separator}{part}\n")
             self._separator = "\n"
+
+    def deliver(self, repaired: Repaired, name: str, text: str, with_diffs: bool) -> None:
+        """The kernel is the output, so the report goes to stderr."""
+        self.write(name, text)
+        self.complain("\n\n".join(repaired_parts(repaired, with_diffs)))
 
     def print(self, text: str) -> None:
         click.echo(_encodable(text, sys.stdout), nl=False)

@@ -13,6 +13,7 @@ from irkit.ir.structure import function_of
 from irkit.ir.written import IMPLICIT
 from irkit.render.summary import path_text
 from irkit.render.tiles import tables
+from irkit.repair.records import Fix
 from irkit.rewrite.trace import Step
 from irkit.syntax.module import Module
 from irkit.targets.common.layouts import Layout
@@ -96,3 +97,10 @@ def rows_frame(rows: Iterable[Mapping[str, object]]) -> DataFrame:
 
 def trials_frame(trials: Iterable[Trial]) -> DataFrame:
     return _frame(" ".join(Trial._fields), trials)
+
+
+def fixes_frame(fixes: Iterable[Fix]) -> DataFrame:
+    return _frame(
+        "name code line scratch_bytes copies barriers condition diff",
+        ((fix.name, fix.code, fix.line, *fix.cost, fix.condition, fix.diff) for fix in fixes),
+    )

@@ -54,7 +54,7 @@ _BADGES = {
 }
 
 
-def _badge(verdict: str, target: str = "") -> str:
+def badge(verdict: str, target: str = "") -> str:
     ink, wash = _BADGES.get(verdict, (theme.BLUE, theme.BLUE_WASH))
     aside = tag("span", escape(f"target {target}"), f"{SMALL};margin-right:10px") if target else ""
     return aside + pill(f"{SYMBOLS[verdict]} {verdict}", ink, wash)
@@ -204,12 +204,12 @@ def report_html(report: Report) -> str:
     parts.append(more(len(chains), _MOST_CHAINS, "chain", ".chains"))
     functions = {chain.function for chain in report.chains}
     name = f"@{functions.pop()} in " if len(functions) == 1 and "" not in functions else ""
-    return card(name + report.source, _badge(report.verdict, report.target), "".join(parts))
+    return card(name + report.source, badge(report.verdict, report.target), "".join(parts))
 
 
 def chain_html(chain: Chain) -> str:
     inner = heading(slice_title(chain.slice)) + _slice_view(chain.slice) + _findings(chain.findings)
-    return card(chain.roots[0].source.name, _badge(chain.verdict), inner)
+    return card(chain.roots[0].source.name, badge(chain.verdict), inner)
 
 
 def slice_html(slice: Slice) -> str:
@@ -253,7 +253,7 @@ def trace_html(trace: Trace) -> str:
     parts.append(_findings(trace.findings, in_full=False))
     if trace.steps and not trace.error:
         parts += [caption("Result"), whole_text(str(trace.result))]
-    return card(trace.source, _badge(trace.verdict, trace.target), "".join(parts))
+    return card(trace.source, badge(trace.verdict, trace.target), "".join(parts))
 
 
 def error_html(error: IrkitError) -> str:

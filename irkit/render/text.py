@@ -35,7 +35,7 @@ _MOST_CHAINS = 20
 _MOST_ASIDES = 6
 
 
-def _loud(text: str, kind: str) -> str:
+def loud(text: str, kind: str) -> str:
     return style(text, fg=_COLOURS.get(kind, "cyan"), bold=True)
 
 
@@ -44,7 +44,7 @@ def _quiet(text: str) -> str:
 
 
 def _tag(finding: Finding) -> str:
-    return _loud(f"{finding.kind}[{finding.code}]", finding.kind)
+    return loud(f"{finding.kind}[{finding.code}]", finding.kind)
 
 
 def finding_text(finding: Finding, since: Arrival | None = None) -> str:
@@ -64,7 +64,7 @@ def finding_text(finding: Finding, since: Arrival | None = None) -> str:
         if place.line > previous + 1:
             lines.append(_quiet("..."))
         lines.append(f"{_quiet(f'{place.line:>{width}} |')} {quoted.text}")
-        lines.append(f"{bar} {_loud(pointer, finding.kind) if mark == '^' else _quiet(pointer)}")
+        lines.append(f"{bar} {loud(pointer, finding.kind) if mark == '^' else _quiet(pointer)}")
         previous = place.line
     lines.append(bar)
     path = finding.path
@@ -103,13 +103,13 @@ def _roots_text(roots: list[Place]) -> str:
 
 def chain_text(chain: Chain) -> str:
     function = f"@{chain.function}: " if chain.function else ""
-    verdict = _loud(f"{chain.verdict:<11}", chain.verdict)
+    verdict = loud(f"{chain.verdict:<11}", chain.verdict)
     return f"{verdict} {printable(f'{function}the chain of {_roots_text(chain.roots)}')}"
 
 
 def report_text(report: Report) -> str:
     title, detail = headline(report)
-    verdict = _loud(report.verdict, report.verdict)
+    verdict = loud(report.verdict, report.verdict)
     chains = sorted(report.chains, key=lambda chain: chain.verdict == "converts")
     lines = [
         f"{printable(report.source)}: {verdict} (target {report.target})",
@@ -130,7 +130,7 @@ def report_text(report: Report) -> str:
 
 def _verification_text(opinion: Verification) -> str:
     like = {True: "converts", False: "fails", None: "blocked"}[opinion.agrees]
-    title = _loud(printable(verification.title_of(opinion)), like)
+    title = loud(printable(verification.title_of(opinion)), like)
     items = (
         f"  {_quiet('=')} {style(label, bold=True)}: {printable(text)}"
         for label, text in verification.items_of(opinion)
@@ -165,12 +165,15 @@ def _step_title(step: Step) -> str:
     return printable(f"{step.number}. {step.pattern} on {step.op}, line {step.line} ({step.phase})")
 
 
-def step_text(step: Step) -> str:
+def diff_text(diff: str) -> str:
     colours = {"+": "green", "-": "red", "@": "cyan"}
-    diff = (
-        style(printable(line), fg=colours.get(line[:1])) for line in step.diff.split("\n") if line
-    )
-    return "\n".join([style(_step_title(step), bold=True), step.summary, *diff])
+    lines = filter(None, diff.split("\n"))
+    return "\n".join(style(printable(line), fg=colours.get(line[:1])) for line in lines)
+
+
+def step_text(step: Step) -> str:
+    parts = (style(_step_title(step), bold=True), step.summary, diff_text(step.diff))
+    return "\n".join(filter(None, parts))
 
 
 def trace_title(trace: Trace) -> str:
@@ -185,4 +188,4 @@ def trace_parts(trace: Trace) -> Iterator[str]:
     """The text of a trace, a step at a time, so that a long one starts to print at once."""
     yield from map(step_text, trace.steps)
     yield from _findings_parts(trace.findings, in_full=False, since={})
-    yield f"{printable(trace.source)}: {_loud(trace.verdict, trace.verdict)}. {trace_title(trace)}."
+    yield f"{printable(trace.source)}: {loud(trace.verdict, trace.verdict)}. {trace_title(trace)}."

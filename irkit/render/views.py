@@ -9,8 +9,9 @@ from click import unstyle
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.execute.records import Check
-from irkit.render import checks, text
+from irkit.render import checks, repairs, text
 from irkit.render.tiles import text as tile_text
+from irkit.repair.records import Repaired
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
 from irkit.targets.common.layouts import Layout, Tiles
@@ -21,9 +22,7 @@ if TYPE_CHECKING:
 
     from irkit.render.dumps import DumpRecord
 
-Record: TypeAlias = (
-    "Module | Report | Chain | Slice | Trace | Step | Tiles | Layout | Check | DumpRecord"
-)
+Record: TypeAlias = "Module | Report | Chain | Slice | Trace | Step | Tiles | Layout | Check | Repaired | DumpRecord"
 
 
 def text_parts(record: Record) -> Iterator[str]:
@@ -45,6 +44,8 @@ def text_parts(record: Record) -> Iterator[str]:
             yield from tile_text.tiles_parts(record)
         case Layout():
             yield tile_text.layout_text(record)
+        case Repaired():
+            yield from repairs.repaired_parts(record)
         case Check():
             yield checks.check_text(record)
         case _:
@@ -64,7 +65,7 @@ def as_text(record: Record) -> str:
 
 
 def as_html(record: Record | IrkitError) -> str:
-    from irkit.render import html
+    from irkit.render import html, repairs_html
     from irkit.render.tiles import html as tile_html
 
     match record:
@@ -86,6 +87,8 @@ def as_html(record: Record | IrkitError) -> str:
             return tile_html.tiles_html(record)
         case Layout():
             return tile_html.layout_html(record)
+        case Repaired():
+            return repairs_html.repaired_html(record)
         case Check():
             return checks.check_html(record)
         case _:
@@ -128,6 +131,8 @@ def as_frame(record: Record) -> DataFrame:
             return frames.layouts_frame(record.layouts)
         case Layout():
             return frames.layouts_frame([record])
+        case Repaired():
+            return frames.fixes_frame(record.fixes)
         case Check():
             return frames.trials_frame(record.trials)
         case _:

@@ -33,7 +33,7 @@ LDMATRIX_BLOCKS = declare(
 )
 
 _HALF = ((16, 8, 8), (16, 8, 16))
-_MMA_SYNC: nvvm.Instructions = {
+MMA_SYNC_SHAPES: nvvm.Instructions = {
     ("f16", "f16"): _HALF,
     ("f16", "f32"): _HALF,
     ("i8", "i32"): ((8, 8, 16), (16, 8, 16), (16, 8, 32)),
@@ -67,7 +67,9 @@ def foresee(outlook: Outlook) -> None:
 def _product(op: Operation) -> Iterator[Reason]:
     elements = [element_of(operand.type) for operand in op.operands]
     m, n, k = integers(op.attrs["mmaShape"])
-    if reason := nvvm.missing_instruction("mma.sync", _MMA_SYNC, [*map(str, elements)], (m, n, k)):
+    if reason := nvvm.missing_instruction(
+        "mma.sync", MMA_SYNC_SHAPES, [*map(str, elements)], (m, n, k)
+    ):
         yield reason
     if elements[0] == F32 and "tf32Enabled" not in op.attrs:
         message = (

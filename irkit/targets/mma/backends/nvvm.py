@@ -34,7 +34,7 @@ from irkit.targets.mma.backends.memory import wmma_faults
 Instructions = Mapping[tuple[str, str], Sequence[tuple[int, int, int]]]
 
 _WIDE = ((16, 16, 16), (32, 8, 16), (8, 32, 16))
-_WMMA: Instructions = {
+WMMA: Instructions = {
     ("f16", "f16"): _WIDE,
     ("f16", "f32"): _WIDE,
     ("si8", "i32"): _WIDE,
@@ -123,14 +123,14 @@ def _product(op: Operation) -> Iterator[Reason]:
         yield Reason(codes.NVVM_MIXED_SIGNEDNESS, message)
         elements[1] = elements[0]
     (m, n), k = c.shape, a.shape[1]
-    if reason := missing_instruction("wmma", _WMMA, elements, (m, n, k)):
+    if reason := missing_instruction("wmma", WMMA, elements, (m, n, k)):
         yield reason
 
 
 def _tile_shapes(type: FragmentType) -> list[tuple[int, int]]:
     shapes = (
         {"AOp": (m, k), "BOp": (k, n), "COp": (m, n)}[type.role]
-        for (operand, accumulator), sizes in _WMMA.items()
+        for (operand, accumulator), sizes in WMMA.items()
         if str(type.element) == (accumulator if type.role == "COp" else operand)
         for m, n, k in sizes
     )

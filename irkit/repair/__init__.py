@@ -1,0 +1,1 @@
+"""Repairs: edits to the user's kernel, and the search for those that make it convert."""

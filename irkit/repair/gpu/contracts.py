@@ -1,0 +1,84 @@
+"""What the repairs know about contracts and their layouts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from irkit.dialects.vector.contract import CONTRACT, kind_of
+from irkit.dialects.vector.masks import MASK
+from irkit.ir.affine import AffineMap
+from irkit.ir.attributes import Array, OpaqueAttribute
+from irkit.ir.core import Operation, Value
+from irkit.ir.written import Spelling
+from irkit.repair.editor import Editor
+from irkit.targets.common.transposes import EXTENSIONS, TRANSPOSE
+from irkit.targets.mma import prepare, run
+from irkit.targets.mma.slicing import Lowering
+from irkit.targets.nvgpu import prepare as nvgpu_prepare
+from irkit.targets.nvgpu import run as nvgpu_run
+
+LOWERINGS: dict[str, Lowering] = {"mma": run.LOWERING, "nvgpu": nvgpu_run.LOWERING}
+_ITERATORS = Array(
+    tuple(
+        OpaqueAttribute.of(f"#vector.iterator_type<{kind}>")
+        for kind in ("parallel", "parallel", "reduction")
+    )
+)
+
+
+def goal_of(target: str) -> tuple[str, ...]:
+    """The layout in which the target multiplies, such as ("mk", "kn", "mn")."""
+    return nvgpu_prepare.GOAL if target == "nvgpu" else prepare.GOAL
+
+
+def relayout_of(contract: Operation, target: str) -> prepare.Relayout:
+    """What preparation does to the operands of `contract`. Left and right are after the swap."""
+    plan = LOWERINGS[target].relayout.match(contract)
+    return plan if isinstance(plan, prepare.Relayout) else prepare.Relayout(False, False, False)
+
+
+def is_transposed(contract: Operation, operand: int, target: str) -> bool:
+    swap, *transposed = relayout_of(contract, target)
+    return operand < 2 and transposed[operand ^ swap]
+
+
+def transposers(value: Value, target: str) -> Iterator[Operation]:
+    """The ops at which the pass reads `value` anew, in order to transpose it."""
+    for user, number in value.ordered_uses():
+        if user.is_a(TRANSPOSE) or (user.is_a(CONTRACT) and is_transposed(user, number, target)):
+            yield user
+        if user.is_a(TRANSPOSE, *EXTENSIONS):
+            yield from transposers(user.result, target)
+
+
+def is_masked(op: Operation) -> bool:
+    return op.parent is not None and op.parent.is_a(MASK)
+
+
+def why_not_a_sum(contract: Operation) -> str:
+    kind = kind_of(contract)
+    return f"the contract combines with `{kind}`, and the matrix unit only adds" * (kind != "add")
+
+
+def product(
+    edit: Editor, like: Operation, operands: Sequence[Value], layout: Sequence[str], name: str
+) -> Value:
+    """A matrix product in `layout`, which keeps the spelling of the contract `like` if it can."""
+    maps = Array(tuple(AffineMap.of_dims(3, *map("mnk".index, dims)) for dims in layout))
+    attrs = {**like.attrs, "indexing_maps": maps, "iterator_types": _ITERATORS}
+    op = Operation(CONTRACT, operands, [operands[2].type], attrs)
+    if attrs == like.attrs:
+        op.spelling = retyped(like, operands)
+    return edit.insert(op, name, like).result
+
+
+def retyped(contract: Operation, operands: Sequence[Value]) -> Spelling | None:
+    """The text of `contract`, and so its aliases, for operands of other types."""
+    spelling = contract.spelling
+    if not spelling or spelling[0] != CONTRACT or 2 not in spelling or len(contract.attrs) > 3:
+        return None
+    left, right, result = (operand.type for operand in operands)
+    tail = "".join(piece for piece in spelling[spelling.index(2) + 1 :] if isinstance(piece, str))
+    if "{" in tail or "//" in tail:
+        return None
+    return (*spelling[: spelling.index(2) + 1], f" : {left}, {right} into {result}")

@@ -1,0 +1,297 @@
+"""Scratch memory: workgroup buffers with a part for each warp, and the barriers around them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from irkit.diagnostics.words import count
+from irkit.dialects.constants import integer_of
+from irkit.dialects.vector.transfers import READ
+from irkit.ir.affine import AffineMap, Expr, Symbol, combine
+from irkit.ir.attributes import Dense, Number, OpaqueAttribute, String, SymbolRef, integers
+from irkit.ir.base import Attribute
+from irkit.ir.core import Operation, Value
+from irkit.ir.effects import allocation_of
+from irkit.ir.structure import values_of
+from irkit.ir.types import (
+    I32,
+    INDEX,
+    FunctionType,
+    MemRefType,
+    VectorType,
+    element_of,
+    shape_of,
+    width_of,
+)
+from irkit.ir.written import RegionHole, Spelling
+from irkit.repair.editor import scope_of
+from irkit.repair.gpu.contracts import transposers
+from irkit.repair.pattern import RefusedError, Site
+from irkit.repair.records import Cost
+from irkit.syntax.brackets import group_end, without_comments
+
+LANES = 32
+MOST_WARPS = 32
+BLOCK_BYTES = 48 * 1024
+WARP_SYNC = "nvvm.bar.warp.sync"
+BARRIERS = ("gpu.barrier", WARP_SYNC)
+_WORKGROUP = OpaqueAttribute.of("#gpu.address_space<workgroup>")
+_ALIGNMENT, _ROW_ALIGNMENT = 32, 16  # in bytes, as `wmma` wants them
+_OWN_COMMENT = re.compile(r"(\r?\n[ \t]*//.*)+\Z")
+_HOLE = "\0"
+
+
+class Slot(NamedTuple):
+    """A scratch buffer, and the row at which this warp's part of it starts."""
+
+    buffer: Value
+    start: Value | int
+
+
+def _bytes(type: MemRefType) -> int:
+    return math.prod(size or 0 for size in shape_of(type)) * -(-width_of(type) // 8)
+
+
+def _is_workgroup(type: object) -> bool:
+    return isinstance(type, MemRefType) and type.space in (_WORKGROUP, Number.of(3))
+
+
+def _module_of(op: Operation) -> Operation:
+    """The op at the top of its symbol table that holds `op`."""
+    chain = [op, *op.ancestors()]
+    modules = (each for each in chain if each.is_a("builtin.module", "gpu.module"))
+    return chain[chain.index(next(modules, chain[-1])) - 1]
+
+
+def _launched_size(kernel: Operation) -> tuple[int, ...] | None:
+    """The threads of a block in x, y and z, if the IR states them."""
+    if known := kernel.attrs.get("known_block_size", kernel.attrs.get("gpu.known_block_size")):
+        return sizes if len(sizes := integers(known)) == 3 else None
+    launches = [kernel] * kernel.is_a("gpu.launch")
+    for op in [*kernel.ancestors()][-1].walk() if kernel.is_a("gpu.func") else ():
+        callee = op.attrs.get("kernel") if op.is_a("gpu.launch_func") else None
+        launches += [op] * (isinstance(callee, SymbolRef) and callee.path[-1] == kernel.symbol)
+    blocks = {tuple(integer_of(op.operand(f"block_{x}")) or 0 for x in "xyz") for op in launches}
+    return block if len(blocks) == 1 and min(block := blocks.pop()) > 0 else None
+
+
+def _span(first: Operation, later: Sequence[Operation]) -> tuple[int, int]:
+    """The text from `first` to the last of `later`, with each region that only those are in."""
+    around = set(first.ancestors())
+    regions = {op for each in later for op in each.ancestors()} - around
+    ops = [first, *later, *(inner for op in regions for inner in op.walk())]
+    return first.place.offset, max(op.place.offset for op in ops)
+
+
+class Scratch:
+    """The scratch memory of the kernel that holds `op`."""
+
+    def __init__(self, site: Site, op: Operation) -> None:
+        self._site, self._edit = site, site.edit
+        self._kernel = scope_of(op)
+        self._top = _module_of(op)
+        self._taken: set[Value] = set()
+        self._block = _launched_size(self._kernel)
+        self._assumption = ""
+        where = f"@{self._kernel.symbol}" if self._kernel.symbol else "The launch"
+        if self._block:
+            self.warps = -(-math.prod(self._block) // LANES)
+        elif site.request.warps or not self._kernel.is_a("gpu.func", "gpu.launch"):
+            self.warps = site.request.warps or 1
+            self._assumption = (
+                f"{where} has no block size, so its scratch memory assumes "
+                f"{'one warp' if self.warps == 1 else f'at most {self.warps} warps'} in a block."
+            ) + " Pass --warps N for more." * (not site.request.warps)
+        else:
+            self.warps = MOST_WARPS
+            self._assumption = (
+                f"{where} has no block size, so its scratch memory has room for the largest "
+                f"block, {MOST_WARPS} warps. Pass --warps N to make it smaller."
+            )
+
+    def lane(self) -> Value:
+        if self._site.request.backend == "spirv":
+            raise RefusedError("staging counts on 32 lanes, which SPIR-V does not promise")
+        if self._block and math.prod(self._block) % LANES:
+            threads = count(math.prod(self._block), "thread")
+            raise RefusedError(f"a block of {threads} is not whole warps of {LANES}")
+        return self._edit.shared(Operation("gpu.lane_id", (), [INDEX]), "%lane")
+
+    def sync(self) -> None:
+        """Lets every lane of the warp see what the others have written."""
+        edit = self._edit
+        previous = edit.point.previous
+        if previous and previous.name in BARRIERS:
+            return
+        # Other warps need not come this way, so only a lone warp may wait for its whole block.
+        if self.warps == 1:
+            edit.insert(Operation("gpu.barrier"))
+        else:
+            barrier = Operation(WARP_SYNC, [edit.scalar(Number.of(-1, I32), I32, "%all_lanes")])
+            barrier.spelling = (f"{WARP_SYNC} ", 0, " : i32")
+            edit.insert(barrier)
+        self._site.spent.append(Cost(barriers=1))
+
+    def slot(self, type: VectorType, first: Operation, later: Sequence[Operation] = ()) -> Slot:
+        """Room for one `type` a warp, from `first` to the last of `later`."""
+        if not width_of(type) or (width_of(type) % 8 and width_of(type) > 1):
+            raise RefusedError(f"a lane cannot address one {type.element} in memory")
+        if self._site.request.backend == "spirv":
+            self.lane()
+        shape, size = list(type.shape), -(-width_of(type) // 8)
+        if type.rank > 1:
+            shape[-1] += -shape[-1] % max(1, _ROW_ALIGNMENT // size)
+            shape[0] += shape[0] * math.prod(shape[1:]) * size % _ALIGNMENT > 0
+        wanted = MemRefType((shape[0] * self.warps, *shape[1:]), type.element, None, _WORKGROUP)
+        span, target = _span(first, later), self._site.request.target
+        fitting = (b for b in self._buffers() if b.type == wanted and b not in self._taken)
+        buffer = next((each for each in fitting if _is_free(each, span, target)), None)
+        buffer = buffer or self._allocate(wanted)
+        self._taken.add(buffer)
+        if self._assumption:
+            self._site.remarks[self._assumption] = None
+        return Slot(buffer, self._first_row(shape[0]) if self.warps > 1 else 0)
+
+    def table(self, value: Dense, name: str) -> Value:
+        """A constant in global memory."""
+        type = MemRefType(shape_of(value.type), element_of(value.type))
+        text = f"{type} = {str(value).rpartition(' : ')[0]} {{alignment = {_ALIGNMENT}}}"
+        return self._global(name, "constant ", text, type)
+
+    def _buffers(self) -> list[Value]:
+        entry = self._kernel.body
+        values = (*entry.arguments, *(op.result for op in entry if op.is_a("memref.get_global")))
+        return [value for value in values if self._key(value) in self._site.slots]
+
+    def _key(self, buffer: Value) -> tuple[str, str]:
+        return self._top.symbol or "", str(buffer.op.attrs["name"]) if buffer.op else buffer.name
+
+    def _first_row(self, rows: int) -> Value:
+        def query(name: str, axis: str) -> Symbol:
+            attrs = {"dimension": OpaqueAttribute.of(f"#gpu<dim {axis}>")}
+            op = Operation(f"gpu.{name}", (), [INDEX], attrs)
+            operands.append(self._edit.shared(op, f"%{name.removesuffix('_id')}_{axis}"))
+            return Symbol(len(operands) - 1)
+
+        operands: list[Value] = []
+        thread: Expr = 0
+        for axis, size in zip("zyx", reversed(self._block or (0, 0, 0)), strict=True):
+            if size != 1:
+                stride = size or (thread and query("block_dim", axis))
+                thread = combine("+", combine("*", thread, stride), query("thread_id", axis))
+        row = combine("*", combine("floordiv", thread, LANES), rows)
+        attrs = {"map": AffineMap(0, len(operands), (row,))}
+        return self._edit.shared(Operation("affine.apply", operands, [INDEX], attrs), "%warp_row")
+
+    def _allocate(self, type: MemRefType) -> Value:
+        used = self._bytes_in_use()
+        if used + _bytes(type) > BLOCK_BYTES:
+            raise RefusedError(
+                f"{_bytes(type):,} more bytes of scratch for {count(self.warps, 'warp')}, beside "
+                f"the {used:,} in use, would pass the {BLOCK_BYTES // 1024} KiB of a block"
+                + "; pass --warps N if a block has fewer"
+                * (self.warps > 1 and not self._block)
+            )
+        self._site.spent.append(Cost(scratch_bytes=_bytes(type)))
+        buffer = self._attribution(type)
+        if buffer is None:
+            text = f"{type} = uninitialized {{alignment = {_ALIGNMENT}}}"
+            buffer = self._global("scratch", "", text, type)
+            if self._assumption:
+                assert buffer.op
+                declared = self._declarations()[buffer.op.attrs["name"]]
+                warps = "one warp" if self.warps == 1 else f"at most {self.warps} warps"
+                margin = declared.margin._replace(after=f"  // assumes {warps} in a block")
+                self._edit.set(declared, "margin", margin)
+        self._site.slots.add(self._key(buffer))
+        return buffer
+
+    def _bytes_in_use(self) -> int:
+        """Of workgroup memory that the kernel declares. What it is passed is the caller's."""
+        signature = self._kernel.attrs.get("function_type")
+        passed = len(signature.inputs) if isinstance(signature, FunctionType) else 0
+        inner = (value for op in self._kernel.walk() for value in values_of(op) if value.op)
+        owned = {
+            value.op.attrs.get("name", value) if value.op else value: value.type
+            for value in (*self._kernel.body.arguments[passed:], *inner)
+            if _is_workgroup(value.type) and allocation_of(value) is value
+        }
+        return sum(_bytes(type) for type in owned.values() if isinstance(type, MemRefType))
+
+    def _declarations(self) -> dict[Attribute, Operation]:
+        assert self._top.block
+        return {SymbolRef((op.symbol,)): op for op in self._top.block if op.symbol}
+
+    def _global(self, wish: str, keyword: str, text: str, type: MemRefType) -> Value:
+        edit, declared = self._edit, self._declarations()
+        names = (f"{wish}_{number}" if number else wish for number in range(len(declared) + 1))
+        name = next(name for name in names if SymbolRef((name,)) not in declared)
+        symbol = SymbolRef((name,))
+        op = Operation("memref.global", attrs={"sym_name": String(name), "type": type})
+        op.spelling = (f'memref.global "private" {keyword}{symbol} : {text}',)
+        above = self._top.margin.above
+        with edit.at(self._top):
+            edit.insert(op)
+        # The function keeps its own comment. One that opens the file stays where it is.
+        own = _OWN_COMMENT.search(above)
+        if own and (op.previous or without_comments(above).strip()):
+            edit.set(op, "margin", op.margin._replace(above=above[: own.start()]))
+            edit.set(self._top, "margin", self._top.margin._replace(above=own[0]))
+        return edit.shared(Operation("memref.get_global", (), [type], {"name": symbol}), f"%{name}")
+
+    def _attribution(self, type: MemRefType) -> Value | None:
+        """A new `workgroup(...)` argument, if the kernel is a `gpu.func` in its usual form."""
+        kernel, edit = self._kernel, self._edit
+        spelling = kernel.spelling
+        if not (kernel.is_a("gpu.func") and spelling and spelling[0] == "gpu.func"):
+            return None
+        buffer = edit.new_value(type, kernel.body, "%scratch")
+        entry = f"{buffer}: {type} {{llvm.align = {_ALIGNMENT} : i64}}"
+        edit.set(kernel, "spelling", _with_attribution(spelling, entry))
+        # Last, so that the holes of the spelling keep their numbers. Parsing puts it in its place.
+        edit.set(kernel.body, "arguments", (*kernel.body.arguments, buffer))
+        return buffer
+
+
+def _with_attribution(spelling: Spelling, entry: str) -> Spelling:
+    """The text of a `gpu.func` with `entry` at the end of its `workgroup(...)`."""
+    head = list(takewhile(lambda piece: not isinstance(piece, RegionHole), spelling))
+    text = "".join(piece if isinstance(piece, str) else _HOLE for piece in head)
+    plain, at = without_comments(text), 0
+    clause = re.compile(
+        r'"(?:[^"\\]|\\.)*"|[(<{]|(?<![@\w$.!#])(workgroup|private|kernel|attributes)\b'
+    )
+    while (found := clause.search(plain, at)) and not found[1]:
+        at = found.end() if found[0][0] == '"' else group_end(plain, found.start(), len(plain))
+    at, new = found.start() if found else len(text), f"workgroup({entry}) "
+    if found and found[1] == "workgroup":
+        opening = plain.index("(", at)
+        at = group_end(plain, opening, len(plain)) - 1
+        new = f", {entry}" if plain[opening + 1 : at].strip() else entry
+    elif not text[at - 1].isspace():
+        new = f" {new}"
+    holes = [piece for piece in head if not isinstance(piece, str)]
+    first, *rest = (text[:at] + new + text[at:]).split(_HOLE)
+    pieces = (piece for pair in zip(holes, rest, strict=True) for piece in pair)
+    return ("gpu.func", first.removeprefix("gpu.func"), *pieces, *spelling[len(head) :])
+
+
+def _accesses(buffer: Value, target: str) -> Iterator[Operation]:
+    """The ops that touch `buffer`, and those to which the pass moves a read to transpose it."""
+    for access in buffer.users:
+        yield access
+        if access.is_a(READ):
+            yield from transposers(access.result, target)
+
+
+def _is_free(buffer: Value, span: tuple[int, int], target: str) -> bool:
+    """Whether all its accesses lie before the span of text, or all after it."""
+    accesses = sorted(_accesses(buffer, target), key=lambda op: op.place.offset)
+    if not accesses:
+        return True
+    start, end = _span(accesses[0], accesses)
+    return end < span[0] or span[1] < start

@@ -1,0 +1,106 @@
+"""What a repair is, and what it may look at."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from irkit.ir.core import Operation
+from irkit.repair.editor import Editor
+from irkit.repair.records import Cost
+from irkit.rewrite.pattern import Rule
+
+Plan = TypeVar("Plan")
+T = TypeVar("T")
+
+
+class Tier(IntEnum):
+    """The search goes on to a dearer tier only when no cheaper repair matches anywhere."""
+
+    FREE = 0
+    CODE = 1  # more ops or more loads, but no scratch
+    SCRATCH = 2
+    LAST_RESORT = 3  # scratch inside a loop, or for a whole value where a part would do
+
+
+class Request(NamedTuple):
+    """What the user asked for."""
+
+    target: str
+    backend: str | None = None
+    warps: int | None = None
+    allow: Mapping[str, str] = {}  # each name, with the value after its `=` if any
+    only: frozenset[str] = frozenset()
+
+
+class Declined(NamedTuple):
+    """Why a repair does not apply. Without a reason, the op is just not its kind."""
+
+    reason: str = ""
+
+
+class RefusedError(Exception):
+    """A limit that shows only while rewriting. The search undoes the step."""
+
+
+@dataclass
+class Site:
+    """One round of the search: a copy of the kernel, and the codes found at its ops."""
+
+    request: Request
+    edit: Editor
+    codes: dict[Operation, list[str]]
+    # These two outlive the round.
+    slots: set[tuple[str, str]]  # scratch buffers that repairs made, by function and name
+    remarks: dict[str, None]
+    spent: list[Cost] = field(default_factory=list)
+    _analyses: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, analysis: Callable[[Site], T]) -> T:
+        """The analysis of the kernel as it was when it was first asked for in this round."""
+        if analysis not in self._analyses:
+            self._analyses[analysis] = analysis(self)
+        result: T = self._analyses[analysis]
+        return result
+
+
+class Repair(ABC, Generic[Plan]):
+    """A named edit. Its docstring says what it does, and `needs` when it applies.
+
+    As in a lowering's pattern, `match` never edits.
+    """
+
+    name: ClassVar[str]
+    targets: ClassVar[tuple[str, ...]] = ("mma", "nvgpu")
+    answers: ClassVar[tuple[str, ...]]
+    tier: ClassVar[Tier]
+    needs: ClassVar[str]
+    consent: ClassVar[str] = ""  # when it waits for `--allow`, if ever
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.edit = site.edit
+        self.request = site.request
+
+    @abstractmethod
+    def match(self, op: Operation) -> Plan | Declined: ...
+
+    @abstractmethod
+    def rewrite(self, op: Operation, plan: Plan) -> None: ...
+
+    def condition(self, op: Operation, plan: Plan) -> str:
+        """What must hold for this rewrite to keep the results; "" if it always does."""
+        return ""
+
+    def is_allowed(self, op: Operation) -> bool:
+        return self.name in self.request.allow
+
+    @classmethod
+    def rule(cls) -> Rule:
+        return Rule(cls.name, " ".join((cls.__doc__ or "").partition("\n\n")[0].split()), "")
+
+
+AnyRepair = Repair[Any]

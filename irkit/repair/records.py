@@ -1,0 +1,116 @@
+"""What `irkit.fix` returns. Text, HTML and tables are views of these."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from irkit.diagnostics.display import Displayable
+from irkit.diagnostics.excerpt import printable
+from irkit.diagnostics.findings import Finding
+from irkit.diagnostics.places import Place
+from irkit.diagnostics.words import commas, count
+from irkit.rewrite.diff import unified_diff
+from irkit.rewrite.trace import Step
+from irkit.syntax.module import Module
+
+
+class Cost(NamedTuple):
+    """What a repair adds to the text: new scratch memory, and tile copies and barriers in it."""
+
+    scratch_bytes: int = 0
+    copies: int = 0
+    barriers: int = 0
+
+    @classmethod
+    def total(cls, costs: Iterable[Cost]) -> Cost:
+        return cls(*map(sum, zip(*costs, strict=True)))
+
+    def __str__(self) -> str:
+        parts = (
+            f"{self.scratch_bytes:,} bytes of scratch",
+            count(self.copies, "extra copy", "extra copies"),
+            count(self.barriers, "barrier"),
+        )
+        return commas(part for part, n in zip(parts, self, strict=True) if n) or "none"
+
+
+@dataclass(frozen=True, eq=False)
+class Fix:
+    """One repair, as it was applied. `place` is in the user's own text."""
+
+    name: str
+    code: str
+    place: Place
+    summary: str
+    cost: Cost
+    condition: str  # what `--allow` has vouched for, or ""
+    _step: Step
+
+    @property
+    def line(self) -> int:
+        return self.place.line
+
+    @property
+    def diff(self) -> str:
+        return self._step.diff
+
+    def __repr__(self) -> str:
+        return f"<{self.name} for {self.code} at {self.place}>"
+
+
+class Offer(NamedTuple):
+    """A repair that is right only under `condition`, and so waits for `--allow`."""
+
+    name: str
+    place: Place
+    summary: str
+    condition: str
+
+
+class Unrepaired(NamedTuple):
+    """A finding that stays, and why each repair for it declined."""
+
+    finding: Finding
+    place: Place  # in the user's own text
+    reasons: tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Repaired(Displayable):
+    """A kernel after the repairs, with what was done and what is left."""
+
+    original: Module
+    result: Module
+    target: str
+    backend: str | None
+    verdict_before: str
+    verdict: str
+    fixes: list[Fix]
+    offers: list[Offer]
+    unrepaired: list[Unrepaired]
+    remarks: list[str]  # assumptions, and what was left alone on purpose
+    checked: str = ""  # "equal", "assumed", "unchecked" or "differs"; "" if nothing changed
+    check_message: str = ""
+
+    @property
+    def repaired(self) -> bool:
+        """Whether nothing is left to repair."""
+        return not self.unrepaired
+
+    @property
+    def cost(self) -> Cost:
+        return Cost.total(fix.cost for fix in self.fixes)
+
+    @cached_property
+    def diff(self) -> str:
+        """All the changes, as the hunks of a unified diff."""
+        return unified_diff(str(self.original), str(self.result))
+
+    @property
+    def patch(self) -> str:
+        """The same with a header, as `patch` reads it."""
+        name = printable(self.original.source.name)
+        return self.diff and f"--- {name}\n+++ {name}\n{self.diff}\n"

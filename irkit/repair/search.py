@@ -1,0 +1,203 @@
+"""Explains, repairs and explains again, until nothing is left or nothing more applies."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from irkit.diagnostics import limits
+from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
+from irkit.diagnostics.places import Place, Source
+from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.masks import MASK
+from irkit.ir.clone import clone
+from irkit.ir.core import Operation
+from irkit.repair.catalogue import REPAIRS
+from irkit.repair.coordinates import shape
+from irkit.repair.editor import Editor
+from irkit.repair.pattern import AnyRepair, Declined, RefusedError, Request, Site, Tier
+from irkit.repair.records import Cost, Fix, Offer, Unrepaired
+from irkit.rewrite.trace import History, Step
+from irkit.syntax.module import Module
+from irkit.syntax.printer import print_root
+from irkit.targets.common.records import Report
+
+Explain = Callable[[Module], Report]
+# One repair may be due this often at one op of the user's: its parts, its copies, its operands.
+_ROUNDS_AT_ONE_OP = 8
+
+
+class Round(NamedTuple):
+    """The kernel before and after a set of repairs that did not depend on each other."""
+
+    before: Module
+    after: Module
+    fixes: list[Fix]
+
+
+class _Choice(NamedTuple):
+    repair: AnyRepair
+    op: Operation
+    code: str
+    assumes: bool
+
+
+def _holds_no_matrix(roots: list[Operation]) -> bool:
+    return all(not op.is_a(CONTRACT) and len(shape(op.result)) < 2 for op in roots)
+
+
+@dataclass
+class Search:
+    """`module` and `report` are always those of the kernel so far."""
+
+    module: Module
+    request: Request
+    explain: Explain
+    rounds: list[Round] = field(default_factory=list)
+    offers: dict[tuple[str, Place], Offer] = field(default_factory=dict)
+    remarks: dict[str, None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.report = self.explain(self.module)
+        self.idle: list[Place] = []  # the roots of blocked chains that are left alone on purpose
+        self._name = self.module.source.name
+        self._origins: dict[Place, Place] = {}
+        self._slots: set[tuple[str, str]] = set()
+        self._tried: Counter[tuple[str, Place]] = Counter()
+        self._refused: dict[tuple[str, Place], str] = {}
+        self._reasons: dict[Finding, list[str]] = {}
+
+    def origin(self, place: Place) -> Place:
+        """The place in the user's text of the op that the op at `place` is, or came from."""
+        return self._origins.get(place, place)
+
+    def run(self) -> list[Unrepaired]:
+        """Returns what is left."""
+        while self._round():
+            pass
+        spent = [f"the search ends after {limits.REPAIR_ROUNDS} rounds"] * self._is_spent()
+        return [
+            Unrepaired(finding, self.origin(finding.place), (*reasons, *spent))
+            for finding, reasons in self._reasons.items()
+        ]
+
+    def _is_spent(self) -> bool:
+        return len(self.rounds) >= limits.REPAIR_ROUNDS
+
+    def open_findings(self) -> list[Finding]:
+        """Those that stand between the kernel and `converts`."""
+        report, at = self.report, _by_place(self.module.root)
+        found = [f for f in report.findings if f.verdict(report.backend) not in SOUND_VERDICTS]
+        blocked = [chain for chain in report.chains if chain.verdict == "blocked"]
+        idle = [] if report.stops or report.target == "sme" else blocked
+        idle = [chain for chain in idle if _holds_no_matrix([at[root] for root in chain.roots])]
+        self.idle = [self.origin(chain.roots[0]) for chain in idle]
+        if not idle:
+            return found
+        wanted = {f for chain in report.chains if chain not in idle for f in chain.findings}
+        ignored = {f for chain in idle for f in chain.findings if f.kind == "blocker"} - wanted
+        return [finding for finding in found if finding not in ignored]
+
+    def _round(self) -> bool:
+        """Apply the repairs of the cheapest tier that has any. False if there is none."""
+        edit = Editor(clone(self.module.root))
+        at = _by_place(edit.root)
+        self._reasons = {finding: [] for finding in self.open_findings()}
+        if self._is_spent():
+            return False
+        site = Site(self.request, edit, {}, self._slots, self.remarks)
+        sited = [(f, _outside_masks(at[f.place])) for f in self._reasons if f.place in at]
+        for finding, op in sited:
+            site.codes.setdefault(op, []).append(finding.code)
+        repairs = [kind(site) for kind in REPAIRS.values() if self.request.target in kind.targets]
+        for tier in Tier:
+            due = [repair for repair in repairs if repair.tier is tier]
+            choices = [c for finding, op in sited for c in self._choose(finding, op, due)]
+            # What the user has vouched for is a round of its own, so that the rest can be checked.
+            choices = [choice for choice in choices if choice.assumes] or choices
+            refusals = len(self._refused)
+            if choices and self._apply(choices, site):
+                return True
+            if len(self._refused) > refusals:
+                return True  # start afresh, without what was refused
+        return False
+
+    def _choose(
+        self, finding: Finding, op: Operation, repairs: list[AnyRepair]
+    ) -> Iterator[_Choice]:
+        """The first of `repairs` that may be applied for `finding`, if any."""
+        reasons = self._reasons[finding]
+        codes = {finding.code, *["mask-region-broken"] * op.is_a(MASK)}
+        for repair in (each for each in repairs if codes.intersection(each.answers)):
+            name, key = repair.name, (repair.name, self.origin(op.place))
+            if isinstance(plan := repair.match(op), Declined):
+                reasons += [f"{name}: {plan.reason}"] * bool(plan.reason)
+            elif key in self._refused:
+                reasons.append(f"{name}: {self._refused[key]}")
+            elif self._tried[key] >= _ROUNDS_AT_ONE_OP:
+                reasons.append(f"{name}: it was applied {_ROUNDS_AT_ONE_OP} times to no avail")
+            elif self.request.only and name not in self.request.only:
+                reasons.append(f"{name}: it would apply, but --only leaves it out")
+            elif (condition := repair.condition(op, plan)) and not repair.is_allowed(op):
+                self.offers.setdefault(key, Offer(*key, repair.rule().summary, condition))
+                reasons.append(f"{name}: it waits for --allow {name}")
+            else:
+                yield _Choice(repair, op, finding.code, bool(condition))
+                return
+
+    def _apply(self, choices: list[_Choice], site: Site) -> bool:
+        edit, applied = site.edit, []
+        touched: set[Operation] = set()
+        # Later ops first: the code for one of those often takes in the ops before it.
+        for repair, op, code, assumes in sorted(choices, key=lambda c: -c.op.place.offset):
+            if op in touched or edit.root not in op.ancestors():
+                continue
+            plan: Any = repair.match(op)
+            if (
+                isinstance(plan, Declined)
+                or bool(condition := repair.condition(op, plan)) != assumes
+            ):
+                continue
+            key, site.spent, before = (repair.name, self.origin(op.place)), [], set(site.slots)
+            change = edit.begin(repair.rule(), op)
+            try:
+                repair.rewrite(op, plan)
+            except RefusedError as refusal:
+                edit.abandon()
+                site.slots &= before
+                self._refused[key] = str(refusal)
+                continue
+            edit.sweep()
+            touched.add(op)
+            applied.append((*key, code, change.rule.summary, Cost.total(site.spent), condition))
+        if not applied:
+            return False
+        self._tried.update({(name, place) for name, place, *_ in applied})
+        after = self._reparsed(edit.root)
+        history = History(edit.root, edit.changes)
+        fixes = [
+            Fix(name, code, place, summary, cost, condition, Step(history, number))
+            for number, (name, place, code, summary, cost, condition) in enumerate(applied, 1)
+        ]
+        self.rounds.append(Round(self.module, after, fixes))
+        self.module, self.report = after, self.explain(after)
+        return True
+
+    def _reparsed(self, root: Operation) -> Module:
+        """New ops share the places of old ones until the text is read again."""
+        module = Module.parse(Source(print_root(root), f"{self._name} (repaired)"))
+        pairs = zip(module.root.walk(), root.walk(), strict=True)
+        self._origins = {new.place: self.origin(old.place) for new, old in pairs}
+        return module
+
+
+def _by_place(root: Operation) -> dict[Place, Operation]:
+    """A terminator that the text leaves out may share the place of its parent."""
+    return {op.place: op for op in reversed([*root.walk()])}
+
+
+def _outside_masks(op: Operation) -> Operation:
+    """An op in a `vector.mask` can be repaired only once the mask is out of the way."""
+    return op.parent if op.parent and op.parent.is_a(MASK) else op

@@ -1,0 +1,170 @@
+"""Repairs of one read or write that serve every target."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribute
+from irkit.ir.affine import AffineMap, Dim
+from irkit.ir.attributes import DYNAMIC, IntArray
+from irkit.ir.core import Operation, Value
+from irkit.ir.types import MemRefType, StridedLayout, shape_of
+from irkit.repair.bounds import fits
+from irkit.repair.editor import Editor, Index
+from irkit.repair.pattern import Declined, Repair, Tier
+from irkit.rewrite.build import emit, grouped
+from irkit.rewrite.names import derived
+
+_EVERY_TARGET = ("mma", "nvgpu", "sme")
+
+
+def transfer_of(op: Operation) -> Transfer | None:
+    return Transfer(op) if op.is_a(READ, WRITE) else None
+
+
+def readdress(
+    edit: Editor,
+    transfer: Transfer,
+    base: Value | None = None,
+    indices: Sequence[Value] | None = None,
+    map: AffineMap | None = None,
+    in_bounds: Sequence[bool] | None = None,
+    mask: Value | None = None,
+) -> None:
+    """Change what is given of a transfer, in place."""
+    op = transfer.op
+    attrs = {
+        **op.attrs,
+        "permutation_map": map or transfer.map,
+        "in_bounds": flags_attribute(in_bounds or transfer.in_bounds),
+    }
+    own = {"padding": op.operand("padding")} if op.name == READ else {"value": transfer.value}
+    new = grouped(
+        op.name,
+        (),
+        attrs,
+        base=base or transfer.base,
+        indices=transfer.indices if indices is None else indices,
+        mask=mask or transfer.mask,
+        **own,
+    )
+    edit.suspect(*op.operands)
+    edit.update(op, new.operands, new.attrs)
+
+
+def view(
+    edit: Editor, name: str, base: Value, type: MemRefType, **window: Sequence[Index]
+) -> Value:
+    """A `memref.subview` or `memref.reinterpret_cast` with these offsets, sizes and strides."""
+    attrs = {
+        f"static_{group}": IntArray(tuple(i if isinstance(i, int) else DYNAMIC for i in items))
+        for group, items in window.items()
+    }
+    values = {group: [i for i in items if isinstance(i, Value)] for group, items in window.items()}
+    op = grouped(name, [type], attrs, base=base, **values)
+    return edit.insert(op, derived(base.name, "view")).result
+
+
+class InBounds(Repair[list[bool | None]]):
+    """Sets `in_bounds`."""
+
+    name = "in-bounds"
+    answers = ("read-out-of-bounds", "write-out-of-bounds")
+    tier = Tier.FREE
+    needs = "Loop bounds, block sizes and the buffer's size do not show an overrun"
+    consent = "They do not prove the bound either"
+
+    def match(self, op: Operation) -> list[bool | None] | Declined:
+        transfer = transfer_of(op)
+        if not transfer or all(transfer.in_bounds):
+            return Declined()
+        if False in (plan := fits(transfer)):
+            return Declined(f"the tile can run past the end of {transfer.base}")
+        return plan
+
+    def condition(self, op: Operation, plan: list[bool | None]) -> str:
+        return f"the tile never runs past the end of {Transfer(op).base}" * (None in plan)
+
+    def rewrite(self, op: Operation, plan: list[bool | None]) -> None:
+        readdress(self.edit, Transfer(op), in_bounds=[True] * len(plan))
+
+
+class Subview(Repair[list[int]]):
+    """Goes through a 2-D `memref.subview` of the two dimensions that the transfer moves."""
+
+    name = "subview"
+    targets = _EVERY_TARGET
+    answers = (
+        *("read-permutation", "write-permutation", "read-dynamic-stride", "write-dynamic-stride"),
+        *("ldmatrix-outer-dimension", "map-not-permutation"),
+    )
+    tier = Tier.FREE
+    needs = "The later of the two has stride 1; on a GPU the other has a static stride"
+
+    def match(self, op: Operation) -> list[int] | Declined:
+        transfer = transfer_of(op)
+        type = transfer.base.type if transfer else None
+        if not transfer or not isinstance(type, MemRefType) or len(transfer.indices) < 3:
+            return Declined()
+        dims = [dim for dim in transfer.map.positions if dim is not None]
+        if len(dims) != 2 or transfer.vector.rank != 2 or not type.strides:
+            return Declined()
+        kept, on_gpu = sorted(dims), self.request.target != "sme"
+        if on_gpu and op.name == WRITE and kept != dims:
+            return Declined()
+        outer, inner = (type.strides[dim] for dim in kept)
+        if inner != 1 or (outer is None and self.request.target == "mma"):
+            return Declined(f"dimensions {kept[0]} and {kept[1]} of {type} lack such strides")
+        return kept
+
+    def rewrite(self, op: Operation, plan: list[int]) -> None:
+        transfer = Transfer(op)
+        base, whole = transfer.base, transfer.base.type_as(MemRefType)
+        assert whole.strides
+        layout = StridedLayout(tuple(whole.strides[dim] for dim in plan), None)
+        shape = tuple(shape_of(whole)[dim] for dim in plan)
+        dims = range(len(transfer.indices))
+        plane = view(
+            self.edit,
+            "memref.subview",
+            base,
+            MemRefType(shape, whole.element, layout, whole.space),
+            offsets=[0 if dim in plan else transfer.indices[dim] for dim in dims],
+            sizes=[self.edit.size(base, dim) if dim in plan else 1 for dim in dims],
+            strides=[1] * len(dims),
+        )
+        map = AffineMap(2, 0, tuple(Dim(plan.index(dim or 0)) for dim in transfer.map.positions))
+        readdress(self.edit, transfer, plane, [transfer.indices[dim] for dim in plan], map)
+
+
+class UnwrapMask(Repair[Transfer]):
+    """Takes a read or write out of its `vector.mask`, and gives it the mask as an operand."""
+
+    name = "unwrap-mask"
+    targets = _EVERY_TARGET
+    answers = ("unsupported-op", "mask-region-broken", "mask-region-not-outerproduct")
+    tier = Tier.FREE
+    needs = "A pass-through value has the shape of the mask"
+
+    def match(self, op: Operation) -> Transfer | Declined:
+        inner = masked_op(op) if op.is_a(MASK) else None
+        transfer = transfer_of(inner) if inner else None
+        if not transfer or transfer.mask:
+            return Declined()
+        if op.operands[1:] and not transfer.map.is_minor_identity:
+            return Declined("its pass-through value is not in the order of its mask")
+        return transfer
+
+    def rewrite(self, op: Operation, plan: Transfer) -> None:
+        edit, inner = self.edit, plan.op
+        mask, *fallback = op.operands
+        edit.move(inner, op)
+        readdress(edit, plan, mask=mask)
+        for old, new in zip(op.results, inner.results, strict=True):
+            edit.rename(new, edit.new_value(new.type, inner, derived(old.name, "masked")).name)
+            if fallback:
+                new = emit(edit, "arith.select", [mask, new, *fallback], new.type)
+            edit.supersede(old, new)
+            edit.rename(new, old.name)
+        edit.remove(op)
