@@ -98,6 +98,7 @@ KERNELS = {
     "addf": (tiles("%v = read %A;%w = arith.addf %v, %v : V;write %w, %B", 4, 4), "op-not-lowered"),
     "choice": (tiles("%v = read %A;%w = read %B;%r = scf.if %t -> V {;scf.yield %v : V;} else {;scf.yield %w : V;};write %r, %B"), "op-not-lowered"),
     "memory-space": (tiles(COPY).replace("?xf32>", "?xf32, 3>"), "op-not-lowered"),
+    "splat-by-rows": (tiles("%v = arith.constant dense<1.0> : V;write %v, %B").replace("?xf32>", "?xf32, 3>"), None),
     "argument": (tiles("write %v, %B").replace("%t: i1", "%v: vector<[4]x[8]xf32>"), "tile-in-signature"),
 }  # fmt: skip
 

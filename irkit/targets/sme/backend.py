@@ -139,9 +139,11 @@ def check_allocation(outlook: Outlook, heirs: Mapping[Place, Operation]) -> None
 
 
 def _needs_other_passes(type: Type) -> bool:
-    """Whether `type` is a tensor, or a vector that is neither tiles, their mask nor a plain row."""
+    """Whether `type` is a tensor, or a vector other than plain tiles, masks and rows."""
     if not isinstance(type, VectorType):
         return isinstance(type, TensorType)
+    if width_of(type) == 128:  # `llc` can move these, and aborts on most else
+        return True
     if type.rank == 1:
         return bool(type.scalable) and not _is_power_of_two(type.shape[0])
     return not (grid_of(type) or (type.element == I1 and type.rank == len(type.scalable) == 2))
@@ -199,8 +201,8 @@ def _transfer(transfer: Transfer, by_rows: bool) -> Iterator[Reason]:
         yield Reason(OUT_OF_BOUNDS, message)
     if by_rows and transfer.mask:
         yield from _row_mask(transfer)
-    # A row with a bounds check is stored by the general lowering, which copes with any buffer.
-    if not by_rows or transfer.in_bounds[1]:
+    # A row of a splat, or with a bounds check, takes the general lowering, which fits any buffer.
+    if not by_rows or (transfer.in_bounds[1] and not transfer.value.defined_by("arith.constant")):
         yield from _buffer(transfer)
 
 
