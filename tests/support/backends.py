@@ -96,3 +96,8 @@ def matmul(shape, types, prologue="", epilogue="", space="", transposed_b=False)
     ]
     body = "\n  ".join(filter(None, lines)).replace("VA", vectors["a"]).replace("VC", vectors["c"])
     return f"func.func @kernel({', '.join(arguments)}) {{\n  {body}\n  return\n}}\n"
+
+
+def codes_of(text, backend=None, **options):
+    findings = irkit.explain(text, backend=backend, **options).findings
+    return [finding.code for finding in findings if finding.backend]
