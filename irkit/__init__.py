@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from irkit import examples
 from irkit.api import check, explain, fix, load, load_log, lower, parse, run, slice_of, tiles
 from irkit.diagnostics.errors import IrkitError
+from irkit.session.patterns import Pattern
 from irkit.session.session import Session, load_session
 from irkit.syntax.module import Module
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "IrkitError",
     "Module",
+    "Pattern",
     "Session",
     "check",
     "examples",

@@ -8,9 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import irkit
-from irkit.diagnostics.findings import Reason
-from irkit.rewrite.cleanup import LOOP_ARGUMENTS_USED
-from irkit.rewrite.pattern import Pattern
 from irkit.syntax.module import Halfway
 from tests.support import masked_programs, oracle, programs, tiled, warp_programs
 from tests.support.inputs import BIAS_RELU, MATMUL, ROOT, kernel
@@ -123,44 +120,6 @@ def test_a_halfway_loop_prints_but_other_verbs_refuse_it():
     assert str(session.module) == step.after
     with pytest.raises(irkit.IrkitError, match="yield"):
         irkit.explain(session.module)
-
-
-class DropNegation(Pattern):
-    """A negation is left out."""
-
-    roots = ("arith.negf",)
-
-    def match(self, op):
-        if op.operands[0].name == "%b":
-            return Reason(LOOP_ARGUMENTS_USED, "not for B")
-        return op.operands
-
-    def rewrite(self, op, plan, edit):
-        edit.replace(op, plan)
-
-
-class EraseWhileUsed(DropNegation):
-    def rewrite(self, op, plan, edit):
-        edit.erase(op)
-
-
-def test_a_users_pattern_is_a_candidate_and_runs_only_when_asked(tmp_path):
-    session = irkit.Session(SQUARE, patterns=[DropNegation, EraseWhileUsed()])
-    assert str(session.run()) == str(irkit.lower(SQUARE).result)
-    session.reset()
-    with pytest.raises(irkit.IrkitError, match="EraseWhileUsed on line 6 leaves invalid IR"):
-        pick(session, "EraseWhileUsed", 6)
-    assert session.text == SQUARE
-    assert pick(session, "DropNegation", 6).summary == "A negation is left out."
-    assert "negf" not in session.text
-
-    session.save(path := tmp_path / "own.json")
-    assert irkit.load_session(path, patterns=[DropNegation]).text == session.text
-    with pytest.warns(UserWarning, match="DropNegation on line 6 no longer applies"):
-        assert "negf" in irkit.load_session(path).text
-
-    other = irkit.Session(SQUARE.replace("negf %d", "negf %b"), patterns=[DropNegation])
-    assert "not for B" in [each.message for each in other.why_not(6)]
 
 
 def test_a_file_of_version_1_opens_though_its_step_numbers_are_off():

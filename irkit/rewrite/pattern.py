@@ -41,8 +41,7 @@ class Pattern(ABC, Generic[Plan]):
 
     @cached_property
     def rule(self) -> Rule:
-        summary = (type(self).__doc__ or "").strip().partition("\n\n")[0]
-        return Rule(type(self).__name__, " ".join(summary.split()), self.mirrors)
+        return Rule.of_class(type(self), self.mirrors)
 
 
 AnyPattern = Pattern[Any]
@@ -55,6 +54,11 @@ class Rule:
     name: str
     summary: str
     mirrors: str
+
+    @classmethod
+    def of_class(cls, kind: type, mirrors: str = "") -> Rule:
+        summary = (kind.__doc__ or "").strip().partition("\n\n")[0]
+        return cls(kind.__name__, " ".join(summary.split()), mirrors)
 
 
 @dataclass(slots=True)

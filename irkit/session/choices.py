@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place
 from irkit.ir.core import Operation
-from irkit.rewrite.pattern import AnyPattern, Pattern
+from irkit.session.patterns import Guarded, Pattern
 
 
 class Address(NamedTuple):
@@ -82,12 +83,20 @@ class Declined:
         )
 
 
-def own_pattern(given: AnyPattern | type[AnyPattern]) -> AnyPattern:
-    """An instance of a pattern that a user has written, as a class or as an instance."""
-    pattern = given() if isinstance(given, type) and issubclass(given, Pattern) else given
-    if not isinstance(pattern, Pattern):
-        raise IrkitError(f"expected a pattern, not {given!r:.80}")
-    if not isinstance(getattr(pattern, "roots", None), tuple | list):
-        help = 'give it a tuple of op names, such as `roots = ("arith.addf",)`'
-        raise IrkitError(f"{pattern.rule.name} does not say which ops it matches", help=help)
-    return pattern
+def own_pattern(given: object) -> Guarded:
+    """A pattern that a user has written, as a class or as an instance, ready for the drivers."""
+    if isinstance(given, Guarded):
+        return given
+    if isinstance(given, Pattern) or (isinstance(given, type) and issubclass(given, Pattern)):
+        return Guarded(given)
+    raise IrkitError(f"expected a pattern, not {given!r:.80}", help="subclass irkit.Pattern")
+
+
+def own_patterns(given: object) -> list[Guarded]:
+    """One pattern or several. A step is known by its pattern's name, so the names must differ."""
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    patterns = list(map(own_pattern, several))
+    names = [pattern.rule.name for pattern in patterns]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise IrkitError(f"two patterns are called {twice[0]}", help="give each a class of its own")
+    return patterns

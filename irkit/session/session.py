@@ -15,16 +15,16 @@ from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.ir.structure import definer_of
 from irkit.ir.written import IMPLICIT
-from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.trace import Step, Trace
 from irkit.session import saved
-from irkit.session.choices import Address, Candidate, Choice, Declined, own_pattern
+from irkit.session.choices import Address, Candidate, Choice, Declined, own_patterns
+from irkit.session.patterns import Guarded, Pattern
 from irkit.session.plan import Plan
 from irkit.session.why_not import why_not
 from irkit.syntax.module import Halfway, Module
 from irkit.targets.common.dataflow import find_value
 
-Patterns = Iterable[AnyPattern | type[AnyPattern]]
+Patterns = Iterable[Pattern | type[Pattern] | Guarded]
 
 
 class _State(NamedTuple):
@@ -48,7 +48,7 @@ class Session:
     ) -> None:
         self.target = target
         self.fold_ext = fold_ext
-        self._patterns = list(map(own_pattern, patterns))
+        self._patterns = own_patterns(patterns)
         self.plan = Plan(module, target, fold_ext, self._patterns, ())
         self.original = self.trace.asked.module
         self._position = 0
