@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import pkgutil
 from typing import TYPE_CHECKING
 
 from irkit import examples
 from irkit.api import check, explain, fix, load, load_log, lower, parse, run, slice_of, tiles
 from irkit.diagnostics.errors import IrkitError
-from irkit.session.patterns import Pattern
-from irkit.session.session import Session, load_session
 from irkit.syntax.module import Module
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
+
+    from irkit.session.patterns import Pattern
+    from irkit.session.session import Session, load_session
 
 __all__ = [
     "IrkitError",
@@ -32,6 +34,25 @@ __all__ = [
     "slice_of",
     "tiles",
 ]
+
+
+# The command line never needs these, and starts sooner without them.
+_ON_DEMAND = {
+    "Pattern": "irkit.session.patterns",
+    "Session": "irkit.session.session",
+    "load_session": "irkit.session.session",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _ON_DEMAND:
+            raise AttributeError(f"module 'irkit' has no attribute {name!r}")
+        return pkgutil.resolve_name(f"{_ON_DEMAND[name]}:{name}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:

@@ -1,4 +1,4 @@
-"""The public functions, and the registration of dialects and targets."""
+"""The public functions. Each imports what only it needs, so that `explain` starts quickly."""
 
 from __future__ import annotations
 
@@ -12,33 +12,28 @@ from irkit import dialects
 from irkit.diagnostics.display import Asked
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import listed
-from irkit.execute.records import Check
 from irkit.ir.structure import definer_of
-from irkit.repair.records import Repaired
 from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import History, Trace
 from irkit.syntax.module import Halfway, HoldsModule, Module
 from irkit.syntax.text import looks_like_path, read_file, source_of
-from irkit.targets import amdgpu, mma, nvgpu, sme
+from irkit.targets import TARGETS
 from irkit.targets.common.dataflow import find_value, slice_from
-from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
 from irkit.targets.common.target import FromLog, Options, Target
-from irkit.toolchain.opinion import second_opinion
 
 if TYPE_CHECKING:
     from irkit.dumps.log import Log
+    from irkit.execute.records import Check
+    from irkit.repair.records import Repaired
     from irkit.syntax.passlog import Store
+    from irkit.targets.common.layouts import Tiles
 
 dialects.register()
 
 Input = Module | str | HoldsModule
-TARGETS = {
-    target.name: target for target in (mma.TARGET, nvgpu.TARGET, *sme.TARGETS, *amdgpu.TARGETS)
-}
-BACKENDS = tuple(dict.fromkeys(name for target in TARGETS.values() for name in target.backends))
 DIRECTIONS = ("backward", "forward", "both", "chain")
 
 
@@ -92,6 +87,8 @@ def explain(
     if isinstance(source := module.source, FromLog):
         report = replace(report, past=source.past(report, options))
     if verify or mlir_opt is not None:
+        from irkit.toolchain.opinion import second_opinion
+
         if not isinstance(mlir_opt, str | os.PathLike | None):
             raise IrkitError(f"mlir_opt is the path of a program, not {mlir_opt!r:.80}")
         path = None if mlir_opt is None else os.fsdecode(mlir_opt)
@@ -237,6 +234,8 @@ def check(
 
 
 def _survey(module: Module, name: str, fold_ext: bool) -> Tiles:
+    from irkit.targets.common.layouts import Tiles
+
     target = _target(name)
     report, edit = target.run(module.root, _options(name, fold_ext, None))
     return Tiles(report.input, name, report.verdict, target.survey(module.root, report, edit), 1)

@@ -54,6 +54,14 @@ PAST_A_LIMIT = {
         "4,096 tiles",
     ),
     "pictures": ("tiles", TILES.replace(" T", " vector<[4096]x[4096]xf32>"), "4,096 tiles"),
+    "memory": (
+        "check",
+        kernel(
+            "%m = memref.alloc() : memref<99999x99999xf32>\n%x = memref.load %m[%i, %i] : memref<99999x99999xf32>\nreturn %x : f32",
+            results=" -> f32",
+        ),
+        "execution budget of 1,024 MiB",
+    ),
 }
 
 
@@ -66,7 +74,9 @@ def test_a_limit_is_refused_by_name(tmp_path, name):
     assert words in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize(("verb", "words"), [("opt", "64 MiB"), ("explain", "64 MiB")])
+@pytest.mark.parametrize(
+    ("verb", "words"), [("opt", "64 MiB"), ("explain", "64 MiB"), ("log", "1 GiB")]
+)
 def test_a_huge_file_is_refused_without_being_read(tmp_path, verb, words):
     with (tmp_path / "k.mlir").open("wb") as file:
         file.write(

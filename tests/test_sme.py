@@ -8,10 +8,10 @@ import re
 import pytest
 
 import irkit
-from irkit.api import TARGETS
 from irkit.rewrite.one_to_n import apply_all, attempt_all
 from irkit.rewrite.rewriter import Rewriter
 from irkit.syntax.printer import print_root
+from irkit.targets import TARGETS
 from irkit.targets.common.target import Options
 from irkit.targets.sme import codes, rules, run
 from irkit.targets.sme.emit import Emitter

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import irkit
-from irkit.api import TARGETS
 from irkit.ir.structure import values_of
 from irkit.rewrite.diff import unified_diff
 from irkit.syntax.printer import print_root
+from irkit.targets import TARGETS
 from irkit.targets.common.target import Options
 from tests.support import oracle, programs
 from tests.support.inputs import CASES, MATMUL, kernel

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import json
+import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from irkit import api
-from irkit.cli.fix import fix
-from irkit.cli.lab import lab
-from irkit.cli.opt import opt
 from irkit.cli.options import (
     backend_option,
     fold_option,
@@ -25,18 +23,30 @@ from irkit.cli.options import (
 )
 from irkit.cli.terminal import BAD_INPUT, GOOD, STATUS_OF_AGREEMENT, Terminal, status_of
 from irkit.diagnostics.errors import IrkitError
-from irkit.execute.records import Check
-from irkit.render.tiles.pictures import tiles_svg
-from irkit.render.views import as_page
 from irkit.rewrite.trace import Trace
 from irkit.syntax.module import Module
-from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
 
-R = TypeVar("R", Report, Trace, Slice, Tiles, Check)
+if TYPE_CHECKING:
+    from irkit.execute.records import Check
+    from irkit.targets.common.layouts import Tiles
+
+R = TypeVar("R", Report, Trace, Slice, "Tiles", "Check")
+
+
+# Each is in the module of its name, which is imported only if the verb is used.
+_OWN_MODULES = ("fix", "lab", "opt")
 
 
 class _Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *_OWN_MODULES})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _OWN_MODULES:
+            self.add_command(pkgutil.resolve_name(f"irkit.cli.{cmd_name}:{cmd_name}"))
+        return super().get_command(ctx, cmd_name)
+
     def invoke(self, ctx: click.Context) -> Any:
         terminal = ctx.ensure_object(Terminal)
         try:
@@ -118,8 +128,11 @@ def _deliver(
     results: Iterable[R | IrkitError],
     html: str | None,
     show: Callable[[R], None],
+    judges: bool = True,
 ) -> int:
     if html:  # first, so that a closed pipe does not cost the page
+        from irkit.render.views import as_page
+
         results = list(results)
         terminal.write(html, as_page(results))
     status = GOOD
@@ -129,7 +142,7 @@ def _deliver(
             status = BAD_INPUT
         else:
             show(result)
-            if isinstance(result, Report | Trace | Check):
+            if judges and not isinstance(result, Slice):
                 status = max(status, status_of(result.verdict))
             if isinstance(result, Report) and result.verification:
                 status = max(status, STATUS_OF_AGREEMENT[result.verification.agrees])
@@ -257,6 +270,9 @@ def tiles(
     svg: str | None,
 ) -> int:
     """Show where each value lies: in SME tiles and ZA, in lanes, or in fragments."""
+    from irkit.render.tiles.pictures import tiles_svg
+    from irkit.targets.common.layouts import Tiles
+
     work = partial(api.tiles, vscale=vscale, target=target, fold_ext=fold_ext)
     results = list(_each(terminal, [file], work))
     found = [each for each in results if isinstance(each, Tiles)]
@@ -268,7 +284,7 @@ def tiles(
             results[number] = each.at(vscale, own)
     if svg and found:
         terminal.write(svg, tiles_svg(each for each in results if isinstance(each, Tiles)))
-    return _deliver(terminal, results, html, terminal.show)
+    return _deliver(terminal, results, html, terminal.show, judges=False)
 
 
 @cli.command("log")
@@ -303,7 +319,7 @@ def log_command(
     log = terminal.log(file).filter(name, function=function, changed=changed)
     log = replace(log, target=target, shows_verdicts=verdicts)
     if html:
-        terminal.write(html, as_page([log]))
+        terminal.write(html, log.to_html())
     if as_json:
         for row in log.rows():
             terminal.print(json.dumps(row) + "\n")
@@ -334,8 +350,3 @@ def check(
         raise click.UsageError("only one of FILE and AFTER can be standard input.")
     before, changed = (Module.parse(terminal.read(name)) for name in (file, after))
     return _deliver(terminal, [api.check(before, changed, **options)], html, terminal.show)
-
-
-cli.add_command(fix)
-cli.add_command(lab)
-cli.add_command(opt)

@@ -34,8 +34,14 @@ class _Opt(click.Command):
 def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Pass]) -> int:
     """Run passes as mlir-opt does, and print the IR.
 
-    PASS-FLAGS are mlir-opt's, such as --convert-vector-to-gpu or --arm-sme-vector-legalization,
-    with one dash or two, or --pass-pipeline.
+    \b
+    PASS-FLAGS take one dash or two and run in order, or come as a --pass-pipeline:
+      --convert-vector-to-gpu
+      --convert-vector-to-gpu=use-nvgpu=true
+      --test-fold-arith-extf-into-vector-contract-patterns
+      --arm-sme-vector-legalization
+      --amdgpu-maskedload-to-load
+      --amdgpu-transfer-read-to-load (a proposal that mlir-opt 22.1 does not have)
     """
     status = GOOD
     texts: list[str] = []

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from irkit import api
+from irkit.targets import BACKENDS, TARGETS
 
 C = TypeVar("C", bound=Callable[..., Any])
 
@@ -17,7 +17,7 @@ notes_option = click.option(
 
 
 def target_option_for(default: str) -> Callable[[C], C]:
-    names = click.Choice(list(api.TARGETS))
+    names = click.Choice(list(TARGETS))
     return click.option(
         "--target", type=names, default=default, show_default=True, help="The lowering."
     )
@@ -29,6 +29,6 @@ fold_option = click.option(
 )
 backend_option = click.option(
     "--backend",
-    type=click.Choice(api.BACKENDS),
+    type=click.Choice(BACKENDS),
     help="Fail unless the result also gets through this later lowering.",
 )

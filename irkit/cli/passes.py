@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import click
 
-from irkit.api import TARGETS
+from irkit.targets import TARGETS
 from irkit.targets.common.target import Convert
 
 _PIPE_HELP = "pipe the output into mlir-opt for anything else"
@@ -22,18 +22,21 @@ class Pass(NamedTuple):
     anchors: tuple[str, ...] = ()  # the nested ops that it runs on, outermost first
 
 
+def _find(flag: str) -> Convert | None:
+    return next((each.passes[flag] for each in TARGETS.values() if flag in each.passes), None)
+
+
 def _pass(name: str, options: str) -> Convert:
-    passes = {flag: run for target in TARGETS.values() for flag, run in target.passes.items()}
     given = options.strip().removeprefix("{").removesuffix("}").strip()
     switch = _SWITCH.fullmatch(given)
     flag = f"{name}={switch[1]}=true" if switch else f"{name}={given}" if given else name
-    if switch and flag in passes and (switch[2] or "").lower() in ("false", "0"):
+    if switch and (switch[2] or "").lower() in ("false", "0") and _find(flag):
         flag = name
-    if flag not in passes:
-        known = ", ".join(f"--{flag}" for flag in passes)
-        wanted = f"--{name}={options}" if options else f"--{name}"
-        raise click.UsageError(f"irkit opt does not know {wanted}. It runs {known}; {_PIPE_HELP}.")
-    return passes[flag]
+    if convert := _find(flag):
+        return convert
+    known = ", ".join(f"--{flag}" for target in TARGETS.values() for flag in target.passes)
+    wanted = f"--{name}={options}" if options else f"--{name}"
+    raise click.UsageError(f"irkit opt does not know {wanted}. It runs {known}; {_PIPE_HELP}.")
 
 
 def _pipeline(text: str) -> Iterator[Pass]:

@@ -14,16 +14,17 @@ from irkit import api
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import SOUND_VERDICTS
 from irkit.diagnostics.places import Source
-from irkit.render.repairs import repaired_parts
-from irkit.render.views import Record, text_parts
-from irkit.repair.records import Repaired
+from irkit.render.text import report_text
 from irkit.syntax import text as texts
 from irkit.syntax.module import Module
 from irkit.syntax.parser import parse_chunks
 from irkit.syntax.writing import write_file
+from irkit.targets.common.records import Report
 
 if TYPE_CHECKING:
     from irkit.dumps.log import Dump, Log
+    from irkit.render.views import Record
+    from irkit.repair.records import Repaired
 
 _DUMP = re.compile(r"(.+)@(-?[0-9]{1,9})")
 GOOD, FOUND_FAULT, BAD_INPUT = 0, 1, 2
@@ -111,12 +112,14 @@ class Terminal:
             yield error
 
     def show(self, record: Record) -> None:
-        for part in text_parts(record):
+        for part in [report_text(record)] if isinstance(record, Report) else _parts(record):
             self.print(f"{self._separator}{part}\n")
             self._separator = "\n"
 
     def deliver(self, repaired: Repaired, name: str, text: str, with_diffs: bool) -> None:
         """The kernel is the output, so the report goes to stderr."""
+        from irkit.render.repairs import repaired_parts
+
         self.write(name, text)
         self.complain("\n\n".join(repaired_parts(repaired, with_diffs)))
 
@@ -132,6 +135,12 @@ class Terminal:
             click.echo(text.encode(errors="replace"), nl=False)
         else:
             write_file(name, text)
+
+
+def _parts(record: Record) -> Iterator[str]:
+    from irkit.render.views import text_parts  # it knows every record, so `explain` goes round it
+
+    return text_parts(record)
 
 
 def _encodable(text: str, stream: object) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from click import style
 
@@ -19,8 +20,10 @@ from irkit.render.summary import (
     short,
     split_asides,
 )
-from irkit.rewrite.trace import Step, Trace
 from irkit.targets.common.records import Arrival, Chain, Report, Slice, Verification
+
+if TYPE_CHECKING:
+    from irkit.rewrite.trace import Step, Trace
 
 _COLOURS = {
     "blocker": "yellow",

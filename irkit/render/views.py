@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
     from irkit.render.dumps import DumpRecord
 
-Record: TypeAlias = "Module | Report | Chain | Slice | Trace | Step | Tiles | Layout | Check | Repaired | DumpRecord"
+Record: TypeAlias = "Module | Report | Chain | Slice | Trace | Step | Tiles | Layout | _Later"
+_Later: TypeAlias = "Check | Repaired | DumpRecord"
 
 
 def text_parts(record: Record) -> Iterator[str]:

@@ -7,18 +7,16 @@ from irkit.targets.amdgpu.survey import survey
 from irkit.targets.amdgpu.trials import trials
 from irkit.targets.common.target import Target
 
-TARGETS = (
-    Target(
-        "amdgpu",
-        partial(run_passes, (READS, MASKED_LOADS)),
-        {
-            "amdgpu-transfer-read-to-load": partial(run_passes, (READS,)),
-            "amdgpu-maskedload-to-load": partial(run_passes, (MASKED_LOADS,)),
-        },
-        is_candidate,
-        survey,
-        logged_as="loadtoload",
-        key_ops=("vector.maskedload", "vector.transfer_read"),
-        trials=trials,
-    ),
+TARGET = Target(
+    "amdgpu",
+    partial(run_passes, (READS, MASKED_LOADS)),
+    {
+        "amdgpu-transfer-read-to-load": partial(run_passes, (READS,)),
+        "amdgpu-maskedload-to-load": partial(run_passes, (MASKED_LOADS,)),
+    },
+    is_candidate,
+    survey,
+    logged_as="loadtoload",
+    key_ops=("vector.maskedload", "vector.transfer_read"),
+    trials=trials,
 )

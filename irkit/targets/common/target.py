@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
-from irkit.targets.common.layouts import Survey
 from irkit.targets.common.records import Past, Report
+
+if TYPE_CHECKING:
+    from irkit.targets.common.layouts import Survey
 
 
 class Options(NamedTuple):

@@ -4,15 +4,13 @@ from irkit.targets.common.target import Target
 from irkit.targets.sme.run import is_candidate, run_pass
 from irkit.targets.sme.survey import survey
 
-TARGETS = (
-    Target(
-        "sme",
-        run_pass,
-        {"arm-sme-vector-legalization": run_pass},
-        is_candidate,
-        survey,
-        logged_as="vectorlegalization",
-        key_ops=("vector.outerproduct",),
-        backends=("arm-sme",),
-    ),
+TARGET = Target(
+    "sme",
+    run_pass,
+    {"arm-sme-vector-legalization": run_pass},
+    is_candidate,
+    survey,
+    logged_as="vectorlegalization",
+    key_ops=("vector.outerproduct",),
+    backends=("arm-sme",),
 )
