@@ -6,7 +6,20 @@ import pkgutil
 from typing import TYPE_CHECKING
 
 from irkit import examples
-from irkit.api import check, explain, fix, load, load_log, lower, parse, run, slice_of, tiles
+from irkit.api import (
+    check,
+    diff,
+    explain,
+    extract,
+    fix,
+    load,
+    load_log,
+    lower,
+    parse,
+    run,
+    slice_of,
+    tiles,
+)
 from irkit.diagnostics.errors import IrkitError
 from irkit.syntax.module import Module
 
@@ -22,8 +35,10 @@ __all__ = [
     "Pattern",
     "Session",
     "check",
+    "diff",
     "examples",
     "explain",
+    "extract",
     "fix",
     "load",
     "load_log",

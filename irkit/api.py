@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from irkit import dialects
 from irkit.diagnostics.display import Asked
 from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.findings import VERDICTS
 from irkit.diagnostics.words import listed
 from irkit.ir.structure import definer_of
 from irkit.rewrite.cleanup import clean_up
@@ -21,12 +22,14 @@ from irkit.syntax.module import Halfway, HoldsModule, Module
 from irkit.syntax.text import looks_like_path, read_file, source_of
 from irkit.targets import TARGETS
 from irkit.targets.common.dataflow import find_value, slice_from
-from irkit.targets.common.records import Report, Slice
+from irkit.targets.common.records import Chain, Report, Slice
 from irkit.targets.common.target import FromLog, Options, Target
 
 if TYPE_CHECKING:
+    from irkit.dumps.diff import Diff
     from irkit.dumps.log import Log
     from irkit.execute.records import Check
+    from irkit.ir.core import Value
     from irkit.repair.records import Repaired
     from irkit.syntax.passlog import Store
     from irkit.targets.common.layouts import Tiles
@@ -164,14 +167,64 @@ def slice_of(
     start = find_value(module.root, str(value), function, line)
     if direction != "chain":
         return slice_from(start, direction)
+    return _chain_of(start, explain(module, target)).slice
+
+
+def _chain_of(start: Value, report: Report) -> Chain:
     place = definer_of(start).place
-    chains = explain(module, target).chains
+    chains, target = report.chains, report.target
     rooted = (chain for chain in chains if place in chain.roots)
     holding = (chain for chain in chains if any(member.place == place for member in chain.slice))
     if chain := next(rooted, None) or next(holding, None):
-        return chain.slice
+        return chain
     help = "a chain starts from a vector.contract or an elementwise op whose result is used"
     raise IrkitError(f"{start} is in no chain of target {target}", place, help)
+
+
+def extract(
+    module: Input,
+    value: str | None = None,
+    *,
+    function: str | None = None,
+    line: int | None = None,
+    target: str = "mma",
+) -> Module:
+    """The chain that holds `value`, or else the worst one, as a function of its own.
+
+    It has the chain's verdict and codes, and a plain mlir-opt accepts it.
+    """
+    module = _module(module, target)
+    report = explain(module, target)
+    if value is not None:
+        start = find_value(module.root, str(value), function, line)
+        return cut_out(module, report, _chain_of(start, report))
+    name = (function or "").removeprefix("@")
+    chains = [
+        chain
+        for chain in report.chains
+        if name in ("", chain.function)
+        and (line is None or any(m.line == line for m in chain.slice))
+    ]
+    if not chains:
+        where = f" in a function @{name}" * bool(name) + f" on line {line}" * (line is not None)
+        raise IrkitError(f"{module.source.name} has no chain of target {target}{where}")
+    return cut_out(module, report, max(chains, key=lambda chain: VERDICTS.index(chain.verdict)))
+
+
+def cut_out(module: Module, report: Report, chain: Chain) -> Module:
+    from irkit.dumps import extract
+
+    target = report.target
+    trials, first = TARGETS[target].trials, next(iter(TARGETS[target].passes))
+    flag = trials(module.root)[0].flags[0] if trials else f"--{first}"
+    return extract.extract(module, report, chain, flag, lambda cut: explain(cut, target))
+
+
+def diff(before: Input, after: Input) -> Diff:
+    """How two modules or dumps differ, apart from value names, aliases, locations and layout."""
+    from irkit.dumps.diff import compare
+
+    return compare(_module(before), _module(after))
 
 
 def tiles(

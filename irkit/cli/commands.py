@@ -21,7 +21,14 @@ from irkit.cli.options import (
     target_option,
     target_option_for,
 )
-from irkit.cli.terminal import BAD_INPUT, GOOD, STATUS_OF_AGREEMENT, Terminal, status_of
+from irkit.cli.terminal import (
+    BAD_INPUT,
+    FOUND_FAULT,
+    GOOD,
+    STATUS_OF_AGREEMENT,
+    Terminal,
+    status_of,
+)
 from irkit.diagnostics.errors import IrkitError
 from irkit.rewrite.trace import Trace
 from irkit.syntax.module import Module
@@ -203,6 +210,9 @@ def steps(terminal: Terminal, file: str, target: str, fold_ext: bool, html: str 
 @click.option("--direction", type=click.Choice(api.DIRECTIONS), help="Default: backward.")
 @click.option("--function", metavar="NAME", help="The function that VALUE is in.")
 @click.option("--line", type=int, help="The line that defines VALUE.")
+@click.option(
+    "--extract", is_flag=True, help="Print the chain of VALUE, or the worst, as a function."
+)
 @target_option
 @_html
 @click.pass_obj
@@ -213,10 +223,20 @@ def slice_command(
     direction: str | None,
     function: str | None,
     line: int | None,
+    extract: bool,
     target: str,
     html: str | None,
 ) -> int:
     """List the ops around VALUE, such as %d. Without VALUE, list every chain of the pass."""
+    if extract:
+        if direction not in (None, "chain"):
+            raise click.UsageError("--extract takes a whole chain, and no other --direction.")
+        module = Module.parse(terminal.read(file))
+        cut = api.extract(module, value, function=function, line=line, target=target)
+        if html:
+            terminal.write(html, cut.to_html())
+        terminal.write("-", str(cut))
+        return GOOD
     if not value and (direction not in (None, "chain") or line is not None):
         raise click.UsageError("--direction and --line need a VALUE.")
     module = Module.parse(terminal.read(file))  # all chunks at once: VALUE may be in any
@@ -285,6 +305,22 @@ def tiles(
     if svg and found:
         terminal.write(svg, tiles_svg(each for each in results if isinstance(each, Tiles)))
     return _deliver(terminal, results, html, terminal.show, judges=False)
+
+
+@cli.command()
+@click.argument("before")
+@click.argument("after")
+@_html
+@click.pass_obj
+def diff(terminal: Terminal, before: str, after: str, html: str | None) -> int:
+    """Compare two files, or dumps such as passes.log@3, without the noise of renumbered values."""
+    if before == after == "-":
+        raise click.UsageError("only one of the two can be standard input.")
+    found = api.diff(*(Module.parse(terminal.read(name)) for name in (before, after)))
+    if html:
+        terminal.write(html, found.to_html())
+    terminal.show(found)
+    return GOOD if found.equal else FOUND_FAULT
 
 
 @cli.command("log")

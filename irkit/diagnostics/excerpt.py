@@ -19,6 +19,8 @@ class Excerpt(NamedTuple):
 
 def printable(text: str) -> str:
     """`text` without the control characters that a terminal would obey."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 

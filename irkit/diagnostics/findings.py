@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from irkit.diagnostics.codes import Code, Kind
+from irkit.diagnostics.origins import Origin
 from irkit.diagnostics.places import Place
 
 SOUND_VERDICTS = ("nothing-to-convert", "converts")
@@ -124,6 +125,11 @@ class Finding:
         return self.place.column
 
     @property
+    def origin(self) -> Origin | None:
+        """The file, line and column that the op's `loc(...)` names."""
+        return self.place.source.origins.at(self.place.offset)
+
+    @property
     def path(self) -> tuple[Place, ...]:
         """The ops that tie this one to a root, root first. Empty outside any chain."""
         path = self._find_path()
@@ -136,6 +142,7 @@ class Finding:
             "op": self.op,
             "line": self.line,
             "column": self.column,
+            **({"origin": origin._asdict()} if (origin := self.origin) else {}),
             "message": self.message,
             "help": self.help,
             "path": [{"op": place.op, "line": place.line} for place in self.path],

@@ -7,6 +7,8 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
+from irkit.diagnostics.origins import Origins
+
 
 class Source:
     """A named text. Columns count from 1, and so do lines, unless it is a part of a file."""
@@ -15,6 +17,7 @@ class Source:
         self.text = text
         self.name = name
         self.first_line = first_line
+        self.origins = Origins(text)
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -43,6 +43,7 @@ class _DumpSource(Source):
     def __init__(self, text: str, dump: Dump) -> None:
         super().__init__(text, dump.file, dump.line + 1)
         self._dump = dump
+        self.label = dump.label
 
     def past(self, report: Report, options: Options) -> Past:
         dump, shared = self._dump, self._dump._shared

@@ -46,11 +46,11 @@ def ops_frame(module: Module) -> DataFrame:
 
 def findings_frame(findings: Iterable[Finding]) -> DataFrame:
     return _frame(
-        "kind code op line column message help path backend command ahead",
+        "kind code op line column message help path backend command ahead origin",
         (
             (
                 *(f.kind, f.code, f.op, f.line, f.column, f.message, f.help, path_text(f.path)),
-                *(f.backend or "", f.command or "", f.ahead),
+                *(f.backend or "", f.command or "", f.ahead, str(f.origin or "")),
             )
             for f in findings
         ),

@@ -101,6 +101,8 @@ def _finding(finding: Finding, since: Arrival | None) -> str:
         + (tag("div", "lies ahead", SMALL) if finding.ahead else "")
     )
     asides = [f"Line {place.line}: {label}" for place, label in finding.related]
+    if origin := finding.origin:
+        asides.append(f"In your source: {origin}")
     if len(path := finding.path) > 1:
         asides.append(f"Path from the root: {path_text(path)}")
     if since:

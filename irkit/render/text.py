@@ -72,6 +72,7 @@ def finding_text(finding: Finding, since: Arrival | None = None) -> str:
     lines.append(bar)
     path = finding.path
     footers = {
+        "origin": str(finding.origin or ""),
         "path": path_text(path) if len(path) > 1 else "",
         "since": since.text if since else "",
         "help": finding.help,

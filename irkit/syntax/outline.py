@@ -23,7 +23,8 @@ _OPENER = re.compile(
 # The generic form has this on an op's first line or on its last.
 _SYMBOL_NAME = re.compile(rf"\bsym_name = ({STRING})")
 _DEFINITION = re.compile(r"([#!][\w$-]+) = (?!loc\()(.*)")
-_ALIAS = re.compile(r"[#!][A-Za-z_][\w$-]*+(?![.<])")
+# One for each sigil, since a search is far quicker for a pattern that starts with a literal.
+_ALIASES = [re.compile(rf"{sigil}[A-Za-z_][\w$-]*+(?![.<])") for sigil in "#!"]
 _VALUE = re.compile(r"%\w+")
 
 
@@ -117,9 +118,9 @@ class _Outliner:
         return len(self._open) < limits.NESTING
 
     def _expanded(self, text: str) -> str:
-        if not self._aliases:
-            return text
-        return _ALIAS.sub(lambda use: self._aliases.get(use[0], use[0]), text)
+        for alias in _ALIASES if self._aliases else ():
+            text = alias.sub(lambda use: self._aliases.get(use[0], use[0]), text)
+        return text
 
     def _add(self, text: str) -> str:
         top = self._open[-1]

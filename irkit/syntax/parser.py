@@ -187,6 +187,8 @@ class _Parser:
         op = Operation(item.name, (), form.results, form.attrs)
         op.definition = op.definition if typed else None
         op.place, op.spelling, op.debug_location = place, spelling, debug_location
+        if debug_location:
+            self._source.origins.written[place.offset] = debug_location
         block.link(op)
         self._set_operands(op, form, text)
         if item.regions or (op.definition and op.definition.regions):
@@ -259,7 +261,9 @@ class _Parser:
             if custom or number in form.arguments:
                 region.blocks = (Block(region),)
                 arguments = form.arguments.get(number, [])
-                self._add_arguments(region.blocks[0], arguments, text, form.guessed)
+                is_labelled = span.items and span.items[0].kind == "label"
+                if not is_labelled or any(argument.slot for argument in arguments):
+                    self._add_arguments(region.blocks[0], arguments, text, form.guessed)
             self._fill(region, span)
             if custom and SYNTAXES[op.name].implicit_terminator:
                 _ensure_terminator(op, region.blocks[-1])

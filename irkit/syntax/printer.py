@@ -81,7 +81,7 @@ def _generic(op: Operation) -> Spelling:
     return (*pieces, ")" if op.regions else "", f"{attrs} : {type}")
 
 
-def _spelling(op: Operation) -> tuple[Spelling, _Style]:
+def spelling_of(op: Operation) -> tuple[Spelling, _Style]:
     if op.spelling:
         return op.spelling, "written"
     syntax = SYNTAXES.get(op.name)
@@ -93,7 +93,7 @@ def _spelling(op: Operation) -> tuple[Spelling, _Style]:
     return (op.name, *syntax.prints(op), *location), "custom"
 
 
-def _goes_without_saying(op: Operation) -> bool:
+def goes_without_saying(op: Operation) -> bool:
     assert op.parent
     forwards = SYNTAXES[op.parent.name].implicit_terminator == "forwarding"
     return op.operands == (op.previous.results if op.previous and forwards else ())
@@ -116,7 +116,7 @@ class _Printer:
         write = self.pieces.append
         self._open(op.margin)
         write(results_text(op) if op.margin.results is None else op.margin.results)
-        spelling, style = _spelling(op)
+        spelling, style = spelling_of(op)
         for piece in spelling:
             if isinstance(piece, str):
                 write(piece)
@@ -143,7 +143,7 @@ class _Printer:
                 self.pieces.append(block.header or _header(block))
                 self._write_blank(block.margin.after)
             for op in block:
-                if op.spelling == IMPLICIT and style != "generic" and _goes_without_saying(op):
+                if op.spelling == IMPLICIT and style != "generic" and goes_without_saying(op):
                     continue
                 if op not in self._printed:
                     self._printed[op] = _Printer(self._printed).op(op)

@@ -30,6 +30,8 @@ _HEAD = re.compile(
 )
 _ALIAS = re.compile(rf"[#!]{NAME}(?=\s*=)")
 _LABEL = re.compile(rf"\^{NAME}\s*")
+# An unknown op may hold `"name"(%x : type)`; a generic op has no types in its parentheses.
+_GENERIC_START = re.compile(rf"{STRING}\s*\([^:()]*\)\s*[:\[<({{]")
 _COLON = re.compile(r"\s*:")
 _INSIDE = rf'[^<>(){{}}\[\]"/\n-]++|->?+|{STRING}'
 _GROUP = reduce(lambda inner, _: rf"[<(\[{{](?:{_INSIDE}|{inner})*+[>)\]}}]", range(6), "(?!)")
@@ -164,16 +166,24 @@ class Scanner:
         on_new_line = text.find("\n", current.end, at) >= 0
         if text[at] == "^":
             known = definition_of(current.name)
+            if not (end := self._label_end(at)) or known:
+                return bool(end)
             is_successor = previous == "," or not (previous or on_new_line)
-            return bool(self._label_end(at) and (known or not is_successor))
+            return not is_successor and (on_new_line or self._op_follows(end))
         head = _HEAD.match(text, at, self._end)
         if not head:
             return False
         results, name = head.groups()
         if results:
             return on_new_line or _names_op(name)
+        if name[0] == '"' and not (on_new_line or _GENERIC_START.match(text, at, self._end)):
+            return False
         # `constant` is also a keyword, and the op of that name always has a result.
         return previous not in _CONTINUES and _names_op(name) and name != "constant"
+
+    def _op_follows(self, position: int) -> bool:
+        head = _HEAD.match(self._text, self._skip(position), self._end)
+        return bool(head and (head[1] or _names_op(head[2])))
 
     def _lists_regions(self, item: Item, parenthesis: int) -> bool:
         first = self._skip(parenthesis + 1)

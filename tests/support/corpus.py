@@ -1,7 +1,10 @@
 """Holds irkit against mlir-opt on whole files, with a few runs of mlir-opt for all their chunks."""
 
 import re
+import subprocess
 
+import irkit
+from irkit import api
 from tests.support import oracle
 from tests.support.inputs import command
 
@@ -31,7 +34,7 @@ def accepted(chunks):
 
 def disagreements(chunks, flag):
     """Of chunks that mlir-opt accepts, those where `irkit opt` differs, with both results."""
-    theirs = outputs(chunks, flag)
+    theirs = outputs(chunks, flag, _NORMAL[2])  # some custom forms lose attributes
     runs = [command("opt", "-", flag, stdin=chunk) for chunk in chunks]
     normal = outputs([*(run.stdout for run in runs), *theirs], *_NORMAL)
     found = []
@@ -43,3 +46,36 @@ def disagreements(chunks, flag):
         if run.exit_code != (0 if judged else 1) or (judged and mine != wanted):
             found.append((chunk, run.stderr if run.exit_code else pair[0], judged and pair[1]))
     return found
+
+
+def _fate(verdict, findings):
+    return verdict, {f.code for f in findings if f.kind in ("blocker", "failure", "miscompile")}
+
+
+def extracts(text, target):
+    """Each chain cut out, after checking that it keeps its verdict and codes."""
+    module = irkit.parse(text)
+    report = irkit.explain(module, target)
+    for chain in report.chains:
+        cut = str(api.cut_out(module, report, chain))
+        there = irkit.explain(cut, target)
+        fates = [_fate(each.verdict, each.findings) for each in there.chains]
+        assert _fate(chain.verdict, chain.findings) in fates, cut
+        assert there.verdict in (chain.verdict, report.verdict), cut
+        yield cut
+
+
+def refused(cuts):
+    """mlir-opt's errors, with no unregistered dialect allowed unless a RUN line asks for it."""
+    errors = []
+    for allowed in (False, True):
+        own = [cut for cut in cuts if ("--allow-unregistered" in cut) == allowed]
+        arguments = [
+            oracle.executable(),
+            "--split-input-file",
+            *["--allow-unregistered-dialect"] * allowed,
+        ]
+        text = f"{_MARKER}\n".join(own)
+        done = subprocess.run(arguments, input=text, capture_output=True, text=True, timeout=120)
+        errors += [done.stderr] if done.returncode else []
+    return errors

@@ -9,7 +9,7 @@ from irkit.dialects.define import Violations
 from irkit.dialects.vector.ops import ADD, vector
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Array, Attributes, Dictionary, OpaqueAttribute, String, words_of
-from irkit.ir.base import Attribute
+from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Operation
 from irkit.ir.memo import once_per_object
 from irkit.ir.registry import Trait
@@ -41,7 +41,7 @@ def kind_of(contract: Operation) -> str:
     return "".join(words_of(contract.attrs["kind"])[-1:])
 
 
-def _complete(draft: Draft, trait: Attributes | Attribute) -> None:
+def _complete(draft: Draft, trait: Attributes | Attribute, _ignored: Type | None) -> None:
     if isinstance(trait, Attribute):
         if not isinstance(trait, Dictionary):
             raise draft.refuse("needs `{indexing_maps = ..., iterator_types = ...}` first")
@@ -101,10 +101,13 @@ def _check_iterators(
         yield "needs a reduction iterator that both operands use"
     if len(left | right) != len(iterators):
         yield "has an iterator that neither operand uses"
-    if result != (left | right) - summed:
+    free = (left | right) - summed
+    sizes = iteration_space(op)
+    is_lost = any(sizes[dim or 0] != {(1, False)} for dim in free - result)
+    if result - free or is_lost or (free and not result):
         yield "needs its accumulator to have just the iterators that are not reduced"
-    for dim, sizes in enumerate(iteration_space(op)):
-        if len(numbers := sorted({size for size, _ in sizes})) > 1:
+    for dim, given in enumerate(sizes):
+        if len(numbers := sorted({size for size, _ in given})) > 1:
             yield f"has operands that give iterator d{dim} different sizes: {commas(numbers)}"
 
 
@@ -120,7 +123,7 @@ def _print(op: Operation) -> tuple[str, ...]:
 vector.op(
     "contract",
     "lhs:vector rhs:vector acc -> result",
-    "contract $trait lhs rhs acc {} :lhs :rhs :acc,result",
+    "contract $trait lhs rhs acc {} :lhs :rhs $_ignored :acc,result",
     Trait.MASKABLE,
     attrs={"indexing_maps": Array, "iterator_types": Array},
     same="acc result",

@@ -53,6 +53,8 @@ class Trial(NamedTuple):
 class FromLog(Protocol):
     """A source that is a dump of a pass log."""
 
+    label: str
+
     def past(self, report: Report, options: Options) -> Past: ...
 
 
