@@ -143,7 +143,7 @@ def fix(
     """
     from irkit.repair import outcome  # not at the top, where it would slow every other command
 
-    options, run = _options(target, False, backend)._replace(foresees=False), _target(target).run
+    options, run = _options(target, False, backend), _target(target).run
     request = outcome.request_of(target, backend, warps, allow, only)
     return outcome.repair(_module(module), request, lambda each: run(each.root, options)[0])
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from irkit.repair import transfers
-from irkit.repair.gpu import direct, products, roles, staging, unroll
+from irkit.repair.gpu import direct, integers, products, roles, staging, unroll
 from irkit.repair.pattern import AnyRepair
+from irkit.repair.sme import accumulators, rows
+from irkit.repair.sme import transfers as tile_transfers
 
 _ALL: tuple[type[AnyRepair], ...] = (
     transfers.InBounds,
@@ -23,6 +25,7 @@ _ALL: tuple[type[AnyRepair], ...] = (
     products.UnmaskContract,
     products.MatrixOfVector,
     products.WidenBf16,
+    integers.SplitBytes,
     unroll.UnrollBatch,
     unroll.Retile,
     roles.Reread,
@@ -37,5 +40,13 @@ _ALL: tuple[type[AnyRepair], ...] = (
     staging.SplitEpilogue,
     staging.StageAround,
     staging.CarryInScratch,
+    tile_transfers.MergeMasks,
+    tile_transfers.BoundsToMask,
+    tile_transfers.TransposeInMap,
+    tile_transfers.GuardColumn,
+    accumulators.MakeScalable,
+    accumulators.Hoist,
+    rows.RowEpilogue,
+    tile_transfers.Pack,
 )
 REPAIRS = {repair.name: repair for repair in sorted(_ALL, key=lambda repair: repair.tier)}

@@ -67,7 +67,12 @@ class Editor(Rewriter):
         limit, anchor = outermost_in(entry, self.point), entry.first
         while anchor and anchor is not limit and _is_prologue(anchor):
             same = (anchor.name, anchor.operands, anchor.attrs) == (op.name, op.operands, op.attrs)
-            if same and anchor.result.type == op.result.type and anchor.result.name:
+            if (
+                same
+                and not op.is_a("memref.alloca")
+                and anchor.result.type == op.result.type
+                and anchor.result.name
+            ):
                 return anchor.result
             anchor = anchor.next
         assert anchor
@@ -320,7 +325,7 @@ class Editor(Rewriter):
 
 
 def _is_prologue(op: Operation) -> bool:
-    if op.is_a("affine.apply", "arith.muli"):
+    if op.is_a("affine.apply", "arith.muli", "memref.alloca"):
         return all(value.op and _is_prologue(value.op) for value in op.operands)
     return op.has(Trait.CONSTANT) or op.is_a(*_PROLOGUE)
 

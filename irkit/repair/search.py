@@ -27,6 +27,8 @@ from irkit.targets.common.records import Report
 Explain = Callable[[Module], Report]
 # One repair may be due this often at one op of the user's: its parts, its copies, its operands.
 _ROUNDS_AT_ONE_OP = 8
+# Notes that a repair answers, though the kernel is sound with them.
+_ADVICE = ("not-tile-multiple", "accumulator-in-memory")
 
 
 class Round(NamedTuple):
@@ -81,6 +83,7 @@ class Search:
         return [
             Unrepaired(finding, self.origin(finding.place), (*reasons, *spent))
             for finding, reasons in self._reasons.items()
+            if finding.kind != "note"
         ]
 
     def _is_spent(self) -> bool:
@@ -104,11 +107,13 @@ class Search:
         """Apply the repairs of the cheapest tier that has any. False if there is none."""
         edit = Editor(clone(self.module.root))
         at = _by_place(edit.root)
-        self._reasons = {finding: [] for finding in self.open_findings()}
+        advice = [f for f in self.report.findings if f.kind == "note" and f.code in _ADVICE]
+        self._reasons = {finding: [] for finding in (*self.open_findings(), *advice)}
         if self._is_spent():
             return False
         site = Site(self.request, edit, {}, self._slots, self.remarks)
-        sited = [(f, _outside_masks(at[f.place])) for f in self._reasons if f.place in at]
+        sited = [(finding, at[finding.place]) for finding in self._reasons if finding.place in at]
+        sited = [(f, op if f.kind == "note" else _outside_masks(op)) for f, op in sited]
         for finding, op in sited:
             site.codes.setdefault(op, []).append(finding.code)
         repairs = [kind(site) for kind in REPAIRS.values() if self.request.target in kind.targets]

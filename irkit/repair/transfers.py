@@ -23,6 +23,14 @@ def transfer_of(op: Operation) -> Transfer | None:
     return Transfer(op) if op.is_a(READ, WRITE) else None
 
 
+def why_not_addressable(transfer: Transfer) -> str:
+    """What keeps `memref.load` or `memref.store` from moving one element; "" if nothing does."""
+    type = transfer.base.type
+    if not isinstance(type, MemRefType):
+        return f"{transfer.base} is a tensor, which has no address; bufferize first"
+    return f"{transfer.base} holds vectors" * (type.element != transfer.vector.element)
+
+
 def readdress(
     edit: Editor,
     transfer: Transfer,
@@ -97,7 +105,7 @@ class Subview(Repair[list[int]]):
     targets = _EVERY_TARGET
     answers = (
         *("read-permutation", "write-permutation", "read-dynamic-stride", "write-dynamic-stride"),
-        *("ldmatrix-outer-dimension", "map-not-permutation"),
+        *("ldmatrix-outer-dimension", "map-not-permutation", "sme-op-not-lowered"),
     )
     tier = Tier.FREE
     needs = "The later of the two has stride 1; on a GPU the other has a static stride"

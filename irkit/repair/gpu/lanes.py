@@ -19,7 +19,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.effects import allocation_of
 from irkit.ir.folds import constant_of
 from irkit.ir.structure import definer_of
-from irkit.ir.types import I1, MemRefType, ScalarType, VectorType, element_of
+from irkit.ir.types import I1, VectorType, element_of
 from irkit.repair.bounds import fits
 from irkit.repair.coordinates import (
     Coordinates,
@@ -35,6 +35,7 @@ from irkit.repair.editor import Editor, scope_of
 from irkit.repair.gpu.scratch import LANES, WARP_SYNC, Scratch, Slot
 from irkit.repair.pattern import Site
 from irkit.repair.records import Cost
+from irkit.repair.transfers import why_not_addressable
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.targets.common.memory import Writers, ops_between
@@ -46,13 +47,9 @@ _BOXES = ("vector.create_mask", "vector.constant_mask")
 
 
 def why_not_per_lane(transfer: Transfer) -> str:
-    """What keeps a lane from addressing one element of a transfer; "" if nothing does."""
-    type = transfer.base.type
-    if not isinstance(type, MemRefType):
-        return f"{transfer.base} is a tensor, which has no address; bufferize first"
-    if not isinstance(type.element, ScalarType) or type.element != transfer.vector.element:
-        return f"{transfer.base} does not hold single elements of {transfer.vector}"
-    return f"{transfer.vector} has no fixed size" * bool(transfer.vector.scalable)
+    """What keeps the lanes from sharing the elements of a transfer; "" if nothing does."""
+    scalable = f"{transfer.vector} has no fixed size" * bool(transfer.vector.scalable)
+    return why_not_addressable(transfer) or scalable
 
 
 def has_fragments(op: Operation) -> bool:

@@ -139,12 +139,12 @@ class AddExtension(Repair[list[Operation]]):
             *factors, total = contract.operands
             with self.edit.at(contract):
                 wide = [
-                    _converted(self.edit, "arith.extsi", v, element_of(total.type)) for v in factors
+                    converted(self.edit, "arith.extsi", v, element_of(total.type)) for v in factors
                 ]
             with_operands(self.edit, contract, [*wide, total])
 
 
-def _converted(edit: Editor, name: str, value: Value, element: Type) -> Value:
+def converted(edit: Editor, name: str, value: Value, element: Type) -> Value:
     type = with_element(value.type, element)
     return emit(edit, name, [value], type, derived(value.name, str(element)))
 
@@ -208,7 +208,7 @@ class WidenBf16(Repair[list[Operation]]):
                     continue
                 name = derived(contract.result.name, "f32")
                 wide = edit.like(contract, operands, operands[2].type, name)
-                edit.supersede(contract.result, _converted(edit, "arith.truncf", wide, _BF16))
+                edit.supersede(contract.result, converted(edit, "arith.truncf", wide, _BF16))
                 edit.suspect(contract.result, *contract.operands)
 
     def _widened(self, value: Value) -> Value:
@@ -217,7 +217,7 @@ class WidenBf16(Repair[list[Operation]]):
         if (bits := splat_of(value)) is not None and isinstance(value.type, VectorType):
             type = VectorType(value.type.shape, F32)
             return self.edit.splat(float_of(bits, _BF16), type, derived(value.name, "f32"))
-        return _converted(self.edit, "arith.extf", value, F32)
+        return converted(self.edit, "arith.extf", value, F32)
 
 
 def _bounds_of(mask: Value) -> list[Index] | None:

@@ -1,0 +1,1 @@
+"""The repairs for target sme."""
