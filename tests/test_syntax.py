@@ -284,3 +284,8 @@ def test_floats_round_as_numpy_does(name, number):
 @given(st.floats(allow_nan=False))
 def test_doubles_keep_their_bits(number):
     assert FORMATS["f64"].encode(number) == int.from_bytes(struct.pack(">d", number))
+
+
+def test_an_alias_before_an_initial_value_is_a_use():
+    text = "!t = memref<2xf16>\nmemref.global @g : !t = uninitialized\n!u = !t\nmemref.global @h : !u = dense<0.0>\n"
+    assert list(irkit.parse(text).to_frame()["op"]) == ["memref.global"] * 2

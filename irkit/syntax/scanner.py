@@ -162,7 +162,9 @@ class Scanner:
     def _starts_item(self, current: Item, at: int, previous: str) -> bool:
         text = self._text
         if text[at] in "#!":
-            return not self._open and bool(_ALIAS.match(text, at, self._end))
+            # In `@g : !type = dense<0>`, the alias is used and not defined.
+            may_define = not self._open and previous not in _CONTINUES
+            return may_define and bool(_ALIAS.match(text, at, self._end))
         on_new_line = text.find("\n", current.end, at) >= 0
         if text[at] == "^":
             known = definition_of(current.name)
