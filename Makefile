@@ -1,6 +1,6 @@
 BIN = .venv/bin
 
-.PHONY: setup test lint notebooks benchmark
+.PHONY: setup test lint notebooks codes benchmark
 
 setup:
 	python3 -m venv .venv && $(BIN)/pip install -q -e '.[dev]'
@@ -13,6 +13,9 @@ lint:
 
 notebooks:
 	$(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False notebooks/*.ipynb
+
+codes:
+	$(BIN)/python tools/code_pages.py
 
 benchmark:
 	$(BIN)/python benchmarks/speed.py

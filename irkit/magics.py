@@ -61,6 +61,9 @@ class _Notebook(Terminal):
     def show(self, record: Record) -> None:
         display(record)
 
+    def show_either(self, text: str, html: str) -> None:
+        display({"text/plain": click.unstyle(text), "text/html": html}, raw=True)
+
     def deliver(self, repaired: Repaired, name: str, text: str, with_diffs: bool) -> None:
         """`-o NAME` binds the repaired module to a variable."""
         if name.isidentifier() and not keyword.iskeyword(name):

@@ -229,7 +229,9 @@ def test_a_cold_start_needs_no_tools_and_no_heavy_libraries(tmp_path, verb):
         timeout=120,
     )
     assert done.returncode == 0
-    assert not re.search(r"\| +(numpy|pandas|ml_dtypes|IPython|pygraphviz)\b", done.stderr)
+    assert not re.search(
+        r"\| +(numpy|pandas|ml_dtypes|IPython|pygraphviz|irkit.catalogue)\b", done.stderr
+    )
 
 
 def test_the_flags_offer_every_backend_and_opt_names_every_pass():

@@ -7,7 +7,6 @@ import sys
 import pytest
 
 import irkit
-from irkit.diagnostics.codes import CODES
 from tests.support import oracle
 from tests.support.inputs import BIAS_RELU, CASES, REPORTS, ROOT, command, kernel
 
@@ -213,13 +212,6 @@ def test_a_moved_read_is_wrong_only_past_a_write_to_its_buffer(between, verdict)
         "%z: V",
     )
     assert irkit.explain(text).verdict == verdict
-
-
-def test_the_manual_lists_exactly_the_codes_that_exist():
-    manual = "\n".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    tables = "\n".join(re.findall(r"(?m)^\| Code \|.*\n(?:\|.*\n)+", manual))
-    listed = re.findall(r"(?m)^\| `([a-z0-9-]+)` \|", tables)
-    assert sorted(listed) == sorted(CODES)
 
 
 def test_the_manuals_example_runs(monkeypatch):

@@ -42,7 +42,7 @@ R = TypeVar("R", Report, Trace, Slice, "Tiles", "Check")
 
 
 # Each is in the module of its name, which is imported only if the verb is used.
-_OWN_MODULES = ("fix", "lab", "opt")
+_OWN_MODULES = ("code", "fix", "lab", "opt")
 
 
 class _Verbs(click.Group):

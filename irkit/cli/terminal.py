@@ -123,6 +123,10 @@ class Terminal:
         self.write(name, text)
         self.complain("\n\n".join(repaired_parts(repaired, with_diffs)))
 
+    def show_either(self, text: str, html: str) -> None:
+        """Show what is no record, and so has no views."""
+        self.print(f"{text}\n")
+
     def print(self, text: str) -> None:
         click.echo(_encodable(text, sys.stdout), nl=False)
 

@@ -9,6 +9,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS, Finding
 from irkit.diagnostics.words import count, listed
 from irkit.render import theme, verification
+from irkit.render.codes.html import why_fold
 from irkit.render.graph import svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
 from irkit.render.markup import (
@@ -116,6 +117,7 @@ def _finding(finding: Finding, since: Arrival | None) -> str:
         style = f"{theme.MONO};padding:3px 8px;white-space:pre-wrap;overflow-wrap:anywhere"
         right += caption("See it then" if finding.ahead else "See it")
         right += framed(tag("div", escape(command), style))
+    right += why_fold(finding.code)
     rule = f"border-top:1px solid {theme.RULE};padding-top:10px;margin-top:10px"
     return columns(("flex:0 0 170px", left), ("flex:1 1 360px", right), style=rule)
 

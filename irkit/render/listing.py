@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from mlir_pygments import MLIRLexer
@@ -157,10 +157,11 @@ def _rows(
             yield _row("", "", " " * (len(shown) - len(shown.lstrip())) + label, style)
 
 
-def whole_text(text: str, first_line: int = 1) -> str:
+def whole_text(text: str, first_line: int = 1, washes: Mapping[int, str] | None = None) -> str:
     lines = text.splitlines()
+    styles = {number: f"background-color:{wash}" for number, wash in (washes or {}).items()}
     rows = [
-        _row(number, "", highlighted(line), "")
+        _row(number, "", highlighted(line), styles.get(number, ""))
         for number, line in enumerate(lines[:MOST_LINES], first_line)
     ]
     if len(lines) > MOST_LINES:

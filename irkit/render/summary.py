@@ -123,6 +123,10 @@ def split_asides(findings: Sequence[Finding], in_full: bool) -> tuple[list[Findi
     )
 
 
+def code_hint(code: str) -> str:
+    return f"`irkit code {code}` explains the rule, with examples."
+
+
 def asides_hint(asides: Sequence[Finding]) -> str:
     flags = listed(dict.fromkeys(f"`--backend {finding.backend}`" for finding in asides), "or")
     return (

@@ -14,6 +14,7 @@ from irkit.diagnostics.words import commas, count, listed
 from irkit.render import verification
 from irkit.render.summary import (
     asides_hint,
+    code_hint,
     findings_to_show,
     headline,
     path_text,
@@ -46,8 +47,12 @@ def _quiet(text: str) -> str:
     return style(text, fg="blue", bold=True)
 
 
+def code_tag(kind: str, code: str) -> str:
+    return loud(f"{kind}[{code}]", kind)
+
+
 def _tag(finding: Finding) -> str:
-    return loud(f"{finding.kind}[{finding.code}]", finding.kind)
+    return code_tag(finding.kind, finding.code)
 
 
 def finding_text(finding: Finding, since: Arrival | None = None) -> str:
@@ -99,6 +104,8 @@ def _findings_parts(
         lines.append(f"and {len(rest)} more: {commas(dict.fromkeys(f.code for f in rest))}")
     if lines:
         yield "\n".join([*lines, asides_hint(asides)])
+    if findings:
+        yield code_hint((full or asides)[0].code)
 
 
 def _roots_text(roots: list[Place]) -> str:
