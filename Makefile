@@ -12,10 +12,11 @@ lint:
 	$(BIN)/ruff check . && $(BIN)/ruff format --check . && $(BIN)/mypy && $(BIN)/lint-imports
 
 notebooks:
-	$(BIN)/jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False notebooks/*.ipynb
+	$(BIN)/python scripts/refresh_notebooks.py
 
 codes:
 	$(BIN)/python tools/code_pages.py
 
 benchmark:
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python -m benchmarks.clicks

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
     from irkit.session.patterns import Pattern
     from irkit.session.session import Session, load_session
+    from irkit.session.workbench import workbench
 
 __all__ = [
     "IrkitError",
@@ -48,6 +49,7 @@ __all__ = [
     "run",
     "slice_of",
     "tiles",
+    "workbench",
 ]
 
 
@@ -56,6 +58,7 @@ _ON_DEMAND = {
     "Pattern": "irkit.session.patterns",
     "Session": "irkit.session.session",
     "load_session": "irkit.session.session",
+    "workbench": "irkit.session.workbench",
 }
 
 if not TYPE_CHECKING:

@@ -86,7 +86,8 @@ def explain(
     options = _options(target, fold_ext, backend)
     module = _module(module, target)
     root = module.root
-    report = _target(target).run(root, options)[0]
+    asked = Asked(module, target, fold_ext, backend)
+    report = replace(_target(target).run(root, options)[0], asked=asked)
     if isinstance(source := module.source, FromLog):
         report = replace(report, past=source.past(report, options))
     if verify or mlir_opt is not None:
@@ -165,20 +166,22 @@ def slice_of(
         raise IrkitError(f"the direction is {listed(DIRECTIONS, 'or')}, not {direction!r}")
     module = _module(module, target)
     start = find_value(module.root, str(value), function, line)
-    if direction != "chain":
-        return slice_from(start, direction)
-    return _chain_of(start, explain(module, target)).slice
+    if direction == "chain":
+        found = chain_around(start, explain(module, target)).slice
+    else:
+        found = slice_from(start, direction)
+    return replace(found, asked=Asked(module, target))
 
 
-def _chain_of(start: Value, report: Report) -> Chain:
-    place = definer_of(start).place
-    chains, target = report.chains, report.target
+def chain_around(start: Value, report: Report) -> Chain:
+    """The chain of which `start` is a root, or else the first that holds it."""
+    place, chains = definer_of(start).place, report.chains
     rooted = (chain for chain in chains if place in chain.roots)
     holding = (chain for chain in chains if any(member.place == place for member in chain.slice))
     if chain := next(rooted, None) or next(holding, None):
         return chain
     help = "a chain starts from a vector.contract or an elementwise op whose result is used"
-    raise IrkitError(f"{start} is in no chain of target {target}", place, help)
+    raise IrkitError(f"{start} is in no chain of target {report.target}", place, help)
 
 
 def extract(
@@ -197,7 +200,7 @@ def extract(
     report = explain(module, target)
     if value is not None:
         start = find_value(module.root, str(value), function, line)
-        return cut_out(module, report, _chain_of(start, report))
+        return cut_out(module, report, chain_around(start, report))
     name = (function or "").removeprefix("@")
     chains = [
         chain
@@ -245,7 +248,8 @@ def tiles(
         if other.name != target and any(map(other.is_candidate, module.root.walk())):
             with suppress(IrkitError):  # a limit of a target that was not asked for
                 others += [other.name] if _survey(module, other.name, False).layouts else []
-    return replace(found, other_targets=tuple(others)).at(vscale, bounds)
+    asked = Asked(module, target, fold_ext)
+    return replace(found, other_targets=tuple(others), asked=asked).at(vscale, bounds)
 
 
 def run(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import keyword
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ from irkit.render.views import Record
 from irkit.repair.records import Repaired
 from irkit.syntax.module import Module
 from irkit.syntax.text import looks_like_path, source_of
+from irkit_widgets.bench import Bench
+from irkit_widgets.widget import Workbench
 
 
 class _Notebook(Terminal):
@@ -79,6 +82,18 @@ class _Notebook(Terminal):
             super().write(path, text)
 
 
+def _rebinding(variables: dict[str, Any], name: str, bench: Bench) -> Callable[[str], None]:
+    """`name` follows the edits made in the workbench, until the user binds it to something else."""
+    bound = bench.asked.module
+
+    def follow(_what: str) -> None:
+        nonlocal bound
+        if variables.get(name) is bound:
+            variables[name] = bound = bench.asked.module
+
+    return follow
+
+
 @click.command("%%mlir")
 @click.argument("name", required=False)
 @target_option
@@ -87,15 +102,17 @@ class _Notebook(Terminal):
 @notes_option
 @click.pass_obj
 def _mlir(context: tuple[_Notebook, str], /, name: str | None, notes: bool, **options: Any) -> None:
-    """Read the cell as MLIR, bind the module to NAME, and explain it."""
+    """Read the cell as MLIR, bind the module to NAME, and show the workbench."""
     notebook, cell = context
     if name and (not name.isidentifier() or keyword.iskeyword(name)):
         raise click.UsageError(f"{name} cannot be the name of a Python variable.")
     try:
         module = api.parse(cell, name or "<cell>")
+        bench = Bench(replace(api.explain(module, **options), shows_notes=notes))
         if name:
             notebook.variables[name] = module
-        notebook.show(replace(api.explain(module, **options), shows_notes=notes))
+            bench.listeners.append(_rebinding(notebook.variables, name, bench))
+        display(Workbench(bench))
     except IrkitError as error:
         notebook.complain(error)
         if name in notebook.variables:
@@ -125,7 +142,7 @@ class IrkitMagics(Magics):
     def mlir(self, line: str, cell: str) -> None:
         """`%%mlir [NAME] [--target T] [--fold-ext] [--backend B] [--all]`
 
-        Bind the cell's module to NAME, and explain it.
+        Bind the cell's module to NAME, and show the workbench.
         """
         _run(_mlir, "%%mlir", line, (self._notebook(), cell))
 

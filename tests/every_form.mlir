@@ -17,7 +17,7 @@ func.func @f(%a: memref<16x16xf16>, %i: index, %x: f32 {foo.a}, %v: vector<16x16
  %1 = vector.transfer_read %a[%i,%i], %c, %m : memref<16x16xf16>, vector<16x16xf16>
  vector.transfer_write %1, %a[%i,%i] : vector<16x16xf16>, memref<16x16xf16>
  %2 = vector.contract {indexing_maps = [affine_map<(m,n,k)->(m,k)>,affine_map<(m,n,k)->(k,n)>,affine_map<(m,n,k)->(m,n)>], iterator_types=["parallel","parallel","reduction"]} %v,%v,%v : vector<16x16xf16>,vector<16x16xf16> into vector<16x16xf16>
- %3 = arith.addf %x, %x fastmath<nnan,ninf> : f32
+ %3 = arith.addf %x, %x fastmath<nnan,ninf> {note = "kept"} : f32
  %4 = arith.addi %i, %i overflow<nsw> : index
  %5 = arith.cmpi slt, %i, %i : index
  %6 = arith.cmpf olt, %x, %x : f32

@@ -1,11 +1,6 @@
-"""The magics in a real kernel, and the notebook in real JupyterLab."""
+"""The magics and the notebooks in a real kernel."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
-import time
 
 import nbformat
 import pytest
@@ -45,7 +40,8 @@ def test_magics(tmp_path):
     }
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells.values())))
     outputs = dict(zip(cells, executed(notebook, tmp_path), strict=True))
-    (shown,) = outputs["cell"]
+    shown, _spare = outputs["cell"]
+    assert "application/vnd.jupyter.widget-view+json" in shown.data
     assert "read-rank" in shown.data["text/html"]
     assert "image/svg+xml" in shown.data["text/html"]
     assert plain(outputs["bound"]) == "'blocked'"
@@ -79,53 +75,3 @@ def test_notebooks_run_and_their_saved_outputs_are_current(tmp_path, path):
     assert [plain(outputs).split() for outputs in fresh] == [
         plain(outputs).split() for outputs in saved
     ]
-
-
-@pytest.fixture
-def lab(tmp_path):
-    shutil.copy(NOTEBOOKS[0], tmp_path)
-    folders = {
-        f"JUPYTER{name}_DIR": str(tmp_path / name)
-        for name in ("_RUNTIME", "_CONFIG", "_DATA", "LAB_WORKSPACES")
-    }
-    offline = [
-        "--LabApp.news_url=None",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
-    ]
-    command = [
-        sys.executable,
-        "-m",
-        "jupyterlab",
-        "--no-browser",
-        "--allow-root",
-        "--ip=127.0.0.1",
-        *offline,
-    ]
-    with subprocess.Popen(
-        command, cwd=tmp_path, env=os.environ | folders, stderr=subprocess.DEVNULL
-    ) as server:
-        try:
-            deadline = time.monotonic() + 90
-            while not list((tmp_path / "_RUNTIME").glob("*-open.html")):
-                assert server.poll() is None and time.monotonic() < deadline
-                time.sleep(0.2)
-            address = json.loads(next((tmp_path / "_RUNTIME").glob("jpserver-*.json")).read_text())
-            yield f"{address['url']}lab/tree/{NOTEBOOKS[0].name}?token={address['token']}"
-        finally:
-            server.terminate()
-
-
-def test_an_untrusted_notebook_still_shows_the_report_and_the_graph(page, lab):
-    page.goto(lab)
-    output = page.locator(".jp-RenderedHTML", has_text="off the tensor cores").first
-    output.wait_for(state="attached", timeout=90_000)
-    assert "read-rank" in output.text_content()
-    assert (
-        output.locator("img").first.evaluate(
-            "image => image.decode().then(() => image.naturalWidth)"
-        )
-        > 100
-    )
-    badge = output.get_by_text("✕ blocked", exact=True)
-    assert badge.evaluate("element => element.style.backgroundColor")

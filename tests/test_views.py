@@ -64,8 +64,10 @@ def test_every_record_has_every_view(number):
     rows |= {record: len(chain.slice) for chain in chains for record in (chain, chain.slice)}
     for record, size in rows.items():
         assert len(record.to_frame()) == size
-        assert record.to_html().count("<div") == record.to_html().count("</div>")
-    for view in (repr(report), report.to_html(), trace.to_html()):
+    # A page records a whole workbench around the same HTML, so a few programs will do for that.
+    views = {each: each.to_html() if number < 2 else each._repr_html_() for each in rows}
+    assert all(view.count("<div") == view.count("</div>") for view in views.values())
+    for view in (repr(report), views[report], views[trace]):
         assert report.verdict in view
         assert all(finding.code in view for finding in report.findings)
 
@@ -96,7 +98,8 @@ def test_the_page_works_offline_and_shows_user_text_as_text(tmp_path, page, verb
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "page.html").as_uri())
     assert page.title() == "irkit"
-    assert page.locator("script").count() == 0
+    assert page.locator("script:not([type=module])").count() == 0
+    page.get_by_text("document.title=1").first.wait_for(state="attached")
     assert nasty in page.locator("body").text_content()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert [url for url in requests if not url.startswith("data:")] == [page.url]

@@ -36,7 +36,7 @@ def _title(check: Check) -> str:
     return f"{check.source} against {check.compared_with}"
 
 
-def _headline(check: Check) -> str:
+def check_headline(check: Check) -> str:
     if check.difference:
         return _HEADLINES[check.difference.kind]
     counted = [trial for trial in check.trials if trial.outcome != "skipped"]
@@ -47,7 +47,7 @@ def _headline(check: Check) -> str:
     )
 
 
-def _coverage(check: Check) -> str:
+def coverage(check: Check) -> str:
     counted = [trial for trial in check.trials if trial.outcome != "skipped"]
     close = sum(trial.outcome == "close" for trial in counted)
     vscales = sorted({trial.vscale for trial in counted})
@@ -63,7 +63,7 @@ def _coverage(check: Check) -> str:
     return text + _NOT_PROOF
 
 
-def _facts(check: Check) -> dict[str, str]:
+def facts_of(check: Check) -> dict[str, str]:
     difference = check.difference
     if difference is None:
         return {}
@@ -109,12 +109,12 @@ def check_text(check: Check) -> str:
     difference = check.difference
     lines = [f"{printable(_title(check))}: {style(label[2:], fg=colour, bold=True)}"]
     if check.verdict != "unchecked":
-        lines.append(style(f"{_headline(check)}.", bold=True))
+        lines.append(style(f"{check_headline(check)}.", bold=True))
     if fault := _fault(check):
         lines.append(str(fault).removeprefix("error: "))
     else:
-        lines.append(printable(difference.message if difference else _coverage(check)))
-    facts = [*_facts(check).items(), *(("note", note) for note in check.notes)]
+        lines.append(printable(difference.message if difference else coverage(check)))
+    facts = [*facts_of(check).items(), *(("note", note) for note in check.notes)]
     lines += [f"  = {name}: {printable(text)}" for name, text in facts]
     if difference and difference.output and difference.index:
         lines += _wrong_map(difference.output, difference)
@@ -138,7 +138,9 @@ def check_html(check: Check) -> str:
 
     label, _, ink, wash = _LOOKS[check.verdict]
     difference, fault = check.difference, _fault(check)
-    inner = heading(_headline(check), sentence(check.reason) if check.reason else _coverage(check))
+    inner = heading(
+        check_headline(check), sentence(check.reason) if check.reason else coverage(check)
+    )
     if fault and fault.place:
         quote = str(IrkitError("", fault.place)).splitlines()[1:]
         inner += tag(
@@ -146,7 +148,7 @@ def check_html(check: Check) -> str:
             "\n".join(map(escape, quote)),
             _QUOTE,
         )
-    facts = [*([("help", fault.help)] if fault and fault.help else []), *_facts(check).items()]
+    facts = [*([("help", fault.help)] if fault and fault.help else []), *facts_of(check).items()]
     for name, text in (*facts, *(("note", note) for note in check.notes)):
         inner += tag(
             "div", tag("b", f"{name.capitalize()}: ", SMALL) + prose(text), "margin-top:4px"

@@ -31,8 +31,8 @@ def _path_steps(slice: Slice) -> set[frozenset[Place]]:
     return {frozenset(step) for path in paths for step in pairwise(path)}
 
 
-def _shown(slice: Slice) -> set[int]:
-    """All members or, of too many, those nearest to a finding or else to the start."""
+def _shown(slice: Slice, around: int | None) -> set[int]:
+    """All members or, of too many, those nearest to line `around`, a finding or the start."""
     if len(slice) <= MOST_NODES:
         return set(range(len(slice)))
     neighbours = defaultdict(list)
@@ -41,7 +41,8 @@ def _shown(slice: Slice) -> set[int]:
             neighbours[source].append(target)
         neighbours[target].append(source)
     marked = [number for number, member in enumerate(slice) if member.findings]
-    return set(islice(search(marked or [0], neighbours.__getitem__), _NODES_WHEN_FOLDED))
+    chosen = [number for number, member in enumerate(slice) if member.line == around]
+    return set(islice(search(chosen or marked or [0], neighbours.__getitem__), _NODES_WHEN_FOLDED))
 
 
 def _text(text: str) -> str:
@@ -70,7 +71,7 @@ def _look(member: Member) -> dict[str, str]:
     return look
 
 
-def dot_of(slice: Slice) -> graphviz.Digraph:
+def dot_of(slice: Slice, around: int | None = None) -> graphviz.Digraph:
     font = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "9", "fontcolor": theme.INK}
     dot = graphviz.Digraph(
         "slice",
@@ -78,7 +79,7 @@ def dot_of(slice: Slice) -> graphviz.Digraph:
         node_attr={"shape": "box", "height": "0.3", "margin": "0.09,0.03", **font},
         edge_attr={"color": "#7d8894", "arrowsize": "0.6", **font},
     )
-    shown, steps = _shown(slice), _path_steps(slice)
+    shown, steps = _shown(slice, around), _path_steps(slice)
     users = Counter(link.source for link in slice.links)
     # A constant with many users is drawn beside each: its long edges make layout slow and tangled.
     inline = {
@@ -133,8 +134,8 @@ def _native_stderr_silenced() -> Iterator[None]:
         os.close(saved)
 
 
-def svg_of(slice: Slice) -> str:
-    graph = pygraphviz.AGraph(string=dot_of(slice).source)
+def svg_of(slice: Slice, around: int | None = None) -> str:
+    graph = pygraphviz.AGraph(string=dot_of(slice, around).source)
     with _native_stderr_silenced():
         svg: bytes = graph.draw(format="svg", prog="dot")
     text = svg.decode()

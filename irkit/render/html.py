@@ -65,7 +65,7 @@ def _picture(slice: Slice) -> str:
     return image(svg_of(slice), slice_title(slice))
 
 
-def _legend(slice: Slice) -> str:
+def legend_of(slice: Slice) -> list[str]:
     entries = {
         "rounded: " + ("root" if slice.direction == "chain" else "start"): True,
         "[A] [B] [C]: role in A·B + C": any(member.role for member in slice),
@@ -73,11 +73,12 @@ def _legend(slice: Slice) -> str:
         "thick: path from the root": any(len(finding.path) > 1 for finding in slice.findings),
         "dashed: into a loop or region": any(link.inward for link in slice.links),
     }
-    shown = (
-        tag("span", escape(text), "white-space:nowrap;margin-right:10px")
-        for text, used in entries.items()
-        if used
-    )
+    return [text for text, used in entries.items() if used]
+
+
+def _legend(slice: Slice) -> str:
+    style = "white-space:nowrap;margin-right:10px"
+    shown = (tag("span", escape(text), style) for text in legend_of(slice))
     return tag("div", " ".join(shown), f"{SMALL};max-width:340px")
 
 
@@ -137,14 +138,14 @@ def _findings(
     return "".join(parts) + more(len(findings), _MOST_FINDINGS, "finding", ".to_frame()")
 
 
-def _chain_title(chain: Chain) -> str:
+def chain_title(chain: Chain) -> str:
     root = chain.roots[0]
     function = f" in @{chain.function}" if chain.function else ""
     verdict = f"{SYMBOLS[chain.verdict]} {chain.verdict}"
     return f"{verdict}: the chain of {short(root.op)} {root.line}{function}"
 
 
-def _distinct(chains: Sequence[Chain]) -> list[Chain]:
+def distinct_chains(chains: Sequence[Chain]) -> list[Chain]:
     """The worst chains first, without those that an earlier one with their verdict holds whole."""
     kept: list[Chain] = []
     drawn: set[object] = set()
@@ -161,9 +162,7 @@ def _chain_views(report: Report, chains: Sequence[Chain], findings: Sequence[Fin
     parts = []
     for chain in chains[:_OPEN_CHAINS]:
         if len(chains) > 1:
-            parts.append(
-                tag("div", escape(_chain_title(chain)), "font-weight:bold;margin-top:14px")
-            )
+            parts.append(tag("div", escape(chain_title(chain)), "font-weight:bold;margin-top:14px"))
         parts.append(_slice_view(chain.slice))
     drawn = {finding for chain in chains[:_OPEN_CHAINS] for finding in chain.findings}
     if others := [finding for finding in findings if finding not in drawn][:_MOST_FINDINGS]:
@@ -193,7 +192,7 @@ def _verification(opinion: Verification | None) -> str:
 
 
 def report_html(report: Report) -> str:
-    chains, findings = _distinct(report.chains), findings_to_show(report)
+    chains, findings = distinct_chains(report.chains), findings_to_show(report)
     marked = split_asides(report.findings if chains else findings, bool(report.backend))[0]
     body = [
         _chain_views(report, chains, marked),
@@ -204,7 +203,7 @@ def report_html(report: Report) -> str:
     taken = tag("div", escape(report.past.taken), SMALL) if report.past else ""
     parts = [taken, heading(*headline(report)), _verification(report.verification), *body]
     for chain in chains[_OPEN_CHAINS:_MOST_CHAINS]:
-        parts.append(fold(_chain_title(chain), _slice_view(chain.slice)))
+        parts.append(fold(chain_title(chain), _slice_view(chain.slice)))
     parts.append(more(len(chains), _MOST_CHAINS, "chain", ".chains"))
     functions = {chain.function for chain in report.chains}
     name = f"@{functions.pop()} in " if len(functions) == 1 and "" not in functions else ""

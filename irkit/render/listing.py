@@ -24,7 +24,7 @@ _WHEN_CUT = 25
 _LONGEST_LINE = 2000
 _SHORT_LINE = 64
 _BULKY = re.compile(
-    r" \{[^{}]{12,}\}|(?<=\()[^()]{40,}(?=\))|(?<=iter_args\()[^()]+|(?<=dense<).{24,}(?=> :)"
+    r" \{[^{}%]{12,}\}|(?<=\()[^()]{40,}(?=\))|(?<=iter_args\()[^()]+|(?<=dense<).{24,}(?=> :)"
 )
 
 
@@ -68,7 +68,7 @@ def highlighted(line: str) -> str:
     )
 
 
-def _shortened(line: str) -> str:
+def shortened(line: str) -> str:
     """A long line without its attributes and, if need be, its types."""
     if len(line) <= _SHORT_LINE or len(line) > _LONGEST_LINE:
         return line
@@ -138,7 +138,7 @@ def _rows(
                 f"color:{theme.MUTED};{_bar(theme.PAPER)}",
             )
         findings = marked.get(line, [])
-        shown = text[indent:] if full or findings else _shortened(text[indent:])
+        shown = text[indent:] if full or findings else shortened(text[indent:])
         style = (
             _bar(theme.BLUE_BAR) if line in members else f"{_bar(theme.PAPER)};color:{theme.MUTED}"
         )

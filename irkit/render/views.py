@@ -107,9 +107,9 @@ def as_svg(record: Tiles | Layout) -> str:
 
 
 def as_page(records: Iterable[Record | IrkitError]) -> str:
-    from irkit.render import html
+    from irkit_widgets.pages import page_of
 
-    return html.page(map(as_html, records))
+    return page_of(records)
 
 
 def as_frame(record: Record) -> DataFrame:

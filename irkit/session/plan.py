@@ -23,7 +23,7 @@ class Plan:
 
     def __init__(
         self,
-        module: Module | str,
+        module: api.Input,
         target: str,
         fold_ext: bool,
         patterns: Sequence[AnyPattern],

@@ -33,6 +33,7 @@ class Chosen(NamedTuple):
 class Saved(NamedTuple):
     name: str
     text: str
+    first_line: int
     target: str
     fold_ext: bool
     choices: list[Chosen]
@@ -78,6 +79,7 @@ def _saved(data: Any, name: str) -> Saved:
     return Saved(
         _field(data, "name", str),
         _field(data, "text", str),
+        _field(data, "first_line", int),
         _field(data, "target", str),
         _field(data, "fold_ext", bool),
         [Chosen(_address(c), _mark(c.get("after"))) for c in _field(data, "choices", list)],

@@ -22,6 +22,7 @@ from irkit.session.patterns import Guarded, Pattern
 from irkit.session.plan import Plan
 from irkit.session.why_not import why_not
 from irkit.syntax.module import Halfway, Module
+from irkit.syntax.text import source_of
 from irkit.targets.common.dataflow import find_value
 
 Patterns = Iterable[Pattern | type[Pattern] | Guarded]
@@ -40,7 +41,7 @@ class Session:
 
     def __init__(
         self,
-        module: Module | str,
+        module: api.Input,
         target: str = "mma",
         fold_ext: bool = False,
         *,
@@ -48,8 +49,8 @@ class Session:
     ) -> None:
         self.target = target
         self.fold_ext = fold_ext
-        self._patterns = own_patterns(patterns)
-        self.plan = Plan(module, target, fold_ext, self._patterns, ())
+        self.patterns = own_patterns(patterns)
+        self.plan = Plan(module, target, fold_ext, self.patterns, ())
         self.original = self.trace.asked.module
         self._position = 0
         self._undone: list[_State] = []
@@ -154,9 +155,16 @@ class Session:
         source, position = self.original.source, self._position
         choices = [saved.Chosen(c.address, self._mark(c.position)) for c in self.plan.choices]
         last = self._mark(position)
+        text = (source.name, source.text, source.first_line)
         options = (self.target, bool(self.fold_ext))
         finished = bool(position) and self.finished
-        saved.write(path, saved.Saved(source.name, source.text, *options, choices, last, finished))
+        saved.write(path, saved.Saved(*text, *options, choices, last, finished))
+
+    def to_html(self) -> str:
+        """One page, which needs no kernel, that steps through `trace`."""
+        from irkit_widgets.pages import session_page
+
+        return session_page(self)
 
     def __repr__(self) -> str:
         where = f"step {self._position} of {len(self.trace.steps)}"
@@ -167,7 +175,7 @@ class Session:
 
     def _go(self, state: _State, undone: list[_State]) -> None:
         if state.choices != self.plan.choices:  # first, since a user's pattern may raise
-            options = (self.target, self.fold_ext, self._patterns)
+            options = (self.target, self.fold_ext, self.patterns)
             self.plan = Plan(self.original, *options, state.choices)
         self._position, self._undone = state.position, undone
         for listener in self.listeners:
@@ -217,7 +225,7 @@ def load_session(path: str | os.PathLike[str], *, patterns: Patterns = ()) -> Se
     A choice that no longer applies is left out, with a warning.
     """
     file = saved.read(path)
-    module = api.parse(file.text, file.name)
+    module = Module.parse(Source(source_of(file.text, file.name).text, file.name, file.first_line))
     session = Session(module, file.target, file.fold_ext, patterns=patterns)
     for address, after in file.choices:
         if not _choose(session, address, _nearest(session, after)):

@@ -58,6 +58,11 @@ class Canvas:
         dashes = ' stroke-dasharray="4 3"' * dashed
         self._add(f'<rect {where} fill="{fill}" stroke="{stroke}"{dashes}/>', box.right, box.bottom)
 
+    def part(self, box: Box, name: str) -> None:
+        """An unseen rectangle, by which a view lets the reader select what lies under it."""
+        where = 'x="{:g}" y="{:g}" width="{:g}" height="{:g}"'.format(*box)
+        self._add(f'<rect {where} fill="none" data-part="{attribute(name)}"/>', 0, 0)
+
     def rules(self, box: Box, rows: int, columns: int) -> None:
         """Lines between the elements in `box`, unless they would be too close to see."""
         if min(box.height / rows, box.width / columns) < 4:

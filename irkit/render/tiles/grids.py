@@ -84,6 +84,7 @@ def _draw_tile(canvas: Canvas, box: Box, grid: TileGrid, tile: Tile, turn: bool)
     ink = theme.ORANGE if tile.spilled else theme.MUTED
     where = where_in_za(tile, grid)
     canvas.text(box.x + text_width(name), box.y - 8, where, ink=ink, bold=tile.spilled)
+    canvas.part(box, f"tile {tile.number}")
     if tile.spilled:
         canvas.rect(Box(box.x - 1, box.y - 1, box.width + 2, box.height + 2), stroke=ink)
 
@@ -132,6 +133,7 @@ def lane_picture(layout: LaneLayout) -> Canvas:
                 part, is_first = Box(box.x + x, box.y + y, width, height), cell.lane == 0
                 canvas.rect(part, theme.BLUE if is_first else theme.BLUE_WASH, theme.PAPER)
                 canvas.label(part, cell.lane, theme.PAPER if is_first else theme.INK, 10)
+                canvas.part(part, f"lane {cell.lane}")
             canvas.text(box.x, box.y - 8, f"register {register}", ink=theme.INK, bold=True)
 
         pixels = (rows * across, columns // run * along)

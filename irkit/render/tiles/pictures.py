@@ -167,6 +167,7 @@ def _load_picture(load: MaskedLoad) -> Canvas:
             canvas.label(box, text)
             if column == 0:
                 canvas.text(left - 8, box.y + height / 2, names[row], "end", theme.INK)
+        canvas.part(Box(x, top + 15, width - 3, 3 * height + 6), f"lane {lane.number}")
         if column == 0:
             canvas.text(left - 8, top + 6, "lane", "end")
     first = f"x0 is {fit(lanes[0].address, 60)}."

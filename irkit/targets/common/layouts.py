@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import NamedTuple
 
 from irkit.diagnostics import limits
-from irkit.diagnostics.display import Drawable
+from irkit.diagnostics.display import Asked, Drawable
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place, Source
@@ -211,6 +211,7 @@ class Tiles(Drawable):
     vscale: int = 2
     bounds: Mapping[str, int] = field(default_factory=dict)
     other_targets: tuple[str, ...] = ()  # those with layouts, if this target has none
+    asked: Asked | None = None
     layouts: list[Layout] = field(init=False)
     _indices: Indices = field(init=False)
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from irkit.diagnostics.display import Displayable
+from irkit.diagnostics.display import Asked, Displayable
 from irkit.diagnostics.findings import Finding, worst
 from irkit.diagnostics.places import Place, Source
 
@@ -54,6 +54,7 @@ class Slice(Displayable):
     function: str
     members: list[Member]
     links: list[Link]
+    asked: Asked | None = None
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -156,6 +157,7 @@ class Report(Displayable):
     shows_notes: bool = False
     past: Past | None = None
     verification: Verification | None = None
+    asked: Asked | None = None
 
     @property
     def source(self) -> str:

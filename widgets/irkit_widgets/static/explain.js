@@ -1,0 +1,144 @@
+// The Explain tab: the verdict, the source with its findings, and the chain that they lie in.
+import { button, caption, checkbox, fill, h, heading, mark, newest, options, prose } from "./dom.js";
+import { editor } from "./editor.js";
+import { listing, sourceRows } from "./listing.js";
+import { graph } from "./picture.js";
+
+function findingCard(finding, select) {
+  const kind = finding.kind[0].toUpperCase() + finding.kind.slice(1);
+  const place = `line ${finding.line}:${finding.column}`;
+  return h(
+    `div.finding.${finding.kind}`,
+    { onclick: select },
+    h(
+      "div",
+      {},
+      h("b.kind", {}, `${finding.symbol} ${kind}`),
+      h("div", {}, button(place, () => {}, ".link"), finding.backend && h("small", {}, ` · ${finding.backend}`)),
+      h("code", {}, finding.code),
+    ),
+    h(
+      "div",
+      {},
+      h("b", {}, prose(finding.message)),
+      finding.related.map((each) => h("small", {}, `Line ${each.line}: ${each.label}`)),
+      finding.path_text && h("small", {}, `Path from the root: ${finding.path_text}`),
+      finding.since && h("small", {}, finding.since),
+      h("div.help", {}, h("b", {}, "Help "), prose(finding.help)),
+      finding.command && h("details", {}, h("summary", {}, "The command that shows it"), h("code", {}, finding.command)),
+    ),
+  );
+}
+
+export function explainTab(bench) {
+  let [subject, chain, text, findings, cards, selected] = [null, null, null, [], [], null];
+  const point = (line) => [source, picture].forEach((view) => view.light("hot", [line]));
+  const source = listing("Source", { onPoint: point, onPick: pickLine });
+  const picture = graph({ onPoint: point, onPick: pickLine });
+  const edit = editor(bench);
+  const head = heading();
+  const full = checkbox("Full lines", drawSource);
+  const notes = checkbox("Show notes: why other patterns declined", () => (drawFindings(), drawSource()));
+  const fold = checkbox("Fold extensions first", (on) => bench.choose({ fold_ext: on }));
+  const toggle = button("Edit", () => editing(edit.el.hidden), ".link");
+  const undo = button("Undo edit", () => bench.ask("undo_edit"), ".link");
+  const chains = h("select", { "aria-label": "Chain", onchange: () => load(Number(chains.value)) });
+  const right = h("div", {}, caption("Chain", picture.tools), picture.el);
+  const [list, opinion, more] = [h("div"), h("div.opinion"), h("small")];
+  const columns = h("div.columns", {}, h("div", {}, caption("Source", full.el, undo, toggle), source.el, edit.el), right);
+  toggle.hidden = !bench.live;
+  fold.input.disabled = !bench.live;
+
+  function editing(on) {
+    [edit.el.hidden, source.el.hidden, full.el.hidden] = [!on, on, on];
+    fill(toggle, on ? "Done" : "Edit");
+    if (on) edit.goTo((selected?.line ?? findings[0]?.line ?? subject.first_line) - subject.first_line + 1);
+  }
+
+  function drawSource() {
+    const at = Map.groupBy(findings.filter((finding) => !finding.aside), (finding) => finding.line);
+    const rows = sourceRows(subject, full.input.checked).flatMap((row) => {
+      const here = at.get(row.line) ?? [];
+      if (!here.length) return [row];
+      const indent = row.text.match(/^\s*/)[0];
+      const labels = new Set(here.map((each) => `${indent}${each.kind}: ${each.label}`));
+      return [
+        { ...row, symbol: here[0].symbol, kind: here[0].kind === "note" ? "" : "bad" },
+        ...[...labels].map((label) => ({ line: row.line, text: label.replaceAll("`", ""), kind: "label" })),
+      ];
+    });
+    source.set(rows);
+  }
+
+  function drawFindings() {
+    findings = [...subject.findings, ...(notes.input.checked ? subject.notes : [])];
+    cards = findings.map((finding) => findingCard(finding, () => select(finding)));
+    const asides = findings.filter((finding) => finding.aside);
+    const later = [...Map.groupBy(asides, (finding) => finding.backend)].map(([backend, own]) =>
+      h("details.asides-of", {},
+        h("summary", {}, `If you go on to ${backend}: `, prose(own.slice(0, 3).map((each) => `line ${each.line}, ${each.label}`).join("; "))),
+        own.map((finding) => cards[findings.indexOf(finding)])));
+    fill(list, cards.filter((_, i) => !findings[i].aside), later);
+  }
+
+  function drawChain(view) {
+    chain = view;
+    picture.set(view);
+    source.light("member", view?.members.map(([line]) => line) ?? []);
+  }
+
+  const load = newest(async (number, around) => {
+    const view = await bench.ask("chain", around ? { number, around } : { number });
+    if (!view) return;
+    chains.value = number;
+    drawChain(view);
+    if (!around) source.show(view.members[0][0]);
+    light();
+  });
+
+  function light() {
+    const [lines, path] = [selected ? [selected.line] : [], selected?.path ?? []];
+    cards.forEach((card, i) => mark(card, "selected", findings[i] === selected));
+    source.light("selected", lines);
+    source.light("path", path);
+    picture.light("selected", lines);
+    picture.path(path);
+    if (selected) [source, picture].forEach((view) => view.show(selected.line));
+  }
+
+  function select(finding) {
+    selected = finding;
+    light();
+    const number = finding.chain ?? Number(chains.value);
+    const isFoldedAway = bench.live && chain?.folded && !picture.has(finding.line);
+    if (chain && (number !== Number(chains.value) || isFoldedAway)) load(number, isFoldedAway && finding.line);
+  }
+
+  function pickLine(line) {
+    select(findings.find((finding) => finding.line === line) ?? { line });
+  }
+
+  return {
+    el: h("div", {}, head.el, opinion, h("div.bar", {}, chains, fold.el), columns, edit.problem, list, h("div.bar.foot", {}, more, notes.el)),
+    refresh() {
+      [subject, selected] = [bench.subject, null];
+      head.set(...subject.headline);
+      if (subject.text !== text) edit.follow((text = subject.text));
+      options(chains, subject.chains, subject.chains[0]?.[0]);
+      chains.hidden = subject.chains.length < 2;
+      right.hidden = !subject.first_chain;
+      fold.el.hidden = subject.fold_ext === null || !/arith\.ext/.test(text);
+      fold.input.checked = Boolean(subject.fold_ext);
+      undo.hidden = !subject.can_undo || !bench.live;
+      notes.el.hidden = !subject.notes.length;
+      fill(more, subject.more);
+      fill(opinion, [subject.taken, ...subject.opinion].filter(Boolean).map((text) => h("div", {}, prose(text))));
+      drawFindings();
+      drawSource();
+      drawChain(subject.first_chain);
+      light();
+      const line = findings[0]?.line ?? chain?.members[0][0];
+      if (line) [source, picture].forEach((view) => view.show(line, true));
+    },
+  };
+}

@@ -1,0 +1,1 @@
+"""For each tab, the questions that its view may ask, answered as JSON."""

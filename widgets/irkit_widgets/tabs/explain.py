@@ -1,0 +1,126 @@
+"""The verdict, the source and the findings, and the edits that change them."""
+
+from __future__ import annotations
+
+import re
+
+from irkit.diagnostics.findings import Finding
+from irkit.diagnostics.places import Place, Source
+from irkit.diagnostics.words import count
+from irkit.render import verification
+from irkit.render.html import chain_title, distinct_chains
+from irkit.render.listing import shortened
+from irkit.render.summary import (
+    SYMBOLS,
+    findings_to_show,
+    headline,
+    path_text,
+    sentence,
+    split_asides,
+)
+from irkit.targets import TARGETS
+from irkit.targets.common.records import Report
+from irkit_widgets.bench import Bench, Json
+from irkit_widgets.tabs.slices import chain
+
+MOST_FINDINGS = 100
+MOST_CHAINS = 200
+_LONGEST_PATH = 200
+_LAST_TYPE = re.compile(r"vector<[^<>]*>$")
+
+
+def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> Json:
+    path, since = finding.path, report.since.get(finding)
+    in_full = bool(report.backend or report.shows_notes)
+    return {
+        "kind": finding.kind,
+        "symbol": SYMBOLS[finding.kind],
+        "code": finding.code,
+        "line": finding.line,
+        "column": finding.column,
+        "label": finding.label,
+        "message": sentence(finding.message),
+        "help": finding.help,
+        "related": [{"line": place.line, "label": label} for place, label in finding.related],
+        "path": [place.line for place in path[-_LONGEST_PATH:]],
+        "path_text": path_text(path) if path[1:] else "",
+        "chain": chain_of.get(path[0]) if path else None,
+        "backend": finding.backend,
+        "aside": bool(split_asides([finding], in_full)[1]),
+        "since": since and f"Since {since.text}",
+        "command": finding.command,
+    }
+
+
+def _opinion(report: Report) -> list[str]:
+    """What the user's own mlir-opt says, if it was asked."""
+    if (opinion := report.verification) is None:
+        return []
+    items = [f"{label}: `{text}`" for label, text in verification.items_of(opinion)]
+    return [f"{verification.title_of(opinion)}. {verification.detail_of(opinion)}", *items]
+
+
+def _short_lines(source: Source, marked: set[int]) -> dict[int, str]:
+    """The lines that are shortened. One with a finding keeps its last type, often the cause."""
+    found = {}
+    for number, line in enumerate(source.text.split("\n"), source.first_line):
+        if (short := shortened(line)) != line:
+            last = number in marked and short.endswith("…") and _LAST_TYPE.search(line)
+            found[number] = f"{short} {last[0]}" if last else short
+    return found
+
+
+def subject(bench: Bench) -> Json:
+    """All that the first paint needs."""
+    report, asked = bench.report, bench.asked
+    target, text = TARGETS[asked.target], report.input.text
+    numbers = {each: number for number, each in enumerate(report.chains)}
+    chain_of = {root: number for each, number in numbers.items() for root in each.roots}
+    findings = findings_to_show(report)
+    shown = [_finding(finding, report, chain_of) for finding in findings[:MOST_FINDINGS]]
+    notes = [note for note in report.notes[:MOST_FINDINGS] if note not in findings]
+    listed = [numbers[each] for each in distinct_chains(report.chains)[:MOST_CHAINS]]
+    listed += [finding["chain"] for finding in shown if finding["chain"] is not None]
+    hidden = len(findings) - len(shown)
+    return {
+        "name": report.source,
+        "text": text,
+        "first_line": report.input.first_line,
+        "taken": report.past.taken if report.past else "",
+        "short": _short_lines(report.input, {finding["line"] for finding in shown}),
+        "target": asked.target,
+        "targets": list(TARGETS),
+        "backend": asked.backend,
+        "backends": list(target.backends),
+        "fold_ext": asked.fold_ext if target.folds_extensions else None,
+        "can_undo": bool(bench.earlier),
+        "verdict": report.verdict,
+        "symbol": SYMBOLS[report.verdict],
+        "headline": headline(report),
+        "opinion": _opinion(report),
+        "findings": shown,
+        "more": f"{count(hidden, 'more finding')}: see the Table tab." if hidden else "",
+        "notes": [_finding(note, report, chain_of) for note in notes],
+        "chains": [[n, chain_title(report.chains[n])] for n in dict.fromkeys(listed)],
+        "first_chain": chain(bench, listed[0]) if listed else None,
+    }
+
+
+# These three answer with nothing: every view hears of the new subject.
+def choose(bench: Bench, target: str, fold_ext: bool, backend: str | None) -> Json:
+    bench.choose(target, fold_ext, backend)
+    return {}
+
+
+def edit(bench: Bench, text: str) -> Json:
+    if text != bench.report.input.text:
+        bench.edit(text)
+    return {}
+
+
+def undo_edit(bench: Bench) -> Json:
+    bench.undo_edit()
+    return {}
+
+
+QUESTIONS = (choose, edit, undo_edit)

@@ -1,0 +1,77 @@
+"""Slices and chains: their members, why each joined, and their graphs."""
+
+from __future__ import annotations
+
+from irkit import api
+from irkit.diagnostics.errors import IrkitError
+from irkit.ir.core import Operation, Value
+from irkit.ir.structure import definer_of, values_of
+from irkit.render.graph import MOST_NODES, svg_of
+from irkit.render.html import legend_of
+from irkit.render.summary import short
+from irkit.render.text import slice_title
+from irkit.targets.common.dataflow import find_value
+from irkit.targets.common.records import Slice
+from irkit_widgets.bench import Bench, Json
+
+_MOST_ROOTS = 200
+
+
+def _view(found: Slice, around: int | None) -> Json:
+    return {
+        "title": slice_title(found),
+        "members": [[m.line, short(m.op), m.depth, m.reason] for m in found],
+        "svg": svg_of(found, around),
+        "legend": legend_of(found),
+        "folded": len(found) > MOST_NODES,
+    }
+
+
+def chain(bench: Bench, number: int, around: int | None = None) -> Json:
+    """`around` is the line whose neighbourhood a folded graph shows."""
+    if not 0 <= number < len(bench.report.chains):
+        raise IrkitError("that chain is gone, since the module has changed")
+    return _view(bench.report.chains[number].slice, around)
+
+
+def value_slice(
+    bench: Bench, value: str, line: int, direction: str, around: int | None = None
+) -> Json:
+    module, target, _, _ = bench.asked
+    if direction == "chain":  # of the report at hand, which knows the options
+        found = api.chain_around(find_value(module.root, value, None, line), bench.report).slice
+    else:
+        found = api.slice_of(module, value, direction, line=line, target=target)
+    return _view(found, around)
+
+
+def _named(value: Value) -> Json:
+    return {"value": value.name, "line": definer_of(value).place.line}
+
+
+def _value_at(op: Operation) -> Value | None:
+    """The op's result, that of the `vector.mask` around it, or else what it stores."""
+    around = op.parent.results if op.parent and op.results else ()
+    return next((value for value in (*op.results, *around, *op.operands) if value.name), None)
+
+
+def starts(bench: Bench) -> Json:
+    """The roots, and for each line the lines on which the values that it names are defined."""
+    ops = {op.place: op for op in bench.asked.module.root.walk()}
+    defined: dict[int, dict[str, int]] = {}
+    for op in bench.asked.module.root.walk():
+        for each in (*op.operands, *values_of(op)):
+            if each.name:
+                defined.setdefault(op.place.line, {})[each.name] = definer_of(each).place.line
+    roots = [(n, root) for n, each in enumerate(bench.report.chains) for root in each.roots]
+    return {
+        "defined": defined,
+        "roots": [
+            {"label": f"{short(root.op)}, line {root.line}", "chain": number, **_named(value)}
+            for number, root in roots[:_MOST_ROOTS]
+            if root in ops and (value := _value_at(ops[root]))
+        ],
+    }
+
+
+QUESTIONS = (chain, value_slice, starts)

@@ -1,0 +1,110 @@
+"""The workbench in a notebook."""
+
+from __future__ import annotations
+
+import traceback
+from typing import Any
+
+import anywidget
+import traitlets
+from IPython.display import display
+
+from irkit.diagnostics.errors import IrkitError
+from irkit.render.views import as_html, as_text
+from irkit.session.session import Session
+from irkit.syntax.module import Module
+from irkit_widgets import assets
+from irkit_widgets.bench import Bench, Json
+from irkit_widgets.pages import bench_page
+from irkit_widgets.questions import answer
+from irkit_widgets.tabs import explain
+
+
+class Workbench(anywidget.AnyWidget):
+    """Setting `module`, `target`, `backend` or `session`, or moving the session, redraws it."""
+
+    _esm = assets.script("widget.js")
+    _css = assets.style()
+    # In the widget's state, so that the first tab needs no answer from a kernel that may be busy.
+    _subject = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(_subject=explain.subject(bench))
+        self.bench = bench
+        self._asking: str | None = None
+        bench.listeners.append(self._changed)
+        self.on_msg(self._received)
+
+    @property
+    def module(self) -> Module:
+        """The module as edited so far. `session.module` is the one at the current step."""
+        return self.bench.asked.module
+
+    @module.setter
+    def module(self, module: Module | str) -> None:
+        self.bench.edit(module)
+
+    @property
+    def target(self) -> str:
+        return self.bench.asked.target
+
+    @target.setter
+    def target(self, target: str) -> None:
+        self.bench.choose(target, self.bench.asked.fold_ext, self.backend)
+
+    @property
+    def backend(self) -> str | None:
+        return self.bench.asked.backend
+
+    @backend.setter
+    def backend(self, backend: str | None) -> None:
+        self.bench.choose(self.target, self.bench.asked.fold_ext, backend)
+
+    @property
+    def session(self) -> Session:
+        """What the Steps tab shows. Another module or target starts a new one."""
+        return self.bench.session
+
+    @session.setter
+    def session(self, session: Session) -> None:
+        if not isinstance(session, Session):
+            raise IrkitError(f"expected a session, not {session!r:.80}")
+        self.bench.look_at(session.trace.asked)
+        self.bench.adopt(session)
+        self.bench.tell("subject")
+        self.bench.tell("session")
+
+    def to_html(self) -> str:
+        """The workbench as one page that needs neither a kernel nor a network."""
+        return bench_page(self.bench, "Explain")
+
+    def _changed(self, what: str) -> None:
+        if what == "subject":
+            self._subject = explain.subject(self.bench)
+        else:
+            self.send({"moved_by": self._asking})
+
+    def _received(self, _widget: object, message: Json, _buffers: object) -> None:
+        self._asking = message["view"]
+        try:
+            found = answer(self.bench, message["question"], message["arguments"])
+        except Exception:  # as from a user's pattern; a callback's traceback would go unseen
+            found = {"error": traceback.format_exc(limit=-3)}
+        finally:
+            self._asking = None
+        self.send({"view": message["view"], "number": message["number"], "answer": found})
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> tuple[Json, Json]:
+        data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
+        report = self.bench.report
+        return {**data, "text/html": as_html(report), "text/plain": as_text(report)}, metadata
+
+    def _ipython_display_(self) -> None:
+        data, metadata = self._repr_mimebundle_()
+        display(data, metadata=metadata, raw=True)
+        # In a reopened notebook JupyterLab prefers a dead widget to the HTML beside it.
+        spare = (
+            f"<style>{assets.static('spare.css')}</style>"
+            f'<div class="irkit-spare" style="display:none">{data["text/html"]}</div>'
+        )
+        display({"text/html": spare, "text/plain": ""}, metadata={"spare": True}, raw=True)
