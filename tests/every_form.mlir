@@ -60,5 +60,15 @@ func.func @f(%a: memref<16x16xf16>, %i: index, %x: f32 {foo.a}, %v: vector<16x16
  %bits = index.sizeof
  %yes = index.bool.constant true
  %tile = arm_sme.get_tile : vector<[4]x[4]xf32>
+ %te = tensor.empty(%i) : tensor<?x4xf32>
+ %tc = tensor.cast %te : tensor<?x4xf32> to tensor<?x?xf32>
+ %td = tensor.dim %tc, %i : tensor<?x?xf32>
+ %tx = tensor.extract %te[%i, %i] : tensor<?x4xf32>
+ %ti = tensor.insert %tx into %te[%i, %i] : tensor<?x4xf32>
+ %ts = tensor.extract_slice %ti[%i, 0] [1, 4] [1, 1] : tensor<?x4xf32> to tensor<4xf32>
+ %tp = tensor.insert_slice %ts into %te[0, 0] [1, 4] [%i, 1] : tensor<4xf32> into tensor<?x4xf32>
+ %tw = tensor.expand_shape %ts [[0, 1]] output_shape [2, 2] : tensor<4xf32> into tensor<2x2xf32>
+ %tn = tensor.collapse_shape %tw [[0, 1]] : tensor<2x2xf32> into tensor<4xf32>
+ %tagged = arith.addf %x, %x {tag = 1} : f32
  return
 }

@@ -4,8 +4,9 @@ import pytest
 
 import irkit
 from irkit.api import TARGETS
+from irkit.ir.registry import definition_of
 from tests.support import corpus, oracle
-from tests.support.inputs import SHARED
+from tests.support.inputs import BIAS_RELU, SHARED, command, kernel
 
 needs_corpus = pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared folder")
 folders = pytest.mark.parametrize("folder", ["llvm", "iree", "buddy"])
@@ -36,3 +37,120 @@ def test_each_chunk_that_mlir_opt_accepts_gives_the_same_ir(folder, flag):
     chunks = corpus.accepted([chunk for text in texts(folder) for chunk in corpus.chunks_of(text)])
     assert chunks
     assert corpus.disagreements(chunks, flag) == []
+
+
+TENSORS = "%T: tensor<16x16xf16>, %D: tensor<?x?xf16>"
+ODD = {
+    "attributes-on-arith": kernel(
+        "%a = read %A\n%s = arith.addf %a, %a {stage = 1} : V\nwrite %s, %C"
+    ),
+    "kind-in-full": kernel(
+        "%a = read %A\n%s = vector.multi_reduction #vector.kind<add>, %a, %pad [0, 1] : V to f16"
+    ),
+    "contract-with-three-types": kernel("%a = read %A\n%d = contract<mk,kn,mn> %a, %a, %a").replace(
+        " into", ", f16 into"
+    ),
+    "contract-drops-a-unit-batch": """func.func @f(%a: vector<1x4xf32>, %c: vector<4xf32>, %b: vector<1x4x4xf32>) -> vector<4xf32> {
+      %d = vector.contract {indexing_maps = [affine_map<(b, n, k) -> (b, k)>, affine_map<(b, n, k) -> (b, n, k)>, affine_map<(b, n, k) -> (n)>],
+        iterator_types = ["parallel", "parallel", "reduction"]} %a, %b, %c : vector<1x4xf32>, vector<1x4x4xf32> into vector<4xf32>
+      return %d : vector<4xf32>
+    }""",
+    "arguments-named-by-a-label": "func.func @f(f32) -> f32 {\n^bb0(%x: f32):\n  return %x : f32\n}",
+    "string-in-an-unknown-op": """pdl.pattern : benefit(1) {
+      %v = pdl.operand
+      %op = pdl.operation "a.b"(%v : !pdl.value)
+      pdl.rewrite %op with "other"(%v : !pdl.value)
+    }""",
+    "successor-before-a-colon": """llvm.func @g()
+    llvm.func @f() attributes {personality = @g} {
+      llvm.invoke @g() to ^ok unwind ^bad : () -> ()
+    ^ok:
+      llvm.return
+    ^bad:
+      %0 = llvm.landingpad cleanup : i32
+      llvm.return
+    }""",
+    "dynamic-extract-of-an-extract": """func.func @f(%v: vector<2x4xf32>, %i: index) -> f32 {
+      %row = vector.extract %v[%i] : vector<4xf32> from vector<2x4xf32>
+      %x = vector.extract %row[1] : f32 from vector<4xf32>
+      return %x : f32
+    }""",
+    "dead-tensor-user": kernel(
+        """%a = read %A
+%s = arith.addf %a, %a : V
+write %s, %C
+%t = vector.transfer_write %s, %D[%i, %i] : V, tensor<?x?xf16>
+%u = tensor.extract_slice %t[0, 0] [4, 4] [1, 1] : tensor<?x?xf16> to tensor<4x4xf16>""",
+        TENSORS,
+    ),
+    "read-through-a-tensor-cast": kernel(
+        """%c0 = arith.constant 0 : index
+%t = tensor.cast %T : tensor<16x16xf16> to tensor<?x?xf16>
+%a = vector.transfer_read %t[%c0, %c0], %pad : tensor<?x?xf16>, V
+%s = arith.addf %a, %a : V
+write %s, %C""",
+        TENSORS,
+    ),
+    "mask-from-a-tensor-size": kernel(
+        """%c0 = arith.constant 0 : index
+%n = tensor.dim %T, %c0 : tensor<16x16xf16>
+%m = vector.create_mask %n, %n : MASK
+%a = read %A, %m
+%s = arith.addf %a, %a : V
+write %s, %C""",
+        TENSORS,
+    ),
+}
+
+
+@PASSES
+def test_odd_but_valid_ir_gives_the_same_ir(flag):
+    chunks = list(ODD.values())
+    assert corpus.accepted(chunks) == chunks
+    assert corpus.disagreements(chunks, flag) == []
+
+
+def test_the_comparison_notices_a_wrong_result(monkeypatch):
+    monkeypatch.setattr(definition_of("tensor.dim"), "folders", [])
+    assert len(corpus.disagreements([ODD["mask-from-a-tensor-size"]], oracle.PASS)) == 1
+
+
+def test_a_message_from_a_chat_gives_its_mlir():
+    text = f"Why is this blocked?\n```sh\nmlir-opt k.mlir\n```\n```mlir\n{BIAS_RELU.read_text()}```\nThanks!"
+    assert (
+        irkit.explain(text).findings[0].line
+        == irkit.explain(irkit.load(BIAS_RELU)).findings[0].line + 5
+    )
+
+
+def test_no_break_spaces_leave_the_markers_of_chunks_and_dumps_working():
+    text = f"{kernel('')}// -----\n{kernel('')}"
+    assert (
+        command("explain", "-", "--json", stdin=text.replace(" ", "\xa0")).stdout.count("\n") == 2
+    )
+    log = (BIAS_RELU.parent / "pipeline.log").read_text()
+    assert (
+        len({command("log", "-", stdin=log.replace(" ", space)).stdout for space in " \xa0"}) == 1
+    )
+
+
+def test_everything_on_one_line():
+    lines = BIAS_RELU.read_text().splitlines()
+    code = " ".join(line for line in lines if not line.lstrip().startswith("//"))
+    assert irkit.explain(code).findings[0].code == "read-rank"
+    with pytest.raises(irkit.IrkitError, match="inside a `//` comment"):
+        irkit.parse(f"// a kernel {code}")
+
+
+def test_a_file_cut_off_anywhere_in_its_function_says_so():
+    text = BIAS_RELU.read_text()
+    for end in range(text.index("{", text.index("func.func")) + 1, text.rindex("}"), 7):
+        with pytest.raises(irkit.IrkitError, match="cut off"):
+            irkit.parse(text[:end])
+
+
+@pytest.mark.parametrize(
+    ("data", "step"), [(b"BC\xc0\xde\0", "before the lowering"), (b"\x1f\x8b\0", "zcat")]
+)
+def test_binary_files_say_what_to_do(data, step):
+    assert step in command("explain", "-", stdin=data).stderr

@@ -16,7 +16,7 @@ from tests.support.inputs import CASES, EXAMPLES, ROOT, SHARED
 
 _TOKEN = re.compile(r'"[^"\n]*"|[%#!@^]?[\w$.]+|\s+|.', re.DOTALL)
 ODD = [
-    *"{}()[]<>:,=%^#!@\"\\?*-x\n\0é\u202e",
+    *'{}()[]<>:,=%^#!@"\\?*-x\n\0é\u202e',
     *("->", "//", "loc(", "{-#", "#-}", "0", "-1", "9" * 30, "1e999", "0x", "%0#9", ":0", "^bb0:"),
     *("index", "i0", "vector<f32>", "vector<[4]xi1>", "memref<*xf32>", "\n// -----\n", "return"),
 ]
@@ -36,7 +36,9 @@ def mutated(text, donor, rng):
     for _ in range(rng.choice([1, 1, 1, 2, 4])):
         at, other = (rng.randrange(len(pieces)) for _ in range(2))
         # A piece of the same kind mostly still parses, and so reaches the verifier and the passes.
-        alike = [piece for piece in (*pieces, *_TOKEN.findall(donor)) if piece[:1] == pieces[at][:1]]
+        alike = [
+            piece for piece in (*pieces, *_TOKEN.findall(donor)) if piece[:1] == pieces[at][:1]
+        ]
         match rng.randrange(9):
             case 0:
                 pieces[at] = ""

@@ -3,7 +3,9 @@
 from irkit.ir.registry import register_dialect
 from irkit.syntax.forms import SHORTHANDS
 
-_DIALECTS = "affine amdgpu arith arm_sme builtin cf func gpu index math memref nvgpu scf ub vector"
+_DIALECTS = (
+    "affine amdgpu arith arm_sme builtin cf func gpu index math memref nvgpu scf tensor ub vector"
+)
 
 
 def register() -> None:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from irkit.diagnostics.words import commas, count
 from irkit.dialects.define import Violations
-from irkit.ir.attributes import DYNAMIC, Array, Dictionary, IntArray, String, SymbolRef
+from irkit.ir.attributes import DYNAMIC, Array, Dictionary, IntArray, Number, String, SymbolRef
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import InPlace
 from irkit.ir.registry import Violation
-from irkit.ir.types import UNKNOWN, FunctionType, MemRefType, shape_of
+from irkit.ir.types import UNKNOWN, FunctionType, MemRefType, TensorType, shape_of
 from irkit.syntax.forms import Argument, Draft, Slot
 
 
@@ -24,6 +24,21 @@ def bind_mixed(draft: Draft, group: str, attribute: str, items: Sequence[Slot | 
     """Split a list such as `[%i, 0]` into operands and the array that marks their places."""
     draft.operands[group] += [item for item in items if isinstance(item, Slot)]
     draft.attrs[attribute] = IntArray(tuple(i if isinstance(i, int) else DYNAMIC for i in items))
+
+
+def bind_window(draft: Draft, **lists: Sequence[Slot | int]) -> None:
+    """Bind `offsets`, `sizes` and `strides`."""
+    for group, items in lists.items():
+        bind_mixed(draft, group, f"static_{group}", items)
+
+
+def bind_groups(
+    draft: Draft, groups: list[IntArray], shape: Sequence[Slot | int] | None = None
+) -> None:
+    arrays = (Array(tuple(map(Number.of, group.values))) for group in groups)
+    draft.attrs["reassociation"] = Array(tuple(arrays))
+    if shape is not None:
+        bind_mixed(draft, "shape", "static_output_shape", shape)
 
 
 def mixed(op: Operation, group: str, attribute: str) -> list[Value | int]:
@@ -112,6 +127,20 @@ def bypass_casts(op: Operation) -> InPlace | None:
         ranked = cast and cast.operands[0].type_as(MemRefType).shape is not None
         operands.append(cast.operands[0] if cast and ranked else operand)
     return InPlace(operands, op.attrs) if tuple(operands) != op.operands else None
+
+
+def bypass_tensor_casts(op: Operation) -> InPlace | None:
+    """Use the tensor from before a `tensor.cast` that only forgets sizes."""
+    base = op.operands[0]
+    if not (cast := base.defined_by("tensor.cast")):
+        return None
+    before, after = cast.operands[0].type_as(TensorType), base.type_as(TensorType)
+    if before.shape is None or after.shape is None or len(before.shape) != len(after.shape):
+        return None
+    sizes = zip(before.shape, after.shape, strict=True)
+    if before.encoding != after.encoding or any(new not in (old, None) for old, new in sizes):
+        return None
+    return InPlace([cast.operands[0], *op.operands[1:]], op.attrs)
 
 
 def check_loop(op: Operation, counter: Type) -> Iterator[Violation]:

@@ -9,6 +9,7 @@ from irkit.diagnostics import limits
 
 STRING = r'"(?:\\.|[^"\\\n])*+"'
 FILLER = "~"
+CUT_OFF = "is the text cut off? Copy it again, up to its last `}`"
 
 _TOKEN = re.compile(rf"{STRING}|//.*|->|<=|[<>(){{}}\[\]\"]")
 _CLOSERS = {"<": ">", "(": ")", "{": "}", "[": "]"}

@@ -20,7 +20,7 @@ from irkit.ir.types import UNKNOWN
 from irkit.ir.verify import violations
 from irkit.ir.written import IMPLICIT, Margin, RespelledOperand, Spelling
 from irkit.syntax import reader
-from irkit.syntax.brackets import TextError
+from irkit.syntax.brackets import CUT_OFF, TextError, without_comments
 from irkit.syntax.forms import SYNTAXES, Argument
 from irkit.syntax.literals import Literals
 from irkit.syntax.opaque import read_opaque
@@ -49,9 +49,15 @@ def parse_chunks(source: Source, spans: list[tuple[int, int]]) -> Iterator[Opera
         try:
             yield _Parser(source, literals, start, end).parse()
         except TextError as error:
-            yield IrkitError(error.message, Place(source, error.offset, error.length), error.help)
+            help = error.help or _cut_off_help(source.text[start:end])
+            yield IrkitError(error.message, Place(source, error.offset, error.length), help)
         except IrkitError as error:
             yield error
+
+
+def _cut_off_help(text: str) -> str:
+    code = without_comments(text)
+    return CUT_OFF if any(code.count(a) > code.count(b) for a, b in ("{}", "()", "[]")) else ""
 
 
 class _Reading(NamedTuple):

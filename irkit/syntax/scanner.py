@@ -13,7 +13,7 @@ from typing import Literal
 
 from irkit.diagnostics import limits
 from irkit.ir.registry import DEFINITIONS, definition_of
-from irkit.syntax.brackets import STRING, TextError, group_end, too_deep
+from irkit.syntax.brackets import CUT_OFF, STRING, TextError, group_end, too_deep
 from irkit.syntax.forms import SHORTHANDS
 
 NAME = r"(?:\d+|[A-Za-z_$.-][\w$.-]*+)"
@@ -89,7 +89,7 @@ class Scanner:
             position = item.end if item.kind == "label" else self._continue(item, parenthesis)
         if self._open:
             brace = self._open[-1][0].regions[-1].start - 1
-            raise TextError("this `{` is never closed by a `}`", brace, help="is the text cut off?")
+            raise TextError("this `{` is never closed by a `}`", brace, help=CUT_OFF)
         return self._chunk
 
     def _skip(self, position: int) -> int:

@@ -18,7 +18,10 @@ from irkit.diagnostics.places import Place, Source
 
 SPLIT_MARKER = "// -----"
 _MARKER_LINE = re.compile(rf"^[ \t]*{SPLIT_MARKER}[ \t]*\r?$", re.MULTILINE)
-_FENCE = re.compile(r"^[ \t]*```[\w+-]*[ \t]*(?=\r?$)", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*```[ \t]*([\w+-]*)[ \t]*(?=\r?$)", re.MULTILINE)
+_ALL_COMMENT = re.compile(r"\s*+//.*+\s*+")
+_FUNCTION = re.compile(r"\bfunc(?:\.func)? +@")
+_RULED_COMMENT = re.compile(r"//\s(?:-----|\*\*\*).*")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _ODD_SPACE = re.compile(r'("(?:\\.|[^"\\\n])*"|//.*)|([^\S\x00-\x7f])|[\u200b\ufeff]')
 _LLVM_IR = re.compile(r"^(?:; ModuleID|source_filename =|target triple|define .*@)", re.MULTILINE)
@@ -28,8 +31,14 @@ DUMP_HEADER = re.compile(
     r"(?: //-----.*| \*\*\*.*)?$",
     re.MULTILINE,
 )
+_BEFORE_LLVM = "give irkit the MLIR from before the lowering to LLVM"
 _FIRST_LOOK = 2**20
-_BYTECODE = b"ML\xefR"
+_OTHER_FORMATS = {
+    b"ML\xefR": ("MLIR bytecode", "turn it into text first: mlir-opt FILE -o FILE.mlir"),
+    b"BC\xc0\xde": ("LLVM bitcode", _BEFORE_LLVM),
+    b"\x1f\x8b": ("compressed", "unpack it first, or pipe it in: zcat FILE | irkit explain -"),
+    b"PK\x03\x04": ("a zip archive", "unpack it first"),
+}
 
 
 def looks_like_path(text: str) -> bool:
@@ -66,7 +75,7 @@ def read_unless_log(stream: BinaryIO, name: str) -> Source | bytes:
 
 def dump_headers(text: str) -> list[re.Match[str]]:
     """The first two lines that start a dump."""
-    return list(islice(DUMP_HEADER.finditer(cleaned(text)), 2)) if "IR Dump" in text else []
+    return list(islice(DUMP_HEADER.finditer(cleaned(text)), 2)) if "Dump" in text else []
 
 
 def _text_of(data: bytes) -> str:
@@ -74,9 +83,9 @@ def _text_of(data: bytes) -> str:
 
 
 def _source_of_bytes(data: bytes, name: str) -> Source:
-    if data.startswith(_BYTECODE):
-        help = "turn it into text first: mlir-opt FILE -o FILE.mlir"
-        raise IrkitError(f"{name} is MLIR bytecode", help=help)
+    for start, (kind, help) in _OTHER_FORMATS.items():
+        if data.startswith(start):
+            raise IrkitError(f"{name} is {kind}", help=help)
     check_size(len(data), name)
     return source_of(_text_of(data), name)
 
@@ -92,14 +101,28 @@ def check_size(size: int, name: str) -> None:
 def cleaned(text: str) -> str:
     """`text` without what a paste adds and MLIR refuses. Every line keeps its number."""
     if not text.isascii():
+        # Other comments stay as they are, but these mark chunks and dumps.
+        text = _RULED_COMMENT.sub(lambda match: re.sub(r"[^\S\r]", " ", match[0]), text)
         text = _ODD_SPACE.sub(lambda match: match[1] or (" " if match[2] else ""), text)
     text = _COLOUR.sub("", text)
     return _FENCE.sub("", text) if "```" in text else text
 
 
+def _fenced(text: str) -> str:
+    """Of a message with Markdown fences, the blocks marked `mlir`, or else all its blocks."""
+    pieces = _FENCE.split(text) if "```" in text else [text]
+    if len(pieces) < 5 or len(pieces) % 4 != 1:  # prose, language, code, "", prose, ...
+        return text
+    wanted = "mlir" if "mlir" in pieces[1::4] else None
+    return "".join(
+        piece if n % 4 == 2 and wanted in (None, pieces[n - 1]) else "\n" * piece.count("\n")
+        for n, piece in enumerate(pieces)
+    )
+
+
 def source_of(text: str, name: str) -> Source:
     check_size(len(text), name)
-    source = Source(cleaned(text), name)
+    source = Source(cleaned(_fenced(text)), name)
     for header in dump_headers(source.text)[1:]:
         help = "read it from its file with irkit.load_log, or cut out one dump"
         raise IrkitError("this is a pass log, not a module", Place(source, header.start()), help)
@@ -107,8 +130,11 @@ def source_of(text: str, name: str) -> Source:
         help = "if it is text, save it as UTF-8, or as UTF-16 with a byte order mark"
         raise IrkitError("this is not text: it holds a NUL byte", Place(source, nul), help)
     if llvm := _LLVM_IR.search(source.text):
-        help = "give irkit the MLIR from before the lowering to LLVM"
-        raise IrkitError("this is LLVM IR, not MLIR", Place(source, llvm.start()), help)
+        raise IrkitError("this is LLVM IR, not MLIR", Place(source, llvm.start()), _BEFORE_LLVM)
+    if _ALL_COMMENT.fullmatch(source.text) and (lost := _FUNCTION.search(source.text)):
+        help = "the line breaks were lost: remove the `//` comments, or copy the text again"
+        place = Place(source, lost.start())
+        raise IrkitError("all of this is on one line, inside a `//` comment", place, help)
     return source
 
 

@@ -34,9 +34,11 @@ def accepted(chunks):
 
 def disagreements(chunks, flag):
     """Of chunks that mlir-opt accepts, those where `irkit opt` differs, with both results."""
-    theirs = outputs(chunks, flag, _NORMAL[2])  # some custom forms lose attributes
+    theirs = outputs(chunks, flag)
     runs = [command("opt", "-", flag, stdin=chunk) for chunk in chunks]
-    normal = outputs([*(run.stdout for run in runs), *theirs], *_NORMAL)
+    # Some custom forms lose attributes, so both sides go through mlir-opt's printer.
+    ours = outputs([run.stdout for run in runs])
+    normal = outputs([*ours, *theirs], *_NORMAL)
     found = []
     for number, (chunk, run, judged) in enumerate(zip(chunks, runs, theirs, strict=True)):
         pair = normal[number], normal[len(chunks) + number]

@@ -10,7 +10,8 @@ from irkit.diagnostics.words import commas, count
 from irkit.dialects.define import Dialect, Violations
 from irkit.dialects.shared import (
     bind_call,
-    bind_mixed,
+    bind_groups,
+    bind_window,
     check_indices,
     mixed,
     name_symbol,
@@ -27,12 +28,11 @@ from irkit.ir.types import (
     element_of,
     shape_of,
 )
-from irkit.syntax.forms import Draft, Slot
+from irkit.syntax.forms import Draft
 from irkit.syntax.printer import attrs_text
 
 memref = Dialect("memref", Path(__file__).with_suffix(".lark"))
 
-Mixed = list[Slot | int]
 UNTYPED.add("memref.realloc")
 
 
@@ -163,11 +163,6 @@ _view("cast", "", verify=checks.verify_cast, **_CAST)
 _view("memory_space_cast", "", **_CAST)
 
 
-def _complete_window(draft: Draft, **lists: Mixed) -> None:
-    for group in checks.WINDOW:
-        bind_mixed(draft, group, f"static_{group}", lists[group])
-
-
 def _print_window(op: Operation) -> tuple[str, ...]:
     offsets, sizes, strides = (commas(mixed(op, each, f"static_{each}")) for each in checks.WINDOW)
     window = f"[{offsets}] [{sizes}] [{strides}]"
@@ -186,7 +181,7 @@ for _name, _verify in (
         "offsets:index* sizes:index* strides:index*",
         f"{_name} base $offsets $sizes $strides {{}} :base :result",
         attrs={f"static_{group}": IntArray for group in checks.WINDOW},
-        complete=_complete_window,
+        complete=bind_window,
         verify=_verify,
         prints=_print_window,
     )
@@ -199,16 +194,9 @@ memref.op(
 )
 
 
-def _complete_regrouping(draft: Draft, groups: list[IntArray], shape: Mixed | None = None) -> None:
-    arrays = (Array(tuple(map(Number.of, group.values))) for group in groups)
-    draft.attrs["reassociation"] = Array(tuple(arrays))
-    if shape is not None:
-        bind_mixed(draft, "shape", "static_output_shape", shape)
-
-
 _REGROUPING: dict[str, Any] = {
     "attrs": {"reassociation": Array},
-    "complete": _complete_regrouping,
+    "complete": bind_groups,
     "verify": checks.verify_regrouping,
 }
 _view(

@@ -153,7 +153,7 @@ def extract_from_producer(op: Operation) -> Folded | None:
         return None
     if maker.name == "vector.from_elements" and scalar:
         return maker.operands[start]
-    if maker.name == "vector.extract":
+    if maker.name == "vector.extract" and _static_position(maker) is not None:
         return _moved(op, maker.operands[:1], [*_position(maker), *position])
     if maker.name == "vector.shuffle" and scalar and len(shape_of(maker.operands[0].type)) == 1:
         first, second = maker.operands

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from irkit.dialects.constants import integer_of
-from irkit.dialects.shared import bypass_casts
+from irkit.dialects.shared import bypass_casts, bypass_tensor_casts
 from irkit.dialects.vector.masks import is_all_true
 from irkit.dialects.vector.ops import vector
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribute
@@ -106,3 +106,4 @@ def drop_full_mask(op: Operation) -> Folded | None:
 
 
 vector.folder("transfer_read transfer_write load store maskedload maskedstore")(bypass_casts)
+vector.folder("transfer_read")(bypass_tensor_casts)
