@@ -91,11 +91,12 @@ write %s, %C
 write %s, %C""",
         TENSORS,
     ),
-    "mask-from-a-tensor-size": kernel(
+    "bounds-from-a-tensor-size": kernel(
         """%c0 = arith.constant 0 : index
 %n = tensor.dim %T, %c0 : tensor<16x16xf16>
-%m = vector.create_mask %n, %n : MASK
-%a = read %A, %m
+%c16 = arith.constant 16 : index
+%row = arith.subi %n, %c16 : index
+%a = vector.transfer_read %A[%row, %c0], %pad : M, V
 %s = arith.addf %a, %a : V
 write %s, %C""",
         TENSORS,
@@ -112,7 +113,7 @@ def test_odd_but_valid_ir_gives_the_same_ir(flag):
 
 def test_the_comparison_notices_a_wrong_result(monkeypatch):
     monkeypatch.setattr(definition_of("tensor.dim"), "folders", [])
-    assert len(corpus.disagreements([ODD["mask-from-a-tensor-size"]], oracle.PASS)) == 1
+    assert len(corpus.disagreements([ODD["bounds-from-a-tensor-size"]], oracle.PASS)) == 1
 
 
 def test_a_message_from_a_chat_gives_its_mlir():
