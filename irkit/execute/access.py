@@ -68,11 +68,16 @@ def window(
     if view.is_plain and machine.threads.active is None:
         lengths = dict(zip(dims, shape, strict=True))
         for dim, (index, (low, high)) in enumerate(zip(indices, view.bounds, strict=True)):
-            if not isinstance(index, int) or not low <= index <= high - lengths.get(dim, 1):
+            least, most = (index, index) if isinstance(index, int) else (index.min(), index.max())
+            if least < low or most > high - lengths.get(dim, 1):
                 break
         else:
             strides = tuple([0 if dim is None else view.strides[dim] for dim in dims])
-            return Access(view, pattern(shape, strides) + view.position(indices), mask)
+            return Access(
+                view,
+                pattern(shape, strides) + widened(view.position(indices), 2 + len(shape)),
+                mask,
+            )
     axes = 2 + len(shape)
     coordinates = [widened(index, axes) for index in indices]
     for axis, along in enumerate(dims):

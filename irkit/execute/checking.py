@@ -31,7 +31,7 @@ from irkit.syntax.module import Module
 VSCALES = (1, 2, 4)
 # For each vscale: how many inputs are tried at least and at most, as far as the steps allow.
 _LEAST_INPUTS, _MOST_INPUTS = 3, 16
-_USUAL_STEPS, _MOST_STEPS = 20_000, 200_000
+_USUAL_STEPS, _MOST_STEPS = 6_000, 200_000
 _MOST_SKIPPED = 60
 
 
@@ -40,31 +40,43 @@ class _Verdict(NamedTuple):
     close: bool = False
 
 
-def defined_inputs(
-    side: Side, vscale: int, seed: int, skip: Callable[[Inputs, IrkitError], None]
-) -> Iterator[tuple[Inputs, Outcome]]:
+class Search:
     """Inputs on which the original is defined, each with what it leaves. `skip` gets the others."""
-    explorer = Explorer(side.function, vscale, seed)
-    recipes = explorer.explore()
-    inputs, found, skipped = next(recipes), 0, 0
-    allowed = to_waste = limits.EXECUTION_STEPS
-    while found < (_MOST_INPUTS if explorer.has_choices else _LEAST_INPUTS):
-        try:
-            outcome = side.run(inputs, allowed)
-        except (Undefined, OverBudget) as fault:
-            skip(inputs, fault.with_traceback(None))
-            defined, skipped, to_waste = False, skipped + 1, to_waste - side.steps
-            if skipped >= _MOST_SKIPPED or to_waste <= 0:
+
+    def __init__(
+        self, side: Side, vscale: int, seed: int, skip: Callable[[Inputs, IrkitError], None]
+    ) -> None:
+        self._side, self._skip = side, skip
+        self._explorer = Explorer(side.function, vscale, seed)
+        self.has_choices = self._explorer.has_choices
+        self.steps = 0  # of all its runs
+        self._found = self._search()
+
+    def next(self) -> tuple[Inputs, Outcome] | None:
+        return next(self._found, None)
+
+    def _search(self) -> Iterator[tuple[Inputs, Outcome]]:
+        recipes = self._explorer.explore()
+        inputs, found, skipped = next(recipes), 0, 0
+        allowed = to_waste = limits.EXECUTION_STEPS
+        while found < (_MOST_INPUTS if self.has_choices else _LEAST_INPUTS):
+            try:
+                outcome: Outcome | None = self._side.run(inputs, allowed)
+            except (Undefined, OverBudget) as fault:
+                self._skip(inputs, fault.with_traceback(None))
+                outcome, skipped, to_waste = None, skipped + 1, to_waste - self._side.steps
+            self.steps += self._side.steps
+            if outcome:
+                if not found:  # now one that takes far longer is not worth waiting for
+                    allowed = to_waste = min(allowed, max(_MOST_STEPS // 2, 10 * self._side.steps))
+                found += 1
+                yield inputs, outcome
+            elif skipped >= _MOST_SKIPPED or to_waste <= 0:
                 return
-        else:
-            if not found:  # now one that takes far longer is not worth waiting for
-                allowed = to_waste = min(allowed, max(_MOST_STEPS // 2, 10 * side.steps))
-            defined, found = True, found + 1
-            yield inputs, outcome
-        try:
-            inputs = recipes.send(defined)
-        except StopIteration:
-            return
+            try:
+                inputs = recipes.send(outcome is not None)
+            except StopIteration:
+                return
 
 
 def _is_scalable(root: Operation) -> bool:
@@ -130,15 +142,15 @@ class _Checker:
                 Trial(function.symbol or "", inputs.vscale, str(inputs), "skipped", fault.message)
             )
 
-        searches = {
-            vscale: defined_inputs(old, vscale, self._seed, skip) for vscale in self._vscales
-        }
+        searches = {vscale: Search(old, vscale, self._seed, skip) for vscale in self._vscales}
         counted, steps = set(), 0
         for turn in range(_MOST_INPUTS):
-            if steps > (_MOST_STEPS if turn < _LEAST_INPUTS else _USUAL_STEPS):
+            spent = steps + sum(search.steps for search in searches.values())
+            owed = turn < _LEAST_INPUTS and searches[1].has_choices
+            if spent > (_MOST_STEPS if owed else _USUAL_STEPS):
                 break
             for vscale, search in searches.items():
-                if (found := next(search, None)) is None:
+                if (found := search.next()) is None:
                     continue
                 inputs = found[0]
                 difference, close = self._judge(new, *found)
@@ -148,15 +160,13 @@ class _Checker:
                     self.failing = found
                     return difference
                 counted.add(vscale)
-                steps += old.steps + new.steps
+                steps += new.steps
         if not counted:
             first = faults[0]
             message = f"@{function.symbol} is itself undefined on each input tried: {first.message}"
-            raise (
-                first
-                if isinstance(first, OverBudget)
-                else Unsupported(message, first.place, first.help)
-            )
+            if isinstance(first, OverBudget):
+                raise first
+            raise Unsupported(message, first.place, first.help)
         self._note_gaps(old, [vscale for vscale in self._vscales if vscale not in counted], faults)
         return None
 

@@ -143,7 +143,8 @@ def mismatch_of(pair: Pair, wrong: Array) -> Mismatch:
 
 def _number(number: Any, element: Type) -> str:
     if isinstance(number, float) and is_float(element):
-        return repr(number) if str(element) == "f64" else repr(float(f"{number:.9g}"))
+        short = f"{number:.9g}"  # enough for every type but f64
+        return repr(number) if str(element) == "f64" or number == 0 else short
     return str(number).lower()
 
 

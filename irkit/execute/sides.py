@@ -79,7 +79,9 @@ def counterpart(function: Operation, original: Operation, root: Operation) -> Op
     number = [each for each in ours if each.symbol == function.symbol].index(function)
     namesakes = [each for each in theirs if each.symbol == function.symbol]
     if number >= len(namesakes):
-        raise Unsupported(f"{root.place.source.name} has no function @{function.symbol}")
+        raise Unsupported(
+            f"{root.place.source.name} has no `func.func` or `gpu.func` @{function.symbol}"
+        )
     return namesakes[number]
 
 

@@ -34,7 +34,7 @@ class Threads:
         # Accesses are stamped with the clock. Those up to these times are behind a barrier.
         self.clock = self.block_synced = 0
         self.warp_synced = np.zeros(self.warps, np.int64)
-        self.shared: dict[object, Any] = {}  # workgroup buffers that live as long as the block
+        self.shared: dict[object, Any] = {}  # what lives as long as the block: buffers and ids
 
     @contextmanager
     def only(self, condition: Array) -> Iterator[None]:

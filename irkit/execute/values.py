@@ -113,7 +113,12 @@ def widened(index: Index, axes: int) -> Any:
 
 def compact(data: Array) -> Array:
     """`data` with one copy of whatever all lanes of a warp, or all warps, agree on."""
-    if data.shape[1] > 1 and (data == data[:, :1]).all():
+    # Two elements settle most cases, and far sooner.
+    if (
+        data.shape[1] > 1
+        and data[0, 0].item(0) == data[0, -1].item(0)
+        and (data == data[:, :1]).all()
+    ):
         data = data[:, :1]
     return data[:1] if data.shape[0] > 1 and (data == data[:1]).all() else data
 

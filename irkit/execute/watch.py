@@ -12,7 +12,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place
 from irkit.dialects.gpu.types import FragmentType
 from irkit.execute.arrays import take_in
-from irkit.execute.checking import defined_inputs
+from irkit.execute.checking import Search
 from irkit.execute.entry import check_options, function_named
 from irkit.execute.inputs import Inputs
 from irkit.execute.machine import Machine
@@ -123,8 +123,8 @@ def record_values(
 def _seeded(function: Operation, vscale: int, warps: int | None, seed: int) -> Inputs:
     """If the function is defined on none, the first, so that its fault can be seen."""
     skipped: list[Inputs] = []
-    search = defined_inputs(
+    search = Search(
         Side(function, function, warps), vscale, seed, lambda inputs, _: skipped.append(inputs)
     )
-    found = next(search, None)
+    found = search.next()
     return found[0] if found else skipped[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,8 @@ def _applied(machine: Machine, map: AffineMap, operands: Sequence[Value]) -> lis
 def _apply(op: Operation, machine: Machine) -> Function:
     map, pick = op.attr("map", AffineMap), smaller if op.name == "affine.min" else larger
 
+    # In a loop, most maps of the lane are applied to the same values on every trip.
+    @lru_cache(maxsize=1)
     def run(*operands: Lanes) -> Lanes:
         indices = [x.data.item() if x.data.size == 1 else x.data for x in operands]
         result = reduce(pick, [evaluate(each, map, indices) for each in map.results])

@@ -43,14 +43,13 @@ _QUERIES: dict[str, Callable[[Threads, int], Any]] = {
 
 
 def _query(machine: Machine, name: str, axis: int) -> Lanes:
-    index = _QUERIES[name](machine.threads, axis)
-    if isinstance(index, int):
-        return of_index(index)
-    index = compact(index)
-    machine.budget.require(
-        machine.largest * index.size * BYTES_PER_ELEMENT, "a vector in each thread"
-    )
-    return Lanes(index)
+    known: dict[object, Lanes] = machine.threads.shared
+    if (name, axis) not in known:
+        ids = compact(of_index(_QUERIES[name](machine.threads, axis)).data)
+        size = machine.largest * ids.size * BYTES_PER_ELEMENT
+        machine.budget.require(size, "a vector in each thread")
+        known[name, axis] = Lanes(ids)
+    return known[name, axis]
 
 
 @semantics("gpu", " ".join(_QUERIES))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from irkit.dialects.shared import mixed
-from irkit.execute.faults import Undefined, Unsupported
+from irkit.execute.faults import OverBudget, Undefined, Unsupported
 from irkit.execute.machine import Body, Machine, semantics
 from irkit.execute.memory import larger
 from irkit.execute.numbers import Function, fitter, signed, unsigned
@@ -50,7 +50,7 @@ def counted_loop(op: Operation, machine: Machine) -> Function:
     body, counter = machine.body(op.regions[0]), op.body.arguments[0]
     fit = fitter(counter.type)
     # If every trip does the same, one that changes nothing is as good as the last.
-    repeats = not counter.uses and not any(map(must_stay, list(op.body)[:-1]))
+    repeats = not counter.uses and not must_stay(op)
 
     def count(index: Index) -> Lanes:
         if isinstance(index, int):
@@ -119,6 +119,7 @@ def _switch(op: Operation, machine: Machine) -> Function:
 @semantics("scf", "while")
 def _while(op: Operation, machine: Machine) -> Function:
     before, after = map(machine.body, op.regions)
+    idle = not must_stay(op)
 
     def run(*carried: Any) -> list[Any]:
         threads = machine.threads
@@ -126,7 +127,13 @@ def _while(op: Operation, machine: Machine) -> Function:
         while isinstance(going := threads.index(condition, "a condition"), int):
             if not going:
                 return results
-            condition, *results = before(after(results))
+            old, (condition, *results) = results, before(after(results))
+            if idle and condition.data.all() and all(map(_same, old, results)):
+                raise OverBudget(
+                    "this loop never ends, so the run would go past the execution budget",
+                    op.place,
+                    "a trip changes nothing that its condition depends on",
+                )
         while threads.among_active(going).any():
             with threads.only(going):
                 condition, *new = before(after(results))
