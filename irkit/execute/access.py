@@ -13,7 +13,7 @@ from irkit.diagnostics.words import commas
 from irkit.execute.faults import OutOfBounds, Undefined
 from irkit.execute.memory import Buffer, View
 from irkit.execute.numbers import Array
-from irkit.execute.races import BYTES_PER_CELL, Shadow
+from irkit.execute.races import Shadow
 from irkit.execute.values import Index, Lanes, Shape, chosen, compact, steps_along, widened
 
 if TYPE_CHECKING:
@@ -162,18 +162,11 @@ def _watch(
 ) -> None:
     threads = machine.threads
     if buffer.shadow is None or buffer.shadow.threads is not threads:
-        machine.budget.require(BYTES_PER_CELL * threads.warps * buffer.size, buffer.name)
         buffer.shadow = Shadow(threads, buffer.size)
     line = machine.op.place.line
     for conflict in buffer.shadow.access(cells, enabled, writes, line, buffer.describe):
         machine.on_race(buffer, conflict)
-
-
-def _own_copy(buffer: Buffer, cells: Array) -> Array:
-    if buffer.owner is None or buffer.cells.size == buffer.size:
-        return cells
-    moved: Array = cells + widened(buffer.owner.ids * buffer.size, cells.ndim)
-    return moved
+    machine.budget.require(buffer.shadow.bytes, f"finding races on {buffer.name}")
 
 
 def load(
@@ -188,11 +181,7 @@ def load(
     if buffer.is_shared:
         lane = (slice(None), None) if as_warp else ...
         _watch(machine, buffer, cells[lane], None if enabled is None else enabled[lane], False)
-    cells = _own_copy(buffer, cells)
-    if not buffer.size:
-        value = Lanes(np.zeros(cells.shape, buffer.cells.dtype))
-    else:
-        value = Lanes(buffer.cells[cells], None if buffer.poison is None else buffer.poison[cells])
+    value = buffer.read(cells) if buffer.size else Lanes(np.zeros(cells.shape, buffer.cells.dtype))
     if view.fat and enabled is not None:
         value = chosen(enabled, value, Lanes(np.zeros((1, 1), buffer.cells.dtype)))
     if view.element != buffer.element:
@@ -224,7 +213,7 @@ def store(machine: Machine, access: Access, value: Lanes) -> None:
         buffer.cells, buffer.written = buffer.cells.copy(), True
     if buffer.owner is machine.threads and cells.shape[:2] != (1, 1):
         _give_each_thread_a_copy(machine, buffer)
-    cells = _own_copy(buffer, cells)
+    cells = buffer.places(cells)
     if poison is not None and buffer.poison is None:
         buffer.poison = np.zeros(buffer.cells.size, bool)
     pairs = [(buffer.cells, data), (buffer.poison, np.array(False) if poison is None else poison)]

@@ -104,8 +104,9 @@ class _Mirror:
         self._members = members
         self.views = [self._alone(machine, *member) for member in members]
         if members[1:]:
-            self._overlay(machine)
+            self._overlay()
         self._buffer = buffer = self.views[0].buffer
+        machine.budget.hold(buffer, buffer.size * BYTES_PER_ELEMENT, buffer.name)
         buffer.cells = np.zeros(buffer.size, carrier_of(buffer.element))
         for view, (_, array) in zip(self.views, members, strict=True):
             data = array.astype(buffer.cells.dtype)
@@ -119,13 +120,12 @@ class _Mirror:
         sizes = array.shape[: array.ndim - len(shape_at(type.element, machine.vscale))]
         return machine.lay_out(parameter.name, type, sizes)
 
-    def _overlay(self, machine: Machine) -> None:
+    def _overlay(self) -> None:
         """Lay the views over one buffer, just as their arrays lie in the user's memory."""
         spans = [np.lib.array_utils.byte_bounds(array) for _, array in self._members]
         low, high = min(span[0] for span in spans), max(span[1] for span in spans)
         first, buffer = self._members[0][1], self.views[0].buffer
         buffer.size, buffer.whole = (high - low) // first.itemsize, None
-        machine.budget.hold(buffer, buffer.size * BYTES_PER_ELEMENT, buffer.name)
         for number, (parameter, array) in enumerate(self._members):
             view, type = self.views[number], parameter.type_as(MemRefType)
             strides = tuple(stride // array.itemsize for stride in array.strides)
@@ -149,7 +149,7 @@ class _Mirror:
         for view, (parameter, array) in zip(self.views, self._members, strict=True):
             if not buffer.written:
                 return
-            now = picked(Lanes(buffer.cells, buffer.poison), view)
+            now = buffer.read(cells_of(view)[None, None])
             if not array.flags.writeable:
                 raise _refuse(parameter, "its array is read-only, and the run writes to it")
             array[...] = np.asarray(for_user(now, view.element)).astype(array.dtype)
@@ -160,12 +160,6 @@ def cells_of(view: View) -> Array:
     positions = view.position(np.indices(view.sizes, sparse=True)) + np.zeros(view.sizes, np.int64)
     cells: Array = np.add.outer(positions * view.cells + view.origin, np.arange(view.cells))
     return cells.reshape(view.sizes + view.inner)
-
-
-def picked(cells: Lanes, view: View) -> Lanes:
-    """The elements of a memref argument, out of the flat `cells` of its buffer."""
-    places = cells_of(view)[None, None]
-    return cells.moved(lambda data: data[places])
 
 
 def take_in(

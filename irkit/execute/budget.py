@@ -8,7 +8,7 @@ from irkit.diagnostics import limits
 from irkit.execute.faults import OverBudget
 
 BYTES_PER_ELEMENT = 8
-# An op is one step, and one more for this many elements that it handles.
+# An op costs one more step for this many elements that it handles.
 ELEMENTS_PER_STEP = 1024
 _MIB = 2**20
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +32,8 @@ from irkit.syntax.module import Module
 VSCALES = (1, 2, 4)
 # For each vscale: how many inputs are tried at least and at most, as far as the steps allow.
 _LEAST_INPUTS, _MOST_INPUTS = 3, 16
-_USUAL_STEPS, _MOST_STEPS = 6_000, 200_000
+_USUAL_STEPS, _MOST_STEPS = 16_000, 400_000
+_STEPS_IF_ENDLESS = 200_000
 _MOST_SKIPPED = 60
 
 
@@ -58,7 +60,9 @@ class Search:
     def _search(self) -> Iterator[tuple[Inputs, Outcome]]:
         recipes = self._explorer.explore()
         inputs, found, skipped = next(recipes), 0, 0
-        allowed = to_waste = limits.EXECUTION_STEPS
+        # A loop without a count is likelier to be endless on a guessed input than to be long.
+        endless = any(op.is_a("scf.while") or op.successors for op in self._side.function.walk())
+        allowed = to_waste = _STEPS_IF_ENDLESS if endless else limits.EXECUTION_STEPS
         while found < (_MOST_INPUTS if self.has_choices else _LEAST_INPUTS):
             try:
                 outcome: Outcome | None = self._side.run(inputs, allowed)
@@ -68,7 +72,7 @@ class Search:
             self.steps += self._side.steps
             if outcome:
                 if not found:  # now one that takes far longer is not worth waiting for
-                    allowed = to_waste = min(allowed, max(_MOST_STEPS // 2, 10 * self._side.steps))
+                    allowed = to_waste = min(allowed, max(_MOST_STEPS // 4, 10 * self._side.steps))
                 found += 1
                 yield inputs, outcome
             elif skipped >= _MOST_SKIPPED or to_waste <= 0:
@@ -89,13 +93,17 @@ def _is_scalable(root: Operation) -> bool:
     )
 
 
-def _difference(inputs: Inputs, found: Mismatch | Undefined) -> Difference:
+def _as_arrays(inputs: Inputs) -> dict[str, Any]:
     function = inputs.function
     machine = Machine(function, inputs.vscale)
-    given = {
+    return {
         parameter.name: for_user(contents(machine, value), scalar_of(parameter.type))
         for parameter, value in zip(parameters_of(function), inputs.arguments(machine), strict=True)
     }
+
+
+def _difference(inputs: Inputs, found: Mismatch | Undefined) -> Difference:
+    function, given = inputs.function, partial(_as_arrays, inputs)
     base = Difference(
         "value", found.message, function.symbol or "", inputs.vscale, given, str(inputs)
     )

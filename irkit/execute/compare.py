@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from irkit.diagnostics.words import commas, count
-from irkit.execute.arrays import picked
+from irkit.execute.arrays import cells_of
 from irkit.execute.entry import parameters_of
 from irkit.execute.memory import View
 from irkit.execute.numbers import Array, is_float
+from irkit.execute.pages import cells_on
 from irkit.execute.records import Output
 from irkit.execute.sides import Outcome
 from irkit.execute.values import Lanes, scalar_of
@@ -21,16 +23,18 @@ from irkit.ir.types import FunctionType
 
 # Where a sum was rounded: how many units in the last place of an output's largest element.
 TOLERANCE = 8
+_SAMPLE = 64  # rows and columns
 
 
 class Pair(NamedTuple):
-    """One thing that both runs leave. With a `view`, the values are the cells of its buffer."""
+    """One thing that both runs leave. For memory, the values are those of its `cells`."""
 
     name: str
     element: Type
     before: Lanes
     after: Lanes
-    view: View | None = None
+    views: tuple[View, View] | None = None
+    cells: Array = None
 
 
 class Mismatch(NamedTuple):
@@ -42,19 +46,16 @@ class Mismatch(NamedTuple):
 
 
 def _memory(name: str, before: View | None, after: View | None) -> Iterator[Pair]:
-    if (
-        before
-        and after
-        and (before.buffer.written or after.buffer.written)
-        and not before.buffer.freed
-    ):
-        old, new = (Lanes(view.buffer.cells, view.buffer.poison) for view in (before, after))
-        if (before.element, before.sizes, old.data.size) == (
-            after.element,
-            after.sizes,
-            new.data.size,
-        ):
-            yield Pair(name, before.element, old, new, before)
+    if before is None or after is None:
+        return
+    old, new = before.buffer, after.buffer
+    alike = (old.element, before.sizes, old.size) == (new.element, after.sizes, new.size)
+    if alike and (old.written or new.written) and not old.freed:
+        if old.pages and new.pages:
+            cells = cells_on(np.union1d(old.pages.touched, new.pages.touched))
+        else:
+            cells = np.arange(old.size)
+        yield Pair(name, old.element, old.read(cells), new.read(cells), (before, after), cells)
 
 
 def pairs(function: Operation, before: Outcome, after: Outcome) -> Iterator[Pair]:
@@ -96,16 +97,17 @@ def wrong_elements(pair: Pair, epsilon: float, signed_zeros: bool) -> Array:
 def _as_shown(pair: Pair, wrong: Array) -> tuple[str, list[Lanes]]:
     """Before, after and wrong, without the thread axes and with the indices that the IR uses."""
     name, values = pair.name, [pair.before, pair.after, Lanes(wrong)]
-    if pair.view is None:
+    if pair.views is None:
         warp, lane = np.unravel_index(wrong.argmax(), wrong.shape)[:2] if wrong.size else (0, 0)
         name += f" in lane {lane} of warp {warp}" * (wrong.shape[:2] != (1, 1))
         thread = (slice(warp, warp + 1), slice(lane, lane + 1))
         return name, [
             v.moved(lambda data: np.broadcast_to(data, wrong.shape)[thread]) for v in values
         ]
-    inside = [picked(value, pair.view) for value in values]
-    if inside[2].data.any() or not wrong.any():
-        return name, inside
+    cells = cells_of(pair.views[0])[None, None]
+    marks = np.isin(cells, pair.cells[wrong])
+    if marks.any() or not wrong.any():
+        return name, [*(view.buffer.read(cells) for view in pair.views), Lanes(marks)]
     return f"the memory around {name}", [v.moved(lambda data: data[None, None]) for v in values]
 
 
@@ -117,6 +119,12 @@ def _output(name: str, values: list[Lanes]) -> Output:
 
 
 def sample_of(pair: Pair) -> Output:
+    if pair.views:
+        sizes = pair.views[0].sizes
+        corner = tuple(
+            min(n, _SAMPLE if dim >= len(sizes) - 2 else 1) for dim, n in enumerate(sizes)
+        )
+        pair = pair._replace(views=(replace(pair.views[0], sizes=corner), pair.views[1]))
     shape = np.broadcast_shapes(pair.before.data.shape, pair.after.data.shape)
     return _output(*_as_shown(pair, np.zeros(shape, bool)))
 

@@ -7,7 +7,6 @@ import random
 import zlib
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from irkit.execute.entry import parameters_of
 from irkit.execute.faults import Unsupported
 from irkit.execute.machine import Machine
 from irkit.execute.numbers import Array, fitter, is_float
+from irkit.execute.pages import LARGEST_DENSE
 from irkit.execute.values import Lanes, scalar_of, shape_at, uniform
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
@@ -44,7 +44,7 @@ _STYLES = 3
 _MOST_CELLS = 2**21
 _LARGEST_CONSTANT = 1024
 _LEAST_TILE = 4
-_FRESH_CELLS = 2**16
+_PERIOD = 65521  # of the data in a large buffer; a prime, so that no stride meets it
 _RETRIES = 3
 
 
@@ -69,11 +69,6 @@ def _drawn(generator: np.random.Generator, element: Type, size: int, style: int)
     return fitted
 
 
-@lru_cache(maxsize=8)
-def _pool(element: Type, style: int, seed: int) -> Array:
-    return _drawn(np.random.default_rng(seed), element, _MOST_CELLS + _FRESH_CELLS, style)
-
-
 @dataclass(frozen=True)
 class Inputs:
     """A recipe, from which each side of a check gets its own arguments."""
@@ -85,14 +80,9 @@ class Inputs:
     number: int
 
     def fill(self, name: str, element: Type, size: int) -> Array:
-        """Data that must not be changed: a large buffer is a stretch of a shared pool."""
-        generator = np.random.default_rng(
-            [self.seed, self.number, zlib.crc32(ascii(name).encode())]
-        )
-        style = self.number % _STYLES if size > 1 else 0
-        if not _FRESH_CELLS < size <= _MOST_CELLS:
-            return _drawn(generator, element, size, style)
-        return _pool(element, style, self.seed)[generator.integers(_FRESH_CELLS) :][:size]
+        key = zlib.crc32(ascii(name).encode())
+        generator = np.random.default_rng([self.seed, self.number, key])
+        return _drawn(generator, element, size, self.number % _STYLES if size > 1 else 0)
 
     def sizes(self, number: int, parameter: Value) -> list[int]:
         static = shape_of(parameter.type)
@@ -109,8 +99,13 @@ class Inputs:
         if isinstance(type, MemRefType):
             sizes, gap = self.sizes(number, parameter), self.setting.get(_GAP, 0)
             view = machine.lay_out(parameter.name, type, sizes, gap)
-            view.buffer.cells = self.fill(str(number), element, view.buffer.size)
-            view.buffer.key = number
+            buffer = view.buffer
+            buffer.key = number
+            if buffer.size > LARGEST_DENSE:
+                buffer.repeat(self.fill(str(number), element, _PERIOD))
+            else:
+                machine.budget.hold(buffer, buffer.size * BYTES_PER_ELEMENT, parameter.name)
+                buffer.cells = self.fill(str(number), element, buffer.size)
             return view
         if (number, -1) in self.setting:
             return Lanes(fitter(element)(np.array([[self.setting[number, -1]]])))

@@ -16,6 +16,7 @@ from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP, Budget
 from irkit.execute.faults import OverBudget, Undefined, Unsupported
 from irkit.execute.memory import Buffer, View, is_workgroup, lay_out
 from irkit.execute.numbers import Array, Function, carrier_of, epsilon_of, fitter, is_float
+from irkit.execute.pages import PAGE
 from irkit.execute.races import Conflict, Scope
 from irkit.execute.threads import WARP, Threads
 from irkit.execute.values import Lanes, Shape, scalar_of, shape_at
@@ -33,6 +34,7 @@ Body = Callable[[Sequence[Any]], list[Any]]
 _SEMANTICS: dict[str, Semantics] = {}
 # Ops that the parser leaves opaque, but whose operands and types say all that a run needs.
 _RUN_OPAQUE = ("tensor.", "nvvm.", "amdgpu.lds_barrier", "arm_sme.")
+_LIGHT, _STEPS_OF_OTHERS = ("arith.", "index.", "math."), 4
 
 
 def semantics(dialect: str, names: str) -> Callable[[Semantics], Semantics]:
@@ -130,8 +132,10 @@ class Machine:
 
     def _compile(self, block: Block) -> _Code:
         ops = [op for op in block if not op.has(Trait.TERMINATOR)]
-        sizes = (self._size_of((*op.results, *op.operands)) for op in ops)
-        steps = 1 + sum(1 + size // ELEMENTS_PER_STEP for size in sizes)
+        steps = 1
+        for op in ops:
+            steps += 1 if op.name.startswith(_LIGHT) else _STEPS_OF_OTHERS
+            steps += self._size_of((*op.results, *op.operands)) // ELEMENTS_PER_STEP
         return _Code([(op, self.build(op)) for op in ops], steps)
 
     def _run(self, block: Block, arguments: Sequence[Any]) -> list[Any]:
@@ -189,6 +193,7 @@ class Machine:
             raise Undefined(f"{name} would have the negative size {min(sizes)}")
         view = self.lay_out(name, type, sizes)
         buffer, size = view.buffer, view.buffer.size
+        self.budget.hold(buffer, size * BYTES_PER_ELEMENT, name)
         buffer.cells, buffer.written = np.zeros(size, buffer.cells.dtype), True
         buffer.poison = np.ones(size, bool)
         if not buffer.is_shared and not name.startswith("@"):
@@ -196,15 +201,14 @@ class Machine:
         return view
 
     def lay_out(self, name: str, type: MemRefType, sizes: Sequence[int], gap: int = 0) -> View:
-        """A buffer whose cells the caller is to supply."""
+        """A buffer whose cells the caller is to supply, and to charge to the budget."""
         element, inner = scalar_of(type), shape_at(type.element, self.vscale)
         self.budget.require(math.prod((*sizes, *inner, BYTES_PER_ELEMENT)), name)
         offset, strides, layout, span = lay_out(type, sizes, gap)
         size = max(span, 0) * math.prod(inner)
-        self.budget.require(size * BYTES_PER_ELEMENT, name)
+        self.budget.require(size * BYTES_PER_ELEMENT // PAGE, name)
         cells = np.broadcast_to(np.zeros(1, carrier_of(element)), size)
         buffer = Buffer(name, element, cells, is_workgroup(type))
-        self.budget.hold(buffer, size * BYTES_PER_ELEMENT, name)
         # mlir-opt renames values, so only a global is known again by its name.
         buffer.key = name if name.startswith("@") else type
         buffer.whole = (offset, tuple(sizes), strides) if not layout and not inner else None

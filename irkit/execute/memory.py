@@ -13,9 +13,10 @@ import numpy as np
 from irkit.diagnostics.words import commas
 from irkit.execute.faults import Unsupported
 from irkit.execute.numbers import Array
+from irkit.execute.pages import PAGE, Pages, cells_on
 from irkit.execute.races import Shadow
 from irkit.execute.threads import Threads
-from irkit.execute.values import Index, Shape
+from irkit.execute.values import Index, Lanes, Shape, widened
 from irkit.ir.affine import AffineMap, Binary, Dim, Expr, Symbol
 from irkit.ir.attributes import Number, words_of
 from irkit.ir.base import Type
@@ -45,9 +46,31 @@ class Buffer:
         self.freed = self.constant = False
         # A private buffer has one copy for the threads of `owner`, until their writes differ.
         self.owner: Threads | None = None
+        self.pages: Pages | None = None
         self.shadow: Shadow | None = None
         # The offset, sizes and strides that give cells their indices in messages.
         self.whole: tuple[int, Shape, Shape] | None = None
+
+    def repeat(self, pattern: Array) -> None:
+        """Fill with `pattern` over and over. `cells` then holds only the pages that are touched."""
+        self.pages, self._pattern, self.cells = Pages(self.size), pattern, pattern[:0]
+
+    def places(self, cells: Array) -> Array:
+        """Where `cells` are kept, for the thread of each."""
+        if self.pages:
+            cells = self.pages.places(cells)
+            if (new := self.pages.touched[self.cells.size // PAGE :]).size:
+                data = self._pattern[cells_on(new) % self._pattern.size]
+                self.cells = np.concatenate([self.cells, data])
+                if self.poison is not None:
+                    self.poison = np.concatenate([self.poison, np.zeros(data.size, bool)])
+        elif self.owner and self.cells.size != self.size:
+            cells = cells + widened(self.owner.ids * self.size, cells.ndim)
+        return cells
+
+    def read(self, cells: Array) -> Lanes:
+        places = self.places(cells)
+        return Lanes(self.cells[places], None if self.poison is None else self.poison[places])
 
     def describe(self, cell: int) -> str:
         if self.whole is None:

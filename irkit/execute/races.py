@@ -14,12 +14,12 @@ import numpy as np
 
 from irkit.execute.faults import Race
 from irkit.execute.numbers import Array
+from irkit.execute.pages import LARGEST_DENSE, PAGE, Pages
 from irkit.execute.threads import WARP, Threads
 from irkit.execute.values import widened
 
 _WHOLE_BLOCK, _WHOLE_WARP, _SEVERAL_LANES = WARP, WARP + 1, WARP + 2
 _STAMP = np.dtype([("time", np.int32), ("line", np.int32), ("lane", np.int8)])
-BYTES_PER_CELL = 2 * _STAMP.itemsize  # and per warp
 
 
 class Scope(IntEnum):
@@ -47,7 +47,21 @@ class Shadow:
 
     def __init__(self, threads: Threads, size: int) -> None:
         self.threads = threads
-        self._reads, self._writes = np.zeros((2, threads.warps, size), _STAMP)
+        self._pages = Pages(size) if size > LARGEST_DENSE else None
+        self._reads, self._writes = np.zeros((2, threads.warps, 0 if self._pages else size), _STAMP)
+
+    @property
+    def bytes(self) -> int:
+        return int(2 * self._reads.nbytes)
+
+    def _places(self, cells: Array) -> Array:
+        if self._pages is None:
+            return cells
+        places = self._pages.places(cells)
+        if (missing := self._pages.touched.size * PAGE - self._reads.shape[1]) > 0:
+            more = np.zeros((self.threads.warps, missing + self._reads.shape[1]), _STAMP)
+            self._reads, self._writes = (np.hstack([x, more]) for x in (self._reads, self._writes))
+        return places
 
     def access(
         self,
@@ -60,7 +74,8 @@ class Shadow:
         """Record an access to `cells[warp, lane, ...]`, and give the conflicts that it has."""
         threads = self.threads
         threads.clock += 1
-        cell, warp, lane = self._flatten(cells, enabled)
+        named, warp, lane = self._flatten(cells, enabled)
+        cell = self._places(named)
         everyone = np.arange(threads.warps)[:, None]
 
         def conflicts(stamps: Array, wrote: bool, racing: Array) -> Iterator[Conflict]:
@@ -77,7 +92,7 @@ class Shadow:
                 stamp = stamps[other, i]
                 message = (
                     f"{_agent(warp[i], lane[i])} {'writes' if writes else 'reads'} "
-                    f"{name(cell[i])}, which {_agent(other, stamp['lane'])} "
+                    f"{name(named[i])}, which {_agent(other, stamp['lane'])} "
                     f"{'wrote' if wrote else 'read'} on line {stamp['line']}, "
                     "with no barrier between the two"
                 )

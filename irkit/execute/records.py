@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -37,16 +38,13 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Difference:
-    """`kind` is `value`, `out-of-bounds`, `race` or `undefined`.
-
-    `inputs` maps each argument's name to what `irkit.run` takes for it.
-    """
+    """`kind` is `value`, `out-of-bounds`, `race` or `undefined`."""
 
     kind: str
     message: str
     function: str
     vscale: int
-    inputs: dict[str, Any] = field(repr=False)
+    make_inputs: Callable[[], dict[str, Any]] = field(repr=False)
     summary: str = ""  # the sizes and integers among the inputs
     help: str = ""
     place: Place | None = None  # of the op that faults, in the module after
@@ -55,6 +53,11 @@ class Difference:
     expected: Any = None
     actual: Any = None
     step: Step | None = field(default=None, repr=False)
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """For each argument's name, a fresh copy of what `irkit.run` takes for it."""
+        return self.make_inputs()
 
 
 @dataclass(frozen=True, repr=False)
