@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from irkit.dialects.constants import integer_of
@@ -68,10 +69,11 @@ class Addresses:
     def __init__(self, ops: Iterable[Operation]) -> None:
         """`ops` come in the order of the text, so no chain of them needs recursion."""
         self._sums: dict[Value, _Sum] = {}
+        self.misaligned = cache(self._misaligned)  # unrolled code reads one tile again and again
         for op in ops:
             self._sums.update(self._defined_by(op))
 
-    def misaligned(self, base: Value, indices: Sequence[Value], unit: int) -> Misaligned | None:
+    def _misaligned(self, base: Value, indices: tuple[Value, ...], unit: int) -> Misaligned | None:
         """An offset that the tile certainly takes, and that is no multiple of `unit` bytes."""
         bits = _product(self._element(base, map(self._of, indices)), _Sum(width_of(base.type)))
         modulus = math.gcd(8 * unit, bits.free)

@@ -20,7 +20,7 @@ from irkit.ir.clone import clone
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Trait
 from irkit.ir.structure import values_of
-from irkit.ir.types import MemRefType, VectorType, shape_of
+from irkit.ir.types import FloatType, MemRefType, VectorType, element_of, shape_of
 from irkit.rewrite.build import emit, emit_index, grouped
 from irkit.rewrite.pattern import Rule
 from irkit.rewrite.rewriter import Rewriter
@@ -55,11 +55,17 @@ def heal(lowering: Lowering, root: Operation, blockers: list[Blocker]) -> Healed
         for blocker in healed.blockers:
             if not blocker.goes_with:
                 causes.setdefault(blocker.op, []).append(blocker)
+        # The IR is prepared already, and losing an elementwise op gives no pattern new work.
+        stays_prepared = all(_is_float_elementwise(blocker.op) for blocker in healed.blockers)
         for op, of_op in causes.items():
             if healed.edit.root in op.ancestors():
                 healed.edit.begin(_HEAL, op)
                 _remove(op, of_op, healed)
-        healed.graph, healed.blockers = slicing.prepare(lowering, healed.edit)
+        healed.graph, healed.blockers = (
+            slicing.sliced(lowering, healed.edit.root)
+            if stays_prepared
+            else slicing.prepare(lowering, healed.edit)
+        )
         if not healed.blockers:
             break
     return healed
@@ -67,6 +73,12 @@ def heal(lowering: Lowering, root: Operation, blockers: list[Blocker]) -> Healed
 
 def _is_tile(type: Type) -> bool:
     return len(shape_of(type)) == 2 and isinstance(type, VectorType)
+
+
+def _is_float_elementwise(op: Operation) -> bool:
+    types = [value.type for value in (*op.operands, *op.results)]
+    on_tiles = all(_is_tile(type) and isinstance(element_of(type), FloatType) for type in types)
+    return op.has(Trait.ELEMENTWISE) and on_tiles
 
 
 def _remove(op: Operation, blockers: list[Blocker], healed: Healed) -> None:

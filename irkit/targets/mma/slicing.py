@@ -62,7 +62,11 @@ def graph_of(root: Operation) -> ChainGraph:
 def prepare(lowering: Lowering, edit: Rewriter) -> tuple[ChainGraph, list[Blocker]]:
     edit.phase = "prepare"
     run_greedily(edit, lowering.preparing(edit.root))
-    graph = graph_of(edit.root)
+    return sliced(lowering, edit.root)
+
+
+def sliced(lowering: Lowering, root: Operation) -> tuple[ChainGraph, list[Blocker]]:
+    graph = graph_of(root)
     return graph, list(_blockers(graph, lowering.rules))
 
 

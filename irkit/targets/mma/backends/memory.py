@@ -55,7 +55,7 @@ def misalignment(
         padded = stride + -stride % max(1, 8 * needs.stride // bits)
         help = f"Pad the rows to {padded} elements, or copy the tile to aligned workgroup memory."
         yield Reason(codes.NVVM_ROW_STRIDE, message, help)
-    elif start := addresses.misaligned(base, indices, needs.start):
+    elif start := addresses.misaligned(base, tuple(indices), needs.start):
         message = (
             f"this tile starts {start.offset} bytes into its buffer{start.when}, but "
             f"`{needs.instruction}` needs a multiple of {needs.start}; {_UNDEFINED}"
