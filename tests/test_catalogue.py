@@ -151,3 +151,17 @@ def test_each_finding_in_html_folds_out_its_rule():
     whys = {page.name: page.why.replace("`", "") for page in PAGES}
     assert len(texts) == len(report.findings) == 3
     assert all(whys[f.code] in text for f, text in zip(report.findings, texts, strict=True))
+
+
+def test_the_workbench_folds_out_a_rule_without_a_request(page, tmp_path):
+    saved = tmp_path / "report.html"
+    command("explain", BIAS_RELU, "--html", saved)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(saved.as_uri())
+    finding = page.locator(".ir-finding", has_text="read-rank").first
+    why = finding.get_by_text("A fragment is a matrix.")
+    why.wait_for(state="hidden")
+    finding.get_by_text("Why this rule?").click()
+    why.wait_for()
+    assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [saved.as_uri()]

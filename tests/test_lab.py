@@ -131,7 +131,7 @@ def served_from_a_wheel(folder):
             server.wait()
 
 
-def test_the_wheel_serves_the_course_behind_a_token_and_runs_it(page, tmp_path):
+def test_the_wheel_serves_the_course_behind_a_token_with_its_own_kernel(page, tmp_path):
     with served_from_a_wheel(tmp_path) as address:
         root = re.fullmatch(rf"(http://127\.0\.0\.1:\d+)/lab/tree/{FIRST}\?token=\w+", address)[1]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

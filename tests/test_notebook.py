@@ -33,6 +33,8 @@ def test_magics(tmp_path):
         "tiles": f"%irkit tiles {MATMUL} --target mma --bound %i=16",
         "opt": "%irkit opt k --convert-vector-to-gpu",
         "typo": "%%mlir k\nfunc.func @f() {\n  return %x : f32\n}",
+        "code": "%irkit code read-rank",
+        "lab": "%irkit lab",
         "absent": "%irkit explain absent",
         "usage": "%%mlir k --target tpu\n// nothing",
         "flags": f"%%mlir --target nvgpu --fold-ext --backend nvvm\n{MATMUL.read_text()}",
@@ -51,6 +53,9 @@ def test_magics(tmp_path):
     assert "%A[16, %k]" in outputs["tiles"][0].data["text/html"]
     assert "// $HOME {not_python}" in plain(outputs["opt"])
     assert "k:2:10" in plain(outputs["typo"])
+    assert "Failing example" in outputs["code"][0].data["text/html"]
+    assert plain(outputs["code"]).startswith("blocker[read-rank]")
+    assert "run `irkit lab` in a terminal" in plain(outputs["lab"])
     assert "no module called absent" in plain(outputs["absent"])
     assert "tpu" in plain(outputs["usage"])
     assert "fails (target nvgpu)" in plain(outputs["flags"])

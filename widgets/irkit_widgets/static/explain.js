@@ -4,6 +4,17 @@ import { editor } from "./editor.js";
 import { listing, sourceRows } from "./listing.js";
 import { graph } from "./picture.js";
 
+function whyFold({ rule, why, hint }) {
+  return h(
+    "details",
+    {},
+    h("summary", {}, "Why this rule?"),
+    h("div.help", {}, h("b", {}, "Rule "), prose(rule)),
+    h("div.help", {}, h("b", {}, "Why "), prose(why)),
+    h("small", {}, prose(hint)),
+  );
+}
+
 function findingCard(finding, select) {
   const kind = finding.kind[0].toUpperCase() + finding.kind.slice(1);
   const place = `line ${finding.line}:${finding.column}`;
@@ -26,6 +37,7 @@ function findingCard(finding, select) {
       finding.since && h("small", {}, finding.since),
       h("div.help", {}, h("b", {}, "Help "), prose(finding.help)),
       finding.command && h("details", {}, h("summary", {}, "The command that shows it"), h("code", {}, finding.command)),
+      finding.page && whyFold(finding.page),
     ),
   );
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from irkit.catalogue.pages import find
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place, Source
 from irkit.diagnostics.words import count
@@ -12,6 +13,7 @@ from irkit.render.html import chain_title, distinct_chains
 from irkit.render.listing import shortened
 from irkit.render.summary import (
     SYMBOLS,
+    code_hint,
     findings_to_show,
     headline,
     path_text,
@@ -31,6 +33,7 @@ _LAST_TYPE = re.compile(r"vector<[^<>]*>$")
 
 def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> Json:
     path, since = finding.path, report.since.get(finding)
+    page = find(finding.code)
     in_full = bool(report.backend or report.shows_notes)
     return {
         "kind": finding.kind,
@@ -41,6 +44,7 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> Js
         "label": finding.label,
         "message": sentence(finding.message),
         "help": finding.help,
+        "page": page and {"rule": page.rule, "why": page.why, "hint": code_hint(page.name)},
         "related": [{"line": place.line, "label": label} for place, label in finding.related],
         "path": [place.line for place in path[-_LONGEST_PATH:]],
         "path_text": path_text(path) if path[1:] else "",
