@@ -99,4 +99,4 @@ def test_damaged_logs(tmp_path):
         rng = random.Random(seed)
         path.write_text(original[:100] + mutated(original[100:], original, rng))
         log = irkit.load_log(path)
-        assert len(log) == log.to_html().count("data-dump") >= 1
+        assert len(log) == log._repr_html_().count("data-dump") >= 1

@@ -11,7 +11,7 @@ import irkit
 from irkit.diagnostics import limits
 from irkit.syntax import parser, passlog
 from tests.support import oracle
-from tests.support.inputs import EXAMPLES, FOLD_EXT, command, kernel
+from tests.support.inputs import EXAMPLES, FOLD_EXT, ROOT, command, kernel
 
 PIPELINE_LOG = EXAMPLES / "pipeline.log"
 FOLD = FOLD_EXT.lstrip("-")
@@ -289,3 +289,9 @@ def test_names_in_a_log_stay_text(saved):
     )
     assert log.to_html().count("&lt;img") >= 2
     assert "<img src=x" not in log.to_html() + irkit.explain(log).to_html()
+
+
+def test_the_example_in_the_manual_runs(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    manual = (ROOT / "docs" / "dumps.md").read_text()
+    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})

@@ -471,3 +471,28 @@ def test_a_reopened_or_untrusted_notebook_still_shows_the_report_and_the_graph(n
             output = other.locator(selector, has_text="read-rank").first
             output.wait_for(state="visible" if "spare" in selector else "attached", timeout=120_000)
             shows_the_static_report(output)
+
+
+def follow_the_log(view):
+    """From the timeline to the blocker, and back to the dump in which it first shows."""
+    timeline, bench = view.locator(".irkit-timeline"), view.locator(".irkit:visible")
+    expect(timeline.locator("tr[aria-current=true]")).to_contain_text("the conversion's input")
+    blocker = bench.locator(".ir-finding.ir-blocker")
+    expect(blocker).to_contain_text("line 375:12")
+    expect(blocker).to_contain_text("transform-interpreter brought it in")
+    timeline.locator("tr", has_text="read-rank first shows").click()
+    expect(bench).to_contain_text("dump 0 of the log, after transform-interpreter")
+    expect(blocker).to_contain_text("line 20:14")
+    timeline.locator("tr[data-dump='9']").press("Enter")
+    expect(bench.get_by_role("status").first).to_contain_text("converts")
+
+
+def test_a_log_opens_its_dumps_in_the_workbench(notebook):
+    notebook.show(f"%irkit log {EXAMPLES / 'pipeline.log'}")
+    follow_the_log(notebook.page)
+
+
+def test_the_page_of_a_log_opens_its_dumps(page, tmp_path):
+    assert command("log", EXAMPLES / "pipeline.log", "--html", tmp_path / "log.html").exit_code == 0
+    page.goto((tmp_path / "log.html").as_uri())
+    follow_the_log(page)

@@ -230,6 +230,11 @@ class Log(Displayable, Sequence[Dump]):
     def among(self, indices: Iterable[int]) -> Log:
         return replace(self, _indices=sorted(indices))
 
+    def opened(self, index: int) -> Dump:
+        """That dump; if the conversion saw it, as `seen` gives it."""
+        seen = (dump for dump in self.seen(self.target) if dump.index == index)
+        return next(seen, None) or self.whole[index]
+
     def explained(self, dump: Dump) -> Report:
         return self._shared.explain(dump.module, self.target)
 
@@ -252,6 +257,11 @@ class Log(Displayable, Sequence[Dump]):
 
     def as_module(self, target: str) -> Module:
         return self.worst(target).module
+
+    def _ipython_display_(self) -> None:
+        from irkit_widgets.widget import show_log
+
+        show_log(self)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         seen = {dump.index for dump in self.seen(self.target)}

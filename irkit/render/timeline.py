@@ -163,8 +163,8 @@ def _worth_showing(log: Log, story: Story) -> Log:
     return log.among(dump.index for dump in sorted(log, key=rank)[:MOST_ROWS])
 
 
-def log_html(log: Log) -> str:
-    story = story_of(log)
+def log_html(log: Log, story: Story | None = None) -> str:
+    story = story or story_of(log)
     lines = "".join(
         tag("div", _mark(kind, "") + prose(text), "margin-top:8px")
         if kind
@@ -172,8 +172,7 @@ def log_html(log: Log) -> str:
         for kind, text in story.lines
     )
     rows = "".join(_row_html(row, story) for row in _worth_showing(log, story).rows())
-    table = tag(
-        "table", rows, "border-collapse:collapse;width:100%;margin-top:12px;table-layout:auto"
-    )
+    table = tag("table", rows, "border-collapse:collapse;width:100%;margin:0;table-layout:auto")
+    table = tag("div", table, "max-height:440px;overflow:auto;margin-top:12px")
     inner = heading(title(log)) + lines + table + more(len(log), MOST_ROWS, "dump", ".filter(...)")
     return card(log.source, tag("span", escape(f"target {log.target}"), SMALL), inner)

@@ -69,10 +69,11 @@ def _recorded(bench: Bench, subject: Json, start: Json) -> dict[str, Json]:
     return answers
 
 
-def section(bench: Bench, static: str, start: Json) -> str:
+def section(bench: Bench, static: str, start: Json, in_full: bool = True) -> str:
     """One workbench. `static` shows where scripts do not run, and `start` names the first view."""
     subject = explain.subject(bench)
-    data = {"subject": subject, "start": start, "answers": _recorded(bench, subject, start)}
+    answers = _recorded(bench, subject, start) if in_full else {}
+    data = {"subject": subject, "start": start, "answers": answers}
     # With no `<` in it, nothing in the user's text can end the element.
     inert = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     return (

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from irkit import api
 from irkit.diagnostics.errors import IrkitError
+from irkit.dumps.log import Log
 from irkit.render import html
 from irkit.render.views import Record, as_html
 from irkit.rewrite.trace import Trace
@@ -14,6 +15,7 @@ from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
 from irkit_widgets import export
 from irkit_widgets.bench import Bench, Json
+from irkit_widgets.timeline import log_section
 
 _MOST_WORKBENCHES = 8  # on one page; further results are static
 
@@ -33,6 +35,10 @@ def _start(record: Report | Trace | Slice | Tiles) -> Json:
 def page_of(records: Iterable[Record | IrkitError]) -> str:
     parts, live = [], 0
     for record in records:
+        if isinstance(record, Log):
+            parts.append(log_section(record))
+            live += 1
+            continue
         part = as_html(record)
         has_room = live < _MOST_WORKBENCHES
         if has_room and isinstance(record, Report | Trace | Slice | Tiles) and record.asked:

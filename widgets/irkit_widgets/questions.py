@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from irkit.diagnostics.errors import IrkitError
 from irkit_widgets.bench import Bench, Json
-from irkit_widgets.tabs import explain, run, slices, steps, tables, tiles
+from irkit_widgets.tabs import dumps, explain, run, slices, steps, tables, tiles
 
 QUESTIONS: dict[str, Callable[..., Json]] = {
     question.__name__: question
-    for tab in (explain, slices, steps, tiles, tables, run)
+    for tab in (explain, slices, steps, tiles, tables, run, dumps)
     for question in tab.QUESTIONS
 }
 

@@ -10,6 +10,7 @@ import traitlets
 from IPython.display import display
 
 from irkit.diagnostics.errors import IrkitError
+from irkit.dumps.log import Log
 from irkit.render.views import as_html, as_text
 from irkit.session.session import Session
 from irkit.syntax.module import Module
@@ -18,6 +19,7 @@ from irkit_widgets.bench import Bench, Json
 from irkit_widgets.pages import bench_page
 from irkit_widgets.questions import answer
 from irkit_widgets.tabs import explain
+from irkit_widgets.timeline import first_bench
 
 
 class Workbench(anywidget.AnyWidget):
@@ -27,9 +29,13 @@ class Workbench(anywidget.AnyWidget):
     _css = assets.style()
     # In the widget's state, so that the first tab needs no answer from a kernel that may be busy.
     _subject = traitlets.Dict().tag(sync=True)
+    _timeline = traitlets.Dict().tag(sync=True)
 
     def __init__(self, bench: Bench) -> None:
-        super().__init__(_subject=explain.subject(bench))
+        past, timeline = bench.report.past, {}
+        if bench.log is not None and past:
+            timeline = {"html": as_html(bench.log), "current": past.dump}
+        super().__init__(_subject=explain.subject(bench), _timeline=timeline)
         self.bench = bench
         self._asking: str | None = None
         bench.listeners.append(self._changed)
@@ -96,8 +102,10 @@ class Workbench(anywidget.AnyWidget):
 
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[Json, Json]:
         data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
-        report = self.bench.report
-        return {**data, "text/html": as_html(report), "text/plain": as_text(report)}, metadata
+        report, log = self.bench.report, self.bench.log
+        html = self._timeline.get("html", "") + as_html(report)
+        text = as_text(report if log is None else log)
+        return {**data, "text/html": html, "text/plain": text}, metadata
 
     def _ipython_display_(self) -> None:
         data, metadata = self._repr_mimebundle_()
@@ -108,3 +116,10 @@ class Workbench(anywidget.AnyWidget):
             f'<div class="irkit-spare" style="display:none">{data["text/html"]}</div>'
         )
         display({"text/html": spare, "text/plain": ""}, metadata={"spare": True}, raw=True)
+
+
+def show_log(log: Log) -> None:
+    if bench := first_bench(log):
+        display(Workbench(bench))
+    else:
+        display({"text/html": as_html(log), "text/plain": as_text(log)}, raw=True)

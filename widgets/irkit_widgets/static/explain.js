@@ -34,6 +34,7 @@ function findingCard(finding, select) {
       h("b", {}, prose(finding.message)),
       finding.related.map((each) => h("small", {}, `Line ${each.line}: ${each.label}`)),
       finding.path_text && h("small", {}, `Path from the root: ${finding.path_text}`),
+      finding.origin && h("small", {}, finding.origin),
       finding.since && h("small", {}, finding.since),
       h("div.help", {}, h("b", {}, "Help "), prose(finding.help)),
       finding.command && h("details", {}, h("summary", {}, "The command that shows it"), h("code", {}, finding.command)),

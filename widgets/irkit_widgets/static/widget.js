@@ -1,5 +1,6 @@
 // The workbench in a notebook: questions go to the kernel.
 import { mount } from "./app.js";
+import { wireTimeline } from "./timeline.js";
 
 function render({ model, el }) {
   const view = Math.random().toString(36).slice(2); // one widget may be shown twice
@@ -10,6 +11,12 @@ function render({ model, el }) {
       pending.set(++count, resolve);
       model.send({ view, number: count, question, arguments: given });
     });
+  const { html, current } = model.get("_timeline");
+  if (html) {
+    const timeline = el.appendChild(document.createElement("div"));
+    timeline.innerHTML = html;
+    wireTimeline(timeline, current, async (index) => (await ask("open_dump", { index })).error);
+  }
   const app = mount(el, { live: true, subject: model.get("_subject"), start: {}, ask });
   model.on("change:_subject", () => app.setSubject(model.get("_subject")));
   model.on("msg:custom", (message) => {

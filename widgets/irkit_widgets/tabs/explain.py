@@ -52,6 +52,7 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> Js
         "backend": finding.backend,
         "aside": bool(split_asides([finding], in_full)[1]),
         "since": since and f"Since {since.text}",
+        "origin": finding.origin and f"In your source: {finding.origin}",
         "command": finding.command,
     }
 
