@@ -103,11 +103,15 @@ class Search:
         ignored = {f for chain in idle for f in chain.findings if f.kind == "blocker"} - wanted
         return [finding for finding in found if finding not in ignored]
 
+    def _is_advice(self, note: Finding) -> bool:
+        """A repair can leave a plain copy of a tile behind, which no later pass takes."""
+        return note.code in _ADVICE or (note.code == "op-not-followed" and bool(self.rounds))
+
     def _round(self) -> bool:
         """Apply the repairs of the cheapest tier that has any. False if there is none."""
         edit = Editor(clone(self.module.root))
         at = _by_place(edit.root)
-        advice = [f for f in self.report.findings if f.kind == "note" and f.code in _ADVICE]
+        advice = [f for f in self.report.findings if f.kind == "note" and self._is_advice(f)]
         self._reasons = {finding: [] for finding in (*self.open_findings(), *advice)}
         if self._is_spent():
             return False

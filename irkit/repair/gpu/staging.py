@@ -19,6 +19,7 @@ from irkit.repair.gpu.lanes import Stage, has_fragments, is_fragment, why_not_pe
 from irkit.repair.gpu.roles import factor_uses
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.rewrite.names import derived
+from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.mma.blockers import initial_of
 from irkit.targets.mma.roles import ELEMENTWISE, INTEGER_EXTENSIONS
 
@@ -57,10 +58,16 @@ class _Staging(Repair[Operation]):
 
 def _needs_no_fragment(op: Operation) -> bool:
     """Whether `op` only feeds a mask, or code that the lanes run already."""
-    return not _is_data(op.result) or all(is_extraction(user) for user in op.result.users)
+    return not _is_data(op.result) or all(_is_extraction(user) for user in op.result.users)
 
 
-def is_extraction(op: Operation) -> bool:
+def _extension_behind(factor: Value) -> Operation | None:
+    while op := factor.defined_by(TRANSPOSE):
+        factor = op.operands[0]
+    return factor.defined_by(*INTEGER_EXTENSIONS)
+
+
+def _is_extraction(op: Operation) -> bool:
     return op.is_a("vector.extract") and len(op.operands) > 1
 
 
@@ -81,6 +88,12 @@ class StageIn(_Staging):
                 source and len(factor_uses(op.result)) == len(op.result.uses) and is_tile(op.result)
             )
             return source if source and fits and self._can_stage(source) else Declined()
+        if op.is_a(CONTRACT):  # preparation folds an extended constant into a wide one
+            narrow = (e.operands[0].op for v in op.operands[:2] if (e := _extension_behind(v)))
+            filled = (
+                each for each in narrow if each and each.is_a("arith.constant", "vector.broadcast")
+            )
+            return next(filled, Declined())
         tile = first_tile(op)
         if not tile or is_elementwise(tile) or not self._can_stage(tile):
             return Declined()
@@ -107,10 +120,12 @@ class StageOut(_Staging):
     """A full write puts the tile into scratch, and the lanes copy out the cells that are due."""
 
     name = "stage-out"
-    answers = _BAD_WRITES
+    answers = (*_BAD_WRITES, "op-not-followed")
     needs = "The destination is a memref"
 
     def match(self, op: Operation) -> Operation | Declined:
+        if op.is_a(READ) and self.site.codes[op] == ["op-not-followed"]:
+            op = next((user for user in op.result.users if user.is_a(WRITE)), op)
         if not op.is_a(WRITE) or not shape(op.operands[0]):
             return Declined()
         value = op.operands[0]
@@ -123,7 +138,7 @@ class StageOut(_Staging):
         return op if is_tile(value) else Declined()
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
-        self._stage_out(op)
+        self._stage_out(plan)
 
 
 def _last_of_run(op: Operation) -> Operation:

@@ -43,7 +43,7 @@ def run_pass(lowering: Lowering, edit: Rewriter, options: Options) -> Report:
 def _run(
     lowering: Lowering, edit: Rewriter, options: Options
 ) -> tuple[ReportBuilder, ChainGraph, Mapping[Operation, str]]:
-    written_roots = [op for op in edit.root.walk() if slicing.is_root(op)]
+    written_roots = [op for op in edit.root.walk() if slicing.starts_a_chain(op)]
     invalid = extensions.fold(edit) if options.fold_ext else []
     if invalid:  # mlir-opt stops at the first pass whose output does not verify
         graph = slicing.graph_of(edit.root)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.core import Operation
+from irkit.ir.types import VectorType
 from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
@@ -55,8 +56,21 @@ def is_root(op: Operation) -> bool:
     return op.is_a(CONTRACT, *ELEMENTWISE) and has_vector(op.operands)
 
 
+def starts_a_chain(op: Operation) -> bool:
+    """A scalar that is broadcast to one element is still scalar arithmetic, and forms no chain.
+
+    The broadcast is a blocker, so the pass drops such a slice. That is how to get past nvgpu.
+    """
+    if not is_root(op):
+        return False
+    type = op.result.type
+    single = isinstance(type, VectorType) and type.dims == ((1, False),)
+    boxed = single and any(v.defined_by("vector.broadcast") for v in op.operands)
+    return op.name == CONTRACT or not boxed
+
+
 def graph_of(root: Operation) -> ChainGraph:
-    return ChainGraph([op for op in root.walk() if is_root(op)])
+    return ChainGraph(list(filter(starts_a_chain, root.walk())))
 
 
 def prepare(lowering: Lowering, edit: Rewriter) -> tuple[ChainGraph, list[Blocker]]:

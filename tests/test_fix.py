@@ -1,0 +1,382 @@
+"""Each repair, on a kernel that needs it: mlir-opt converts the result, and the check passes."""
+
+import re
+
+import pytest
+
+import irkit
+from irkit.repair.catalogue import REPAIRS
+from tests.support import backends, oracle
+from tests.support.inputs import ROOT, kernel
+from tests.support.repairs import FLAGS, assert_converts, in_gpu_func
+
+READS = "%a = read %A\n%b = read %B\n%c = read %C\n"
+PRODUCT = READS + "%d = contract<mk,kn,mn> %a, %b, %c\n"
+FULL = "{in_bounds = [true, true]}"
+MATMUL = '{indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>], iterator_types = ["parallel", "parallel", "reduction"]}'
+TURNED = "{in_bounds = [true, true], permutation_map = affine_map<(i, j) -> (j, i)>}"
+
+
+def epilogue(lines, arguments=""):
+    """`lines` make %e of the product %d."""
+    return kernel(f"{PRODUCT}{lines}\nwrite %e, %C", arguments)
+
+
+def left_factor(lines, arguments=""):
+    """`lines` make %a."""
+    rest = "%b = read %B\n%c = read %C\n%d = contract<mk,kn,mn> %a, %b, %c\nwrite %d, %C"
+    return kernel(f"{lines}\n{rest}", arguments)
+
+
+def typed(factors, total, shape=(16, 16, 16), **parts):
+    return backends.matmul(shape, (factors, factors, total), **parts)
+
+
+def widened(text, narrow="f16"):
+    """The factors of an f32 product come from `extf`."""
+    for name in "ab":
+        read = re.search(rf"%{name} = (vector.transfer_read .*)(vector<\d+x\d+x)f32>", text)
+        lines = f"%{name}0 = {read[1].replace('f32', narrow)}{read[2]}{narrow}>\n"
+        lines += f"  %{name} = arith.extf %{name}0 : {read[2]}{narrow}> to {read[2]}f32>"
+        text = text.replace(read[0], lines)
+        text = text.replace(f"xf32>, %pad_{name}: f32", f"x{narrow}>, %pad_{name}: {narrow}")
+    return text
+
+
+def batched(size):
+    shape, index = f"{size}x16x16xf16", "[%i, %i, %i]"
+    access = f"{{in_bounds = [true, true, true]}} : memref<{shape}>, vector<{shape}>"
+    maps = ", ".join(
+        f"affine_map<(b, m, n, k) -> (b, {dims})>" for dims in ("m, k", "k, n", "m, n")
+    )
+    return kernel(
+        f"""%x = vector.transfer_read %X{index}, %pad {access}
+%y = vector.transfer_read %Y{index}, %pad {access}
+%lo = arith.constant 0 : index
+%hi = arith.constant 2 : index
+%one = arith.constant 1 : index
+%z = scf.for %k = %lo to %hi step %one iter_args(%acc = %y) -> vector<{shape}> {{
+  %p = vector.contract {{indexing_maps = [{maps}], iterator_types = ["parallel", "parallel", "parallel", "reduction"]}} %x, %y, %acc : vector<{shape}>, vector<{shape}> into vector<{shape}>
+  scf.yield %p : vector<{shape}>
+}}
+vector.transfer_write %z, %X{index} {{in_bounds = [true, true, true]}} : vector<{shape}>, memref<{shape}>""",
+        f"%X: memref<{shape}>, %Y: memref<{shape}>",
+    )
+
+
+def looped(upper, flags="[false, true]"):
+    return kernel(
+        f"""%lo = arith.constant 0 : index
+%hi = arith.constant {upper} : index
+%step = arith.constant 16 : index
+scf.for %r = %lo to %hi step %step {{
+  %a = vector.transfer_read %X[%r, %lo], %pad {{in_bounds = {flags}}} : memref<40x16xf16>, V
+  %b = read %B
+  %c = read %C
+  %d = contract<mk,kn,mn> %a, %b, %c
+  write %d, %C
+}}""",
+        "%X: memref<40x16xf16>",
+    )
+
+
+def outer(lines, arguments="", size="[8]"):
+    """A scalable outer product %p, then `lines`. T is its type, D a buffer and MASK its mask."""
+    text = f"""func.func @kernel(%x: vector<{size}xf32>, %C: D, %m: index, %n: index, %pad: f32{arguments}) {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %mask = vector.create_mask %m, %n : MASK
+  %p = vector.outerproduct %x, %x : vector<{size}xf32>, vector<{size}xf32>
+  {lines}
+  return
+}}
+"""
+    text = re.sub(
+        r"write (%\w+)$",
+        rf"vector.transfer_write \1, %C[%c0, %c0], %mask {FULL} : T, D",
+        text,
+        flags=re.M,
+    )
+    for short, long in (
+        ("T", f"vector<{size}x{size}xf32>"),
+        ("MASK", f"vector<{size}x{size}xi1>"),
+        ("D", "memref<?x?xf32>"),
+    ):
+        text = re.sub(rf"(?<![%\w]){short}\b", long, text)
+    return text
+
+
+IDENTITY = [[float(row == column) for column in range(16)] for row in range(16)]
+UPDATE = "vector.outerproduct %x, %x, %acc : vector<[8]xf32>, vector<[8]xf32>"
+STRIDED = "memref<?x?xf32, strided<[?, ?], offset: ?>>"
+NVVM, NVGPU, SME = {"backend": "nvvm"}, {"target": "nvgpu"}, {"target": "sme"}
+# A repair, a kernel that needs it, and the options.
+CASES = [
+    ("in-bounds", looped(32), {}),
+    ("stage-in", looped(48), NVVM),
+    (
+        "stage-in",
+        left_factor("%m = vector.create_mask %n, %n : MASK\n%a = read %A, %m", "%n: index"),
+        NVGPU,
+    ),
+    ("stage-in", left_factor("%a = read %A, %m", "%m: MASK"), {}),
+    (
+        "stage-in",
+        left_factor(
+            f"%a = vector.transfer_read %X[%i, %i], %pad {TURNED} : memref<?x?xf16>, V",
+            "%X: memref<?x?xf16>",
+        ),
+        {},
+    ),
+    (
+        "assume-stride",
+        left_factor(
+            f"%a = vector.transfer_read %X[%i, %i], %pad {FULL} : memref<?x?xf16>, V",
+            "%X: memref<?x?xf16>",
+        ),
+        {"allow": "assume-stride=16"},
+    ),
+    (
+        "unwrap-mask",
+        left_factor(
+            "%a = vector.mask %m, %v { vector.transfer_read %A[%i, %i], %pad : M, V } : MASK -> V",
+            "%m: MASK, %v: V",
+        ),
+        {},
+    ),
+    (
+        "subview",
+        left_factor(
+            "%a = vector.transfer_read %X[%i, %j, %i], %pad {in_bounds = [true, true], permutation_map = affine_map<(i, b, j) -> (i, j)>} : memref<16x3x16xf16>, V",
+            "%X: memref<16x3x16xf16>, %j: index",
+        ),
+        NVVM,
+    ),
+    (
+        "read-slice",
+        left_factor(
+            f"%x = vector.transfer_read %X[%i, %i], %pad {FULL} : memref<32x16xf16>, vector<32x16xf16>\n%a = vector.extract_strided_slice %x {{offsets = [16], sizes = [16], strides = [1]}} : vector<32x16xf16> to V",
+            "%X: memref<32x16xf16>",
+        ),
+        {},
+    ),
+    (
+        "read-slice",
+        left_factor(
+            "%x = vector.transfer_read %X[%i, %i, %i], %pad {in_bounds = [true, true, true]} : memref<1x16x16xf16>, vector<1x16x16xf16>\n%a = vector.shape_cast %x : vector<1x16x16xf16> to V",
+            "%X: memref<1x16x16xf16>",
+        ),
+        {},
+    ),
+    ("constant-to-memory", left_factor(f"%a = arith.constant dense<{IDENTITY}> : V"), NVVM),
+    ("stage-around", left_factor("", "%a: V"), NVVM),
+    ("stage-around", kernel(f"{PRODUCT}return %d : V", results=" -> V"), {}),
+    (
+        "stage-around",
+        epilogue(
+            "%s = vector.transfer_read %A[%i, %i], %pad : M, vector<16xf16>\n%r = vector.multi_reduction <add>, %d, %s [0] : V to vector<16xf16>\n%w = vector.broadcast %r : vector<16xf16> to V\n%e = arith.subf %d, %w : V"
+        ),
+        {},
+    ),
+    (
+        "fold-broadcast",
+        epilogue(
+            "%row = vector.transfer_read %A[%i, %i], %pad {in_bounds = [true]} : M, vector<16xf16>\n%x = vector.broadcast %row : vector<16xf16> to V\n%e = arith.addf %d, %x : V"
+        ),
+        NVVM,
+    ),
+    (
+        "split-epilogue",
+        epilogue("%x = math.absf %d : V\n%y = read %C\n%e = arith.addf %x, %y : V"),
+        NVVM,
+    ),
+    (
+        "split-epilogue",
+        epilogue(
+            f"%x = math.absf %d : V\n%y = vector.transfer_read %C[%i, %i], %pad {TURNED} : M, V\n%e = arith.addf %x, %y : V"
+        ),
+        {},
+    ),
+    ("split-epilogue", epilogue("%e = arith.mulf %d, %d : V"), NVGPU),
+    ("maximum", epilogue("%e = arith.maxnumf %d, %c fastmath<nnan> : V"), {}),
+    ("sub-as-add", epilogue("%x = arith.negf %d : V\n%e = arith.subf %c, %x : V"), NVVM),
+    ("restage", epilogue("%e = contract<mk,kn,mn> %d, %b, %c"), NVVM),
+    ("reread", epilogue("%e = contract<mk,kn,mn> %b, %b, %d"), {}),
+    (
+        "reread",
+        kernel(
+            "%s = arith.constant dense<2.0> : V\n%b = read %B\n%d = contract<mk,kn,mn> %s, %b, %s\nwrite %d, %C"
+        ),
+        {},
+    ),
+    (
+        "sink-write",
+        epilogue(
+            "%e = scf.if %f -> V {\n  scf.yield %d : V\n} else {\n  scf.yield %c : V\n}", "%f: i1"
+        ),
+        NVVM,
+    ),
+    (
+        "carry-in-scratch",
+        kernel(
+            f"{READS}%e = affine.for %k = 0 to 3 iter_args(%acc = %c) -> V {{\n  %d = contract<mk,kn,mn> %a, %b, %acc\n  affine.yield %d : V\n}}\nwrite %e, %C"
+        ),
+        {},
+    ),
+    ("stage-out", kernel(f"{PRODUCT}vector.transfer_write %d, %C[%i, %i] {TURNED} : V, M"), NVVM),
+    (
+        "stage-out",
+        kernel(
+            f"{PRODUCT}vector.transfer_write %d, %X[%j, %j] : V, memref<?x?xf16>",
+            "%X: memref<?x?xf16>, %j: index",
+        ),
+        {},
+    ),
+    (
+        "swap-product",
+        kernel(f"{PRODUCT}vector.transfer_write %d, %C[%i, %i] {TURNED} : V, M"),
+        {"allow": "swap-product"},
+    ),
+    ("swap-operands", kernel(f"{READS}%d = contract<kn,mk,nm> %a, %b, %c\nwrite %d, %C"), {}),
+    (
+        "transpose-early",
+        kernel(f"{READS}write %c, %B\n%d = contract<mk,nk,mn> %a, %b, %c\nwrite %d, %C"),
+        {},
+    ),
+    (
+        "unmask-contract",
+        kernel(
+            f"{READS}%m = vector.create_mask %x, %y, %z : vector<16x16x16xi1>\n%d = vector.mask %m {{ vector.contract {MATMUL} %a, %b, %c : V, V into V }} : vector<16x16x16xi1> -> V\nwrite %d, %C",
+            "%x: index, %y: index, %z: index",
+        ),
+        NVVM,
+    ),
+    (
+        "vector-as-matrix",
+        kernel(
+            '%a = read %A\n%x = vector.transfer_read %B[%i, %i], %pad {in_bounds = [true]} : M, vector<16xf16>\n%y = vector.contract {indexing_maps = [affine_map<(m, k) -> (m, k)>, affine_map<(m, k) -> (k)>, affine_map<(m, k) -> (m)>], iterator_types = ["parallel", "reduction"]} %a, %x, %x : V, vector<16xf16> into vector<16xf16>\nvector.transfer_write %y, %C[%i, %i] {in_bounds = [true]} : vector<16xf16>, M'
+        ),
+        {},
+    ),
+    ("unroll-batch", batched(3), NVVM),
+    ("unroll-batch", batched(1), {}),
+    ("retile", typed("f16", "f32", (32, 48, 16), epilogue="%d2 = arith.addf %d, %c : VC"), NVVM),
+    ("retile", typed("f16", "f16", (32, 32, 16), epilogue="%d2 = math.absf %d : VC"), NVVM),
+    ("retile", typed("f16", "f16", (16, 16, 32)), {**NVVM, "allow": "retile"}),
+    ("retile", typed("si8", "i32", (16, 16, 32)), NVVM),
+    ("retile", typed("f16", "f16", transposed_b=True), {**NVVM, **NVGPU}),
+    ("add-ext", typed("i8", "i32"), NVVM),
+    ("own-ext", typed("si8", "i32", epilogue="%d2 = arith.addi %d, %a : VC"), {}),
+    ("split-bytes", typed("i32", "i32"), {}),
+    ("split-bytes", typed("i16", "i16"), {}),
+    ("fold-ext", widened(typed("f32", "f32")), NVVM),
+    ("widen-bf16", typed("bf16", "f32"), {**NVVM, "allow": "widen-bf16"}),
+    (
+        "affine-index",
+        left_factor(
+            "%j = arith.subi %i, %n : index\n%k = arith.muli %j, %n : index\n%a = vector.transfer_read %A[%k, %j], %pad {in_bounds = [true, true]} : M, V",
+            "%n: index",
+        ),
+        NVGPU,
+    ),
+    (
+        "box-scalar",
+        epilogue(
+            "%s = arith.addf %pad, %pad : f16\n%e = vector.broadcast %s : f16 to V\nwrite %d, %A"
+        ),
+        NVGPU,
+    ),
+    (
+        "merge-masks",
+        outer(
+            f"%other = vector.create_mask %n, %m : MASK\n%both = arith.andi %mask, %other : MASK\nvector.transfer_write %p, %C[%c0, %c0], %both {FULL} : T, D"
+        ),
+        SME,
+    ),
+    ("bounds-to-mask", outer("vector.transfer_write %p, %C[%m, %n] : T, D"), SME),
+    (
+        "transpose-in-map",
+        outer(
+            "%q = vector.outerproduct %x, %y, %p : vector<[8]xf32>, vector<[8]xf32>\n%t = vector.transpose %q, [1, 0] : T to T\nwrite %t",
+            ", %y: vector<[8]xf32>",
+        ),
+        SME,
+    ),
+    (
+        "guard-column",
+        outer(
+            f"%k = vector.create_mask %m, %c1 : vector<[8]x1xi1>\n%t = vector.transfer_read %C[%c0, %n], %pad, %k {FULL} : D, vector<[8]x1xf32>\n%y = vector.shape_cast %t : vector<[8]x1xf32> to vector<[8]xf32>\n%q = vector.outerproduct %y, %x, %p : vector<[8]xf32>, vector<[8]xf32>\nwrite %q"
+        ),
+        SME,
+    ),
+    (
+        "row-epilogue",
+        outer(
+            "%bias = vector.broadcast %x : vector<[8]xf32> to T\n%s = arith.addf %p, %bias : T\n%e = math.absf %s : T\nwrite %e"
+        ),
+        SME,
+    ),
+    (
+        "row-epilogue",
+        outer(
+            f"%c = vector.transfer_read %C[%c0, %c0], %pad, %mask {FULL} : D, T\n%acc = arith.mulf %p, %c : T\n%q = {UPDATE}\nwrite %q"
+        ),
+        SME,
+    ),
+    (
+        "pack",
+        outer(
+            f"vector.transfer_write %p, %X[%c0, %c0], %mask {FULL} : T, {STRIDED}",
+            f", %X: {STRIDED}",
+        ),
+        {**SME, "backend": "arm-sme"},
+    ),
+    ("make-scalable", outer("write %p", size="6"), {**SME, "allow": "make-scalable"}),
+    (
+        "hoist",
+        outer(
+            f"scf.for %k = %c0 to %m step %c1 {{\n%acc = vector.transfer_read %C[%c0, %c0], %pad, %mask {FULL} : D, T\n%q = {UPDATE}\nwrite %q\n}}"
+        ),
+        {**SME, "allow": "hoist"},
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "text", "options"), CASES, ids=[case[0] for case in CASES])
+def test_a_repair_converts_and_keeps_the_meaning(name, text, options):
+    target, backend = options.get("target", "mma"), options.get("backend")
+    text = in_gpu_func(text, threads=64) if backend == "nvvm" else text
+    repaired = irkit.fix(text, **options)
+    assert name in [fix.name for fix in repaired.fixes], repaired
+    assert (repaired.repaired, repaired.verdict) == (True, "converts"), repaired
+    assert repaired.checked in ("equal", *["assumed"] * ("allow" in options)), repaired
+    assert irkit.fix(repaired.result, **options).diff == ""
+    assert_converts(str(repaired.result), target)
+    if backend == "nvvm":
+        assert backends.gets_through(str(repaired.result), backend, FLAGS[target])
+    if backend == "arm-sme":
+        assert "arm_sme.intr.mopa" in oracle.output(str(repaired.result), "--test-lower-to-arm-sme")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options"),
+    [pytest.param(*case, id=case[0]) for case in CASES if "allow" in case[2]],
+)
+def test_a_repair_that_can_change_results_is_only_offered(name, text, options):
+    repaired = irkit.fix(text, **{**options, "allow": ()})
+    assert name not in [fix.name for fix in repaired.fixes]
+    assert name in [offer.name for offer in repaired.offers if offer.condition]
+    assert f"--allow {name}" in repr(repaired)
+
+
+def test_every_repair_has_a_case():
+    assert {case[0] for case in CASES} == set(REPAIRS)
+
+
+def test_the_manual_lists_each_repair_as_it_is_declared():
+    manual = (ROOT / "docs" / "fix.md").read_text()
+    rows = re.findall(r"(?m)^\| `([a-z0-9-]+)` \| (?:mma|nvgpu|sme).*", manual)
+    assert sorted(rows) == sorted(REPAIRS)
+    for name, repair in REPAIRS.items():
+        cells = (", ".join(repair.targets), repair.rule().summary, repair.needs, repair.consent)
+        assert f"| `{name}` | {' | '.join(cells)} |" in manual

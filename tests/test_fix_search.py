@@ -1,0 +1,294 @@
+"""The search, its safety, and the doors onto it."""
+
+import re
+import subprocess
+
+import pytest
+
+import irkit
+from irkit.diagnostics.codes import CODES
+from irkit.repair.catalogue import REPAIRS
+from irkit.repair.gpu.scratch import Scratch
+from tests.support import backends, oracle
+from tests.support.inputs import BIAS_RELU, MATMUL, REPORTS, SHARED, command, kernel
+from tests.support.repairs import FLAGS, assert_converts, in_gpu_func, random_program
+from tests.test_fix import PRODUCT, READS, epilogue, left_factor, looped
+
+ABSOLUTE = epilogue("%e = math.absf %d : V")
+UNFIXABLE = ABSOLUTE.replace('"reduction"]', '"reduction"], kind = #vector.kind<mul>')
+FOUR_WARPS = """gpu.module @kernels {
+  gpu.func @ragged(%A: memref<50x20xf16>, %B: memref<20x22xf16>, %C: memref<50x22xf16>) kernel attributes {known_block_size = array<i32: 32, 4, 1>} {
+    %c0 = arith.constant 0 : index
+    %c16 = arith.constant 16 : index
+    %c20 = arith.constant 20 : index
+    %c22 = arith.constant 22 : index
+    %pad = arith.constant 0.0 : f16
+    %warp = gpu.thread_id y
+    %i = arith.muli %warp, %c16 : index
+    scf.for %j = %c0 to %c22 step %c16 {
+      %c = vector.transfer_read %C[%i, %j], %pad : memref<50x22xf16>, vector<16x16xf16>
+      %d = scf.for %k = %c0 to %c20 step %c16 iter_args(%acc = %c) -> vector<16x16xf16> {
+        %a = vector.transfer_read %A[%i, %k], %pad : memref<50x20xf16>, vector<16x16xf16>
+        %b = vector.transfer_read %B[%k, %j], %pad : memref<20x22xf16>, vector<16x16xf16>
+        %e = vector.contract {indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>], iterator_types = ["parallel", "parallel", "reduction"]} %a, %b, %acc : vector<16x16xf16>, vector<16x16xf16> into vector<16x16xf16>
+        scf.yield %e : vector<16x16xf16>
+      }
+      vector.transfer_write %d, %C[%i, %j] : vector<16x16xf16>, memref<50x22xf16>
+    }
+    gpu.return
+  }
+}
+"""
+
+
+def names(repaired):
+    return [fix.name for fix in repaired.fixes]
+
+
+def test_four_warps_with_their_own_ragged_tiles_reach_ptx_and_agree_with_numpy():
+    import numpy as np
+
+    repaired = irkit.fix(FOUR_WARPS, backend="nvvm")
+    assert (repaired.verdict, repaired.checked) == ("converts", "equal")
+    assert repaired.cost.scratch_bytes == 4 * 512  # one slot a warp, used four times
+    assert backends.gets_through(str(repaired.result), "nvvm")
+    a, b, c = (
+        np.random.default_rng(1).integers(-3, 4, s).astype("f2")
+        for s in ((50, 20), (20, 22), (50, 22))
+    )
+    expected = a @ b + c
+    irkit.run(assert_converts(str(repaired.result)), "ragged", a, b, c)
+    assert (c == expected).all()
+
+
+@pytest.mark.parametrize("fault", ["sync", "_first_row"])
+def test_a_result_that_differs_is_withheld(monkeypatch, fault):
+    """Without its barriers, or with one slot for all warps, staging is a race."""
+    monkeypatch.setattr(Scratch, fault, lambda *_: 0)
+    repaired = irkit.fix(FOUR_WARPS)
+    assert (repaired.checked, repaired.repaired, repaired.fixes) == ("differs", False, [])
+    assert str(repaired.result) == FOUR_WARPS
+
+
+def test_a_result_that_cannot_be_run_says_so():
+    repaired = irkit.fix(epilogue('%e = "other.op"(%d) : (V) -> V'))
+    assert (repaired.repaired, repaired.checked) == (True, "unchecked")
+    assert "could not be checked" in repr(repaired)
+
+
+def test_a_plain_function_assumes_one_warp_and_says_so():
+    one, four = irkit.fix(ABSOLUTE), irkit.fix(ABSOLUTE, warps=4)
+    assert (one.cost.scratch_bytes, four.cost.scratch_bytes) == (512, 2048)
+    assert "assumes one warp" in repr(one) and "// assumes one warp" in str(one.result)
+    assert "gpu.barrier" not in str(four.result)  # the other warps need not come this way
+    assert four.checked == "equal"
+
+
+def test_a_kernel_without_a_block_size_gets_room_for_the_largest():
+    repaired = irkit.fix(in_gpu_func(ABSOLUTE, threads=None), backend="nvvm")
+    assert repaired.cost.scratch_bytes == 32 * 512
+    assert backends.gets_through(str(repaired.result), "nvvm")
+
+
+def test_a_launch_gives_the_block_size():
+    sizes = "%one = arith.constant 1 : index\n%threads = arith.constant 96 : index\n"
+    head = "gpu.launch blocks(%bx, %by, %bz) in (%gx = %one, %gy = %one, %gz = %one) threads(%tx, %ty, %tz) in (%sx = %threads, %sy = %one, %sz = %one) {\n"
+    repaired = irkit.fix(
+        kernel(f"{sizes}{head}{PRODUCT}%e = math.absf %d : V\nwrite %e, %A\ngpu.terminator\n}}")
+    )
+    assert (repaired.cost.scratch_bytes, repaired.checked) == (3 * 512, "equal")
+    assert_converts(str(repaired.result))
+
+
+@pytest.mark.parametrize(("rows", "fits"), [(1504, True), (1505, False)])
+def test_scratch_stays_within_the_memory_of_a_block(rows, fits):
+    own = f"workgroup(%own: memref<{rows}x16xf16, #gpu.address_space<workgroup>>) kernel attr"
+    text = in_gpu_func(ABSOLUTE, threads=64).replace("kernel attr", own)
+    repaired = irkit.fix(text)
+    assert repaired.repaired == fits
+    assert assert_converts(str(repaired.result)) if fits else "48 KiB" in repr(repaired)
+
+
+def test_a_block_of_part_of_a_warp_is_refused():
+    assert "48 threads is not whole warps" in repr(irkit.fix(in_gpu_func(ABSOLUTE, threads=48)))
+
+
+def test_many_blockers_share_one_slot_and_one_round():
+    step = "%m{0} = read %A, %mask\n%d{1} = contract<mk,kn,mn> %m{0}, %b, %d{0}\n"
+    steps = "".join(step.format(n, n + 1) for n in range(12))
+    repaired = irkit.fix(
+        kernel(f"%b = read %B\n%d0 = read %C\n{steps}write %d12, %C", "%mask: MASK")
+    )
+    assert (names(repaired), repaired.cost.scratch_bytes) == (["stage-in"] * 12, 512)
+
+
+def test_only_the_offending_edge_is_staged():
+    lines = "%x = arith.mulf %d, %c : V\n%y = math.absf %x : V\n%e = contract<mk,kn,mn> %a, %b, %y"
+    output = assert_converts(str(irkit.fix(epilogue(lines)).result))
+    assert output.count("subgroup_mma_compute") == 2 and "subgroup_mma_elementwise  mulf" in output
+
+
+def test_a_bound_is_proved_offered_or_refused():
+    assert names(irkit.fix(looped(32))) == ["in-bounds"]
+    overrun = irkit.fix(looped(48), allow="in-bounds")
+    assert (names(overrun), overrun.offers) == (["stage-in"], [])
+    unknown = left_factor("%a = vector.transfer_read %A[%n, %n], %pad : M, V", "%n: index")
+    assert [offer.name for offer in irkit.fix(unknown).offers] == ["in-bounds"]
+    allowed = irkit.fix(unknown, allow="in-bounds")
+    assert (names(allowed), allowed.checked) == (["in-bounds"], "assumed")
+
+
+def test_names_and_comments_stay():
+    text = epilogue("// above\n%e = math.absf %d : V  // beside")
+    text = "// about the file\n#unused = affine_map<() -> ()>\n// about the kernel\n" + text
+    result = str(irkit.fix(text).result)
+    assert set(re.findall(r"%\w+", text)) <= set(re.findall(r"%\w+", result))
+    assert re.findall(r"// ab.*|// beside", result) == re.findall(r"//.*", text)
+    assert "// about the kernel\nfunc.func" in result
+
+
+def test_half_a_repair_that_would_miscompile_is_not_made():
+    repaired = irkit.fix(UNFIXABLE)
+    assert (repaired.repaired, str(repaired.result)) == (False, UNFIXABLE)
+    assert [left.finding.code for left in repaired.unrepaired] == ["contract-kind-dropped"]
+
+
+def test_arithmetic_on_rows_is_left_alone():
+    row = "%r = vector.transfer_read %A[%i, %i], %pad : M, vector<16xf16>\n%s = arith.addf %r, %r : vector<16xf16>\nvector.transfer_write %s, %B[%i, %i] : vector<16xf16>, M"
+    text = kernel(f"{PRODUCT}write %d, %C\n{row}")
+    repaired = irkit.fix(text)
+    assert (repaired.repaired, str(repaired.result)) == (True, text)
+    assert "holds no matrix work" in repr(repaired)
+
+
+def test_repairs_answer_real_codes():
+    for target in ("mma", "nvgpu", "sme"):
+        irkit.explain(MATMUL.read_text(), target)
+    assert {code for repair in REPAIRS.values() for code in repair.answers} <= set(CODES)
+
+
+def test_the_command_prints_the_kernel_and_reports_on_stderr():
+    done = command("fix", BIAS_RELU)
+    assert (
+        done.exit_code == 0 and "1. fold-broadcast" in done.stderr and "cost: none" in done.stderr
+    )
+    assert_converts(done.stdout)
+    again = command("fix", "-", stdin=done.stdout)
+    assert (again.exit_code, again.stdout) == (0, done.stdout)
+    assert command("fix", MATMUL).stdout == MATMUL.read_text()
+
+
+def test_the_diff_is_a_patch(tmp_path):
+    path = tmp_path / "kernel.mlir"
+    path.write_text(ABSOLUTE)
+    diff = command("fix", path, "--diff").stdout
+    assert path.read_text() == ABSOLUTE
+    subprocess.run(
+        ["patch", path], input=diff, text=True, check=True, capture_output=True, timeout=60
+    )
+    assert path.read_text() == str(irkit.fix(ABSOLUTE).result)
+
+
+def test_the_input_is_never_written(tmp_path):
+    path, link, out = (tmp_path / name for name in ("kernel.mlir", "link.mlir", "out.mlir"))
+    path.write_text(ABSOLUTE)
+    link.symlink_to(path)
+    assert [command("fix", path, "-o", to).exit_code for to in (path, link, out)] == [2, 2, 0]
+    assert path.read_text() == ABSOLUTE
+    assert_converts(out.read_text())
+
+
+def test_only_narrows_and_what_is_left_is_exit_1():
+    text = kernel(f"{READS}%d = contract<kn,mk,mn> %a, %b, %c\n%e = math.absf %d : V\nwrite %e, %C")
+    done = command("fix", "-", "--only", "swap-operands", stdin=text)
+    assert done.exit_code == 1 and "--only leaves it out" in done.stderr
+    assert [f.code for f in irkit.explain(done.stdout).findings if f.kind == "blocker"] == [
+        "unsupported-op"
+    ]
+    assert command("fix", "-", stdin=UNFIXABLE).exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--allow nothing", "there is no repair 'nothing'"),
+        ("--only in-bounds,", "there is no repair ''"),
+        ("--allow assume-stride", "needs the row stride"),
+        ("--allow maximum=1", "takes no value"),
+        ("--warps 33", "1 to 32 warps"),
+        ("--target sme --backend nvvm", "has no backend"),
+    ],
+)
+def test_bad_usage(flags, message):
+    done = command("fix", BIAS_RELU, *flags.split())
+    assert (done.exit_code, done.stdout) == (2, "") and message in done.stderr
+
+
+def test_views():
+    repaired = irkit.fix(irkit.parse(epilogue("%e = math.absf %d : V // <img src=x>"), "<b>"))
+    html = repaired._repr_html_()
+    assert "<ins" in html and "512 bytes" in html and "<img src=x" not in html
+    (row,) = repaired.to_frame().itertuples()
+    assert (row.name, row.line, row.scratch_bytes, row.copies, row.barriers) == (
+        "split-epilogue",
+        6,
+        512,
+        2,
+        3,
+    )
+
+
+def test_the_magic_binds_the_result():
+    from IPython.core.interactiveshell import InteractiveShell
+
+    shell = InteractiveShell.instance()
+    shell.run_line_magic("load_ext", "irkit")
+    shell.user_ns["blocked"] = irkit.parse(ABSOLUTE)
+    shell.run_line_magic("irkit", "fix blocked -o mended")
+    assert irkit.explain(shell.user_ns["mended"]).verdict == "converts"
+    InteractiveShell.clear_instance()
+
+
+def examples():
+    """The kernels beside the checkout, and the reports. A fixed twin is no input."""
+    folders = (REPORTS, SHARED / "kernels", SHARED / "spec" / "repairs")
+    paths = (path for folder in folders for path in sorted(folder.glob("*.mlir")))
+    return [pytest.param(p, id=p.stem) for p in paths if not re.search(r"\.fixed|amdgpu", p.name)]
+
+
+@pytest.mark.parametrize("path", examples())
+def test_examples(path):
+    target = next((name for name in ("sme", "nvgpu") if name in path.name), "mma")
+    text, backend = path.read_text(), "arm-sme" if target == "sme" else "nvvm"
+    if target != "sme" and "gpu.func" not in text:
+        text = in_gpu_func(text)
+    if target == "nvgpu" and "bf16" in text:
+        backend = None  # f32 needs `tf32Enabled`, which only a later pass can set
+    repaired = irkit.fix(text, target, backend, allow=("widen-bf16", "make-scalable", "hoist"))
+    assert repaired.repaired and repaired.checked in ("", "equal", "assumed"), repaired
+    result = str(repaired.result)
+    assert_converts(result, target)
+    if backend == "nvvm":
+        assert backends.gets_through(result, backend, FLAGS[target])
+    elif backend:
+        assert "arm_sme.intr" in oracle.output(result, "--test-lower-to-arm-sme")
+
+
+# The share that must be repaired without --allow, and which part of --programs is drawn.
+@pytest.mark.parametrize(
+    ("target", "share", "part"), [("mma", 0.9, 12), ("nvgpu", 0.7, 20), ("sme", 0.5, 5)]
+)
+def test_random_programs(target, share, part, request):
+    texts = (random_program(target, n) for n in range(request.config.getoption("programs") // part))
+    broken = [t for t in texts if irkit.explain(t, target).verdict in ("blocked", "fails")]
+    outcomes = [irkit.fix(text, target) for text in broken]
+    assert not [each for each in outcomes if each.checked == "differs"]
+    results = [str(each.result) for each in outcomes if each.repaired]
+    assert all(irkit.fix(result, target).diff == "" for result in results)
+    output = oracle.output(
+        "\n// -----\n".join(results), "--split-input-file", FLAGS[target], "--canonicalize"
+    )
+    assert "vector.contract" not in output
+    equal = sum(each.repaired and each.checked == "equal" for each in outcomes)
+    print(f"{target}: {len(results)} of {len(broken)} repaired, {equal} checked equal")
+    assert len(results) >= share * len(broken)
