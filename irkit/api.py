@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from irkit import dialects
 from irkit.diagnostics.display import Asked
 from irkit.diagnostics.errors import IrkitError
-from irkit.diagnostics.findings import VERDICTS
+from irkit.diagnostics.findings import VERDICTS, Finding
 from irkit.diagnostics.words import listed
 from irkit.ir.structure import definer_of
 from irkit.rewrite.cleanup import clean_up
@@ -129,24 +129,31 @@ def run_to_end(
 
 
 def fix(
-    module: Module | str,
+    module: Input,
     target: str = "mma",
     backend: str | None = None,
     *,
     allow: Iterable[str] | str = (),
     only: Iterable[str] | str = (),
     warps: int | None = None,
+    finding: Finding | None = None,
 ) -> Repaired:
     """Edit a copy of `module` until the target converts it, and `backend` takes the result.
 
     `allow` names the repairs whose conditions you accept, and `only` those that may be used.
-    `warps` is the number of warps in a block, where the IR does not state it.
+    `warps` is the number of warps in a block, where the IR does not state it. With a `finding`
+    of `explain` on this module, only what is wrong at its op is repaired.
     """
     from irkit.repair import outcome  # not at the top, where it would slow every other command
 
     options, run = _options(target, False, backend), _target(target).run
+    module = _module(module, target)
     request = outcome.request_of(target, backend, warps, allow, only)
-    return outcome.repair(_module(module), request, lambda each: run(each.root, options)[0])
+    if finding is not None:
+        if not isinstance(finding, Finding) or finding.place.source.text != module.source.text:
+            raise IrkitError(f"expected a finding of explain on this module, not {finding!r:.80}")
+        request = request._replace(offset=finding.place.offset)
+    return outcome.repair(module, request, lambda each: run(each.root, options)[0])
 
 
 def slice_of(

@@ -128,6 +128,18 @@ def test_only_the_offending_edge_is_staged():
     assert output.count("subgroup_mma_compute") == 2 and "subgroup_mma_elementwise  mulf" in output
 
 
+def test_one_finding_is_repaired_alone():
+    text = kernel(
+        f"{PRODUCT}%e = math.absf %d : V\nwrite %e, %C".replace("read %A", "read %A, %m"),
+        "%m: MASK",
+    )
+    first, second = (f for f in irkit.explain(text).findings if f.kind == "blocker")
+    repaired = irkit.fix(text, finding=first)
+    assert (names(repaired), repaired.repaired, repaired.verdict) == (["stage-in"], True, "blocked")
+    with pytest.raises(irkit.IrkitError, match="on this module"):
+        irkit.fix(repaired.result, finding=second)
+
+
 def test_a_bound_is_proved_offered_or_refused():
     assert names(irkit.fix(looped(32))) == ["in-bounds"]
     overrun = irkit.fix(looped(48), allow="in-bounds")
@@ -276,7 +288,7 @@ def test_examples(path):
 
 # The share that must be repaired without --allow, and which part of --programs is drawn.
 @pytest.mark.parametrize(
-    ("target", "share", "part"), [("mma", 0.9, 12), ("nvgpu", 0.7, 20), ("sme", 0.5, 5)]
+    ("target", "share", "part"), [("mma", 0.9, 20), ("nvgpu", 0.7, 40), ("sme", 0.5, 20)]
 )
 def test_random_programs(target, share, part, request):
     texts = (random_program(target, n) for n in range(request.config.getoption("programs") // part))

@@ -496,3 +496,28 @@ def test_the_page_of_a_log_opens_its_dumps(page, tmp_path):
     assert command("log", EXAMPLES / "pipeline.log", "--html", tmp_path / "log.html").exit_code == 0
     page.goto((tmp_path / "log.html").as_uri())
     follow_the_log(page)
+
+
+def test_apply_fix_shows_the_diff_turns_the_verdict_and_is_undone(notebook):
+    bench = notebook.show(cell(BIAS_RELU))
+    explain, verdict = tab(bench, "Explain"), bench.locator(".ir-verdict")
+    expect(verdict).to_contain_text("blocked")
+    press(explain, "Apply fix")
+    fix = explain.get_by_role("region", name="The last fix")
+    expect(fix.locator(".ir-removed")).to_contain_text(["vector<16xf16>", "vector.broadcast"])
+    expect(fix.locator(".ir-added")).to_contain_text(["(0, d0)"])
+    expect(verdict).to_contain_text("converts")
+    press(fix, "Undo fix")
+    expect(verdict).to_contain_text("blocked")
+    expect(fix).to_be_hidden()
+    expect(row(explain, 21)).to_contain_text("vector.broadcast")
+
+
+def test_a_fix_that_needs_consent_is_offered_first(notebook):
+    bench = notebook.show(cell(ROOT / "tests" / "reports" / "03-bf16-fragments.mlir"))
+    explain, verdict = tab(bench, "Explain"), bench.locator(".ir-verdict")
+    press(explain, "Fix all")
+    expect(explain.get_by_role("region", name="The last fix")).to_contain_text("Not repaired")
+    expect(verdict).to_contain_text("fails")
+    press(explain, "Allow widen-bf16")
+    expect(verdict).to_contain_text("converts")

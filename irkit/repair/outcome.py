@@ -76,13 +76,15 @@ def _is_worse(search: Search, before: str) -> bool:
     after = search.report.verdict
     if after == "miscompiles":
         return before != after
-    # With --only the user takes one step at a time, and expects to meet the next fault.
-    return after == "fails" != before and not search.request.only
+    # Whoever takes one step at a time expects to meet the next fault.
+    stepwise = search.request.only or search.request.offset is not None
+    return after == "fails" != before and not stepwise
 
 
 def repair(module: Module, request: Request, explain: Explain) -> Repaired:
     search = Search(module, request, explain)
-    before, at_first = search.report.verdict, search.open_findings()
+    before = search.report.verdict
+    at_first = list(filter(search.is_asked_for, search.open_findings()))
     left = search.run()
     fixes = [fix for each in search.rounds for fix in each.fixes]
     offers = list(search.offers.values())

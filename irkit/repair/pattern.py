@@ -34,6 +34,7 @@ class Request(NamedTuple):
     warps: int | None = None
     allow: Mapping[str, str] = {}  # each name, with the value after its `=` if any
     only: frozenset[str] = frozenset()
+    offset: int | None = None  # of the one op whose findings are to be repaired
 
 
 class Declined(NamedTuple):

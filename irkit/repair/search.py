@@ -17,6 +17,7 @@ from irkit.ir.core import Operation
 from irkit.repair.catalogue import REPAIRS
 from irkit.repair.coordinates import shape
 from irkit.repair.editor import Editor
+from irkit.repair.gpu.contracts import LOWERINGS
 from irkit.repair.pattern import AnyRepair, Declined, RefusedError, Request, Site, Tier
 from irkit.repair.records import Cost, Fix, Offer, Unrepaired
 from irkit.rewrite.trace import History, Step
@@ -27,6 +28,7 @@ from irkit.targets.common.records import Report
 Explain = Callable[[Module], Report]
 # One repair may be due this often at one op of the user's: its parts, its copies, its operands.
 _ROUNDS_AT_ONE_OP = 8
+_REPAIRED = " (repaired)"
 # Notes that a repair answers, though the kernel is sound with them.
 _ADVICE = ("not-tile-multiple", "accumulator-in-memory")
 
@@ -64,7 +66,7 @@ class Search:
     def __post_init__(self) -> None:
         self.report = self.explain(self.module)
         self.idle: list[Place] = []  # the roots of blocked chains that are left alone on purpose
-        self._name = self.module.source.name
+        self._name = self.module.source.name.removesuffix(_REPAIRED) + _REPAIRED
         self._origins: dict[Place, Place] = {}
         self._slots: set[tuple[str, str]] = set()
         self._tried: Counter[tuple[str, Place]] = Counter()
@@ -94,7 +96,7 @@ class Search:
         report, at = self.report, _by_place(self.module.root)
         found = [f for f in report.findings if f.verdict(report.backend) not in SOUND_VERDICTS]
         blocked = [chain for chain in report.chains if chain.verdict == "blocked"]
-        idle = [] if report.stops or report.target == "sme" else blocked
+        idle = blocked if report.target in LOWERINGS else []
         idle = [chain for chain in idle if _holds_no_matrix([at[root] for root in chain.roots])]
         self.idle = [self.origin(chain.roots[0]) for chain in idle]
         if not idle:
@@ -102,6 +104,9 @@ class Search:
         wanted = {f for chain in report.chains if chain not in idle for f in chain.findings}
         ignored = {f for chain in idle for f in chain.findings if f.kind == "blocker"} - wanted
         return [finding for finding in found if finding not in ignored]
+
+    def is_asked_for(self, finding: Finding) -> bool:
+        return self.request.offset in (None, self.origin(finding.place).offset)
 
     def _is_advice(self, note: Finding) -> bool:
         """A repair can leave a plain copy of a tile behind, which no later pass takes."""
@@ -112,7 +117,7 @@ class Search:
         edit = Editor(clone(self.module.root))
         at = _by_place(edit.root)
         advice = [f for f in self.report.findings if f.kind == "note" and self._is_advice(f)]
-        self._reasons = {finding: [] for finding in (*self.open_findings(), *advice)}
+        self._reasons = {f: [] for f in (*self.open_findings(), *advice) if self.is_asked_for(f)}
         if self._is_spent():
             return False
         site = Site(self.request, edit, {}, self._slots, self.remarks)
@@ -196,7 +201,7 @@ class Search:
 
     def _reparsed(self, root: Operation) -> Module:
         """New ops share the places of old ones until the text is read again."""
-        module = Module.parse(Source(print_root(root), f"{self._name} (repaired)"))
+        module = Module.parse(Source(print_root(root), self._name))
         pairs = zip(module.root.walk(), root.walk(), strict=True)
         self._origins = {new.place: self.origin(old.place) for new, old in pairs}
         return module

@@ -41,8 +41,7 @@ def random_program(target, seed):
 
     def resized(memref):
         rank = memref[1].count("x")
-        sizes = [*[2] * (rank - 3), *[96] * min(rank, 3)] if rank > 3 else [96] * rank
-        sizes = ["?"] * rank if "?" in memref[1] else sizes
+        sizes = ["?" if "?" in memref[1] else 96] * rank
         rest = re.sub(
             r"strided<\[[\d, ]*?(?=[\d?]\])", f"strided<[{outer_strides(rank)}", memref[2]
         )

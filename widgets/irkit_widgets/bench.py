@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 from irkit import api
 from irkit.diagnostics.display import Asked
 from irkit.dumps.log import Log
+from irkit.repair.records import Repaired
 from irkit.session.choices import own_patterns
 from irkit.session.session import Patterns, Session
 from irkit.syntax.module import HoldsModule, Module
@@ -27,6 +28,7 @@ class Bench:
         self.patterns = own_patterns(patterns)
         self.earlier: list[Module] = []  # for undoing edits
         self.log: Log | None = None  # whose timeline stands above it
+        self.fixed: tuple[Repaired, Json] | None = None  # the last fix, and what was asked of it
         self.listeners: list[Callable[[str], None]] = []
         self._kept: dict[str, tuple[object, object]] = {}
 

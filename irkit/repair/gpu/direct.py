@@ -12,6 +12,7 @@ from irkit.ir.affine import Dim, Expr, combine
 from irkit.ir.attributes import Dense
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
+from irkit.ir.registry import Trait
 from irkit.ir.types import INDEX, MemRefType, StridedLayout, VectorType, element_of
 from irkit.ir.written import RegionHole
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, only_moves, shape
@@ -44,7 +45,9 @@ def first_tile(op: Operation) -> Operation | None:
         users = () if is_tile(each.result) else each.result.users
         return [user for user in users if only_moves(user) or is_elementwise(user)]
 
-    ops = search([op], after) if len(op.results) == 1 else ()
+    is_source = op.is_a(READ) or op.has(Trait.CONSTANT)
+    is_row = len(op.results) == 1 and not is_tile(op.result)
+    ops = search([op], after) if is_source or is_row or only_moves(op) or is_elementwise(op) else ()
     return next((each for each in ops if is_tile(each.result)), None)
 
 

@@ -41,7 +41,7 @@ from irkit.rewrite.names import derived
 from irkit.targets.common.memory import Writers, ops_between
 from irkit.targets.mma.roles import ELEMENTWISE
 
-_DEPTH = 48  # of the ops that one loop takes over; those before them keep their vectors
+LONGEST_RUN = 48  # of the ops that one loop takes over; those before them keep their vectors
 _COMPUTED = ("f16", "f32", "f64", "i32")
 _BOXES = ("vector.create_mask", "vector.constant_mask")
 
@@ -123,8 +123,9 @@ class Stage:
         self._edit.bequeath(value, staged)
         return staged
 
-    def write(self, transfer: Transfer) -> None:
-        """Do what the write `transfer` does, lane by lane."""
+    def write(self, transfer: Transfer, run: Sequence[Operation] = ()) -> None:
+        """Do what the ops of `run` and the write `transfer` do, lane by lane."""
+        self._computed.update({op.result: True for op in run})
         self._destination = transfer
         with self._edit.at(self._point):
             self._gather(transfer.value, *filter(None, [transfer.mask]))
@@ -149,9 +150,9 @@ class Stage:
         op = value.op
         if value not in self._computed:
             found = False
-            if op and depth < _DEPTH and only_moves(op):
+            if op and depth < LONGEST_RUN and only_moves(op):
                 found = True
-            elif op and depth < _DEPTH and is_elementwise(op):
+            elif op and depth < LONGEST_RUN and is_elementwise(op):
                 stuck = op in self._site.codes or not is_fragment(value)
                 after_stuck = op.block is self._point.block and any(
                     v.op and is_elementwise(v.op) and self._computes(v, depth + 1)

@@ -26,7 +26,7 @@ from irkit.targets.mma.blockers import initial_of
 from irkit.targets.mma.roles import ELEMENTWISE, INTEGER_EXTENSIONS, SOURCES, Roles
 from irkit.targets.nvgpu.layout import role_of
 
-CONFLICTS = (
+CONFLICTS: tuple[str, ...] = (
     *("fragment-role-conflict", "loop-fragment-mismatch", "store-layout-mismatch"),
     *("invalid-output", "nvvm-mixed-roles", "spirv-mixed-roles"),
 )
@@ -141,9 +141,13 @@ class Restage(_OwnFragment):
 
     name = "restage"
     tier = Tier.SCRATCH
+    answers = (*CONFLICTS, "fragment-element-type")
     needs = "Scratch memory"
 
     def match(self, op: Operation) -> list[Factor] | Declined:
+        total = op.operands[2] if op.is_a(CONTRACT) else None
+        if total and total.defined_by(*INTEGER_EXTENSIONS):  # its fragment would stay narrow
+            return [Factor((op, 2), total)]
         return self._factors(op) or Declined()
 
     def rewrite(self, op: Operation, plan: list[Factor]) -> None:

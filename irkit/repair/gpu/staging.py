@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from irkit.dialects.vector.contract import CONTRACT
@@ -15,7 +16,7 @@ from irkit.repair.coordinates import is_elementwise, is_tile, only_moves, shape
 from irkit.repair.editor import Use, first_after, outermost_in, scope_of
 from irkit.repair.gpu.contracts import is_masked, transposers
 from irkit.repair.gpu.direct import MISREAD, RANKS, SLICES, first_tile
-from irkit.repair.gpu.lanes import Stage, has_fragments, is_fragment, why_not_per_lane
+from irkit.repair.gpu.lanes import LONGEST_RUN, Stage, has_fragments, is_fragment, why_not_per_lane
 from irkit.repair.gpu.roles import factor_uses
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.rewrite.names import derived
@@ -51,9 +52,16 @@ class _Staging(Repair[Operation]):
         self.edit.supersede(op.result, staged)
         self.edit.suspect(op.result)
 
-    def _stage_out(self, write: Operation) -> None:
-        Stage(self.site, write).write(Transfer(write))
+    def _stage_out(self, write: Operation, run: Sequence[Operation] = ()) -> None:
+        Stage(self.site, write).write(Transfer(write), run)
         self.edit.remove(write)
+
+    def _take_over(self, op: Operation) -> None:
+        """The lanes run `op`. If only a write follows, they do that too, and save a copy."""
+        if run := _run_to_write(op):
+            self._stage_out(run[-1], run[:-1])
+        else:
+            self._stage_in(op)
 
 
 def _needs_no_fragment(op: Operation) -> bool:
@@ -109,11 +117,7 @@ class StageIn(_Staging):
         return kind and not _needs_no_fragment(op)
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
-        last = _last_of_run(plan) if only_moves(plan) else plan
-        if last.is_a(WRITE):
-            self._stage_out(last)
-        else:
-            self._stage_in(plan)
+        (self._take_over if only_moves(plan) else self._stage_in)(plan)
 
 
 class StageOut(_Staging):
@@ -141,16 +145,16 @@ class StageOut(_Staging):
         self._stage_out(plan)
 
 
-def _last_of_run(op: Operation) -> Operation:
-    """The write that alone takes what `op` gives, through elementwise ops; or else `op`."""
-    last = op
-    while (user := last.result.only_user) and user.block is op.block:
-        if user.is_a(WRITE) and user.operands[0] is last.result:
-            return op if why_not_per_lane(Transfer(user)) else user
+def _run_to_write(op: Operation) -> list[Operation]:
+    """The ops from `op` to a write that alone takes what it gives, if there is one."""
+    run = [op]
+    while (user := run[-1].result.only_user) and user.block is op.block and len(run) < LONGEST_RUN:
+        if user.is_a(WRITE) and user.operands[0] is run[-1].result:
+            return [] if why_not_per_lane(Transfer(user)) else [*run, user]
         if not (is_elementwise(user) or only_moves(user)):
             break
-        last = user
-    return op
+        run.append(user)
+    return []
 
 
 class SplitEpilogue(_Staging):
@@ -178,15 +182,10 @@ class SplitEpilogue(_Staging):
             return Declined()
         if op.is_a(*INTEGER_EXTENSIONS) and factor_uses(op.result):
             return Declined("a contract multiplies only integers that have 8 bits in memory")
-        return Declined() if _needs_no_fragment(op) and _last_of_run(op) is op else op
+        return Declined() if _needs_no_fragment(op) and not _run_to_write(op) else op
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
-        self.site.codes.setdefault(plan, [])
-        last = _last_of_run(plan)
-        if last is plan:
-            self._stage_in(plan)
-        else:
-            self._stage_out(last)
+        self._take_over(plan)
 
 
 class Edges(NamedTuple):

@@ -16,7 +16,7 @@ from irkit.repair.sme import sizes
 from irkit.repair.transfers import readdress, transfer_of, why_not_addressable
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
-from irkit.targets.common.transposes import TRANSPOSE
+from irkit.targets.common.transposes import TRANSPOSE, transposed_source
 from irkit.targets.sme.tiling import grid_of
 
 NOT_LOWERED = "sme-op-not-lowered"
@@ -171,11 +171,17 @@ class Pack(Repair[Transfer | None]):
     def match(self, op: Operation) -> Transfer | Declined | None:
         if is_turn(op):
             return None
+        if op.is_a(TRANSPOSE):  # the pass would lift it into the read
+            op = transposed_source(op)[0].op or op
         if not (transfer := transfer_of(op)) or not transfer.vector.scalable:
             return Declined()
         return Declined(reason) if (reason := why_not_addressable(transfer)) else transfer
 
     def rewrite(self, op: Operation, plan: Transfer | None) -> None:
+        with self.edit.at(plan.op if plan else op):
+            self._pack(plan.op if plan else op, plan)
+
+    def _pack(self, op: Operation, plan: Transfer | None) -> None:
         edit = self.edit
         value = plan.value if plan else op.operands[0]
         type = value.type_as(VectorType)

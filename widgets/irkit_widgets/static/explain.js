@@ -1,6 +1,7 @@
 // The Explain tab: the verdict, the source with its findings, and the chain that they lie in.
 import { button, caption, checkbox, fill, h, heading, mark, newest, options, prose } from "./dom.js";
 import { editor } from "./editor.js";
+import { fixButton, fixPanel } from "./fix.js";
 import { listing, sourceRows } from "./listing.js";
 import { graph } from "./picture.js";
 
@@ -15,7 +16,7 @@ function whyFold({ rule, why, hint }) {
   );
 }
 
-function findingCard(finding, select) {
+function findingCard(finding, select, fix) {
   const kind = finding.kind[0].toUpperCase() + finding.kind.slice(1);
   const place = `line ${finding.line}:${finding.column}`;
   return h(
@@ -27,6 +28,7 @@ function findingCard(finding, select) {
       h("b.kind", {}, `${finding.symbol} ${kind}`),
       h("div", {}, button(place, () => {}, ".link"), finding.backend && h("small", {}, ` · ${finding.backend}`)),
       h("code", {}, finding.code),
+      fix && h("div", {}, fix),
     ),
     h(
       "div",
@@ -50,6 +52,7 @@ export function explainTab(bench) {
   const picture = graph({ onPoint: point, onPick: pickLine });
   const edit = editor(bench);
   const head = heading();
+  const [fixed, fixAll] = [fixPanel(bench), fixButton(bench, "Fix all", null)];
   const full = checkbox("Full lines", drawSource);
   const notes = checkbox("Show notes: why other patterns declined", () => (drawFindings(), drawSource()));
   const fold = checkbox("Fold extensions first", (on) => bench.choose({ fold_ext: on }));
@@ -85,7 +88,10 @@ export function explainTab(bench) {
 
   function drawFindings() {
     findings = [...subject.findings, ...(notes.input.checked ? subject.notes : [])];
-    cards = findings.map((finding) => findingCard(finding, () => select(finding)));
+    const canFix = (number) => bench.live && subject.fixable.includes(number);
+    cards = findings.map((finding, number) =>
+      findingCard(finding, () => select(finding), canFix(number) && fixButton(bench, "Apply fix", number)));
+    fixAll.hidden = !findings.some((finding, number) => canFix(number) && !finding.aside);
     const asides = findings.filter((finding) => finding.aside);
     const later = [...Map.groupBy(asides, (finding) => finding.backend)].map(([backend, own]) =>
       h("details.asides-of", {},
@@ -132,7 +138,7 @@ export function explainTab(bench) {
   }
 
   return {
-    el: h("div", {}, head.el, opinion, h("div.bar", {}, chains, fold.el), columns, edit.problem, list, h("div.bar.foot", {}, more, notes.el)),
+    el: h("div", {}, head.el, opinion, fixed.el, h("div.bar", {}, fixAll, chains, fold.el), columns, edit.problem, list, h("div.bar.foot", {}, more, notes.el)),
     refresh() {
       [subject, selected] = [bench.subject, null];
       head.set(...subject.headline);
@@ -145,6 +151,7 @@ export function explainTab(bench) {
       undo.hidden = !subject.can_undo || !bench.live;
       notes.el.hidden = !subject.notes.length;
       fill(more, subject.more);
+      fixed.set(bench.live && subject.fix);
       fill(opinion, [subject.taken, ...subject.opinion].filter(Boolean).map((text) => h("div", {}, prose(text))));
       drawFindings();
       drawSource();

@@ -23,6 +23,7 @@ from irkit.render.summary import (
 from irkit.targets import TARGETS
 from irkit.targets.common.records import Report
 from irkit_widgets.bench import Bench, Json
+from irkit_widgets.fixes import fix, has_repair, last_fix
 from irkit_widgets.tabs.slices import chain
 
 MOST_FINDINGS = 100
@@ -98,6 +99,10 @@ def subject(bench: Bench) -> Json:
         "backend": asked.backend,
         "backends": list(target.backends),
         "fold_ext": asked.fold_ext if target.folds_extensions else None,
+        "fixable": [
+            n for n, each in enumerate(findings[:MOST_FINDINGS]) if has_repair(each, asked.target)
+        ],
+        "fix": last_fix(bench),
         "can_undo": bool(bench.earlier),
         "verdict": report.verdict,
         "symbol": SYMBOLS[report.verdict],
@@ -128,4 +133,4 @@ def undo_edit(bench: Bench) -> Json:
     return {}
 
 
-QUESTIONS = (choose, edit, undo_edit)
+QUESTIONS = (choose, edit, undo_edit, fix)
