@@ -98,7 +98,8 @@ def explain(
         path = None if mlir_opt is None else os.fsdecode(mlir_opt)
         opinion = second_opinion(module, _target(target), options, path)
         report = replace(report, verification=opinion)
-    if report.verdict != "nothing-to-convert" or report.findings:
+    has_answer = report.verdict != "nothing-to-convert" or report.findings
+    if has_answer and any(map(TARGETS[target].is_candidate, root.walk())):
         return report
     others = [
         other.name

@@ -7,8 +7,11 @@ from xml.etree import ElementTree
 import pytest
 
 import irkit
+from irkit.render import theme
+from irkit.render.graph import dot_of
+from irkit.render.listing import listing
 from tests.support import programs
-from tests.support.inputs import BIAS_RELU, CASES, MATMUL, command, kernel
+from tests.support.inputs import BIAS_RELU, CASES, MATMUL, REPORTS, command, kernel
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -39,6 +42,30 @@ def test_roots_roles_and_blockers_differ_by_more_than_colour():
 def test_the_graph_marks_just_the_ops_that_the_findings_name():
     (picture,) = pictures(irkit.explain(irkit.load(CASES / "element-bf16.mlir"))._repr_html_())
     assert sum("‼" in label for label in nodes(picture)) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "backend", "alarming"),
+    [
+        ("16-amdgpu-subword-tail", "amdgpu", None, False),
+        ("15-sme-accumulator-in-loop", "sme", None, False),
+        ("13-sme-masked-column-read", "sme", None, True),
+        ("05-subf-to-nvvm", "mma", "nvvm", True),
+    ],
+)
+def test_only_a_fault_is_drawn_in_orange(name, target, backend, alarming):
+    report = irkit.explain(irkit.load(REPORTS / f"{name}.mlir"), target, backend=backend)
+    chain = report.chains[0]
+    assert chain.findings
+    lines = listing(report.input, [member.line for member in chain.slice], chain.findings, False)
+    for view in (lines, dot_of(chain.slice).source):
+        oranges = (theme.ORANGE, theme.ORANGE_LINE, theme.ORANGE_WASH)
+        assert [orange in view for orange in oranges] == [alarming] * 3
+
+
+def test_a_message_that_starts_with_a_type_keeps_its_case():
+    report = irkit.explain(irkit.load(REPORTS / "11-sme-fixed-size-tiles.mlir"), "sme")
+    assert "<b>vector&lt;4x4xf32&gt; has a fixed size" in report._repr_html_()
 
 
 def test_a_large_graph_folds_and_keeps_its_blocker():

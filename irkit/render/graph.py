@@ -16,7 +16,7 @@ import pygraphviz
 from irkit.diagnostics.excerpt import printable
 from irkit.diagnostics.places import Place
 from irkit.render import theme
-from irkit.render.summary import SYMBOLS, short
+from irkit.render.summary import SYMBOLS, faults_among, ink_of, short
 from irkit.targets.common.reach import search
 from irkit.targets.common.records import Member, Slice
 
@@ -25,10 +25,15 @@ _NODES_WHEN_FOLDED = 20
 _FOLDED = "folded"
 
 
-def _path_steps(slice: Slice) -> set[frozenset[Place]]:
-    """The pairs of places that follow each other on the path to a finding."""
-    paths = (finding.path for finding in slice.findings[:MOST_NODES])
-    return {frozenset(step) for path in paths for step in pairwise(path)}
+def _path_steps(slice: Slice) -> dict[frozenset[Place], str]:
+    """The pairs of places that follow each other on the path to a finding, and their colour."""
+    colours = {theme.MUTED: slice.findings, theme.ORANGE_LINE: faults_among(slice.findings)}
+    return {
+        frozenset(step): colour
+        for colour, findings in colours.items()
+        for finding in findings[:MOST_NODES]
+        for step in pairwise(finding.path)
+    }
 
 
 def _shown(slice: Slice, around: int | None) -> set[int]:
@@ -58,7 +63,7 @@ def _label(member: Member) -> str:
     if member.role:
         label += f'&#160; <font color="{theme.BLUE}"><b>[{member.role}]</b></font>'
     if marks:
-        label += f'&#160; <font color="{theme.ORANGE}"><b>{marks}</b></font>'
+        label += f'&#160; <font color="{ink_of(member.findings)}"><b>{marks}</b></font>'
     return f"<{label}>"
 
 
@@ -66,8 +71,10 @@ def _look(member: Member) -> dict[str, str]:
     look = {"style": "filled", "fillcolor": theme.PAPER, "color": "#9aa4af"}
     if member.root:
         look = {"style": "filled,rounded", "fillcolor": theme.BLUE_WASH, "color": theme.BLUE}
-    if member.findings:
+    if faults_among(member.findings):
         look |= {"fillcolor": theme.ORANGE_WASH, "color": theme.ORANGE_LINE, "penwidth": "2.2"}
+    elif member.findings:
+        look |= {"fillcolor": theme.SHADE, "color": theme.MUTED, "penwidth": "2.2"}
     return look
 
 
@@ -112,8 +119,8 @@ def dot_of(slice: Slice, around: int | None = None) -> graphviz.Digraph:
                 fontsize="8",
             )
         look = {"style": "dashed", "constraint": "false"} if inward else {}
-        if frozenset(slice.members[end].place for end in (source, target)) in steps:
-            look |= {"color": theme.ORANGE_LINE, "penwidth": "2.2"}
+        if colour := steps.get(frozenset(slice.members[end].place for end in (source, target))):
+            look |= {"color": colour, "penwidth": "2.2"}
         if tail != head and (source not in inline or target in shown):
             edges[tail, head] = edges.get((tail, head), {}) | look
     for (tail, head), look in edges.items():

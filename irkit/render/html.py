@@ -32,6 +32,7 @@ from irkit.render.summary import (
     asides_hint,
     findings_to_show,
     headline,
+    ink_of,
     path_text,
     sentence,
     short,
@@ -95,7 +96,7 @@ def _slice_view(slice: Slice) -> str:
 
 
 def _finding(finding: Finding, since: Arrival | None) -> str:
-    colour = theme.MUTED if finding.kind == "note" else theme.ORANGE
+    colour = ink_of([finding])
     left = (
         tag("b", f"{SYMBOLS[finding.kind]} {finding.kind.title()}", f"color:{colour}")
         + tag("div", f"line {finding.line}:{finding.column}", SMALL)

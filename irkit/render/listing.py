@@ -16,7 +16,7 @@ from irkit.diagnostics.places import Source
 from irkit.diagnostics.words import count
 from irkit.render import theme
 from irkit.render.markup import escape, framed, tag
-from irkit.render.summary import SYMBOLS
+from irkit.render.summary import SYMBOLS, faults_among, ink_of
 
 MOST_LINES = 300
 _MOST_MEMBERS = 200
@@ -80,9 +80,11 @@ def shortened(line: str) -> str:
     return line if head == line else f"{head.removesuffix(' {…}')} …{opens}"
 
 
-def _row(number: object, mark: str, inner: str, style: str, title: str = "") -> str:
+def _row(
+    number: object, mark: str, inner: str, style: str, title: str = "", ink: str = theme.MUTED
+) -> str:
     gutter = tag("span", f"{number:>4} ", f"color:{theme.MUTED}")
-    symbol = tag("b", mark, f"color:{theme.ORANGE};display:inline-block;width:16px")
+    symbol = tag("b", mark, f"color:{ink};display:inline-block;width:16px")
     # A line that is still too long wraps under its own start.
     layout = "white-space:pre-wrap;line-height:19px;padding:0 8px 0 100px;text-indent:-100px"
     return tag(
@@ -142,17 +144,19 @@ def _rows(
         style = (
             _bar(theme.BLUE_BAR) if line in members else f"{_bar(theme.PAPER)};color:{theme.MUTED}"
         )
-        if findings:
+        if faults := faults_among(findings):
             style = f"{_bar(theme.ORANGE_LINE)};background-color:{theme.ORANGE_WASH}"
+        elif findings:
+            bar = _bar(theme.BLUE_BAR if line in members else theme.MUTED)
+            style = f"{bar};background-color:{theme.SHADE}"
         title = text.strip()[:_LONGEST_LINE] if shown != text[indent:] else ""
-        yield _row(
-            line, SYMBOLS[findings[0].kind] if findings else "", highlighted(shown), style, title
-        )
+        mark = SYMBOLS[(faults or findings)[0].kind] if findings else ""
+        yield _row(line, mark, highlighted(shown), style, title, ink_of(findings))
         for finding in findings:
             label = tag(
                 "span",
                 escape(f"{finding.kind}: {finding.label}"),
-                f"{theme.SANS};color:{theme.ORANGE};font-weight:bold",
+                f"{theme.SANS};color:{ink_of([finding])};font-weight:bold",
             )
             yield _row("", "", " " * (len(shown) - len(shown.lstrip())) + label, style)
 
@@ -182,7 +186,6 @@ def diff_listing(diff: str) -> str:
             inner = highlighted(line[1:])
             if name := {"+": "ins", "-": "del"}.get(line[:1]):
                 inner = tag(name, inner, "text-decoration:none")
-            rows.append(
-                _row("", line[:1], inner, f"background-color:{washes.get(line[:1], theme.PAPER)}")
-            )
+            wash = f"background-color:{washes.get(line[:1], theme.PAPER)}"
+            rows.append(_row("", line[:1], inner, wash, ink=theme.ORANGE))
     return framed("".join(rows))

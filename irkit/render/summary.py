@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import listed, on_lines
+from irkit.render import theme
 from irkit.targets.common.records import Report
 
 SYMBOLS = {
@@ -27,13 +28,22 @@ _PATH_ENDS = 4
 _DESTINATIONS = {"nvvm": "PTX", "spirv": "SPIR-V", "arm-sme": "SME assembly"}
 
 
+def faults_among(findings: Iterable[Finding]) -> list[Finding]:
+    """The findings that are drawn in the colour of alarm. A note is drawn in grey."""
+    return [finding for finding in findings if finding.kind != "note"]
+
+
+def ink_of(findings: Iterable[Finding]) -> str:
+    return theme.ORANGE if faults_among(findings) else theme.MUTED
+
+
 def short(op: str) -> str:
     return op.partition(".")[2] or op
 
 
 def sentence(text: str) -> str:
     """`text` as a sentence of its own. A name at its start keeps its case."""
-    is_name = re.match(r"irkit|\w+[-_]", text)
+    is_name = re.match(r"irkit|\w+[-_<.]", text)
     return f"{text if is_name else text[:1].upper() + text[1:]}."
 
 
@@ -52,7 +62,17 @@ def _lines(findings: Sequence[Finding]) -> str:
 def headline(report: Report) -> tuple[str, str]:
     """What happens, and what mlir-opt shows of it."""
     title, detail = _headline(report)
-    return title, " ".join(filter(None, (detail, _onward(report), report.wording.caveat)))
+    parts = (detail, _onward(report), _elsewhere(report), report.wording.caveat)
+    return title, " ".join(filter(None, parts))
+
+
+def _elsewhere(report: Report) -> str:
+    if not report.other_targets:
+        return ""
+    flags = listed((f"`--target {name}`" for name in report.other_targets), "or")
+    if report.verdict == "nothing-to-convert":
+        return f"Try {flags}."
+    return f"But this kernel does not seem meant for {report.target}: try {flags}."
 
 
 def _onward(report: Report) -> str:
@@ -106,11 +126,12 @@ def _headline(report: Report) -> tuple[str, str]:
             "Nothing to convert",
             f"mlir-opt removes every candidate before it converts: see {_lines(report.erased)}.",
         )
+    if words.when_idle:
+        return words.when_idle
     if report.other_targets:
-        flags = listed((f"`--target {name}`" for name in report.other_targets), "or")
         return (
             f"Nothing for {report.target}, but something for {listed(report.other_targets)}",
-            f"There is no {words.candidates}. Try {flags}.",
+            f"There is no {words.candidates}.",
         )
     return "Nothing to convert", f"There is no {words.candidates}."
 

@@ -25,8 +25,8 @@ _SUFFIXES = {8: "B", 16: "H", 32: "S", 64: "D", 128: "Q"}
 _LONGEST_VSCALE = 16
 ZA_DETAIL = (
     "ZA has 16 granules, and a tile takes every 2nd, 4th, 8th or 16th, or all. They are ordered "
-    "here so that each tile is one box. A spilled tile is in memory for all its life, even "
-    "where ZA has room. The result is right, but slow."
+    "here so that each tile is one box. If a tile is spilled, it is in memory for all its life, "
+    "even where ZA has room: that is right, but slow."
 )
 _FORMS = {
     "select": "Every lane is loaded, and `arith.select` puts {padding} where {mask} is off.",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from irkit.targets.common.target import Target
 from irkit.targets.mma import extensions, pipeline
 from irkit.targets.mma.run import LOWERING
-from irkit.targets.mma.slicing import is_root
+from irkit.targets.mma.slicing import is_candidate
 
 if TYPE_CHECKING:
     from irkit.targets.common.layouts import Survey
@@ -25,7 +25,7 @@ TARGET = Target(
     "mma",
     _run,
     {"convert-vector-to-gpu": _run, extensions.FLAG: pipeline.fold_pass},
-    is_root,
+    is_candidate,
     _survey,
     logged_as="vectortogpu",
     key_ops=("vector.contract",),

@@ -69,6 +69,12 @@ def starts_a_chain(op: Operation) -> bool:
     return op.name == CONTRACT or not boxed
 
 
+def is_candidate(op: Operation) -> bool:
+    """The pass takes a scalable vector for a root too, but no GPU has one."""
+    types = (value.type for value in (*op.operands, *op.results))
+    return starts_a_chain(op) and not any(isinstance(t, VectorType) and t.scalable for t in types)
+
+
 def graph_of(root: Operation) -> ChainGraph:
     return ChainGraph(list(filter(starts_a_chain, root.walk())))
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from irkit.targets.common.target import Target
 from irkit.targets.mma import pipeline
-from irkit.targets.mma.slicing import is_root
+from irkit.targets.mma.slicing import is_candidate
 from irkit.targets.nvgpu.run import LOWERING
 from irkit.targets.nvgpu.survey import survey
 
@@ -13,7 +13,7 @@ TARGET = Target(
     "nvgpu",
     _run,
     {"convert-vector-to-gpu=use-nvgpu=true": _run},
-    is_root,
+    is_candidate,
     survey,
     logged_as="vectortogpu",
     key_ops=("vector.contract",),

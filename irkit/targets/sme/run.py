@@ -83,7 +83,7 @@ def must_split(op: Operation) -> bool:
 
 
 def is_candidate(op: Operation) -> bool:
-    if any(map(grid_of, checked_types(op))):
+    if any(map(grid_of, checked_types(op))) or (op.is_a(OUTERPRODUCT) and wording.matrix_of(op)):
         return True
     if not op.is_a(READ, WRITE, "vector.transpose", "vector.extract"):
         return False
@@ -126,7 +126,9 @@ def run_pass(edit: Rewriter, options: Options) -> Report:
     apply_all(() if blocked or failed else attempts, patterns, edit)
     if not (blocked or failed):
         backend.check_allocation(outlook, heirs)
-    return report.report(root.place.source, "sme", _WORDING, stops=blocked)
+    products = [op for op in ops if op.is_a(OUTERPRODUCT)]
+    words = _WORDING if members else _WORDING._replace(when_idle=wording.idle(ops, products))
+    return report.report(root.place.source, "sme", words, stops=blocked)
 
 
 def _look_further(

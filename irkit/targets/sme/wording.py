@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.words import on_lines
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.masks import masked_op
 from irkit.dialects.vector.transfers import READ
@@ -96,6 +98,24 @@ def matrix_of(op: Operation) -> Type | None:
     """The first type of `op` that its author may have meant for tiles."""
     vectors = (type for type in checked_types(op) if isinstance(type, VectorType))
     return next((type for type in vectors if type.rank > 1 and type.element != I1), None)
+
+
+def idle(ops: Sequence[Operation], products: Sequence[Operation]) -> tuple[str, str] | None:
+    """The summary of a kernel that is meant for SME, but in which the pass splits nothing."""
+    if off := [op for op in products if (type := matrix_of(op)) and not is_tile(type)]:
+        which = f"{len(off)} outer products stay" if off[1:] else "The outer product stays"
+        return (
+            f"{which} off SME",
+            f"SME takes only whole tiles: see {on_lines(op.place.line for op in off)}. mlir-opt "
+            "keeps the vector ops, exits 0 and says nothing.",
+        )
+    if any(is_tile(type) for op in ops for type in checked_types(op)):
+        return (
+            "Nothing to split",
+            "This pass splits vectors of several SME tiles. It leaves single tiles to the next "
+            "one, which `--backend arm-sme` checks.",
+        )
+    return None
 
 
 def nothing_to_split(op: Operation) -> Reason:
