@@ -6,7 +6,7 @@ import pytest
 
 import irkit
 from tests.support import oracle
-from tests.support.inputs import REPORTS, command
+from tests.support.inputs import EXAMPLES, REPORTS, command
 from tests.support.sme_inputs import PASS, ZA_STORE, case_text, codes_of, kernel
 
 
@@ -33,6 +33,7 @@ def test_every_blocker_is_reported_and_nothing_is_printed():
         (8, "note", "mask-region-broken"),
     ]
     assert report.findings[-1].ahead
+    assert report.findings[-1].message.startswith("once the blockers are gone, ")
     done = command("opt", "-", PASS, stdin=text)
     assert (done.exit_code, done.stdout, done.stderr.count("blocker[")) == (1, "", 4)
     assert {step.phase for step in irkit.lower(text, "sme").steps} <= {"prepare"}
@@ -174,6 +175,29 @@ def test_a_masked_column_read_is_told_that_it_loses_its_mask():
 @pytest.mark.parametrize("name", ["sme-ok-call", "sme-ok-column-read", "sme-bug-lift-tensor"])
 def test_the_default_target_points_to_sme(name):
     assert irkit.explain(case_text(name)).other_targets == ("sme",)
+
+
+@pytest.mark.parametrize(("target", "verdict"), [("mma", "blocked"), ("nvgpu", "fails")])
+def test_arithmetic_on_scalable_vectors_does_not_hide_that_a_kernel_is_for_sme(target, verdict):
+    done = command("explain", EXAMPLES / "sme_f32_relu.mlir", "--target", target)
+    assert f"{verdict} (target {target})" in done.stdout
+    assert f"not seem meant for {target}: try `--target sme`." in done.stdout
+    assert irkit.explain(irkit.load(EXAMPLES / "ragged_f16.mlir"), target).other_targets == ()
+
+
+def test_an_outer_product_of_fixed_size_points_to_sme_and_is_said_to_stay_off_it():
+    path = REPORTS / "11-sme-fixed-size-tiles.mlir"
+    assert irkit.explain(irkit.load(path)).other_targets[0] == "sme"
+    summary = "The outer product stays off SME. SME takes only whole tiles: see line 7."
+    assert summary in command("explain", path, "--target", "sme").stdout
+    assert "arm_sme" not in oracle.output(path.read_text(), "--test-lower-to-arm-sme")
+
+
+def test_a_kernel_of_single_tiles_is_left_to_the_next_pass():
+    text = (REPORTS / "11-sme-fixed-size-tiles.mlir").read_text().replace("4x", "[4]x")
+    done = command("explain", "-", "--target", "sme", stdin=text)
+    assert "Nothing to split." in done.stdout and "single tiles to the next" in done.stdout
+    assert "arm_sme.intr.mopa" in oracle.output(text, "--test-lower-to-arm-sme")
 
 
 def test_a_kernel_whose_vectors_are_all_dead_says_so():

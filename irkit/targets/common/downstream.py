@@ -90,7 +90,6 @@ class Outlook:
     ) -> None:
         origin, reason = self.origin(op), replace(reason, backend=backend)
         if ahead:
-            reason = replace(reason, message=f"once the blockers are gone, {reason.message}")
             self._report.add_ahead(origin, Finding.of(reason, origin.place))
         else:
             self._report.add(origin, reason, cause)

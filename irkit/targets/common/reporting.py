@@ -64,7 +64,10 @@ class ReportBuilder:
         """What a run without the blockers finds. It is no fact about this run, so only a note."""
         kind: Kind = "downstream" if finding.backend else "note"
         path = partial(self._graph.path_to, op)
-        self._add(op, replace(finding, kind=kind, ahead=True, _find_path=path), None)
+        message = f"once the blockers are gone, {finding.message}"
+        self._add(
+            op, replace(finding, kind=kind, message=message, ahead=True, _find_path=path), None
+        )
 
     @property
     def findings(self) -> list[Finding]:

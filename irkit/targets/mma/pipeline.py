@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from irkit.diagnostics.findings import Reason
 from irkit.ir.clone import clone
@@ -91,8 +90,7 @@ def _look_ahead(
     at = {op.place: op for op in stuck if op.place not in healed.removed}
     for finding in later.findings:
         if finding.place in at and finding.kind != "note":
-            message = f"once the blockers are gone, {finding.message}"
-            report.add_ahead(at[finding.place], replace(finding, message=message))
+            report.add_ahead(at[finding.place], finding)
 
 
 def fold_pass(edit: Rewriter, options: Options) -> Report:
