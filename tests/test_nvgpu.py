@@ -118,6 +118,80 @@ def test_the_fold_visits_only_functions_at_the_top_level(before, after, folds):
     ) == folds
 
 
+@pytest.mark.parametrize(("before", "after"), [("", ""), ("gpu.module @m {", "}")])
+def test_the_fold_is_advised_only_where_it_helps(before, after):
+    text = f"{before}\n{(CASES / 'ok-fold-then-nvgpu.mlir').read_text()}\n{after}"
+    helps = {f.help for f in irkit.explain(text, "nvgpu").findings if f.code == "no-per-lane-form"}
+    works = oracle.run(text, FOLD_EXT, NVGPU).returncode == 0
+    assert works == (not before)
+    assert {"--fold-ext" in help for help in helps} == {works}
+
+
+def product(m, n, k, factor, total):
+    """One contract on tiles from workgroup memory."""
+    types = {"A": (m, k, factor), "B": (n, k, factor), "C": (m, n, total)}
+    tiles = {name: "vector<{}x{}x{}>".format(*type) for name, type in types.items()}
+    space = "#gpu.address_space<workgroup>"
+    buffers = {name: f"memref<128x128x{type[2]}, {space}>" for name, type in types.items()}
+    body = "".join(
+        f"%p{name} = ub.poison : {types[name][2]}\n%t{name} = vector.transfer_read %w{name}[%i, %i], "
+        f"%p{name} {{in_bounds = [true, true]}} : {buffers[name]}, {tiles[name]}\n"
+        for name in types
+    )
+    body += "%d = contract<mk,nk,mn> %tA, %tB, %tC\nvector.transfer_write %d, %wC[%i, %i] "
+    body += f"{{in_bounds = [true, true]}} : {tiles['C']}, {buffers['C']}"
+    text = kernel(body, ", ".join(f"%w{name}: {type}" for name, type in buffers.items()))
+    return re.sub(r"%tC : .*", "%tC : {A}, {B} into {C}".format(**tiles), text)
+
+
+@pytest.mark.parametrize(
+    ("shape", "factor", "total"),
+    [((16, 8, 16), "i4", "i32"), ((8, 8, 2), "f64", "f64"), ((12, 8, 16), "i8", "i32")],
+)
+def test_the_shapes_that_a_help_offers_are_those_of_the_element_type(shape, factor, total):
+    text = product(*shape, factor, total)
+    assert assert_same_as_mlir_opt(text, NVGPU) is None
+    findings = irkit.explain(text, "nvgpu").findings
+    assert {finding.code for finding in findings} == {"fragment-shape"}
+    offered = re.findall(r"(\d+)x(\d+)x(\d+)", findings[0].help)
+    assert offered and findings[0].help.endswith(f" for {factor}.")
+    mended = "// -----\n".join(product(*each, factor, total) for each in offered)
+    lowered = oracle.output(mended, "--split-input-file", NVGPU, "--convert-nvgpu-to-nvvm")
+    assert lowered.count("nvvm.mma.sync") == len(offered)
+
+
+def test_no_shape_is_offered_for_an_element_type_that_has_none():
+    (finding,) = irkit.explain(product(16, 8, 32, "i4", "i4"), "nvgpu").findings
+    assert "takes no i4 as C, of any size" in finding.help
+
+
+@pytest.mark.parametrize("target", ["mma", "nvgpu"])
+def test_the_padding_of_a_buffer_of_vectors_points_to_the_buffer(target):
+    body = """%p = arith.constant dense<0.0> : vector<16xf16>
+        %a = vector.transfer_read %R[%i], %p {in_bounds = [true]} : memref<16xvector<16xf16>>, V
+        %d = contract<mk,nk,mn> %a, %a, %a
+        write %d, %C"""
+    report = irkit.explain(kernel(body, "%R: memref<16xvector<16xf16>>"), target)
+    (finding,) = (finding for finding in report.findings if finding.code == "constant-rank")
+    assert "Make %R a buffer of scalars" in finding.help
+
+
+def test_the_lane_map_of_a_transposing_ldmatrix_has_its_order_of_registers():
+    text = product(16, 8, 16, "f16", "f16").replace(
+        "%pA {", "%pA {permutation_map = affine_map<(i, j) -> (j, i)>, "
+    )
+    # Lane 8r names the first row of register r, so register 1 starts in row 8 of the buffer.
+    lowered = oracle.output(text, NVGPU, "--mlir-print-local-scope")
+    row = re.search(r"ldmatrix %\w+\[(%\w+), .*transpose = true", lowered)[1]
+    assert re.search(rf"{row} = affine.apply .*- \(s. floordiv 16\) \* 16\)", lowered)
+    tiles = irkit.tiles(text, target="nvgpu")
+    drawn = re.findall(r">register (\d)<", tiles.to_svg())  # row by row: the vector, then memory
+    assert "".join(drawn[:8]) == "01230213"
+    a = next(iter(tiles))
+    starts = [(cell.column, cell.row) for cell in a.cells if cell.lane == cell.element == 0]
+    assert starts == [(lane % 16, lane // 16 * 8) for lane in range(0, 32, 8)]
+
+
 def test_the_fold_runs_in_a_pipeline():
     pipeline = f"builtin.module(func.func({FOLD_EXT[2:]}, convert-vector-to-gpu{{use-nvgpu}}))"
     text = (CASES / "ok-fold-then-nvgpu.mlir").read_text()

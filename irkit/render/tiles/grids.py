@@ -117,6 +117,7 @@ def lane_picture(layout: LaneLayout) -> Canvas:
     rows, columns = layout.block
     counts = (layout.shape[0] // rows, layout.shape[1] // columns)
     run = layout.per_register
+    register_at = {layout.cells_of(number)[0][:2]: number for number in range(layout.registers)}
 
     def panel(turn: bool) -> Canvas:
         # The pixels of one lane's run of elements, along the vector's columns and rows.
@@ -124,7 +125,7 @@ def lane_picture(layout: LaneLayout) -> Canvas:
 
         def draw(canvas: Canvas, box: Box, *at: int) -> None:
             row, column = _turned(at, turn)
-            register = column * counts[0] + row
+            register = register_at[row * rows, column * columns]
             for cell in layout.cells_of(register)[::run]:
                 y, x = _turned(
                     (cell.row % rows * across, cell.column % columns / run * along), turn

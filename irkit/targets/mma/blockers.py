@@ -69,13 +69,24 @@ def contract_blockers(op: Operation, goal: tuple[str, ...] = GOAL) -> Iterator[R
         yield reason
 
 
+def _padding_help(vector: Value) -> str:
+    """A padding has the type of its buffer's elements, so it is the buffer that must change."""
+    for user in vector.users:
+        if user.is_a(READ) and user.operand("padding") is vector:
+            return (
+                f"This pads the read on line {user.place.line}, whose buffer holds vectors. Make "
+                f"{Transfer(user).base} a buffer of scalars, and pad with a scalar."
+            )
+    return ""
+
+
 def _constant(op: Operation) -> Iterator[Reason]:
     type, value = op.result.type, op.attrs["value"]
     if len(shape_of(type)) != 2:
         message = (
             f"the constant is {type}, of rank {len(shape_of(type))}, but a fragment has rank 2"
         )
-        yield Reason(codes.CONSTANT_RANK, message + folded_text(op))
+        yield Reason(codes.CONSTANT_RANK, message + folded_text(op), _padding_help(op.result))
     if isinstance(value, Dense) and not value.splat:
         message = f"the {type} constant has {len(set(value.elements))} different elements"
     elif isinstance(value, OpaqueAttribute) and not re.fullmatch(r'dense<[^"\[]*>', value.key):
@@ -83,13 +94,13 @@ def _constant(op: Operation) -> Iterator[Reason]:
     else:
         return
     message += f"{folded_text(op)}, but a constant fragment repeats one value"
-    yield Reason(codes.CONSTANT_NOT_SPLAT, message)
+    yield Reason(codes.CONSTANT_NOT_SPLAT, message, _padding_help(op.result))
 
 
 def _broadcast(op: Operation) -> Iterator[Reason]:
     if (rank := len(shape_of(op.result.type))) != 2:
         message = f"the broadcast gives {op.result.type}, of rank {rank}, but a fragment has rank 2"
-        yield Reason(codes.BROADCAST_RANK, message)
+        yield Reason(codes.BROADCAST_RANK, message, _padding_help(op.result))
 
 
 def _other_users(extension: Operation) -> list[Operation]:

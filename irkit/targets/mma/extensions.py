@@ -62,7 +62,12 @@ def may_fold(root: Operation) -> bool:
 
 
 def would_fold(contract: Operation) -> bool:
-    return not isinstance(_PATTERN.match(contract), Reason)
+    """Whether the pass reaches `contract`, and leaves it valid on the narrow values."""
+    narrow = _PATTERN.match(contract)
+    if isinstance(narrow, Reason) or len({element_of(value.type) for value in narrow}) > 1:
+        return False
+    around = list(contract.ancestors())
+    return any(function in around for function in _functions(around[-1]))
 
 
 def _functions(root: Operation) -> list[Operation]:

@@ -18,7 +18,7 @@ from irkit.targets.mma import codes
 USE_FOR = "Use `scf.for`, or keep the vector in memory between iterations."
 _THROUGH_MEMORY = "Write the vector to a memref, and pass that instead."
 _STAGE_BEFORE = (
-    "This one op drops the whole chain. End the chain before it: write the accumulator to a "
+    "One such op drops the whole chain. End the chain before it: write the accumulator to a "
     "buffer (workgroup memory, in a GPU kernel), and apply this op to a new read."
 )
 _NUMBER_EXTREME = "If no NaN can occur, use `arith.{}`, which has an MMA form."

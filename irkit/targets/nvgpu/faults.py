@@ -6,7 +6,7 @@ from irkit.diagnostics.findings import Reason
 from irkit.dialects.nvgpu import MMA_SYNC
 from irkit.ir.core import Operation
 from irkit.ir.registry import Violation
-from irkit.ir.types import INDEX, element_of
+from irkit.ir.types import INDEX, VectorType, element_of
 from irkit.targets.common import codes as common_codes
 from irkit.targets.common.transposes import EXTENSIONS
 from irkit.targets.mma import codes as mma_codes
@@ -14,8 +14,8 @@ from irkit.targets.mma.extensions import would_fold
 from irkit.targets.mma.faults import REJECTED, Fault
 from irkit.targets.nvgpu import codes
 from irkit.targets.nvgpu.blockers import SLICE
-from irkit.targets.nvgpu.layout import first_contract_user
-from irkit.targets.nvgpu.state import ELEMENT_HELP
+from irkit.targets.nvgpu.layout import Layout, first_contract_user, role_of
+from irkit.targets.nvgpu.state import ELEMENT_HELP, misshapen
 
 _STOPS = 'mlir-opt stops with "unhandled vector to mma type"'
 _INDEX_FORMS = {"addi": "add", "subi": "sub", "muli": "mul", "divsi": "divs", "divui": "divu"}
@@ -48,9 +48,13 @@ def no_per_lane_form(op: Operation) -> Reason:
 
 def register_fault(op: Operation, source: Operation, violation: Violation) -> Fault:
     code, help, detail = common_codes.INVALID_OUTPUT, "", ""
+    message = f"this becomes a `{op.name}`, which {violation.message}"
     if violation.rule == "shape":
-        code = codes.FRAGMENT_SHAPE
-    elif op.is_a(SLICE):
+        tile = source.operands[0] if op.is_a(MMA_SYNC) else source.result
+        role = "A" if op.is_a(MMA_SYNC) else role_of(tile)
+        layout = Layout(tile.type_as(VectorType), role)
+        return Fault(source, misshapen(f"{message}; {REJECTED}", layout, op.place))
+    if op.is_a(SLICE):
         code = codes.SLICE_PAST_REGISTERS
     elif op.is_a(MMA_SYNC) and violation.value:
         element = element_of(violation.value.type)
@@ -60,5 +64,4 @@ def register_fault(op: Operation, source: Operation, violation: Violation) -> Fa
             tile = source.operands[op.operands.index(violation.value)]
             other = "a factor" if violation.rule == "C" else "an accumulator"
             code, detail = mma_codes.FRAGMENT_ROLE_CONFLICT, f", since {tile} is held as {other}"
-    message = f"this becomes a `{op.name}`, which {violation.message}{detail}; {REJECTED}"
-    return Fault(source, Reason(code, message, help, op.place))
+    return Fault(source, Reason(code, f"{message}{detail}; {REJECTED}", help, op.place))

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import listed
 from irkit.dialects.vector.transfers import WRITE
 from irkit.ir.core import Operation, Value
@@ -19,6 +20,7 @@ from irkit.targets.mma import codes as mma_codes
 from irkit.targets.mma.blockers import origins_text
 from irkit.targets.mma.convert import Conversion
 from irkit.targets.nvgpu import codes
+from irkit.targets.nvgpu.backend import MMA_SYNC_SHAPES
 from irkit.targets.nvgpu.layout import ELEMENTS, Layout, role_of
 
 Plan = TypeVar("Plan")
@@ -43,6 +45,22 @@ class Distribution(Conversion):
     held: dict[Value, Held] = field(default_factory=dict)
 
 
+def misshapen(message: str, layout: Layout, at: Place | None = None) -> Reason:
+    """A tile that fills no whole registers, with the shapes that its element type does have."""
+    element = str(layout.tile.element)
+    side = int(layout.role == "C")
+    shapes = {pair[0]: sizes for pair, sizes in MMA_SYNC_SHAPES.items() if pair[side] == element}
+    if not shapes:
+        help = f"`mma.sync` takes no {element} as {layout.role}, of any size. {ELEMENT_HELP}"
+        return Reason(codes.FRAGMENT_SHAPE, message, help, at)
+    choices = "; ".join(
+        f"{listed(('x'.join(map(str, size)) for size in sizes), 'or')} for {factor}"
+        for factor, sizes in shapes.items()
+    )
+    help = f"Tile to a shape of `mma.sync` (m x n x k): {choices}."
+    return Reason(codes.FRAGMENT_SHAPE, message, help, at)
+
+
 def layout_for(op: Operation) -> Layout | Reason:
     """The layout of the tile that `op` gives or writes, unless the pass has none for it."""
     writes = op.name == WRITE
@@ -64,7 +82,7 @@ def layout_for(op: Operation) -> Layout | Reason:
             f"as {layout.role}, {layout.tile} is less than one block of 8x{layout.block_columns}, "
             "so a lane gets no register of it; mlir-opt then fails"
         )
-        return Reason(codes.FRAGMENT_SHAPE, message)
+        return misshapen(message, layout)
     if layout.registers > limits.TILES_PER_VALUE:
         limit = f"the limit of {limits.TILES_PER_VALUE:,} tiles a value"
         raise IrkitError(f"{tile} needs {layout.registers:,} registers, past {limit}", op.place)

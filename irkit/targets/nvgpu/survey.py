@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
+from irkit.dialects.nvgpu import LDMATRIX
 from irkit.dialects.vector.contract import CONTRACT
-from irkit.dialects.vector.transfers import WRITE
+from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import carried
 from irkit.ir.types import VectorType
@@ -16,17 +17,20 @@ from irkit.targets.common.records import Report
 from irkit.targets.common.surveying import Subjects, rewind
 from irkit.targets.mma.survey import converted
 from irkit.targets.nvgpu.layout import BLOCK_ROWS, LANES, Layout, role_of
+from irkit.targets.nvgpu.ldmatrix import MatrixLoad
 
-_MOVERS = ("nvgpu.ldmatrix", "vector.load", "memref.load", "vector.store")
+_MOVERS = (LDMATRIX, "vector.load", "memref.load", "vector.store")
 
 
-def _cells(layout: Layout, register: int) -> list[Cell]:
+def _cells(layout: Layout, load: MatrixLoad | None, register: int) -> list[Cell]:
+    """A transposing `ldmatrix` fills the registers in an order of its own."""
+    top, left = (load or layout).block(register)
     cells = []
     for lane in range(LANES):
         for element in range(layout.per_register):
-            row, column = layout.position(lane, register, element)
+            row, column = layout.position(lane, 0, element)
             assert isinstance(row, int) and isinstance(column, int)
-            cells.append(Cell(row, column, lane, register, element))
+            cells.append(Cell(top + row, left + column, lane, register, element))
     return cells
 
 
@@ -47,7 +51,8 @@ def survey(_written: Operation, report: Report, edit: Rewriter) -> Survey:
                 "whole registers."
             )
         else:
-            found.append((value, op, layout))
+            load = MatrixLoad.of(Transfer(op), layout) if via.get(op) == LDMATRIX else None
+            found.append((value, op, layout, load))
 
     def lay_out(indices: Indices) -> list[LaneLayout]:
         return [
@@ -59,9 +64,9 @@ def survey(_written: Operation, report: Report, edit: Rewriter) -> Survey:
                 layout.per_register,
                 (BLOCK_ROWS, layout.block_columns),
                 via.get(op, ""),
-                partial(_cells, layout),
+                partial(_cells, layout, load),
             )
-            for value, op, layout in found
+            for value, op, layout, load in found
         ]
 
     return Survey(lay_out, "vector that is spread over the lanes of a warp", notes=tuple(notes))

@@ -21,7 +21,7 @@ from irkit.targets.mma.convert import scalable_hazard
 from irkit.targets.nvgpu import codes
 from irkit.targets.nvgpu.layout import Layout
 from irkit.targets.nvgpu.ldmatrix import MatrixLoad, takes_ldmatrix
-from irkit.targets.nvgpu.state import Distributing, Held, layout_for
+from irkit.targets.nvgpu.state import Distributing, Held, layout_for, misshapen
 
 _INDEX, _LANE = Dim(0), Dim(1)
 
@@ -79,7 +79,7 @@ class ConvertReadToLdMatrix(Distributing[MatrixLoad]):
             message = (
                 f"{read.vector} is smaller than the 8x{layout.block_columns} that `ldmatrix` loads"
             )
-            return Reason(codes.FRAGMENT_SHAPE, message)
+            return misshapen(message, layout)
         return load
 
     def hazards(self, op: Operation, plan: MatrixLoad) -> Iterator[Reason]:

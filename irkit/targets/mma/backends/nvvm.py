@@ -177,7 +177,8 @@ def _instead_of(op: Operation) -> str:
         return "Multiply by a splat of -1.0 instead."
     if kind == "extf" and type_of(op.result).role != "COp":
         return (
-            "Give the contract the narrow operands, as `--fold-ext` does: it extends them itself."
+            "Give the contract the narrow operands: it extends them itself. `--fold-ext` does "
+            "that in a `func.func` at the top level."
         )
     return "Let the contract accumulate in the wide type." if kind == "extf" else ""
 
