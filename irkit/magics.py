@@ -100,14 +100,20 @@ def _rebinding(variables: dict[str, Any], name: str, bench: Bench) -> Callable[[
 @fold_option
 @backend_option
 @notes_option
+@click.option("--quiet", is_flag=True, help="Only bind NAME, and show nothing but errors.")
 @click.pass_obj
-def _mlir(context: tuple[_Notebook, str], /, name: str | None, notes: bool, **options: Any) -> None:
+def _mlir(
+    context: tuple[_Notebook, str], /, name: str | None, notes: bool, quiet: bool, **options: Any
+) -> None:
     """Read the cell as MLIR, bind the module to NAME, and show the workbench."""
     notebook, cell = context
     if name and (not name.isidentifier() or keyword.iskeyword(name)):
         raise click.UsageError(f"{name} cannot be the name of a Python variable.")
     try:
         module = api.parse(cell, name or "<cell>")
+        if quiet:
+            notebook.variables.update({name: module} if name else {})
+            return
         bench = Bench(replace(api.explain(module, **options), shows_notes=notes))
         if name:
             notebook.variables[name] = module
@@ -140,7 +146,7 @@ class IrkitMagics(Magics):
     @no_var_expand
     @cell_magic
     def mlir(self, line: str, cell: str) -> None:
-        """`%%mlir [NAME] [--target T] [--fold-ext] [--backend B] [--all]`
+        """`%%mlir [NAME] [--target T] [--fold-ext] [--backend B] [--all] [--quiet]`
 
         Bind the cell's module to NAME, and show the workbench.
         """

@@ -1,14 +1,11 @@
-"""The magics and the notebooks in a real kernel."""
+"""The magics in a real kernel."""
 
 import json
 
 import nbformat
-import pytest
 from nbclient import NotebookClient
 
-from tests.support.inputs import BIAS_RELU, MATMUL, ROOT
-
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+from tests.support.inputs import BIAS_RELU, MATMUL
 
 
 def executed(notebook, folder):
@@ -38,6 +35,8 @@ def test_magics(tmp_path):
         "absent": "%irkit explain absent",
         "usage": "%%mlir k --target tpu\n// nothing",
         "flags": f"%%mlir --target nvgpu --fold-ext --backend nvvm\n{MATMUL.read_text()}",
+        "quiet": f"%%mlir q --quiet\n{MATMUL.read_text()}",
+        "quietly bound": "irkit.explain(q).verdict",
         "kept": "len(k.to_frame())",
     }
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells.values())))
@@ -60,6 +59,7 @@ def test_magics(tmp_path):
     assert "tpu" in plain(outputs["usage"])
     assert "fails (target nvgpu)" in plain(outputs["flags"])
     assert "see it: mlir-opt FILE --test-fold-arith-extf" in plain(outputs["flags"])
+    assert (outputs["quiet"], plain(outputs["quietly bound"])) == ([], "'converts'")
     assert plain(outputs["kept"]) == "20"
 
 
@@ -70,13 +70,3 @@ def test_an_error_from_python_shows_no_traceback(tmp_path):
     NotebookClient(notebook, timeout=120, kernel_name="python3", allow_errors=True).execute()
     (error,) = notebook.cells[0].outputs
     assert error.traceback[:2] == ["error: this `}` closes nothing", " --> <text>:1:1"]
-
-
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebooks_run_and_their_saved_outputs_are_current(tmp_path, path):
-    saved = [cell.outputs for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    fresh = executed(nbformat.read(path, 4), tmp_path)
-    assert not [output for outputs in fresh for output in outputs if output.get("name") == "stderr"]
-    assert [plain(outputs).split() for outputs in fresh] == [
-        plain(outputs).split() for outputs in saved
-    ]

@@ -461,7 +461,7 @@ def test_a_reopened_or_untrusted_notebook_still_shows_the_report_and_the_graph(n
     notebook.command("docmanager:save")
     folder, address = served
     shutil.copy(folder / "bench.ipynb", folder / "reopened.ipynb")
-    shutil.copy(next((ROOT / "notebooks").glob("01-*.ipynb")), folder / "untrusted.ipynb")
+    shutil.copy(next((ROOT / "notebooks").glob("04-*.ipynb")), folder / "untrusted.ipynb")
     for name, selector in (
         ("reopened.ipynb", ".irkit-spare"),
         ("untrusted.ipynb", ".jp-RenderedHTML"),

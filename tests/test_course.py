@@ -1,0 +1,84 @@
+"""The course: each notebook runs, each folded solution passes, and wrong answers do not."""
+
+import re
+import tomllib
+from collections import namedtuple
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from tests.support.inputs import ROOT
+
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+MISTAKES = tomllib.loads((ROOT / "tests" / "course_mistakes.toml").read_text(encoding="utf-8"))
+OPEN, RIGHT, WRONG = "○ Your turn.", "✓ Right.", "✕ Not yet."
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+# `cells` are the answer's cell, and those between it and the solution.
+Exercise = namedtuple("Exercise", "name cells solution")
+
+
+def exercises(notebook):
+    for number, cell in enumerate(notebook.cells):
+        tags = cell.metadata.get("tags", ())
+        if "answer" in tags:
+            start = number
+        elif "solution" in tags:
+            hint, solution = re.findall("<details>(.*?)</details>", cell.source, re.S)
+            assert hint.startswith("<summary>Hint")
+            (code,) = re.findall(r"```\w+\n(.*?)\n```", solution, re.S)
+            yield Exercise(notebook.cells[start].id, notebook.cells[start:number], code)
+
+
+def shown(cells):
+    outputs = (output for cell in cells for output in cell.get("outputs", ()))
+    return "\n".join(output.get("text") or output.data["text/plain"] for output in outputs)
+
+
+@each_notebook
+def test_it_runs_and_its_exercises_tell_right_from_wrong(path, tmp_path):
+    notebook = nbformat.read(path, 4)
+    found, attempts = list(exercises(notebook)), []
+    assert len(found) >= 2
+
+    def attempt(exercise, answer):
+        sources = [answer, *(cell.source for cell in exercise.cells[1:])]
+        cells = list(map(nbformat.v4.new_code_cell, sources))
+        notebook.cells += cells
+        return cells
+
+    for exercise in found:
+        attempts.append((exercise.cells, OPEN, ""))
+        attempts.append((attempt(exercise, exercise.solution), RIGHT, ""))
+        for mistake in MISTAKES[exercise.name]:
+            answer = exercise.solution.replace(mistake["replace"], mistake["by"])
+            attempts.append((attempt(exercise, answer), WRONG, mistake["feedback"]))
+
+    NotebookClient(notebook, timeout=600, record_timing=False).execute(cwd=tmp_path)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    for cells, mark, feedback in attempts:
+        said = shown(cells)
+        assert mark in said and feedback in said, f"{cells[0].source}\n\n{said}"
+        assert mark == WRONG or WRONG not in said, said
+
+
+@each_notebook
+def test_it_is_saved_for_a_reader_with_no_kernel(path):
+    text, notebook = path.read_text(encoding="utf-8"), nbformat.read(path, 4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert all(OPEN in shown(exercise.cells) for exercise in exercises(notebook))
+    assert not re.search(r'widget-(view|state)|"iopub\.|[ ">]/(home|tmp|root|Users|work)/', text)
+    assert len(text) < 250_000
+
+
+def test_the_first_notebook_lists_the_others_and_each_links_to_the_next():
+    def links(cell):
+        return re.findall(r"\]\((.+?\.ipynb)\)", cell.source)
+
+    names = [path.name for path in NOTEBOOKS]
+    notebooks = [nbformat.read(path, 4) for path in NOTEBOOKS]
+    assert links(notebooks[0].cells[0]) == names[1:]
+    assert [links(each.cells[-1]) for each in notebooks] == [[n] for n in names[1:] + names[:1]]
