@@ -12,7 +12,13 @@ def executed(notebook, folder):
     NotebookClient(
         notebook, timeout=120, kernel_name="python3", resources={"metadata": {"path": folder}}
     ).execute()
-    return [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
+    return [[each for each in cell.outputs if not is_progress_bar(each)] for cell in notebook.cells]
+
+
+def is_progress_bar(output):
+    """A busy machine adds these."""
+    data = output.get("data", {})
+    return "application/vnd.jupyter.widget-view+json" in data and "text/html" not in data
 
 
 def plain(outputs):
