@@ -408,6 +408,9 @@ def test_the_page_shows_pictures_as_images_and_user_text_as_text(tmp_path, page)
     text = masked(4, 8, swap=True).replace("@k", f'@"{nasty}"')
     command("tiles", "-", "--html", tmp_path / "k.html", "--svg", tmp_path / "k.svg", stdin=text)
     page.goto((tmp_path / "k.html").as_uri())
+    page.get_by_role("tab", name="Tiles").wait_for()
+    assert page.title() != "1"
+    page.set_content(irkit.tiles(text)._repr_html_())  # as an untrusted notebook must show it
     assert page.locator("script, svg, style").count() == 0
     assert nasty in page.locator("body").text_content()
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
