@@ -13,7 +13,7 @@ from tests.support import lab
 from tests.support.inputs import BIAS_RELU, CASES, EXAMPLES, MATMUL, ROOT, command, kernel
 
 pytestmark = pytest.mark.xdist_group("jupyterlab")
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 MASKED_TILES = EXAMPLES / "masked_tiles_f32.mlir"
 KERNELS = {

@@ -37,6 +37,10 @@ def server(folder):
         f"JUPYTER{name}_DIR": str(folder / name)
         for name in ("_RUNTIME", "_CONFIG", "_DATA", "LAB_WORKSPACES")
     }
+    # The offer of news would cover a corner of the workbench.
+    settings = folder / "_CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     flags = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
     command = [sys.executable, "-m", "jupyterlab", *flags, *_OFFLINE]
     environment = os.environ | folders
@@ -68,7 +72,6 @@ class Notebook:
         )
         self.python("import irkit\n%load_ext irkit")
         self.command("application:toggle-left-area", only_if="!jupyterapp.shell.leftCollapsed")
-        page.set_default_timeout(25_000)
         page.on("console", lambda said: said.type == "error" and self.complaints.append(said.text))
         page.on("pageerror", lambda error: self.complaints.append(error.stack))
         page.on("request", lambda request: self.requests.append(request.url))

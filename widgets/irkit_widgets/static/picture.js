@@ -22,7 +22,7 @@ export function saveButton(name, text) {
 }
 
 const NATURAL = 4 / 3; // pixels to a point
-const SMALLEST_FIT = 1;
+const SMALLEST_FIT = 0.8; // a graph that needs less scrolls instead
 
 /** The graph of a slice. Its nodes are known by their lines, as the rows of a listing are. */
 export function graph({ onPick, onPoint }) {

@@ -69,14 +69,11 @@ def layout(bench: Bench, vscale: int, bounds: dict[str, int], number: int) -> Js
     surveyed = bench.kept("tiles", lambda: api.tiles(module, target=target, fold_ext=fold_ext))
     tiles = surveyed.at(vscale, bounds)
     groups = words.groups_of(tiles.layouts)[:_MOST_LAYOUTS]
+    alarm = f"The verdict is `{tiles.verdict}`, and the Explain tab says why."
     number = min(number, len(groups) - 1)
     return {
         "headline": words.headline(tiles),
-        "notes": [
-            *tiles.notes,
-            *["The pass does not get through this module as it is: see Explain."]
-            * bool(words.alarm(tiles)),
-        ],
+        "notes": [*tiles.notes, alarm] if words.alarm(tiles) else list(tiles.notes),
         "scales": any("[" in each.type for each in tiles.layouts),
         "symbols": surveyed.at(vscale).symbols,
         "choices": [words.title(group.first) for group in groups],
