@@ -154,7 +154,7 @@ def test_a_finding_lights_its_line_node_and_path_and_the_pickers_change_the_verd
     panel.get_by_label("Full lines").check()
     expect(row(panel, 17)).to_contain_text("indexing_maps")
     panel.get_by_text("If you go on to nvvm").click()
-    expect(panel.get_by_text("nvvm-f16-min-max")).to_be_visible()
+    expect(panel.get_by_text("nvvm-f16-min-max", exact=True)).to_be_visible()
     panel.get_by_label("Show notes").check()
     expect(panel.locator(".ir-note").first).to_contain_text("declines")
 
