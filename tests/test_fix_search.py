@@ -122,6 +122,15 @@ def test_many_blockers_share_one_slot_and_one_round():
     assert (names(repaired), repaired.cost.scratch_bytes) == (["stage-in"] * 12, 512)
 
 
+def test_a_slot_is_not_used_above_its_definition():
+    text = kernel(
+        f"%p = ub.poison : V\n{PRODUCT}%x = math.absf %d : V\n%e = arith.addf %x, %p : V\n%f = contract<mk,kn,mn> %a, %b, %e\nwrite %f, %C"
+    )
+    repaired = irkit.fix(text)
+    assert repaired.verdict == "converts", repaired
+    assert_converts(str(repaired.result))
+
+
 def test_only_the_offending_edge_is_staged():
     lines = "%x = arith.mulf %d, %c : V\n%y = math.absf %x : V\n%e = contract<mk,kn,mn> %a, %b, %y"
     output = assert_converts(str(irkit.fix(epilogue(lines)).result))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from irkit.diagnostics import limits
+from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
 from irkit.diagnostics.places import Place, Source
 from irkit.dialects.vector.contract import CONTRACT
@@ -189,7 +190,12 @@ class Search:
         if not applied:
             return False
         self._tried.update({(name, place) for name, place, *_ in applied})
-        after = self._reparsed(edit.root)
+        try:
+            after = self._reparsed(edit.root)
+        except IrkitError as error:  # no fault of the user's text, so no error of theirs
+            reason = f"its result would not verify: {error.message}"
+            self._refused.update({(name, place): reason for name, place, *_ in applied})
+            return False
         history = History(edit.root, edit.changes)
         fixes = [
             Fix(name, code, place, summary, cost, condition, Step(history, number))

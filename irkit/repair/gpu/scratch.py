@@ -28,7 +28,7 @@ from irkit.ir.types import (
     width_of,
 )
 from irkit.ir.written import RegionHole, Spelling
-from irkit.repair.editor import scope_of
+from irkit.repair.editor import outermost_in, scope_of
 from irkit.repair.gpu.contracts import transposers
 from irkit.repair.pattern import RefusedError, Site
 from irkit.repair.records import Cost
@@ -148,7 +148,7 @@ class Scratch:
             shape[0] += shape[0] * math.prod(shape[1:]) * size % _ALIGNMENT > 0
         wanted = MemRefType((shape[0] * self.warps, *shape[1:]), type.element, None, _WORKGROUP)
         span, target = _span(first, later), self._site.request.target
-        fitting = (b for b in self._buffers() if b.type == wanted and b not in self._taken)
+        fitting = (b for b in self._buffers(first) if b.type == wanted and b not in self._taken)
         buffer = next((each for each in fitting if _is_free(each, span, target)), None)
         buffer = buffer or self._allocate(wanted)
         self._taken.add(buffer)
@@ -162,9 +162,12 @@ class Scratch:
         text = f"{type} = {str(value).rpartition(' : ')[0]} {{alignment = {_ALIGNMENT}}}"
         return self._global(name, "constant ", text, type)
 
-    def _buffers(self) -> list[Value]:
+    def _buffers(self, point: Operation) -> list[Value]:
+        """The scratch buffers that `point` can see."""
         entry = self._kernel.body
-        values = (*entry.arguments, *(op.result for op in entry if op.is_a("memref.get_global")))
+        last = outermost_in(entry, point)
+        earlier = takewhile(lambda op: op is not last, entry)
+        values = (*entry.arguments, *(op.result for op in earlier if op.is_a("memref.get_global")))
         return [value for value in values if self._key(value) in self._site.slots]
 
     def _key(self, buffer: Value) -> tuple[str, str]:

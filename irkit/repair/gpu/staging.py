@@ -202,7 +202,12 @@ def _is_computed(value: Value) -> bool:
 
 
 def _fragment_uses(value: Value) -> list[Use]:
-    return [use for use in value.ordered_uses() if use[0].is_a(*_TAKES_FRAGMENTS)]
+    """With the uses by ops that preparation may fold away."""
+    return [
+        (user, number)
+        for user, number in value.ordered_uses()
+        if user.is_a(*_TAKES_FRAGMENTS) or (len(user.results) == 1 and _is_computed(user.result))
+    ]
 
 
 class StageAround(Repair[Edges]):
