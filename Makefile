@@ -15,7 +15,7 @@ notebooks:
 	$(BIN)/python scripts/refresh_notebooks.py
 
 codes:
-	$(BIN)/python tools/code_pages.py
+	$(BIN)/python scripts/code_pages.py
 
 benchmark:
 	$(BIN)/python benchmarks/speed.py

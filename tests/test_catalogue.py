@@ -10,9 +10,9 @@ import irkit
 from irkit.catalogue.pages import pages
 from irkit.diagnostics.codes import CODES
 from irkit.targets import TARGETS
+from scripts import code_pages
 from tests.support import oracle
 from tests.support.inputs import BIAS_RELU, FOLD_EXT, MATMUL, NVGPU, command
-from tools import code_pages
 
 PAGES = list(pages())
 SPLIT = "\n// -----\n"

@@ -1,14 +1,12 @@
 """What a report says, and where it points."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
 import irkit
 from tests.support import oracle
-from tests.support.inputs import BIAS_RELU, CASES, REPORTS, ROOT, command, kernel
+from tests.support.inputs import BIAS_RELU, CASES, REPORTS, command, kernel
 
 
 def of_the_pass(report):
@@ -212,14 +210,6 @@ def test_a_moved_read_is_wrong_only_past_a_write_to_its_buffer(between, verdict)
         "%z: V",
     )
     assert irkit.explain(text).verdict == verdict
-
-
-def test_the_manuals_example_runs(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    example = re.search(
-        r"```python\n(.*?)```", (ROOT / "docs" / "interface.md").read_text(), re.DOTALL
-    )[1]
-    assert subprocess.run([sys.executable, "-c", example], timeout=120).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
-"""The workbench in real JupyterLab, and its page from disk. One server and one browser serve all."""
+"""The workbench in real JupyterLab. One server and one browser serve all."""
 
 import re
 import shutil
-from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
@@ -10,10 +9,21 @@ from playwright.sync_api import expect
 import irkit
 from benchmarks import gen
 from tests.support import lab
-from tests.support.inputs import BIAS_RELU, CASES, EXAMPLES, MATMUL, ROOT, command, kernel
+from tests.support.inputs import BIAS_RELU, CASES, EXAMPLES, MATMUL, ROOT, kernel
+from tests.support.views import (
+    NASTY_IR,
+    follow_the_log,
+    group,
+    has_lines,
+    press,
+    row,
+    saved_svg,
+    shows_user_text_as_text,
+    tab,
+    title,
+)
 
 pytestmark = pytest.mark.xdist_group("jupyterlab")
-expect.set_options(timeout=60_000)
 
 MASKED_TILES = EXAMPLES / "masked_tiles_f32.mlir"
 KERNELS = {
@@ -22,12 +32,6 @@ KERNELS = {
     "sme": MASKED_TILES,
     "amdgpu": CASES / "amdgpu-masked-ok-guarded-f16.mlir",
 }
-TABS = ("Explain", "Slice", "Steps", "Tiles", "Table")
-NASTY = r"</script><script>document.title=1</script><img src=x> \\N & ' \22 $a$"
-NASTY_IR = kernel(
-    f'%a = read %A // {NASTY}\n%n = arith.negf %a {{note = "{NASTY}"}} : V\nwrite %n, %B\n'
-    f'%b = read %B\n%m = arith.negf %b : V\n"x.{NASTY}"(%m) : (V) -> ()'
-).replace("@kernel", f'@"{NASTY}"')
 
 
 @pytest.fixture(scope="module")
@@ -53,44 +57,6 @@ def notebook(opened):
 
 def cell(path, flags=""):
     return f"%%mlir k {flags}\n{path.read_text()}"
-
-
-def tab(bench, name):
-    bench.get_by_role("tab", name=name, exact=True).click()
-    return bench.get_by_role("tabpanel", name=name)
-
-
-def press(panel, name):
-    panel.get_by_role("button", name=name, exact=True).click()
-
-
-def group(panel, name):
-    return panel.get_by_role("group", name=name, exact=True)
-
-
-def row(listing, line):
-    return listing.locator(f".ir-row[data-line='{line}']").first
-
-
-def has_lines(view, selector, lines):
-    """Waits until the rows or nodes that match are those of `lines`."""
-    view.page.wait_for_function(
-        "([view, selector, lines]) => [...new Set([...view.querySelectorAll(selector)]"
-        ".map(each => +each.dataset.line))].sort((a, b) => a - b).join() === lines.join()",
-        arg=[view.element_handle(), selector, sorted(set(lines))],
-    )
-
-
-def title(panel):
-    return panel.get_by_role("heading")
-
-
-def saved_svg(panel, name):
-    with panel.page.expect_download() as download:
-        press(panel, f"Save the {name} as SVG")
-    root = ElementTree.parse(download.value.path()).getroot()
-    assert root.tag == "{http://www.w3.org/2000/svg}svg"
-    return " ".join(root.itertext())
 
 
 @pytest.mark.parametrize("target", KERNELS)
@@ -375,76 +341,8 @@ def test_two_workbenches_the_keyboard_and_the_dark_theme(notebook):
     notebook.run("", 1)
 
 
-def shows_user_text_as_text(bench):
-    for name in TABS:
-        panel = tab(bench, name)
-        if name == "Steps":
-            press(panel, "Next step")
-            expect(group(panel, "Diff")).to_contain_text("<img src=x>")
-        expect(panel).to_contain_text(NASTY.replace(r"\\N & ' \22 $a$", ""))
-    expect(row(tab(bench, "Explain"), 2)).to_contain_text("%a =")
-    bench.get_by_label("Full lines").first.check()
-    expect(row(bench, 2)).to_contain_text(NASTY)
-    expect(bench.locator("script, img")).to_have_count(0)
-    assert bench.page.title() != "1"
-
-
 def test_user_text_stays_text_in_the_notebook(notebook):
     shows_user_text_as_text(notebook.show(f"%%mlir\n{NASTY_IR}"))
-
-
-@pytest.fixture
-def offline(page, tmp_path):
-    complaints, requests = [], []
-    page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
-    page.on("pageerror", lambda error: complaints.append(error.stack))
-    page.on("request", lambda request: requests.append(request.url))
-
-    def opened(html):
-        (tmp_path / "page.html").write_text(html, "utf-8")
-        page.goto((tmp_path / "page.html").as_uri())
-        return page.locator(".irkit")
-
-    yield opened
-    assert complaints == []
-    assert {url for url in requests if not url.startswith(("data:", "blob:"))} == {page.url}
-
-
-def test_user_text_stays_text_on_the_page(offline):
-    shows_user_text_as_text(offline(irkit.explain(NASTY_IR).to_html()))
-
-
-def test_the_page_has_tabs_linked_selection_and_steps(offline, tmp_path):
-    command("explain", BIAS_RELU, MATMUL, "--html", tmp_path / "out.html")
-    benches = offline((tmp_path / "out.html").read_text("utf-8"))
-    blocked, sound = benches.first, benches.last
-    press(blocked, "line 20:14")
-    has_lines(blocked, "g.ir-selected", [20])
-    slices = tab(blocked, "Slice")
-    press(slices, "Backward")
-    expect(title(slices)).to_contain_text("Backward slice of %8")
-    assert "contract" in saved_svg(slices, "graph")
-    steps, trace = tab(sound, "Steps"), irkit.lower(irkit.load(MATMUL))
-    for step in trace.steps:
-        press(steps, "Next step")
-        expect(title(steps)).to_have_text(
-            f"Step {step.number} of {len(trace.steps)}: {step.pattern}"
-        )
-    expect(group(steps, "The module now")).to_contain_text("subgroup_mma_compute")
-    expect(tab(sound, "Table").locator("tbody tr")).to_have_count(
-        len(trace.asked.module.to_frame())
-    )
-
-
-def test_the_page_of_a_session_keeps_its_choices_and_that_of_tiles_its_vscale(offline):
-    session = irkit.Session(irkit.load(MASKED_TILES), "sme")
-    chosen = session.apply(session.candidates()[-1])
-    bench = offline(session.to_html())
-    expect(title(bench)).to_contain_text(f"Step 1 of {len(session.trace.steps)}: {chosen.pattern}")
-    bench = offline(irkit.tiles(session.original, 4, bounds={"%m": 3, "%n": 5}).to_html())
-    expect(bench).to_contain_text("15 of 1,024 elements")
-    bench.get_by_label("vscale").fill("0")
-    expect(bench).to_contain_text("15 of 64 elements")
 
 
 def shows_the_static_report(output):
@@ -473,29 +371,9 @@ def test_a_reopened_or_untrusted_notebook_still_shows_the_report_and_the_graph(n
             shows_the_static_report(output)
 
 
-def follow_the_log(view):
-    """From the timeline to the blocker, and back to the dump in which it first shows."""
-    timeline, bench = view.locator(".irkit-timeline"), view.locator(".irkit:visible")
-    expect(timeline.locator("tr[aria-current=true]")).to_contain_text("the conversion's input")
-    blocker = bench.locator(".ir-finding.ir-blocker")
-    expect(blocker).to_contain_text("line 375:12")
-    expect(blocker).to_contain_text("transform-interpreter brought it in")
-    timeline.locator("tr", has_text="read-rank first shows").click()
-    expect(bench).to_contain_text("dump 0 of the log, after transform-interpreter")
-    expect(blocker).to_contain_text("line 20:14")
-    timeline.locator("tr[data-dump='9']").press("Enter")
-    expect(bench.get_by_role("status").first).to_contain_text("converts")
-
-
 def test_a_log_opens_its_dumps_in_the_workbench(notebook):
     notebook.show(f"%irkit log {EXAMPLES / 'pipeline.log'}")
     follow_the_log(notebook.page)
-
-
-def test_the_page_of_a_log_opens_its_dumps(page, tmp_path):
-    assert command("log", EXAMPLES / "pipeline.log", "--html", tmp_path / "log.html").exit_code == 0
-    page.goto((tmp_path / "log.html").as_uri())
-    follow_the_log(page)
 
 
 def test_apply_fix_shows_the_diff_turns_the_verdict_and_is_undone(notebook):

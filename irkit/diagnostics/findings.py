@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from irkit.diagnostics.codes import Code, Kind
 from irkit.diagnostics.origins import Origin
-from irkit.diagnostics.places import Place
+from irkit.diagnostics.places import Located, Place
 
 SOUND_VERDICTS = ("nothing-to-convert", "converts")
 VERDICTS = (*SOUND_VERDICTS, "blocked", "miscompiles", "fails")
@@ -57,7 +57,7 @@ def _as_argument(name: str) -> str:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Finding:
+class Finding(Located):
     """One cause, at the user's own op."""
 
     kind: Kind
@@ -115,14 +115,6 @@ class Finding:
     @property
     def op(self) -> str:
         return self.place.op
-
-    @property
-    def line(self) -> int:
-        return self.place.line
-
-    @property
-    def column(self) -> int:
-        return self.place.column
 
     @property
     def origin(self) -> Origin | None:

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 from irkit.diagnostics.origins import Origins
 
@@ -57,3 +58,22 @@ class Place:
 
     def __repr__(self) -> str:
         return f"<{self.op or 'text'} at {self}>"
+
+
+class _HasPlace(Protocol):
+    @property
+    def place(self) -> Place: ...
+
+
+class Located:
+    """Gives a record with a `place` its line and column."""
+
+    __slots__ = ()
+
+    @property
+    def line(self: _HasPlace) -> int:
+        return self.place.line
+
+    @property
+    def column(self: _HasPlace) -> int:
+        return self.place.column

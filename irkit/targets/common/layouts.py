@@ -11,7 +11,7 @@ from irkit.diagnostics import limits
 from irkit.diagnostics.display import Asked, Drawable
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
-from irkit.diagnostics.places import Place, Source
+from irkit.diagnostics.places import Located, Place, Source
 from irkit.diagnostics.words import commas, listed
 from irkit.ir.types import Sizes
 from irkit.targets.common.indices import Index, Indices, shifted
@@ -55,7 +55,7 @@ class Subject(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Layout(Drawable):
+class Layout(Drawable, Located):
     """A value where it is defined, or where it is written to memory."""
 
     value: str
@@ -66,14 +66,6 @@ class Layout(Drawable):
     shape: tuple[int, ...]  # at this vscale
     memory: Memory | None
     findings: tuple[Finding, ...]
-
-    @property
-    def line(self) -> int:
-        return self.place.line
-
-    @property
-    def column(self) -> int:
-        return self.place.column
 
     @property
     def transposed(self) -> bool:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, Protocol
 
 from irkit.diagnostics.display import Asked, Displayable
 from irkit.diagnostics.findings import Finding, worst
-from irkit.diagnostics.places import Place, Source
+from irkit.diagnostics.places import Located, Place, Source
 
 SCHEMA = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class Member(Located):
     """An op in a slice. One that preparation made has the place of the op that it came from."""
 
     op: str
@@ -27,14 +27,6 @@ class Member:
     root: bool = False
     role: str = ""  # "A", "B" or "C", for a value whose role the pass chooses
     findings: tuple[Finding, ...] = field(default=(), repr=False)
-
-    @property
-    def line(self) -> int:
-        return self.place.line
-
-    @property
-    def column(self) -> int:
-        return self.place.column
 
 
 class Link(NamedTuple):
