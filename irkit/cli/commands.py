@@ -22,8 +22,9 @@ class _Verbs(click.Group):
         return sorted(_VERBS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _VERBS:
-            self.add_command(pkgutil.resolve_name(f"irkit.cli.{cmd_name}:{cmd_name}"))
+        # For a name that is no verb, click looks among all of them for a near one.
+        for name in [cmd_name] if cmd_name in _VERBS else _VERBS:
+            self.add_command(pkgutil.resolve_name(f"irkit.cli.{name}:{name}"))
         return super().get_command(ctx, cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
