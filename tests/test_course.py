@@ -8,6 +8,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import irkit
+from tests.support import oracle
 from tests.support.inputs import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -82,3 +84,16 @@ def test_the_first_notebook_lists_the_others_and_each_links_to_the_next():
     notebooks = [nbformat.read(path, 4) for path in NOTEBOOKS]
     assert links(notebooks[0].cells[0]) == names[1:]
     assert [links(each.cells[-1]) for each in notebooks] == [[n] for n in names[1:] + names[:1]]
+
+
+def test_mlir_opt_does_to_every_kernel_what_the_course_says():
+    targets = {"08": "nvgpu", "09": "sme", "10": "amdgpu"}
+    for path in NOTEBOOKS:
+        notebook, target = nbformat.read(path, 4), targets.get(path.name[:2], "mma")
+        sources = [cell.source for cell in notebook.cells]
+        sources += [exercise.solution for exercise in exercises(notebook)]
+        kernels = {source.partition("\n")[2] for source in sources if source.startswith("%%mlir")}
+        assert kernels
+        for kernel in sorted(kernels):
+            opinion = irkit.explain(kernel, target, mlir_opt=oracle.executable()).verification
+            assert opinion.agrees, f"{opinion.message} {opinion.differences}\n{kernel}"
