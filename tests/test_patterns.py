@@ -5,6 +5,7 @@ import re
 import pytest
 
 import irkit
+from irkit_widgets.questions import answer
 from tests.support import oracle
 from tests.support.inputs import ROOT, kernel
 
@@ -190,6 +191,17 @@ def test_a_step_that_leaves_invalid_ir_is_not_taken():
 def test_what_is_no_pattern_is_refused_at_once(patterns, message):
     with pytest.raises(irkit.IrkitError, match=re.escape(message)):
         irkit.Session(LOOP, patterns=patterns)
+
+
+def test_the_workbench_offers_a_pattern_and_shows_its_mistake():
+    bench = irkit.workbench(SQUARE, patterns=[SubAsAdd, pattern(rewrite=half_done)]).bench
+    offered = answer(bench, "state", {"position": 0})["candidates"]
+    here = {"plan": answer(bench, "step", {})["plan"], "position": 0}
+    failed = answer(bench, "apply", here | {"number": offered.index(["Mine", 6])})
+    assert "Mine.rewrite raised IndexError" in failed["error"]
+    taken = answer(bench, "apply", here | {"number": offered.index(["SubAsAdd", 6])})
+    assert taken["detail"] == "x - y is x + y * -1."
+    assert irkit.check(bench.session.trace).equal
 
 
 def test_the_example_in_the_manual():
