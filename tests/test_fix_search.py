@@ -300,7 +300,9 @@ def test_examples(path):
     ("target", "share", "part"), [("mma", 0.9, 20), ("nvgpu", 0.7, 40), ("sme", 0.5, 20)]
 )
 def test_random_programs(target, share, part, request):
-    texts = (random_program(target, n) for n in range(request.config.getoption("programs") // part))
+    least = 40 if target == "sme" else 0  # only a fifth of those are broken, too few for a share
+    seeds = range(max(least, request.config.getoption("programs") // part))
+    texts = (random_program(target, seed) for seed in seeds)
     broken = [t for t in texts if irkit.explain(t, target).verdict in ("blocked", "fails")]
     outcomes = [irkit.fix(text, target) for text in broken]
     assert not [each for each in outcomes if each.checked == "differs"]
