@@ -19,4 +19,5 @@ codes:
 
 benchmark:
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/execution.py
 	$(BIN)/python -m benchmarks.clicks

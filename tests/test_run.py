@@ -249,7 +249,7 @@ def test_a_shuffle_reads_another_lane():
         ("memref.dealloc %A : memref<4xindex>\n%r = memref.load %A[%c0] : memref<4xindex>", "after it was freed"),
         ("scf.for %i = %c0 to %c4 step %c0 {}", "step of this loop is not positive"),
         ('"other.op"() : () -> ()', "cannot run `other.op`"),
-        ("%r = tensor.extract %A[%c0] : memref<4xindex>", "cannot run `tensor.extract` in this form"),
+        ("nvvm.bar.warp.sync %c0 : index", "cannot run `nvvm.bar.warp.sync` in this form"),
         ("%r = memref.alloc() : memref<100000x100000xf32>", "execution budget of 1,024 MiB"),
         ("%r = vector.broadcast %c0 : index to vector<100000x100000xindex>", "execution budget of 1,024 MiB"),
         ("func.call @f(%A) : (memref<4xindex>) -> ()", "execution budget"),

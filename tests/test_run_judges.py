@@ -128,10 +128,14 @@ def test_random_vector_programs_give_what_mlir_runner_gives(request):
         for seed, (_, type) in enumerate(functions)
     )
     text = "".join(text for text, _ in functions) + f"func.func @main() {{\n{calls}return\n}}"
-    lowered = oracle.output(text, "--convert-vector-to-scf=full-unroll=true", "--arith-expand", "--test-lower-to-llvm")  # fmt: skip
+    flags = ["--convert-vector-to-scf=full-unroll=true", "--arith-expand", "--test-lower-to-llvm"]
+    lowered = oracle.run(text, *flags)
+    assert lowered.returncode == 0, lowered.stderr[:2000]
     command = [runner, "--entry-point-result=void", f"--shared-libs={library}"]
-    done = subprocess.run(command, input=lowered, capture_output=True, text=True, timeout=3600)
-    assert done.returncode == 0, done.stderr
+    done = subprocess.run(
+        command, input=lowered.stdout, capture_output=True, text=True, timeout=3600
+    )
+    assert done.returncode == 0, done.stderr[:2000]
     theirs = [json.loads(f"[{line.strip('( )')}]") for line in done.stdout.splitlines()]
     ours = [irkit.run(text, f"f{seed}").tolist() for seed, (text, _) in enumerate(functions)]
     assert [seed for seed, a, b in zip(seeds, ours, theirs, strict=True) if a != b] == []

@@ -68,8 +68,8 @@ def window(
     if view.is_plain and machine.threads.active is None:
         lengths = dict(zip(dims, shape, strict=True))
         for dim, (index, (low, high)) in enumerate(zip(indices, view.bounds, strict=True)):
-            least, most = (index, index) if isinstance(index, int) else (index.min(), index.max())
-            if least < low or most > high - lengths.get(dim, 1):
+            numbers = (index,) if isinstance(index, int) else index.ravel().tolist()
+            if min(numbers) < low or max(numbers) > high - lengths.get(dim, 1):
                 break
         else:
             strides = tuple([0 if dim is None else view.strides[dim] for dim in dims])

@@ -7,6 +7,7 @@ import random
 import zlib
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,7 @@ _MOST_CELLS = 2**21
 _LARGEST_CONSTANT = 1024
 _LEAST_TILE = 4
 _PERIOD = 65521  # of the data in a large buffer; a prime, so that no stride meets it
+_LARGEST_FRESH = 1024
 _RETRIES = 3
 
 
@@ -69,6 +71,11 @@ def _drawn(generator: np.random.Generator, element: Type, size: int, style: int)
     return fitted
 
 
+@lru_cache(maxsize=32)
+def _pool(element: Type, style: int, seed: int) -> Array:
+    return _drawn(np.random.default_rng(seed), element, LARGEST_DENSE + _PERIOD, style)
+
+
 @dataclass(frozen=True)
 class Inputs:
     """A recipe, from which each side of a check gets its own arguments."""
@@ -80,9 +87,13 @@ class Inputs:
     number: int
 
     def fill(self, name: str, element: Type, size: int) -> Array:
+        """Data that must not be changed, since it may be a stretch of a shared pool."""
         key = zlib.crc32(ascii(name).encode())
         generator = np.random.default_rng([self.seed, self.number, key])
-        return _drawn(generator, element, size, self.number % _STYLES if size > 1 else 0)
+        style = self.number % _STYLES if size > 1 else 0
+        if _LARGEST_FRESH < size <= LARGEST_DENSE:
+            return _pool(element, style, self.seed)[generator.integers(_PERIOD) :][:size]
+        return _drawn(generator, element, size, style)
 
     def sizes(self, number: int, parameter: Value) -> list[int]:
         static = shape_of(parameter.type)
@@ -158,6 +169,12 @@ def _most_rows(type: Type, dim: int) -> int:
     return int(most)
 
 
+def _promised_size(parameter: Value, dim: int) -> int | None:
+    """What a cast says that a dynamic size is."""
+    casts = (user for user in parameter.users if user.is_a("memref.cast", "tensor.cast"))
+    return next((n for cast in casts for n in shape_of(cast.result.type)[dim : dim + 1] if n), None)
+
+
 def _has_gaps(type: Type) -> bool:
     layout = type.layout if isinstance(type, MemRefType) else None
     return isinstance(layout, StridedLayout) and None in (*layout.strides, layout.offset)
@@ -176,7 +193,9 @@ class Explorer:
         for number, parameter in enumerate(parameters_of(function)):
             type, knob = parameter.type, (number, -1)
             for dim, size in enumerate(shape_of(type)):
-                if size is None:
+                if size is None and (promised := _promised_size(parameter, dim)):
+                    self._others[number, dim] = (promised, promised)
+                elif size is None:
                     self._sizes[number, dim] = _most_rows(type, dim)
             if _has_gaps(type):
                 self._others[_GAP] = _GAPS

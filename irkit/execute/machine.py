@@ -33,7 +33,7 @@ Body = Callable[[Sequence[Any]], list[Any]]
 
 _SEMANTICS: dict[str, Semantics] = {}
 # Ops that the parser leaves opaque, but whose operands and types say all that a run needs.
-_RUN_OPAQUE = ("tensor.", "nvvm.", "amdgpu.lds_barrier", "arm_sme.")
+_RUN_OPAQUE = ("nvvm.", "amdgpu.lds_barrier", "arm_sme.")
 _LIGHT, _STEPS_OF_OTHERS = ("arith.", "index.", "math."), 4
 
 
@@ -102,6 +102,11 @@ class Machine:
         except IrkitError as error:
             error.place = error.place or (op or self.op).place
             raise
+        except (ValueError, LookupError, StopIteration) as error:
+            # The verifier does not know every rule of every op, so NumPy may meet a misfit first.
+            op = op or self.op
+            message = f"irkit cannot run this `{op.name}`: its operands do not fit each other"
+            raise Unsupported(message, op.place, "see whether mlir-opt accepts it") from error
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -65,8 +65,14 @@ def uniform(data: Array) -> Lanes:
     return Lanes(data[None, None])
 
 
+@lru_cache(maxsize=1024)
+def _of_number(number: int) -> Lanes:
+    return Lanes(np.array([[number]], np.int64))
+
+
 def of_index(index: Index) -> Lanes:
-    return Lanes(np.array([[index]], np.int64) if isinstance(index, int) else index)
+    """Equal numbers mostly give one object, which lets an op know operands that it has seen."""
+    return _of_number(index) if isinstance(index, int) else Lanes(index)
 
 
 def all_poison(shape: Shape, element: Type) -> Lanes:
@@ -75,7 +81,7 @@ def all_poison(shape: Shape, element: Type) -> Lanes:
 
 def moved_together(move: Function, values: Sequence[Lanes]) -> Lanes:
     """Like `Lanes.moved`, for several values. `move` gets arrays whose thread axes agree."""
-    threads = np.broadcast_shapes(*{value.data.shape[:2] for value in values})
+    threads = max(len(v.data) for v in values), max(v.data.shape[1] for v in values)
 
     def apply(arrays: list[Array]) -> Any:
         return move(

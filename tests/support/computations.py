@@ -75,7 +75,10 @@ class _Writer:
 
     def unary(self, type, depth):
         names = "absf ceil floor sqrt" if type.is_float else "absi ctlz cttz ctpop"
-        return self.op(f"math.{self.pick(names)} {self.value(type, depth)} : {type}")
+        flat = type.shaped(math.prod(type.shape))  # some have no lowering in two dimensions
+        value = self.op(f"vector.shape_cast {self.value(type, depth)} : {type} to {flat}")
+        value = self.op(f"math.{self.pick(names)} {value} : {flat}")
+        return self.op(f"vector.shape_cast {value} : {flat} to {type}")
 
     def cast(self, type, depth):
         # A processor without bf16 goes through f32, and so rounds twice.
@@ -120,6 +123,8 @@ class _Writer:
 
     def inserted(self, type, depth):
         whole, row, piece = self.value(type, depth), type.shaped(type.shape[1]), type.shaped(1, 2)
+        # mlir-opt can crash when it folds an insert into the inserts that a read becomes.
+        whole = self.op(f"arith.{'addf' if type.is_float else 'addi'} {whole}, {whole} : {type}")
         if self.random.random() < 0.5:
             window = f"{{offsets = [1, {type.shape[1] - 2}], strides = [1, 1]}}"
             return self.op(f"vector.insert_strided_slice {self.leaf(piece)}, {whole} {window} : {piece} into {type}")  # fmt: skip
@@ -140,8 +145,7 @@ class _Writer:
             return self.masked(text, type.shape, type)
         layout = [self.pick("mk km"), self.pick("kn nk"), self.pick("mn nm")]
         sizes = dict(zip(layout[2], type.shape, strict=True), k=3)
-        element = {"i32": "i8", "f32": "f16"}.get(type.element, type.element)
-        sides = [Vector(tuple(sizes[dim] for dim in dims), element) for dims in layout[:2]]
+        sides = [type.shaped(*(sizes[dim] for dim in dims)) for dims in layout[:2]]
         factors = listed(map(self.small if type.is_float else self.leaf, sides))
         maps = listed(f"affine_map<(m, n, k) -> ({listed(dims)})>" for dims in layout)
         trait = f'{{indexing_maps = [{maps}], iterator_types = ["parallel", "parallel", "reduction"]}}'  # fmt: skip

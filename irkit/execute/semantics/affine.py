@@ -23,6 +23,7 @@ from irkit.ir.core import Operation, Value
 from irkit.syntax.brackets import TextError
 from irkit.syntax.literals import Literals
 
+_REMEMBERED = 64
 _SET = re.compile(r"affine_set<(.*?):\((.*)\)>")
 _CONSTRAINT = re.compile(r"(.+)(>=|<=|==)(.+)")
 
@@ -36,8 +37,8 @@ def _applied(machine: Machine, map: AffineMap, operands: Sequence[Value]) -> lis
 def _apply(op: Operation, machine: Machine) -> Function:
     map, pick = op.attr("map", AffineMap), smaller if op.name == "affine.min" else larger
 
-    # In a loop, most maps of the lane are applied to the same values on every trip.
-    @lru_cache(maxsize=1)
+    # In a loop, a map of the lane meets the same few values again and again.
+    @lru_cache(maxsize=_REMEMBERED)
     def run(*operands: Lanes) -> Lanes:
         indices = [x.data.item() if x.data.size == 1 else x.data for x in operands]
         result = reduce(pick, [evaluate(each, map, indices) for each in map.results])

@@ -269,13 +269,13 @@ def _reshape(op: Operation, machine: Machine) -> Function:
     return run
 
 
-def _groups(op: Operation) -> list[tuple[int, ...]]:
+def groups_of(op: Operation) -> list[tuple[int, ...]]:
     return [integers(group) for group in op.attr("reassociation", Array).items]
 
 
 @semantics("memref", "expand_shape")
 def _expand(op: Operation, machine: Machine) -> Function:
-    shape, groups = mixed(op, "shape", "static_output_shape"), _groups(op)
+    shape, groups = mixed(op, "shape", "static_output_shape"), groups_of(op)
 
     def run(view: View, *_: Lanes) -> View:
         sizes, strides = indices_of(machine, shape), []
@@ -293,7 +293,7 @@ def _expand(op: Operation, machine: Machine) -> Function:
 
 @semantics("memref", "collapse_shape")
 def _collapse(op: Operation, machine: Machine) -> Function:
-    groups = _groups(op)
+    groups = groups_of(op)
 
     def run(view: View) -> View:
         sizes, strides = [], []

@@ -39,7 +39,7 @@ def _need_full_warps(machine: Machine, op: Operation) -> None:
 
 
 def _in_every_lane(data: Array) -> Array:
-    return np.broadcast_to(data, (data.shape[0], WARP, *data.shape[2:]))
+    return data if data.shape[1] == WARP else data.repeat(WARP, axis=1)
 
 
 @cache
