@@ -128,7 +128,7 @@ def test_random_vector_programs_give_what_mlir_runner_gives(request):
         for seed, (_, type) in enumerate(functions)
     )
     text = "".join(text for text, _ in functions) + f"func.func @main() {{\n{calls}return\n}}"
-    flags = ["--convert-vector-to-scf=full-unroll=true", "--arith-expand", "--test-lower-to-llvm"]
+    flags = ["--convert-vector-to-scf=full-unroll=true", "--test-lower-to-llvm"]
     lowered = oracle.run(text, *flags)
     assert lowered.returncode == 0, lowered.stderr[:2000]
     command = [runner, "--entry-point-result=void", f"--shared-libs={library}"]
