@@ -249,7 +249,7 @@ class Explorer:
         return choose([*edges, *[inside] * 4, choose([tile, *self._constants])])
 
     def _changes(self, base: Setting) -> Iterator[Setting]:
-        """Ragged sizes first, then short and negative lengths, then any mixture of edges."""
+        """Ragged sizes first, then short, tight and negative lengths, then any mixture of edges."""
         if self.has_choices:
             ragged = self._setting(self._tile + 3, 0, self._tile - 1, 1)
             yield {knob: number for knob, number in ragged.items() if knob not in self._starts}
@@ -258,6 +258,8 @@ class Explorer:
             }
             yield short | {knob: 1 + number % 3 for number, knob in enumerate(self._starts)}
             if self._lengths:
+                # A mask that ends where its buffer does, so that one element more is out of bounds.
+                yield self._setting(self._tile - 1, 0, self._tile - 1, 1)
                 yield dict.fromkeys(self._lengths, -1)
         while True:
             yield {knob: self._edge(knob, base) for knob in base if self._random.random() < 0.7}
