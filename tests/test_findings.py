@@ -225,3 +225,11 @@ def test_reported_situations_get_their_message(name, target, words):
     shown = command("explain", REPORTS / f"{name}.mlir", "--target", target)
     assert shown.exit_code == 1
     assert [each for each in words if each not in " ".join(shown.stdout.split())] == []
+
+
+@pytest.mark.parametrize(
+    ("case", "fold_ext"), [("transpose-moves-read", False), ("fold-drops-kind", True)]
+)
+def test_a_chain_miscompiles_also_through_an_op_that_preparation_replaced(case, fold_ext):
+    report = irkit.explain(irkit.load(CASES / f"{case}.mlir"), fold_ext=fold_ext)
+    assert [chain.verdict for chain in report.chains] == ["miscompiles"]

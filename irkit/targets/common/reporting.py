@@ -56,6 +56,9 @@ class ReportBuilder:
         """
         self._add(op, self._finding(op, reason, kind), cause)
 
+    def in_a_chain(self, op: Operation) -> bool:
+        return op in self._graph
+
     def advise(self, op: Operation, reason: Reason, cause: Hashable = None) -> None:
         """A note that the user should see without asking for notes."""
         self.add(op, reason, cause, "note")

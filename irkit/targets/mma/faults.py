@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from irkit.diagnostics.findings import Reason, Related
@@ -43,7 +44,10 @@ def report_hazards(edit: Rewriter, report: ReportBuilder) -> None:
     for change in edit.changes:
         for hazard in change.hazards:
             once = hazard.code is codes.SCALABLE_AS_FIXED
-            report.add(change.op, hazard, (hazard.code, change.op.block) if once else None)
+            # An op that preparation replaced is in no chain, but the one in its place is.
+            op = next(filter(report.in_a_chain, (change.op, *change.inserted[::-1])), change.op)
+            hazard = replace(hazard, at=hazard.at or change.op.place)
+            report.add(op, hazard, (hazard.code, change.op.block) if once else None)
 
 
 # The fault of a new op, given the op that it was made for and what the verifier says.
