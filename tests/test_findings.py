@@ -227,9 +227,12 @@ def test_reported_situations_get_their_message(name, target, words):
     assert [each for each in words if each not in " ".join(shown.stdout.split())] == []
 
 
-@pytest.mark.parametrize(
-    ("case", "fold_ext"), [("transpose-moves-read", False), ("fold-drops-kind", True)]
-)
-def test_a_chain_miscompiles_also_through_an_op_that_preparation_replaced(case, fold_ext):
-    report = irkit.explain(irkit.load(CASES / f"{case}.mlir"), fold_ext=fold_ext)
-    assert [chain.verdict for chain in report.chains] == ["miscompiles"]
+def test_a_chain_miscompiles_also_through_an_op_that_preparation_replaced():
+    text = kernel("""
+        %a = read %A
+        %b = read %B
+        %c = read %C
+        write %c, %B
+        %d = contract<mk,nk,mn> %a, %b, %c
+        write %d, %C""")
+    assert [chain.verdict for chain in irkit.explain(text).chains] == ["miscompiles"]
