@@ -295,3 +295,16 @@ def test_the_example_in_the_manual_runs(monkeypatch):
     monkeypatch.chdir(ROOT)
     manual = (ROOT / "docs" / "dumps.md").read_text()
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+
+
+def test_a_blocker_is_traced_through_a_long_history_in_few_parses(saved, monkeypatch):
+    def dump(number):
+        op = "math.exp" if number >= 137 else "arith.negf"
+        body = f"%n = arith.constant {number} : index\n%a = read %A\n%e = {op} %a : V\n%s = arith.addf %e, %a : V\nwrite %s, %C"
+        return f"// -----// IR Dump After P (p{number}) //----- //\n{kernel(body)}\n"
+
+    log = irkit.load_log(saved("".join(map(dump, range(1000)))))
+    parses, real = [], parser._Parser
+    monkeypatch.setattr(parser, "_Parser", lambda *given: parses.append(1) or real(*given))
+    assert [arrival.name for arrival in irkit.explain(log).since.values()] == ["p137"]
+    assert len(parses) < 100

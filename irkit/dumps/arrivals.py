@@ -14,6 +14,8 @@ from irkit.dumps.history import History, Sighting
 from irkit.syntax.outline import LOCATION
 from irkit.targets.common.records import Arrival, Report
 
+# Past this many forms of a function with the finding, the search takes ever longer strides.
+_ONE_BY_ONE = 24
 _NAMES = re.compile(r"%[\w$.#-]+|#[\w$]+\b(?![.<])|affine_map<.*?\)>|\s+")
 
 
@@ -25,6 +27,13 @@ class _Pursuit:
     # Each finding of the report, with its counterpart in that version.
     findings: dict[Finding, Finding]
     company: Sequence[Finding]  # all that the version has
+    steps: int = 0
+    stride: int = 1
+
+    @property
+    def probe(self) -> int:
+        """The position of the version to look at next."""
+        return max(0, len(self.versions) - 1 - self.stride)
 
 
 @dataclass(eq=False)
@@ -43,7 +52,7 @@ class DumpPast:
 
         def go_on(pursuit: _Pursuit) -> None:
             if pursuit.findings and pursuit.versions[1:]:
-                waiting[pursuit.versions[-2].dump].append(pursuit)
+                waiting[pursuit.versions[pursuit.probe].dump].append(pursuit)
             else:
                 arrivals.update(dict.fromkeys(pursuit.findings, self._first(pursuit.versions[0])))
 
@@ -52,26 +61,30 @@ class DumpPast:
         while waiting:
             pursuits = waiting.pop(dump := max(waiting))
             try:
-                earlier = self._explain(dump, frozenset(p.versions[-2].part for p in pursuits))
+                earlier = self._explain(dump, frozenset(p.versions[p.probe].part for p in pursuits))
             except IrkitError:
                 earlier = None
             for pursuit in pursuits:
-                version = pursuit.versions.pop()
-                if earlier is None:
-                    arrivals.update(dict.fromkeys(pursuit.findings, self._unread(version, dump)))
-                    continue
-                # A blocker that waits behind another one is already there.
-                before = self._within([*earlier.findings, *earlier.notes], pursuit.versions[-1])
-                matches = _counterparts(pursuit.company, before)
-                for finding, current in list(pursuit.findings.items()):
-                    if current in matches:
-                        pursuit.findings[finding] = matches[current]
-                    else:
-                        arrivals[finding] = self._made(version)
-                        del pursuit.findings[finding]
-                pursuit.company = before
+                arrivals.update(self._step(pursuit, earlier))
                 go_on(pursuit)
         return arrivals
+
+    def _step(self, pursuit: _Pursuit, earlier: Report | None) -> dict[Finding, Arrival]:
+        """Move back to the probed version. Gives the findings that it does not have."""
+        version, probed = pursuit.versions[-1], pursuit.versions[pursuit.probe]
+        # A blocker that waits behind another one is already there.
+        before = self._within([*earlier.findings, *earlier.notes], probed) if earlier else []
+        matches = _counterparts(pursuit.company, before)
+        kept = {f: matches[now] for f, now in pursuit.findings.items() if now in matches}
+        lost = [finding for finding in pursuit.findings if finding not in kept]
+        if lost and pursuit.stride > 1:
+            pursuit.stride = max(1, pursuit.stride // 4)
+            return {}
+        del pursuit.versions[pursuit.probe + 1 :]
+        pursuit.findings, pursuit.company, pursuit.steps = kept, before, pursuit.steps + 1
+        pursuit.stride *= 2 if pursuit.steps >= _ONE_BY_ONE else 1
+        arrival = self._made(version) if earlier else self._unread(version, probed.dump)
+        return dict.fromkeys(lost, arrival)
 
     def _pursuits(self) -> list[_Pursuit]:
         causes = [f for f in self._report.findings if f.kind != "note" and not f.ahead]
