@@ -25,7 +25,7 @@ import sys
 from xdsl.context import Context
 from xdsl.dialects import arith, builtin, func, math, vector
 from xdsl.parser import Parser
-context = Context()
+context = Context(allow_unregistered=True)  # it has no vector.contract
 for dialect in (builtin.Builtin, func.Func, arith.Arith, vector.Vector, math.Math):
     context.load_dialect(dialect)
 Parser(context, open(sys.argv[1]).read()).parse_module()

@@ -55,7 +55,9 @@ def test_any_order_of_apply_undo_and_redo(target, seed, skipped, moves, tmp_path
         assert session.text == str(module) == done[-1]
         if isinstance(module, Halfway):
             assert session.trace.error or session.steps[-1].phase == "convert"
-            assert session.trace.error or target in ("mma", "nvgpu")
+            # A loop or signature changes in one step, and its yield, return or call in another.
+            converted = {step.op for step in session.steps if step.phase == "convert"}
+            assert session.trace.error or any(op.startswith(("scf.", "func.")) for op in converted)
 
     session.save(path := tmp_path_factory.mktemp("saved") / "session.json")
     loaded = irkit.load_session(path)
