@@ -159,3 +159,18 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(irkit.IrkitError, match="No space left"):
         irkit.Session(SQUARE).save(path)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_workbench_loses_neither_steps_nor_edits():
+    bench = irkit.workbench(SQUARE, backend="nvvm")
+    session = bench.session
+    session.seek(3)
+    bench.module = edited = SQUARE + "// edited"
+    assert bench.session.position == 0
+    bench.bench.undo_edit()
+    bench.target, bench.target = "nvgpu", "mma"
+    assert (bench.session, session.position) == (session, 3)
+    bench.module = edited
+    bench.session = irkit.Session(SQUARE)
+    bench.bench.undo_edit()
+    assert (str(bench.module), bench.backend) == (edited, "nvvm")

@@ -186,6 +186,10 @@ def test_a_slice_grows_and_its_graph_is_linked_zooms_and_pans(notebook):
     top = graph.evaluate("box => box.scrollTop")
     graph.drag_to(graph, source_position={"x": 9, "y": 100}, target_position={"x": 9, "y": 130})
     assert graph.evaluate("box => box.scrollTop") == pytest.approx(top - 30, abs=1)
+    graph.dispatch_event("wheel", {"deltaY": 100, "ctrlKey": True})
+    assert graph.locator("svg").bounding_box()["height"] < height * 1.25**4 * 0.99
+    panel.get_by_label("Full lines").check()
+    expect(row(panel, 17)).to_contain_text("iterator_types")
     press(panel, "Fit")
     assert graph.locator("svg").bounding_box()["height"] <= graph.bounding_box()["height"]
     assert "contract" in saved_svg(panel, "graph")
@@ -199,6 +203,8 @@ def test_a_choice_of_step_undo_redo_and_why_not_flow_both_ways(notebook):
     expect(steps.locator(".ir-change ins").first).to_contain_text("%sum_frag")
     press(steps, "Side by side")
     expect(steps.locator(".ir-pair:has(.ir-removed) .ir-added")).to_have_count(1)
+    press(steps, "Unified")
+    expect(steps.locator(".ir-pair:has(.ir-removed) .ir-added")).to_have_count(0)
     expect(now.locator(".ir-awaits", has_text="vector.contract")).to_contain_text("awaits")
 
     row(source, 16).locator(".ir-number").click()
@@ -242,6 +248,8 @@ def test_tiles_follow_vscale_and_the_mask_bounds(notebook):
     panel.get_by_label("Part").select_option("tile 3")
     expect(panel.locator("[data-part].ir-selected")).to_have_count(2)
     assert "ZA3.S" in saved_svg(panel, "ZA picture")
+    wide = cell(MASKED_TILES, "--target sme").replace("[8]", "[12]")
+    assert "spill" in saved_svg(tab(notebook.show(wide), "Tiles"), "ZA picture").lower()
 
 
 def test_the_run_tab_computes_only_once_opened_and_shows_a_difference(notebook):

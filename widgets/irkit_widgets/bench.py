@@ -31,6 +31,8 @@ class Bench:
         self.fixed: tuple[Repaired, Json] | None = None  # the last fix, and what was asked of it
         self.listeners: list[Callable[[str], None]] = []
         self._kept: dict[str, tuple[object, object]] = {}
+        # The user's steps on other subjects, for when an undo or a picker leads back there.
+        self._set_aside: dict[object, tuple[object, object]] = {}
 
     @classmethod
     def of(cls, session: Session, backend: str | None = None) -> Bench:
@@ -78,7 +80,10 @@ class Bench:
         """Raises IrkitError, and then nothing has changed."""
         report = replace(api.explain(*asked), shows_notes=self.report.shows_notes)
         if asked[:3] != self.asked[:3]:  # a backend changes only the verdict
-            self._kept = {}
+            if "session" in self._kept and self.session.position:
+                self._set_aside[self.asked[:3]] = self._kept["session"]
+            back = self._set_aside.pop(asked[:3], None)
+            self._kept = {"session": back} if back else {}
         self.report = report
 
     def choose(self, target: str, fold_ext: bool, backend: str | None) -> None:

@@ -68,14 +68,18 @@ class Workbench(anywidget.AnyWidget):
 
     @property
     def session(self) -> Session:
-        """What the Steps tab shows. Another module or target starts a new one."""
+        """What the Steps tab shows. Each module and target has one of its own."""
         return self.bench.session
 
     @session.setter
     def session(self, session: Session) -> None:
         if not isinstance(session, Session):
             raise IrkitError(f"expected a session, not {session!r:.80}")
-        self.bench.look_at(session.trace.asked)
+        old, asked = self.module, session.trace.asked
+        backend = self.backend if asked.target == self.target else None
+        self.bench.look_at(asked._replace(backend=backend))
+        if asked.module is not old:
+            self.bench.earlier.append(old)
         self.bench.adopt(session)
         self.bench.tell("subject")
         self.bench.tell("session")

@@ -8,10 +8,10 @@ export function editor(bench) {
   const numbers = h("pre.numbers", { "aria-hidden": "true" });
   const problem = h("pre.problem", { role: "alert" });
   const sent = new Set();
-  let timer;
+  let timer, accepted;
 
   const send = newest(async () => {
-    sent.add(area.value);
+    if (area.value !== accepted) sent.add(area.value); // an unchanged text is not echoed
     const answer = await bench.tryAsk("edit", { text: area.value });
     fill(problem, answer.error && `${answer.error}\n\nEverything else still shows the last text that could be read.`);
   });
@@ -34,6 +34,7 @@ export function editor(bench) {
     area,
     /** Takes a text from elsewhere. The echo of its own would undo what was typed since. */
     follow(text) {
+      accepted = text;
       if (sent.delete(text)) return;
       area.value = text;
       fill(problem);
