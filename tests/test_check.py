@@ -217,3 +217,28 @@ def test_the_manuals_example_runs():
     names = {}
     exec(code, names)
     assert names["check"].difference.kind == "out-of-bounds"
+
+
+def test_coarse_rounding_elsewhere_buys_no_tolerance():
+    text = "func.func @k(%v: vector<4xf32>) -> vector<4xf32> {{\n{}\nreturn %r : vector<4xf32>\n}}"
+    rounds = (
+        "%c = arith.constant dense<[16.0, 1.0]> : vector<2xf8E4M3FN>\n"
+        "%s = vector.reduction <add>, %c : vector<2xf8E4M3FN> into f8E4M3FN\n"
+    )
+    add, sub = (f"%r = arith.{op} %v, %v : vector<4xf32>" for op in ("addf", "subf"))
+    assert irkit.check(text.format(add), text.format(rounds + sub)).verdict == "differs"
+
+
+def test_freeing_an_argument_is_a_difference():
+    assert irkit.check(kernel(""), kernel("memref.dealloc %A : M")).verdict == "differs"
+
+
+def test_a_global_of_another_size_is_not_called_equal():
+    text = """memref.global @g : memref<8xf32> = dense<0.0>
+        func.func @k(%x: f32) {
+          %i = arith.constant 1 : index
+          %g = memref.get_global @g : memref<8xf32>
+          memref.store %x, %g[%i] : memref<8xf32>
+          return
+        }"""
+    assert irkit.check(text, text.replace("8x", "9x")).verdict == "unchecked"

@@ -11,8 +11,9 @@ import numpy as np
 from irkit.diagnostics.words import commas, count
 from irkit.execute.arrays import cells_of
 from irkit.execute.entry import parameters_of
+from irkit.execute.faults import Unsupported
 from irkit.execute.memory import View
-from irkit.execute.numbers import Array, is_float
+from irkit.execute.numbers import Array, epsilon_of, is_float
 from irkit.execute.pages import cells_on
 from irkit.execute.records import Output
 from irkit.execute.sides import Outcome
@@ -23,6 +24,7 @@ from irkit.ir.types import FunctionType
 
 # Where a sum was rounded: how many units in the last place of an output's largest element.
 TOLERANCE = 8
+_TF32_EPSILON = 2.0**-10
 _SAMPLE = 64  # rows and columns
 
 
@@ -50,6 +52,8 @@ def _memory(name: str, before: View | None, after: View | None) -> Iterator[Pair
         return
     old, new = before.buffer, after.buffer
     alike = (old.element, before.sizes, old.size) == (new.element, after.sizes, new.size)
+    if not alike and (old.written or new.written):
+        raise Unsupported(f"{name} has another type or size afterwards, so it cannot be compared")
     if alike and (old.written or new.written) and not old.freed:
         if old.pages and new.pages:
             cells = cells_on(np.union1d(old.pages.touched, new.pages.touched))
@@ -163,8 +167,16 @@ def compare(
     old, new = len(before.machine.printed), len(after.machine.printed)
     if old != new:
         return Mismatch(f"it should print {count(old, 'value')}, but prints {new}"), False
-    epsilon, close = max(before.machine.epsilon, after.machine.epsilon), False
+    for parameter, kept, freed in zip(
+        parameters_of(function), before.arguments, after.arguments, strict=True
+    ):
+        if isinstance(kept, View) and freed.buffer.freed and not kept.buffer.freed:
+            return Mismatch(f"{parameter.name} should stay allocated, but is freed"), False
+    close = False
     for pair in pairs(function, before, after):
+        # The changed module must not earn a wide tolerance by rounding something else coarsely.
+        most = max(epsilon_of(pair.element), _TF32_EPSILON) if is_float(pair.element) else 0
+        epsilon = max(before.machine.epsilon, min(after.machine.epsilon, most))
         if pair.before.shape != pair.after.shape:
             sizes = [list(side.shape) for side in (pair.before, pair.after)]
             return Mismatch(f"{pair.name} should have the sizes {sizes[0]}, not {sizes[1]}"), False

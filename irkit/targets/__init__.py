@@ -13,7 +13,7 @@ _REGISTERED = {"mma": ("nvvm", "spirv"), "nvgpu": ("nvvm",), "sme": ("arm-sme",)
 
 class _Targets(Mapping[str, Target]):
     def __getitem__(self, name: str) -> Target:
-        if name not in _REGISTERED:
+        if not isinstance(name, str) or name not in _REGISTERED:
             raise KeyError(name)
         target: Target = importlib.import_module(f"{__name__}.{name}").TARGET
         return target
