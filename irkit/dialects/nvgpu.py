@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from irkit.dialects.define import Dialect, Violations
-from irkit.ir.attributes import TRUE, Array, Number, integers, words_of
+from irkit.dialects.spaces import is_workgroup
+from irkit.ir.attributes import TRUE, Array, Number, integers
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Violation
 from irkit.ir.types import MemRefType, VectorType, element_of, width_of
@@ -14,16 +15,14 @@ nvgpu = Dialect("nvgpu", Path(__file__).with_suffix(".lark"))
 
 LDMATRIX, MMA_SYNC = "nvgpu.ldmatrix", "nvgpu.mma.sync"
 _FACTORS = ("f16", "bf16", "f32", "f64", "i4", "i8")
-_SHARED_MEMORY = 3
 
 
 def _verify_ldmatrix(op: Operation) -> Violations:
     base, type = op.operands[0].type_as(MemRefType), op.result.type_as(VectorType)
-    bits, space = width_of(type), base.space
+    bits = width_of(type)
     if base.element != type.element:
         yield f"cannot load {type.element} from {base}"
-    numbered = isinstance(space, Number) and space.integer == _SHARED_MEMORY
-    if not numbered and words_of(space)[-1:] != ("workgroup",):
+    if not is_workgroup(base):
         yield f"needs workgroup memory, unlike {base}"
     if not 0 < bits <= 32 or (op.attrs["transpose"] == TRUE and bits != 16):
         yield "loads elements of up to 32 bits, and transposes only those of 16"

@@ -51,10 +51,11 @@ def _memory(name: str, before: View | None, after: View | None) -> Iterator[Pair
     if before is None or after is None:
         return
     old, new = before.buffer, after.buffer
-    alike = (old.element, before.sizes, old.size) == (new.element, after.sizes, new.size)
-    if not alike and (old.written or new.written):
+    if not (old.written or new.written):
+        return
+    if (old.element, before.sizes, old.size) != (new.element, after.sizes, new.size):
         raise Unsupported(f"{name} has another type or size afterwards, so it cannot be compared")
-    if alike and (old.written or new.written) and not old.freed:
+    if not old.freed:
         if old.pages and new.pages:
             cells = cells_on(np.union1d(old.pages.touched, new.pages.touched))
         else:

@@ -12,9 +12,10 @@ import numpy as np
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.dialects.amdgpu import is_fat_buffer
+from irkit.dialects.spaces import is_workgroup
 from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP, Budget
 from irkit.execute.faults import OverBudget, Undefined, Unsupported
-from irkit.execute.memory import Buffer, View, is_workgroup, lay_out
+from irkit.execute.memory import Buffer, View, lay_out
 from irkit.execute.numbers import Array, Function, carrier_of, epsilon_of, fitter, is_float
 from irkit.execute.pages import PAGE
 from irkit.execute.races import Conflict, Scope

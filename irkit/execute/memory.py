@@ -18,16 +18,8 @@ from irkit.execute.races import Shadow
 from irkit.execute.threads import Threads
 from irkit.execute.values import Index, Lanes, Shape, widened
 from irkit.ir.affine import AffineMap, Binary, Dim, Expr, Symbol
-from irkit.ir.attributes import Number, words_of
 from irkit.ir.base import Type
 from irkit.ir.types import MemRefType, StridedLayout, width_of
-
-_WORKGROUP = 3
-
-
-def is_workgroup(type: MemRefType) -> bool:
-    numbered = isinstance(type.space, Number) and type.space.integer == _WORKGROUP
-    return numbered or words_of(type.space)[-1:] == ("workgroup",)
 
 
 class Buffer:

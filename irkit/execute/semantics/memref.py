@@ -11,11 +11,12 @@ import numpy as np
 
 from irkit.dialects.memref.checks import WINDOW
 from irkit.dialects.shared import mixed
+from irkit.dialects.spaces import is_workgroup
 from irkit.execute.access import Access, load, store, window
 from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP
 from irkit.execute.faults import Undefined, Unsupported
 from irkit.execute.machine import Machine, semantics, symbol_named
-from irkit.execute.memory import View, is_workgroup, larger, row_major, smaller
+from irkit.execute.memory import View, larger, row_major, smaller
 from irkit.execute.numbers import Function
 from irkit.execute.semantics.arith import constant_of
 from irkit.execute.semantics.scf import indices_of

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from irkit.diagnostics.words import count
 from irkit.dialects.constants import integer_of
+from irkit.dialects.spaces import is_workgroup
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.affine import AffineMap, Expr, Symbol, combine
 from irkit.ir.attributes import Dense, Number, OpaqueAttribute, String, SymbolRef, integers
@@ -54,10 +55,6 @@ class Slot(NamedTuple):
 
 def _bytes(type: MemRefType) -> int:
     return math.prod(size or 0 for size in shape_of(type)) * -(-width_of(type) // 8)
-
-
-def _is_workgroup(type: object) -> bool:
-    return isinstance(type, MemRefType) and type.space in (_WORKGROUP, Number.of(3))
 
 
 def _module_of(op: Operation) -> Operation:
@@ -221,7 +218,7 @@ class Scratch:
         owned = {
             value.op.attrs.get("name", value) if value.op else value: value.type
             for value in (*self._kernel.body.arguments[passed:], *inner)
-            if _is_workgroup(value.type) and allocation_of(value) is value
+            if is_workgroup(value.type) and allocation_of(value) is value
         }
         return sum(_bytes(type) for type in owned.values() if isinstance(type, MemRefType))
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from irkit.dialects.gpu.types import FragmentType
-from irkit.ir.attributes import Number, words_of
+from irkit.ir.attributes import words_of
 from irkit.ir.core import Operation, Value
-from irkit.ir.types import MemRefType
 
 LOAD, STORE, COMPUTE, FILL, ELEMENTWISE = (
     f"gpu.subgroup_mma_{name}"
@@ -31,9 +30,3 @@ def mixed_roles(elementwise: Operation) -> str:
     """A sentence on the operands' roles, or "" if they have the same one."""
     first, *others = dict.fromkeys(type_of(operand).role for operand in elementwise.operands)
     return f'this combines fragments of the roles "{first}" and "{others[0]}"' if others else ""
-
-
-def space_of(buffer: Value) -> int | str:
-    """The number or the last word of a memory space, such as 3 or "workgroup"."""
-    space = buffer.type_as(MemRefType).space
-    return space.integer if isinstance(space, Number) else "".join(words_of(space)[-1:]) or 0

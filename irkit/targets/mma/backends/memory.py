@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irkit.diagnostics.findings import Reason
+from irkit.dialects.spaces import is_workgroup, space_of
 from irkit.ir.attributes import Number
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import allocation_of
-from irkit.ir.types import width_of
+from irkit.ir.types import MemRefType, width_of
 from irkit.targets.common.addresses import Addresses
 from irkit.targets.mma.backends import codes
-from irkit.targets.mma.backends.fragments import moved_by, space_of
+from irkit.targets.mma.backends.fragments import moved_by
 
 _SHARED_SPACES = (0, 1, 3, "global", "workgroup")
 _UNDEFINED = "mlir-opt emits the PTX without complaint, but it is undefined on the GPU"
@@ -28,8 +29,8 @@ class Needs(NamedTuple):
 
 def wmma_faults(transfer: Operation, addresses: Addresses) -> Iterator[Reason]:
     base, type = transfer.operand("base"), moved_by(transfer)
-    space = space_of(base)
-    on_stack = allocation_of(base).defined_by("memref.alloca") and space not in (3, "workgroup")
+    space = space_of(base.type_as(MemRefType))
+    on_stack = allocation_of(base).defined_by("memref.alloca") and not is_workgroup(base.type)
     if on_stack or space not in _SHARED_SPACES:
         silent = space == "private" or space in _SHARED_SPACES
         where = "private to each thread" if silent else f"in memory space {space}"

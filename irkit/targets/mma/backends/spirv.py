@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import listed
+from irkit.dialects.spaces import space_of
 from irkit.ir.core import Operation
 from irkit.ir.structure import function_of
 from irkit.ir.types import MemRefType, StridedLayout, VectorType
@@ -20,7 +21,6 @@ from irkit.targets.mma.backends.fragments import (
     STORE,
     kind_of,
     mixed_roles,
-    space_of,
 )
 
 _CAPABILITIES = {"f16": "Float16", "f64": "Float64", "i8": "Int8"}
@@ -65,7 +65,7 @@ def _memory(op: Operation) -> Iterator[tuple[Reason, Hashable]]:
         what = "offset" if dynamic_offset else "stride"
         message = f"{buffer} is a {type}, and mlir-opt cannot address a dynamic {what} in SPIR-V"
         yield Reason(codes.SPIRV_DYNAMIC_LAYOUT, message), buffer
-    if (space := space_of(buffer)) in _UNMAPPED_SPACES:
+    if (space := space_of(buffer.type_as(MemRefType))) in _UNMAPPED_SPACES:
         message = f"mlir-opt finds no SPIR-V storage class for {buffer}, which is a {type}"
         yield Reason(codes.SPIRV_MEMORY_SPACE, message), (function_of(op), space)
     if environment := target_environment(op):
