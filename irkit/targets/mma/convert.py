@@ -6,7 +6,7 @@ writes are erased; the other originals stay, usually dead.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -42,16 +42,21 @@ class Conversion:
     # For each rebuilt loop and yield, the positions of the carried values that gained a fragment.
     doubled: dict[Operation, list[int]] = field(default_factory=dict)
 
+    def fragments_of(
+        self, values: Sequence[Value], why_not: Callable[[list[Value]], Reason]
+    ) -> list[Value] | Reason:
+        """`why_not` words the failure, given the values that have no fragment."""
+        if missing := [value for value in dict.fromkeys(values) if value not in self.fragments]:
+            return why_not(missing)
+        return [self.fragments[value] for value in values]
+
 
 class Converting(Pattern[Plan]):
     def __init__(self, state: Conversion) -> None:
         self._state = state
 
     def _fragments_of(self, values: Sequence[Value]) -> list[Value] | Reason:
-        fragments = self._state.fragments
-        if missing := [value for value in dict.fromkeys(values) if value not in fragments]:
-            return unmapped(missing)
-        return [fragments[value] for value in values]
+        return self._state.fragments_of(values, unmapped)
 
     def _emit(
         self,

@@ -89,16 +89,17 @@ def layout_for(op: Operation) -> Layout | Reason:
     return layout
 
 
+def _without_registers(missing: list[Value]) -> Reason:
+    message = f"{origins_text(missing)}, so no lane has a share of it; mlir-opt stops here"
+    return Reason(codes.OPERAND_WITHOUT_REGISTERS, message)
+
+
 class Distributing(Pattern[Plan]):
     def __init__(self, state: Distribution) -> None:
         self._state = state
 
     def _fragments_of(self, values: Sequence[Value]) -> list[Value] | Reason:
-        fragments = self._state.fragments
-        if missing := [value for value in dict.fromkeys(values) if value not in fragments]:
-            message = f"{origins_text(missing)}, so no lane has a share of it; mlir-opt stops here"
-            return Reason(codes.OPERAND_WITHOUT_REGISTERS, message)
-        return [fragments[value] for value in values]
+        return self._state.fragments_of(values, _without_registers)
 
     def _hold(self, edit: Rewriter, tile: Value, registers: Value, held: Held) -> None:
         edit.remember(self._state.fragments, tile, registers)
