@@ -12,9 +12,11 @@ from irkit.repair.gpu.scratch import Scratch
 from tests.support import backends, oracle
 from tests.support.inputs import BIAS_RELU, MATMUL, REPORTS, SHARED, command, kernel
 from tests.support.repairs import FLAGS, assert_converts, in_gpu_func, random_program
-from tests.test_fix import PRODUCT, READS, epilogue, left_factor, looped
+from tests.test_fix import FULL, PRODUCT, READS, epilogue, left_factor, looped
 
 ABSOLUTE = epilogue("%e = math.absf %d : V")
+UNPROVED = left_factor("%a = vector.transfer_read %A[%n, %n], %pad : M, V", "%n: index")
+MAYBE_NAN = epilogue("%q = arith.divf %d, %c : V\n%e = arith.maxnumf %q, %c : V")
 UNFIXABLE = ABSOLUTE.replace('"reduction"]', '"reduction"], kind = #vector.kind<mul>')
 FOUR_WARPS = """gpu.module @kernels {
   gpu.func @ragged(%A: memref<50x20xf16>, %B: memref<20x22xf16>, %C: memref<50x22xf16>) kernel attributes {known_block_size = array<i32: 32, 4, 1>} {
@@ -153,10 +155,53 @@ def test_a_bound_is_proved_offered_or_refused():
     assert names(irkit.fix(looped(32))) == ["in-bounds"]
     overrun = irkit.fix(looped(48), allow="in-bounds")
     assert (names(overrun), overrun.offers) == (["stage-in"], [])
-    unknown = left_factor("%a = vector.transfer_read %A[%n, %n], %pad : M, V", "%n: index")
-    assert [offer.name for offer in irkit.fix(unknown).offers] == ["in-bounds"]
-    allowed = irkit.fix(unknown, allow="in-bounds")
+    assert [offer.name for offer in irkit.fix(UNPROVED).offers] == ["in-bounds"]
+    allowed = irkit.fix(UNPROVED, allow="in-bounds")
     assert (names(allowed), allowed.checked) == (["in-bounds"], "assumed")
+
+
+def strided(memref):
+    read = f"%a = vector.transfer_read %X[%i, %i], %pad {FULL} : {memref}, V"
+    return left_factor(read, f"%X: {memref}")
+
+
+@pytest.mark.parametrize(
+    ("text", "allow"),
+    [
+        (UNPROVED, "in-bounds"),
+        (MAYBE_NAN, "maximum"),
+        (strided("memref<?x?xf16>"), "assume-stride=4000"),
+        (strided("memref<?x?xf16, strided<[?, 1]>>"), "assume-stride=72"),
+        (strided("memref<16x16xf16, strided<[?, 1]>>"), "assume-stride=4096"),
+    ],
+    ids=["bounds", "nan", "rows", "stride", "static-rows"],
+)
+def test_an_allowed_repair_is_checked_where_its_condition_holds(text, allow, monkeypatch):
+    repaired = irkit.fix(text, allow=allow)
+    assert (repaired.verdict, repaired.checked) == ("converts", "assumed"), repaired
+    repair = REPAIRS[allow.partition("=")[0]]
+    sound = repair.rewrite
+
+    def faulty(self, op, plan):
+        contract = next(each for each in self.edit.root.walk() if each.is_a("vector.contract"))
+        self.edit.redirect(
+            [(contract, 2)],
+            next(op for op in contract.block if op.results and op.result.name == "%b").result,
+        )
+        sound(self, op, plan)
+
+    monkeypatch.setattr(repair, "rewrite", faulty)
+    broken = irkit.fix(text, allow=allow)
+    assert (broken.checked, str(broken.result)) == ("differs", text)
+    assert "even where what you allowed holds" in broken.check_message
+
+
+def test_an_allowed_repair_whose_condition_never_holds_is_withheld():
+    far = "%n = arith.constant 4000 : i32\n%far = arith.index_cast %n : i32 to index\n%at = arith.ori %far, %j : index"
+    text = left_factor(f"{far}\n%a = vector.transfer_read %A[%at, %i], %pad : M, V", "%j: index")
+    repaired = irkit.fix(text, allow="in-bounds")
+    assert (repaired.checked, repaired.repaired, str(repaired.result)) == ("differs", False, text)
+    assert irkit.fix(text).checked == "equal"
 
 
 def test_names_and_comments_stay():
@@ -295,6 +340,10 @@ def test_examples(path):
         assert "arm_sme.intr" in oracle.output(result, "--test-lower-to-arm-sme")
 
 
+# What shows that mlir-opt converted something. SME's legalization either succeeds or stops.
+CONVERTED = {"mma": "gpu.subgroup_mma_", "nvgpu": r"nvgpu\.|gpu.lane_id", "sme": "func.func"}
+
+
 # The share that must be repaired without --allow, and which part of --programs is drawn.
 @pytest.mark.parametrize(
     ("target", "share", "part"), [("mma", 0.9, 20), ("nvgpu", 0.7, 40), ("sme", 0.5, 20)]
@@ -305,13 +354,17 @@ def test_random_programs(target, share, part, request):
     texts = (random_program(target, seed) for seed in seeds)
     broken = [t for t in texts if irkit.explain(t, target).verdict in ("blocked", "fails")]
     outcomes = [irkit.fix(text, target) for text in broken]
-    assert not [each for each in outcomes if each.checked == "differs"]
+    changed = [each for each in outcomes if each.checked]
+    undefined = [each for each in changed if each.checked != "equal"]
+    for each in undefined:  # the only excuse is an original that cannot be run itself
+        assert irkit.check(each.original, each.original).verdict == each.checked == "unchecked"
     results = [str(each.result) for each in outcomes if each.repaired]
     assert all(irkit.fix(result, target).diff == "" for result in results)
     output = oracle.output(
         "\n// -----\n".join(results), "--split-input-file", FLAGS[target], "--canonicalize"
     )
     assert "vector.contract" not in output
-    equal = sum(each.repaired and each.checked == "equal" for each in outcomes)
-    print(f"{target}: {len(results)} of {len(broken)} repaired, {equal} checked equal")
-    assert len(results) >= share * len(broken)
+    converted = sum(bool(re.search(CONVERTED[target], part)) for part in output.split("// -----"))
+    print(f"{target}: {converted} of {len(broken)} convert, {len(results)} have exit 0")
+    print(f"{len(changed) - len(undefined)} of the {len(changed)} changed ones are equal")
+    assert converted >= share * len(broken)

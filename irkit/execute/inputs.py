@@ -6,7 +6,7 @@ import math
 import random
 import zlib
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -29,6 +29,7 @@ from irkit.ir.types import (
     IndexType,
     IntegerType,
     MemRefType,
+    Sizes,
     StridedLayout,
     TensorType,
     VectorType,
@@ -104,7 +105,7 @@ class Inputs:
         return [self._argument(machine, *pair) for pair in enumerate(parameters)]
 
     def _argument(self, machine: Machine, number: int, parameter: Value) -> Any:
-        type, element = parameter.type, scalar_of(parameter.type)
+        type, element = _promised_type(parameter), scalar_of(parameter.type)
         if isinstance(type, MemRefType | TensorType) and type.shape is None:
             raise Unsupported(f"irkit cannot make an input for {parameter}, which has no rank")
         if isinstance(type, MemRefType):
@@ -169,10 +170,31 @@ def _most_rows(type: Type, dim: int) -> int:
     return int(most)
 
 
-def _promised_size(parameter: Value, dim: int) -> int | None:
-    """What a cast says that a dynamic size is."""
-    casts = (user for user in parameter.users if user.is_a("memref.cast", "tensor.cast"))
-    return next((n for cast in casts for n in shape_of(cast.result.type)[dim : dim + 1] if n), None)
+def _promised_type(parameter: Value) -> Type:
+    """Its type, with the dynamic sizes and strides that its casts state."""
+
+    def merged(own: Sizes, stated: Sizes) -> Sizes:
+        return tuple(b if a is None else a for a, b in zip(own, stated, strict=True))
+
+    type = parameter.type
+    for cast in (user for user in parameter.users if user.is_a("memref.cast", "tensor.cast")):
+        stated, shape = cast.result.type, shape_of(type)
+        if (
+            not isinstance(type, MemRefType | TensorType)
+            or not shape
+            or len(shape_of(stated)) != len(shape)
+        ):
+            continue
+        type = replace(type, shape=merged(shape, shape_of(stated)))
+        if isinstance(type, MemRefType) and isinstance(stated, MemRefType) and stated.strides:
+            if isinstance(layout := type.layout, StridedLayout):
+                type = replace(
+                    type, layout=replace(layout, strides=merged(layout.strides, stated.strides))
+                )
+            elif layout is None and len(shape) > 1:  # the stride of a row is its length
+                lengths = (*[None] * (len(shape) - 1), stated.strides[-2])
+                type = replace(type, shape=merged(shape_of(type), lengths))
+    return type
 
 
 def _has_gaps(type: Type) -> bool:
@@ -191,9 +213,9 @@ class Explorer:
         self._lengths: list[Knob] = []
         self._others: dict[Knob, tuple[int, ...]] = {}
         for number, parameter in enumerate(parameters_of(function)):
-            type, knob = parameter.type, (number, -1)
-            for dim, size in enumerate(shape_of(type)):
-                if size is None and (promised := _promised_size(parameter, dim)):
+            type, knob = _promised_type(parameter), (number, -1)
+            for dim, size in enumerate(shape_of(parameter.type)):
+                if size is None and (promised := shape_of(type)[dim]):
                     self._others[number, dim] = (promised, promised)
                 elif size is None:
                     self._sizes[number, dim] = _most_rows(type, dim)

@@ -9,14 +9,14 @@ from irkit.dialects.arith.ops import INTEGER_PREDICATES
 from irkit.dialects.constants import constant, integer_of
 from irkit.dialects.vector.transfers import READ, WRITE, flags_attribute
 from irkit.ir.affine import AffineMap, Dim, Expr, Symbol, substitute
-from irkit.ir.attributes import Dense, IntArray, Number, to_bits
+from irkit.ir.attributes import Dense, IntArray, Number, String, to_bits
 from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Block, Operation, Value
 from irkit.ir.effects import is_dead
 from irkit.ir.registry import Trait
 from irkit.ir.signature import SEGMENTS
 from irkit.ir.structure import carried
-from irkit.ir.types import I1, I32, INDEX, VectorType, shape_of
+from irkit.ir.types import I1, I32, INDEX, MemRefType, VectorType, shape_of
 from irkit.ir.written import IMPLICIT
 from irkit.rewrite.build import emit, grouped
 from irkit.rewrite.rewriter import Rewriter
@@ -126,11 +126,15 @@ class Editor(Rewriter):
         size = shape_of(buffer.type)[dim]
         if size is not None:
             return size
-        return emit(self, "memref.dim", [buffer, self.index(dim)], INDEX, "%size")
+        dialect = "memref" if isinstance(buffer.type, MemRefType) else "tensor"
+        return emit(self, f"{dialect}.dim", [buffer, self.index(dim)], INDEX, "%size")
 
     def compare(self, predicate: str, left: Index, right: Index, name: str) -> Value:
         attrs = {"predicate": Number.of(INTEGER_PREDICATES.index(predicate))}
         return emit(self, "arith.cmpi", [self.index(left), self.index(right)], I1, name, attrs)
+
+    def require(self, condition: Value, message: str) -> None:
+        self.insert(Operation("cf.assert", [condition], attrs={"msg": String(message)}))
 
     def all_of(self, conditions: Iterable[Value]) -> Value | None:
         """None if there is no condition."""

@@ -58,17 +58,27 @@ def _checked(search: Search, original: Module) -> tuple[str, str]:
         return "equal", f"It computes the same on {inputs}{but}. That is testing, not proof."
     if found.verdict == "unchecked":
         return "unchecked", f"It could not be checked against the original: {found.reason}."
-    # A repair that the user vouched for may differ where its condition fails. No other may.
-    runs = [[*run] for assumes, run in groupby(search.rounds, _assumes) if not assumes]
-    if any(map(_assumes, search.rounds)) and not any(
-        check(run[0].before, run[-1].after, warps, 0).difference for run in runs
-    ):
-        return "assumed", f"It differs where what you allowed does not hold: {found.reason}."
+    if any(each.assumes for each in search.rounds):
+        if (fault := _fault_under_conditions(search.rounds, warps)) is None:
+            return "assumed", (
+                "It computes the same on the inputs tried that meet the conditions you allowed. "
+                f"On others it differs: {found.reason}."
+            )
+        return "differs", f"The repaired kernel is withheld, since {fault}."
     return "differs", f"The repaired kernel differs, so it is withheld: {found.reason}."
 
 
-def _assumes(round: Round) -> bool:
-    return any(fix.condition for fix in round.fixes)
+def _fault_under_conditions(rounds: list[Round], warps: int | None) -> str | None:
+    """Checks each round that has conditions where they hold, and the rounds between them."""
+    for assumes, group in groupby(rounds, lambda each: each.assumes):
+        run = list(group)
+        for leg in [[each] for each in run] if assumes else [run]:
+            found = check(leg[0].before, leg[-1].after, warps, 0)
+            if found.difference:
+                return f"it differs even where what you allowed holds: {found.reason}"
+            if assumes and not found.equal:
+                return f"it differs, and no input tried meets what you allowed: {found.reason}"
+    return None
 
 
 def _is_worse(search: Search, before: str) -> bool:

@@ -96,6 +96,13 @@ class Repair(ABC, Generic[Plan]):
         """What must hold for this rewrite to keep the results; "" if it always does."""
         return ""
 
+    def assume(self, op: Operation, plan: Plan) -> None:
+        """Insert ops that are undefined where the condition fails, for the check to go by.
+
+        A condition on rounding needs none, since the check has its own tolerance.
+        """
+        return
+
     def is_allowed(self, op: Operation) -> bool:
         return self.name in self.request.allow
 

@@ -35,11 +35,18 @@ _ADVICE = ("not-tile-multiple", "accumulator-in-memory")
 
 
 class Round(NamedTuple):
-    """The kernel before and after a set of repairs that did not depend on each other."""
+    """The kernel before and after a set of repairs that did not depend on each other.
+
+    `before` is undefined where a condition of the repairs does not hold.
+    """
 
     before: Module
     after: Module
     fixes: list[Fix]
+
+    @property
+    def assumes(self) -> bool:
+        return any(fix.condition for fix in self.fixes)
 
 
 class _Choice(NamedTuple):
@@ -165,6 +172,7 @@ class Search:
     def _apply(self, choices: list[_Choice], site: Site) -> bool:
         edit, applied = site.edit, []
         touched: set[Operation] = set()
+        original = self._assuming(choices, edit) if choices[0].assumes else self.module
         # Later ops first: the code for one of those often takes in the ops before it.
         for repair, op, code, assumes in sorted(choices, key=lambda c: -c.op.place.offset):
             if op in touched or edit.root not in op.ancestors():
@@ -201,9 +209,19 @@ class Search:
             Fix(name, code, place, summary, cost, condition, Step(history, number))
             for number, (name, place, code, summary, cost, condition) in enumerate(applied, 1)
         ]
-        self.rounds.append(Round(self.module, after, fixes))
+        self.rounds.append(Round(original, after, fixes))
         self.module, self.report = after, self.explain(after)
         return True
+
+    def _assuming(self, choices: list[_Choice], edit: Editor) -> Module:
+        """The kernel so far, with the conditions of `choices` written into it."""
+        edit.begin(choices[0].repair.rule(), choices[0].op)
+        for repair, op, *_ in choices:
+            with edit.at(op):
+                repair.assume(op, repair.match(op))
+        text = print_root(edit.root)
+        edit.abandon()
+        return Module.parse(Source(text, self._name))
 
     def _reparsed(self, root: Operation) -> Module:
         """New ops share the places of old ones until the text is read again."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from irkit.dialects.vector.masks import MASK, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribute
-from irkit.ir.affine import AffineMap, Dim
+from irkit.ir.affine import AffineMap, Dim, combine
 from irkit.ir.attributes import DYNAMIC, IntArray
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import MemRefType, StridedLayout, shape_of
@@ -93,6 +93,16 @@ class InBounds(Repair[list[bool | None]]):
 
     def condition(self, op: Operation, plan: list[bool | None]) -> str:
         return f"the tile never runs past the end of {Transfer(op).base}" * (None in plan)
+
+    def assume(self, op: Operation, plan: list[bool | None]) -> None:
+        edit, transfer = self.edit, Transfer(op)
+        for dim, extent, fit in zip(
+            transfer.map.positions, transfer.vector.shape, plan, strict=True
+        ):
+            if dim is not None and not fit:
+                end = edit.affine(combine("+", Dim(0), extent), [transfer.indices[dim]], "%end")
+                inside = edit.compare("sle", end, edit.size(transfer.base, dim), "%inside")
+                edit.require(inside, self.condition(op, plan))
 
     def rewrite(self, op: Operation, plan: list[bool | None]) -> None:
         readdress(self.edit, Transfer(op), in_bounds=[True] * len(plan))

@@ -32,8 +32,8 @@ def in_gpu_func(text, threads=32):
 def random_program(target, seed):
     """The programs that the targets are tested on, with buffers that are quick to fill.
 
-    As drawn, some stride through gigabytes and others loop past the end of their buffers, so that
-    the original itself cannot be run.
+    As drawn, some stride through gigabytes, loop past the end of their buffers or hold an op that
+    has no meaning, so that the original itself cannot be run. That op becomes a call.
     """
     if target == "sme":
         return tiled.program(seed)
@@ -50,4 +50,10 @@ def random_program(target, seed):
     def outer_strides(rank):
         return "".join(f"{2 * 96**power}, " for power in range(rank - 1, 0, -1))
 
+    foreign = r'"other.op"(\(\S+\) : \(vector<(\w+)>\))'
+    callees = [
+        f"func.func private @other_{t}(%v: vector<{t}>) -> vector<{t}> {{\n  return %v : vector<{t}>\n}}\n"
+        for t in sorted({type for _, type in re.findall(foreign, text)})
+    ]
+    text = re.sub(foreign, r"func.call @other_\2\1", text) + "".join(callees)
     return re.sub(r"memref<((?:[\d?]+x)+)(\w+(?:, strided<[^>]*>)?)", resized, text)

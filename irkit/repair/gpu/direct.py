@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from irkit.dialects.arith.flags import has_fastmath
+from irkit.dialects.arith.ops import FLOAT_PREDICATES
 from irkit.dialects.constants import float_of, integer_of, splat_of
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import Dim, Expr, combine
-from irkit.ir.attributes import Dense
+from irkit.ir.attributes import TRUE, Dense, IntArray, Number, OpaqueAttribute
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
 from irkit.ir.registry import Trait
-from irkit.ir.types import INDEX, MemRefType, StridedLayout, VectorType, element_of
+from irkit.ir.types import (
+    I1,
+    INDEX,
+    MemRefType,
+    StridedLayout,
+    VectorType,
+    element_of,
+    with_element,
+)
 from irkit.ir.written import RegionHole
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, only_moves, shape
 from irkit.repair.editor import Index
@@ -114,6 +124,10 @@ class TransposeEarly(Repair[list[Operation]]):
             self.edit.suspect(user.result)
 
 
+def _with_row_stride(buffer: Value, stride: int) -> MemRefType:
+    return replace(buffer.type_as(MemRefType), layout=StridedLayout((stride, 1)))
+
+
 class AssumeStride(Repair[int]):
     """Reinterprets a buffer as one whose rows are N elements apart: `--allow assume-stride=N`."""
 
@@ -136,10 +150,13 @@ class AssumeStride(Repair[int]):
     def condition(self, op: Operation, plan: int) -> str:
         return f"the rows of {Transfer(op).base} are {plan or 'N'} elements apart"
 
+    def assume(self, op: Operation, plan: int) -> None:
+        base = Transfer(op).base
+        emit(self.edit, "memref.cast", [base], _with_row_stride(base, plan))
+
     def rewrite(self, op: Operation, plan: int) -> None:
         base = Transfer(op).base
-        old = base.type_as(MemRefType)
-        type = MemRefType(old.shape, old.element, StridedLayout((plan, 1)), old.space)
+        type = _with_row_stride(base, plan)
         sizes = [self.edit.size(base, dim) for dim in (0, 1)]
         window: dict[str, Sequence[Index]] = {"offsets": [0], "sizes": sizes, "strides": [plan, 1]}
         readdress(
@@ -225,6 +242,20 @@ class Maximum(Repair[str]):
     def condition(self, op: Operation, plan: str) -> str:
         left, right = op.operands
         return "" if has_fastmath(op, "nnan") else f"neither {left} nor {right} holds a NaN"
+
+    def assume(self, op: Operation, plan: str) -> None:
+        edit, marks = self.edit, with_element(op.result.type, I1)
+        ordered = {"predicate": Number.of(FLOAT_PREDICATES.index("ord"))}
+        numbers = emit(edit, "arith.cmpf", op.operands, marks, attrs=ordered)
+        every = {
+            "kind": OpaqueAttribute.of("#vector.kind<and>"),
+            "reduction_dims": IntArray((0, 1)),
+        }
+        operands = [numbers, edit.scalar(TRUE, I1, "%true")]
+        edit.require(
+            emit(edit, "vector.multi_reduction", operands, I1, attrs=every),
+            self.condition(op, plan),
+        )
 
     def rewrite(self, op: Operation, plan: str) -> None:
         new = emit(self.edit, plan, op.operands, op.result.type, attrs=op.attrs)

@@ -162,6 +162,14 @@ class Hoist(Repair[Transfer]):
     def condition(self, op: Operation, plan: Transfer) -> str:
         return f"no other buffer of the loop overlaps {plan.base}, and the loop runs at least once"
 
+    def assume(self, op: Operation, plan: Transfer) -> None:
+        """The check never lets arguments overlap, so only the count needs stating."""
+        assert op.parent
+        lower, upper = op.parent.operands[:2]
+        with self.edit.at(op.parent):
+            runs = self.edit.compare("slt", lower, upper, "%runs")
+            self.edit.require(runs, "the loop runs at least once")
+
     def rewrite(self, op: Operation, plan: Transfer) -> None:
         edit, loop, name = self.edit, op.parent, op.result.name
         assert loop and loop.next
