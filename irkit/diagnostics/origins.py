@@ -8,10 +8,11 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
-_STRING = r'"((?:\\.|[^"\\\n])*)"'
+from irkit.diagnostics.strings import unescaped
+
+_STRING = r'("(?:\\.|[^"\\\n])*")'
 _PIECE = re.compile(rf"{_STRING}(?:\s*:\s*(\d{{1,10}})(?:\s*:\s*(\d{{1,10}}))?)?|(#[\w$-]+)")
 _DEFINITION = re.compile(r"(#[\w$-]+)\s*=\s*(?=(loc\s*\(.{0,4096}))|^[ \t]*// -----", re.MULTILINE)
-_ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|["\\])')
 _NEXT_DEFINITION = re.compile(r"[#!][\w$-]+\s*=")
 
 
@@ -56,15 +57,10 @@ class Origins:
                 continue
             file, line, column, alias = piece.groups()
             if line:
-                return Origin(_unescaped(file), int(line), int(column) if column else None)
+                return Origin(
+                    unescaped(file, "replace"), int(line), int(column) if column else None
+                )
             if alias and alias not in seen:
                 seen.add(alias)
                 stack.append(_PIECE.finditer(aliases.get(alias, {}).get(chunk, "")))
         return None
-
-
-def _unescaped(name: str) -> str:
-    def byte(escape: re.Match[bytes]) -> bytes:
-        return bytes.fromhex(escape[1].decode()) if escape[1][1:] else escape[1]
-
-    return _ESCAPE.sub(byte, name.encode(errors="replace")).decode(errors="replace")

@@ -9,7 +9,7 @@ from irkit.dialects.arith.integer_folds import calculate, compare
 from irkit.dialects.arith.ops import INTEGER_PREDICATES
 from irkit.dialects.constants import integer_of
 from irkit.dialects.define import Dialect, Violations
-from irkit.ir.attributes import FALSE, TRUE, Number, OpaqueAttribute, signed, words_of
+from irkit.ir.attributes import FALSE, TRUE, Number, OpaqueAttribute, last_word_of, signed
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.folds import Folded
@@ -118,7 +118,7 @@ def _complete_comparison(draft: Draft, predicate: str) -> None:
 
 
 def _predicate(op: Operation) -> str:
-    return "".join(words_of(op.attrs["pred"])[-1:])
+    return last_word_of(op.attrs["pred"])
 
 
 def _verify_comparison(op: Operation) -> Violations:

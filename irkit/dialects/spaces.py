@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from irkit.ir.attributes import Number, words_of
+from irkit.ir.attributes import Number, last_word_of
 from irkit.ir.base import Type
 from irkit.ir.types import MemRefType
 
@@ -10,7 +10,7 @@ from irkit.ir.types import MemRefType
 def space_of(type: MemRefType) -> int | str:
     """The number or the last word of its memory space, such as 3 or "workgroup"; 0 for none."""
     space = type.space
-    return space.integer if isinstance(space, Number) else "".join(words_of(space)[-1:]) or 0
+    return space.integer if isinstance(space, Number) else last_word_of(space) or 0
 
 
 def is_workgroup(type: Type) -> bool:

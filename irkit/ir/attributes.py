@@ -180,5 +180,10 @@ def integers(attribute: Attribute) -> tuple[int, ...]:
     return attribute.values if isinstance(attribute, IntArray) else ()
 
 
+def last_word_of(attribute: Attribute | None) -> str:
+    """The case of an enum, such as `add` for `#vector.kind<add>`; "" if there is none."""
+    return "".join(words_of(attribute)[-1:])
+
+
 def words_of(attribute: Attribute | None) -> tuple[str, ...]:
     return attribute.words if isinstance(attribute, OpaqueAttribute) else ()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irkit.dialects.constants import integer_of
 from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.affine import AffineMap, Binary, Expr
-from irkit.ir.attributes import Number, integers, words_of
+from irkit.ir.attributes import Number, integers, last_word_of
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of
 from irkit.ir.types import INDEX, shape_of
@@ -120,7 +120,7 @@ def span_of(value: Value, depth: int = _DEPTH) -> Span | None:
     if op.is_a("gpu.thread_id", "gpu.block_id"):
         name = "known_block_size" if op.name == "gpu.thread_id" else "known_grid_size"
         if (known := scope_of(op).attrs.get(name)) and len(sizes := integers(known)) == 3:
-            return Span(0, sizes["xyz".index(words_of(op.attrs["dimension"])[-1])] - 1, 1)
+            return Span(0, sizes["xyz".index(last_word_of(op.attrs["dimension"]))] - 1, 1)
     return None
 
 

@@ -12,7 +12,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
 from irkit.diagnostics.places import Place, Source
 from irkit.dialects.vector.contract import CONTRACT
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.repair.catalogue import REPAIRS
@@ -130,7 +130,8 @@ class Search:
             return False
         site = Site(self.request, edit, {}, self._slots, self.remarks)
         sited = [(finding, at[finding.place]) for finding in self._reasons if finding.place in at]
-        sited = [(f, op if f.kind == "note" else _outside_masks(op)) for f, op in sited]
+        # An op in a `vector.mask` can be repaired only once the mask is out of the way.
+        sited = [(f, op if f.kind == "note" else mask_around(op) or op) for f, op in sited]
         for finding, op in sited:
             site.codes.setdefault(op, []).append(finding.code)
         repairs = [kind(site) for kind in REPAIRS.values() if self.request.target in kind.targets]
@@ -234,8 +235,3 @@ class Search:
 def _by_place(root: Operation) -> dict[Place, Operation]:
     """A terminator that the text leaves out may share the place of its parent."""
     return {op.place: op for op in reversed([*root.walk()])}
-
-
-def _outside_masks(op: Operation) -> Operation:
-    """An op in a `vector.mask` can be repaired only once the mask is out of the way."""
-    return op.parent if op.parent and op.parent.is_a(MASK) else op

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from lark import Token, v_args
 
 from irkit.diagnostics import limits
+from irkit.diagnostics.strings import unescaped
 from irkit.ir import attributes as attrs
 from irkit.ir import types
 from irkit.ir.affine import AffineMap, Dim, Expr, Symbol
@@ -233,7 +234,7 @@ class _LiteralBuilder(TermBuilder):
 
     @v_args(inline=True)
     def string(self, token: Token, _type: Type | None) -> Attribute:
-        return attrs.String(numbers.unescaped(token))
+        return attrs.String(unescaped(token))
 
     def array(self, items: list[Attribute]) -> Attribute:
         return attrs.Array(tuple(items))
@@ -245,7 +246,7 @@ class _LiteralBuilder(TermBuilder):
     def dictionary(self, entries: list[tuple[Token, Attribute]]) -> Attribute:
         values: dict[str, Attribute] = {}
         for token, value in entries:
-            name = numbers.unescaped(token) if token.type == "STRING" else str(token)
+            name = unescaped(token) if token.type == "STRING" else str(token)
             if name in values:
                 raise error_at(token, f"the attribute `{name}` is given twice")
             values[name] = value
@@ -279,7 +280,7 @@ class _LiteralBuilder(TermBuilder):
         return types.StridedLayout(tuple(known), start)
 
     def symbol(self, tokens: list[Token]) -> Attribute:
-        names = (numbers.unescaped(name[1:]) if name[1] == '"' else name[1:] for name in tokens)
+        names = (unescaped(name[1:]) if name[1] == '"' else name[1:] for name in tokens)
         return attrs.SymbolRef(tuple(names))
 
     def affine_map(self, children: list[Any]) -> Attribute:

@@ -15,7 +15,6 @@ from irkit.syntax.brackets import TextError
 _ELEMENT = re.compile(
     r"(?:-\s*)?(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)|true|false"
 )
-_ESCAPE = re.compile(rb"\\(?:([0-9a-fA-F]{2})|(.))")
 
 
 def has_bits(type: Type) -> bool:
@@ -46,18 +45,6 @@ def bits_of(text: str, type: Type, offset: int) -> int:
     if not -size // 2 <= number < size:
         raise TextError(f"{text} does not fit in {type}", offset, len(text))
     return number % size
-
-
-def unescaped(literal: str) -> str:
-    """The text of a string literal, given with its quotes."""
-
-    def character(escape: re.Match[bytes]) -> bytes:
-        if escape[1]:
-            return bytes.fromhex(escape[1].decode())
-        return {b"n": b"\n", b"t": b"\t"}.get(escape[2], escape[2])
-
-    raw = _ESCAPE.sub(character, literal[1:-1].encode(errors="replace"))
-    return raw.decode(errors="surrogateescape")
 
 
 def dense(body: str, type: Type, offset: int) -> Dense:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from irkit.dialects.amdgpu import is_fat_buffer
 from irkit.dialects.vector.contract import CONTRACT
-from irkit.dialects.vector.masks import MASK, is_all_true
+from irkit.dialects.vector.masks import is_all_true, mask_around
 from irkit.dialects.vector.transfers import READ, WRITE
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.types import F64, IntegerType, TensorType, VectorType, element_of
+from irkit.targets.common.transposes import EXTENSIONS
 from irkit.targets.mma.roles import ELEMENTWISE
 from irkit.toolchain.program import FOLLOWED
 
-_EXTENSIONS = ("arith.extsi", "arith.extui", "arith.extf")
 _BLOCKS, _INVALID, _CONVERTS = "leaves it alone", "emits invalid IR", "converts it"
 _ERROR = "reports an error"
 _Sign = Callable[[Operation], object]
@@ -33,7 +33,7 @@ def _on_vectors(op: Operation, *names: str) -> bool:
 
 
 def _extends(op: Operation) -> bool:
-    return _on_vectors(op, *_EXTENSIONS)
+    return _on_vectors(op, *EXTENSIONS)
 
 
 def _multiplies(op: Operation, element: Type) -> bool:
@@ -109,7 +109,7 @@ _KNOWN = (
     _Difference(
         "mma",
         "a write in a `vector.mask`",
-        lambda op: op.is_a(WRITE) and op.parent and op.parent.is_a(MASK),
+        lambda op: op.is_a(WRITE) and mask_around(op),
         {19: "exits with 0", 22: _INVALID},
     ),
     _Difference(

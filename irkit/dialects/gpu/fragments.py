@@ -9,7 +9,7 @@ from irkit.dialects.define import Violations
 from irkit.dialects.gpu.ops import gpu
 from irkit.dialects.gpu.types import FragmentType
 from irkit.dialects.shared import bind_call
-from irkit.ir.attributes import Number, OpaqueAttribute, words_of
+from irkit.ir.attributes import Number, OpaqueAttribute, last_word_of
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Effect, Violation
@@ -20,7 +20,7 @@ from irkit.syntax.printer import attrs_text, types_text
 _IN_MEMORY = ("f16", "f32", "f64", "i8", "i32")
 FRAGMENT_ELEMENTS = ("f16", "f32", "f64", "si8", "ui8", "i32")
 _FACTORS = ("f16", "f32", "f64", "si8", "ui8")
-_ACCUMULATED = ("f16", "f32", "f64", "i32")
+ACCUMULATED = ("f16", "f32", "f64", "i32")
 _FILLED = ("f16", "f32", "si8", "ui8", "i32")
 
 
@@ -84,7 +84,7 @@ def _verify_compute(op: Operation) -> Violations:
     uses = ("as left operand", "as right operand", "as accumulator")
     types = [operand.type_as(FragmentType) for operand in op.operands]
     for value, type, use in zip(op.operands, types, uses, strict=True):
-        allowed = _ACCUMULATED if use == uses[2] else _FACTORS
+        allowed = ACCUMULATED if use == uses[2] else _FACTORS
         yield from _check_element(use, value, type.element, allowed)
     for value, role, use in zip(op.operands, ("AOp", "BOp", "COp"), uses, strict=True):
         yield from _check_role(value, role, use)
@@ -137,7 +137,7 @@ def _complete_elementwise(draft: Draft, kind: str, type: FunctionType) -> None:
 
 
 def _print_elementwise(op: Operation) -> tuple[str, ...]:
-    kind, attrs = words_of(op.attrs["opType"])[-1], attrs_text(op, "opType")
+    kind, attrs = last_word_of(op.attrs["opType"]), attrs_text(op, "opType")
     types = f"({types_text(op.operands)}) -> {op.result.type}"
     return (f" {kind} {commas(op.operands)}{attrs} : {types}",)
 

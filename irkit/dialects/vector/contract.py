@@ -8,7 +8,15 @@ from irkit.diagnostics.words import commas, count
 from irkit.dialects.define import Violations
 from irkit.dialects.vector.ops import ADD, vector
 from irkit.ir.affine import AffineMap
-from irkit.ir.attributes import Array, Attributes, Dictionary, OpaqueAttribute, String, words_of
+from irkit.ir.attributes import (
+    Array,
+    Attributes,
+    Dictionary,
+    OpaqueAttribute,
+    String,
+    last_word_of,
+    words_of,
+)
 from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Operation
 from irkit.ir.memo import once_per_object
@@ -38,7 +46,7 @@ def _names(iterators: Array) -> tuple[str, ...]:
 
 
 def kind_of(contract: Operation) -> str:
-    return "".join(words_of(contract.attrs["kind"])[-1:])
+    return last_word_of(contract.attrs["kind"])
 
 
 def _complete(draft: Draft, trait: Attributes | Attribute, _ignored: Type | None) -> None:

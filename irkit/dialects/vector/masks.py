@@ -62,6 +62,12 @@ vector.op(
 )
 
 
+def mask_around(op: Operation) -> Operation | None:
+    """The `vector.mask` whose region holds `op`."""
+    parent = op.parent
+    return parent if parent and parent.is_a(MASK) else None
+
+
 def masked_op(mask: Operation) -> Operation | None:
     return mask.body.terminator.previous
 

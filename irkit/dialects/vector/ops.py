@@ -17,7 +17,7 @@ from irkit.ir.attributes import (
     Number,
     OpaqueAttribute,
     integers,
-    words_of,
+    last_word_of,
 )
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
@@ -317,7 +317,7 @@ def _verify_outerproduct(op: Operation) -> Violations:
         yield f"needs one element type, but has {left}, {right} and {result}"
     if left.scalable and not sides[-1].scalable:
         yield f"cannot have a scalable {left} on the left of a fixed {right}"
-    kind = "".join(words_of(op.attrs.get("kind", ADD)))
+    kind = last_word_of(op.attrs.get("kind", ADD))
     if kind not in ("add", "mul") and kind.endswith("f") != isinstance(left.element, FloatType):
         yield f"cannot combine {left.element} by `{kind}`"
 

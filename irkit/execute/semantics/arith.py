@@ -33,7 +33,7 @@ from irkit.execute.values import (
     uniform,
     widened,
 )
-from irkit.ir.attributes import Dense, Number, words_of
+from irkit.ir.attributes import Dense, Number, last_word_of, words_of
 from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Operation
 from irkit.ir.types import F32, IntegerType, width_of
@@ -254,7 +254,7 @@ def _bitcast(op: Operation, machine: Machine) -> Function:
 @semantics("index", "cmp")
 def _compare_integers(op: Operation, machine: Machine) -> Function:
     if op.name == "index.cmp":
-        predicate = words_of(op.attrs["pred"])[-1]
+        predicate = last_word_of(op.attrs["pred"])
     else:
         predicate = INTEGER_PREDICATES[op.attr("predicate", Number).bits]
     read = reader("ui" if predicate[0] == "u" else "si", scalar_of(op.operands[0].type))

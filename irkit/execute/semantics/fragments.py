@@ -15,7 +15,7 @@ from irkit.execute.semantics.arith import binary, pointwise
 from irkit.execute.semantics.contractions import multiply_add
 from irkit.execute.semantics.scf import indices_of
 from irkit.execute.values import Lanes, compact, scalar_of
-from irkit.ir.attributes import Number, words_of
+from irkit.ir.attributes import Number, last_word_of
 from irkit.ir.core import Operation
 from irkit.ir.types import IntegerType, width_of
 
@@ -84,7 +84,7 @@ def _compute(op: Operation, machine: Machine) -> Function:
 
 @semantics("gpu", "subgroup_mma_elementwise")
 def _elementwise(op: Operation, machine: Machine) -> Function:
-    kind, type = words_of(op.attrs["opType"])[-1], scalar_of(op.result.type)
+    kind, type = last_word_of(op.attrs["opType"]), scalar_of(op.result.type)
     arity = 1 if kind in _UNARY else 2 if kind in _BINARY else None
     fits = (
         machine.shape(v) == machine.shape(op.result)

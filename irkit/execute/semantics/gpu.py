@@ -15,7 +15,7 @@ from irkit.execute.numbers import Array, Function
 from irkit.execute.semantics.func import callee_of
 from irkit.execute.threads import WARP, Threads
 from irkit.execute.values import Lanes, Shape, compact, of_index, widened
-from irkit.ir.attributes import words_of
+from irkit.ir.attributes import last_word_of
 from irkit.ir.core import Operation
 from irkit.ir.types import I32, FunctionType, MemRefType
 
@@ -54,7 +54,7 @@ def _query(machine: Machine, name: str, axis: int) -> Lanes:
 
 @semantics("gpu", " ".join(_QUERIES))
 def _id(op: Operation, machine: Machine) -> Function:
-    axis = max("xyz".find("".join(words_of(op.attrs.get("dimension"))[-1:])), 0)
+    axis = max("xyz".find(last_word_of(op.attrs.get("dimension"))), 0)
     return lambda: _query(machine, op.name.removeprefix("gpu."), axis)
 
 
@@ -150,7 +150,7 @@ def _warp_barrier(op: Operation, machine: Machine) -> Function:
 
 @semantics("gpu", "shuffle")
 def _shuffle(op: Operation, machine: Machine) -> Function:
-    mode = words_of(op.attrs["mode"])[-1]
+    mode = last_word_of(op.attrs["mode"])
 
     def run(value: Lanes, offset: Lanes, width: Lanes) -> list[Lanes]:
         threads = machine.threads

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from irkit.dialects.vector.contract import CONTRACT, kind_of
-from irkit.dialects.vector.masks import MASK
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Array, OpaqueAttribute
 from irkit.ir.core import Operation, Value
@@ -49,10 +48,6 @@ def transposers(value: Value, target: str) -> Iterator[Operation]:
             yield user
         if user.is_a(TRANSPOSE, *EXTENSIONS):
             yield from transposers(user.result, target)
-
-
-def is_masked(op: Operation) -> bool:
-    return op.parent is not None and op.parent.is_a(MASK)
 
 
 def why_not_a_sum(contract: Operation) -> str:

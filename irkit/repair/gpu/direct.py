@@ -9,6 +9,7 @@ from irkit.dialects.arith.flags import has_fastmath
 from irkit.dialects.arith.ops import FLOAT_PREDICATES
 from irkit.dialects.constants import float_of, integer_of, splat_of
 from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import Dim, Expr, combine
 from irkit.ir.attributes import TRUE, Dense, IntArray, Number, OpaqueAttribute
@@ -27,7 +28,7 @@ from irkit.ir.types import (
 from irkit.ir.written import RegionHole
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, only_moves, shape
 from irkit.repair.editor import Index
-from irkit.repair.gpu.contracts import is_masked, is_transposed, transposers
+from irkit.repair.gpu.contracts import is_transposed, transposers
 from irkit.repair.gpu.lanes import boxed
 from irkit.repair.gpu.scratch import Scratch
 from irkit.repair.gpu.windows import Window, Windows, dissolves
@@ -116,7 +117,7 @@ class TransposeEarly(Repair[list[Operation]]):
         users = dict.fromkeys(transposers(op.result, target) if op.is_a(READ) else ())
         if op.is_a(CONTRACT) and any(is_transposed(op, side, target) for side in (0, 1)):
             users[op] = None
-        return [u for u in users if is_fixed(u.result) and not is_masked(u)] or Declined()
+        return [u for u in users if is_fixed(u.result) and not mask_around(u)] or Declined()
 
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
         for user in plan:

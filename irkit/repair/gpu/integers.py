@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.masks import mask_around
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import I32, IntegerType, VectorType, element_of, width_of, with_element
 from irkit.repair.coordinates import is_tile
 from irkit.repair.editor import scope_of
-from irkit.repair.gpu.contracts import is_masked, retyped, why_not_a_sum
+from irkit.repair.gpu.contracts import retyped, why_not_a_sum
 from irkit.repair.gpu.products import converted
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.rewrite.build import emit
@@ -27,7 +28,7 @@ def _is_wide(factor: Value) -> bool:
 
 
 def _must_split(op: Operation) -> bool:
-    if not op.is_a(CONTRACT) or is_masked(op) or not all(map(is_tile, op.operands)):
+    if not op.is_a(CONTRACT) or mask_around(op) or not all(map(is_tile, op.operands)):
         return False
     factors, total = (element_of(value.type) for value in op.operands[1:])
     fits = (factors, total) in ((_SHORT, _SHORT), (_SHORT, I32), (I32, I32))

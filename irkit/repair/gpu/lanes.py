@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from irkit.dialects.constants import POISON, integer_of, is_poison
+from irkit.dialects.gpu.fragments import ACCUMULATED
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import Dim, Expr, combine
@@ -42,7 +43,6 @@ from irkit.targets.common.memory import Writers, ops_between
 from irkit.targets.mma.roles import ELEMENTWISE
 
 LONGEST_RUN = 48  # of the ops that one loop takes over; those before them keep their vectors
-_COMPUTED = ("f16", "f32", "f64", "i32")
 _BOXES = ("vector.create_mask", "vector.constant_mask")
 
 
@@ -54,7 +54,7 @@ def why_not_per_lane(transfer: Transfer) -> str:
 
 def has_fragments(op: Operation) -> bool:
     """Whether there are fragments of the element types that `op` computes on."""
-    return all(str(element_of(v.type)) in _COMPUTED for v in (*op.operands, *op.results))
+    return all(str(element_of(v.type)) in ACCUMULATED for v in (*op.operands, *op.results))
 
 
 def is_fragment(value: Value) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from irkit.dialects.constants import float_of, integer_of, splat_of
 from irkit.dialects.vector.contract import CONTRACT, iteration_space, iterators_of, maps_of
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.affine import AffineMap, Dim
 from irkit.ir.attributes import integers
@@ -25,7 +25,7 @@ from irkit.ir.types import (
 )
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, shape
 from irkit.repair.editor import Editor, Index, scope_of
-from irkit.repair.gpu.contracts import is_masked, product, retyped, why_not_a_sum
+from irkit.repair.gpu.contracts import product, retyped, why_not_a_sum
 from irkit.repair.gpu.windows import Window, Windows, dissolves
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.rewrite.build import emit
@@ -114,7 +114,9 @@ class MatrixOfVector(Repair[int]):
 
 def _factor_users(value: Value) -> list[Operation]:
     return [
-        u for u in value.users if u.is_a(CONTRACT) and value in u.operands[:2] and not is_masked(u)
+        u
+        for u in value.users
+        if u.is_a(CONTRACT) and value in u.operands[:2] and not mask_around(u)
     ]
 
 
@@ -193,7 +195,7 @@ class WidenBf16(Repair[list[Operation]]):
         contracts = (each for each in scope_of(op).walk() if each.is_a(CONTRACT))
         narrow = (each for each in contracts if element_of(each.operands[0].type) == _BF16)
         fitting = (each for each in narrow if element_of(each.result.type) in (_BF16, F32))
-        return [each for each in fitting if not is_masked(each)] or Declined()
+        return [each for each in fitting if not mask_around(each)] or Declined()
 
     def condition(self, op: Operation, plan: list[Operation]) -> str:
         return "sums may be rounded differently, in f32 and in another order"
@@ -235,7 +237,7 @@ def _is_only_seen_within(value: Value, box: list[Index]) -> bool:
     def after(each: Value) -> Iterator[Value]:
         for user, number in each.uses:
             loop = user if user.is_a("scf.for") else user.parent
-            mask = user.parent.operands[0] if user.parent and is_masked(user) else None
+            mask = around.operands[0] if (around := mask_around(user)) else None
             if user.is_a(WRITE) and number == 0:
                 write = Transfer(user)
                 mask = mask or write.mask

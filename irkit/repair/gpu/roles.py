@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from irkit.diagnostics.places import Place
 from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import READ, WRITE
 from irkit.ir.attributes import Dense
 from irkit.ir.clone import clone
@@ -14,7 +15,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
 from irkit.repair.coordinates import is_elementwise, is_tile
 from irkit.repair.editor import Use
-from irkit.repair.gpu.contracts import LOWERINGS, is_masked, relayout_of
+from irkit.repair.gpu.contracts import LOWERINGS, relayout_of
 from irkit.repair.gpu.direct import from_table
 from irkit.repair.gpu.lanes import Stage
 from irkit.repair.gpu.windows import Window, Windows, dissolves
@@ -69,7 +70,7 @@ class Conflicts:
         op, found = self._prepared.get(written.place), {}
         for contract, side in self._wrong(op) if op else ():
             own = self._written.get(contract.place)
-            if own and own.block and not is_masked(own):
+            if own and own.block and not mask_around(own):
                 use = own, side ^ relayout_of(own, self._target).swap
                 found[use] = Factor(use, contract.operands[side])
         return list(found.values())

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from irkit.dialects.vector.contract import CONTRACT
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Trait
@@ -14,7 +14,7 @@ from irkit.ir.structure import carried, definer_of, values_of
 from irkit.ir.types import I1, VectorType, element_of
 from irkit.repair.coordinates import is_elementwise, is_tile, only_moves, shape
 from irkit.repair.editor import Use, first_after, outermost_in, scope_of
-from irkit.repair.gpu.contracts import is_masked, transposers
+from irkit.repair.gpu.contracts import transposers
 from irkit.repair.gpu.direct import MISREAD, RANKS, SLICES, first_tile
 from irkit.repair.gpu.lanes import LONGEST_RUN, Stage, has_fragments, is_fragment, why_not_per_lane
 from irkit.repair.gpu.roles import factor_uses
@@ -178,7 +178,7 @@ class SplitEpilogue(_Staging):
             op = next(
                 (o for o in reversed([*ops]) if is_tile(o.result) and not has_fragments(o)), op
             )
-        if not is_elementwise(op) or not is_tile(op.result) or is_masked(op):
+        if not is_elementwise(op) or not is_tile(op.result) or mask_around(op):
             return Declined()
         if op.is_a(*INTEGER_EXTENSIONS) and factor_uses(op.result):
             return Declined("a contract multiplies only integers that have 8 bits in memory")

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from irkit.diagnostics.words import listed
 from irkit.dialects.vector.contract import CONTRACT, iteration_space
+from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import carried, definer_of, values_of
 from irkit.ir.types import FloatType, VectorType, element_of
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, only_moves, shape
 from irkit.repair.editor import Use, scope_of
-from irkit.repair.gpu.contracts import is_masked, why_not_a_sum
+from irkit.repair.gpu.contracts import why_not_a_sum
 from irkit.repair.gpu.products import dims_of
 from irkit.repair.gpu.scratch import Scratch
 from irkit.repair.gpu.windows import Window, Windows, can_narrow, tiles
@@ -37,7 +38,7 @@ class Split(NamedTuple):
 
 def _is_computed(value: Value) -> bool:
     op = definer_of(value)
-    if is_masked(op) or not is_fixed(value):
+    if mask_around(op) or not is_fixed(value):
         return False
     return op.is_a("scf.for") or bool(value.op and (op.is_a(CONTRACT) or is_elementwise(op)))
 
@@ -48,7 +49,7 @@ def _passed_on(user: Operation, number: int) -> Sequence[Value]:
     if loop and loop.is_a("scf.for"):
         return carried(loop)[number - (len(user.operands) - len(loop.results))][1:]
     keeps = is_elementwise(user) or (user.is_a(CONTRACT) and number == 2)
-    return user.results if keeps and not is_masked(user) else ()
+    return user.results if keeps and not mask_around(user) else ()
 
 
 def _sources(value: Value) -> Sequence[Value]:
@@ -148,7 +149,7 @@ class _Splitting(Repair[Split]):
         elif _is_divisible_write(user, parts[0]) and number == 0:
             self._write(Transfer(user), parts, windows)
         else:  # through scratch, in the shape that the user expects
-            user = user.parent if user.parent and is_masked(user) else user
+            user = mask_around(user) or user
             with edit.at(user):
                 scratch, type = Scratch(self.site, user), value.type_as(VectorType)
                 buffer, start = scratch.slot(type, user)
@@ -181,7 +182,7 @@ def _steps(contract: Operation) -> int:
 
 
 def _is_divisible_write(op: Operation, window: Window) -> bool:
-    return op.is_a(WRITE) and not is_masked(op) and can_narrow(Transfer(op), window)
+    return op.is_a(WRITE) and not mask_around(op) and can_narrow(Transfer(op), window)
 
 
 def _start_of(op: Operation) -> Value | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import Dense, Number
 from irkit.ir.core import Operation, Value
@@ -19,9 +19,8 @@ from irkit.repair.transfers import readdress, why_not_addressable
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.targets.common.reach import search
+from irkit.targets.sme.decompose import OUTERPRODUCT
 from irkit.targets.sme.tiling import base_of
-
-_PRODUCT = "vector.outerproduct"
 
 
 def _matrices(op: Operation) -> Iterator[Value]:
@@ -36,7 +35,7 @@ def _tied(value: Value) -> Iterator[Value]:
             ends = owner.body.terminator.operands
             tied = ((*each, end) for each, end in zip(carried(owner), ends, strict=True))
             yield from (other for group in tied if value in group for other in group)
-        elif owner.is_a(_PRODUCT, MASK):
+        elif owner.is_a(OUTERPRODUCT, MASK):
             inner = owner.body.terminator.operands if owner.regions else ()
             yield from (v for v in (*_matrices(owner), *inner) if v.type == value.type)
 
@@ -48,12 +47,12 @@ def _ops_of(values: list[Value]) -> list[Operation]:
 def _why_it_stays(op: Operation) -> str:
     if op.is_a(READ, WRITE):
         transfer = Transfer(op)
-        plain = transfer.map.is_minor_identity and not (op.parent and op.parent.is_a(MASK))
+        plain = transfer.map.is_minor_identity and not mask_around(op)
         fits = plain and sizes.is_box(transfer.mask) and not why_not_addressable(transfer)
     elif op.is_a(MASK):
         inner = masked_op(op)
         fits = (
-            bool(inner and inner.is_a(_PRODUCT))
+            bool(inner and inner.is_a(OUTERPRODUCT))
             and sizes.is_box(op.operands[0])
             and not op.operands[1:]
         )
@@ -62,7 +61,7 @@ def _why_it_stays(op: Operation) -> str:
         fits = isinstance(known, Dense) and bool(known.splat)
     else:
         in_loop = op.is_a("scf.yield") and op.parent is not None and op.parent.is_a("scf.for")
-        fits = in_loop or op.is_a(_PRODUCT, "scf.for", "vector.yield")
+        fits = in_loop or op.is_a(OUTERPRODUCT, "scf.for", "vector.yield")
     return "" if fits else f"the `{op.name}` on the accumulator has no scalable form"
 
 
@@ -77,7 +76,7 @@ class MakeScalable(Repair[list[Value]]):
     consent = "Always"
 
     def match(self, op: Operation) -> list[Value] | Declined:
-        if not op.is_a(_PRODUCT) or not is_tile(op.result):
+        if not op.is_a(OUTERPRODUCT) or not is_tile(op.result):
             return Declined()
         if not base_of(op.result.type_as(VectorType).element):
             return Declined()
@@ -96,7 +95,7 @@ class MakeScalable(Repair[list[Value]]):
         )
         ops = _ops_of(plan)
         for each in ops:
-            with edit.at(each.parent if each.parent and each.parent.is_a(MASK) else each):
+            with edit.at(mask_around(each) or each):
                 self._resize(each, old, new)
         for value in plan:
             edit.set(value, "type", new)
@@ -118,7 +117,7 @@ class MakeScalable(Repair[list[Value]]):
             edit.redirect(
                 [(op, 0)], sizes.create_mask(edit, sizes.box_of(edit, op.operands[0]), new)
             )
-        elif op.is_a(_PRODUCT):
+        elif op.is_a(OUTERPRODUCT):
             for side, dim in enumerate(new.dims):
                 type, part = VectorType.of_dims((dim,), new.element), op.operands[side]
                 operands = [part, edit.splat(0, type, "%zeros")]

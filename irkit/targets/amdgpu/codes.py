@@ -1,8 +1,7 @@
 """The reason codes of target `amdgpu`."""
 
 from irkit.diagnostics.codes import declare
-
-_FINE = "Nothing needs to change."
+from irkit.targets.common.codes import NOTHING_TO_DO
 
 NOT_FAT_BUFFER = declare(
     "not-fat-buffer",
@@ -64,14 +63,14 @@ SCALABLE_BROADCAST = declare(
     "Read a vector of one element, then `vector.broadcast` it yourself.",
 )
 
-NO_MASK = declare("no-mask", "note", "no mask to remove", _FINE)
-ALREADY_GUARDED = declare("already-guarded", "note", "rewritten before", _FINE)
-FAT_BUFFER_LOAD = declare("fat-buffer-load", "note", "left to MaskedLoadLowering", _FINE)
+NO_MASK = declare("no-mask", "note", "no mask to remove", NOTHING_TO_DO)
+ALREADY_GUARDED = declare("already-guarded", "note", "rewritten before", NOTHING_TO_DO)
+FAT_BUFFER_LOAD = declare("fat-buffer-load", "note", "left to MaskedLoadLowering", NOTHING_TO_DO)
 GUARD_KEEPS_MASK = declare(
     "guard-keeps-mask",
     "note",
     "stays, behind a run-time guard",
-    f"{_FINE} There is no guard if the mask is one broadcast i1, and it is never true for "
+    f"{NOTHING_TO_DO} There is no guard if the mask is one broadcast i1, and it is never true for "
     "elements of 32 bits or more.",
 )
 GUARD_NEVER_TRUE = declare(

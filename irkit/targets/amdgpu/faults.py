@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.accesses import check_plain_access
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Violation
@@ -18,8 +18,7 @@ from irkit.targets.amdgpu import codes
 from irkit.targets.amdgpu.buffers import stride_text
 from irkit.targets.amdgpu.reads import of_proposal
 from irkit.targets.common import codes as common_codes
-
-_REJECTED = "mlir-opt then rejects its own output"
+from irkit.targets.common.codes import REJECTED
 
 
 def invalid_output(
@@ -31,8 +30,8 @@ def invalid_output(
         source = sources.setdefault(change.op, change.op)
         for op in change.inserted:
             sources.setdefault(op, source)
-            if op.parent and op.parent.is_a(MASK):
-                sources.setdefault(op.parent, source)
+            if mask := mask_around(op):
+                sources.setdefault(mask, source)
     touched = [op for op in root.walk() if op in sources]
     # Loads first: a load says more about the cause than the guard in front of it.
     found = sorted(violations(touched), key=lambda each: not each[0].is_a("vector.load"))
@@ -40,7 +39,7 @@ def invalid_output(
     for op, violation in found:
         faults.setdefault(sources[op], _reason(op, sources[op], violation))
     for source, reason in faults.items():
-        reason = replace(reason, message=f"{reason.message}; {_REJECTED}")
+        reason = replace(reason, message=f"{reason.message}; {REJECTED}")
         yield source, of_proposal(reason) if source.is_a(READ) else reason
 
 

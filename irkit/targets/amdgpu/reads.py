@@ -8,7 +8,7 @@ from dataclasses import replace
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import listed
 from irkit.dialects.vector.accesses import has_unit_stride
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap, Dim
 from irkit.ir.core import Operation, Value
@@ -34,7 +34,7 @@ def _follows_last_dims(map: AffineMap) -> bool:
 
 
 def _no_mask(op: Operation) -> Reason:
-    if op.parent and op.parent.is_a(MASK):
+    if mask_around(op):
         message = f"the read has no mask operand, and the `{MASK}` around it does not count"
         return Reason(codes.NO_MASK, message, "Run `--lower-vector-mask` first.")
     return Reason(codes.NO_MASK, "the read has no mask, so it needs no select")

@@ -9,7 +9,7 @@ from itertools import islice
 
 from irkit.diagnostics.findings import Finding, Reason
 from irkit.dialects.amdgpu import is_fat_buffer
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.core import Operation
 from irkit.ir.types import VectorType
@@ -161,5 +161,5 @@ def _report_declined(
         for reason in later:
             report.add_ahead(op, Finding.of(reason, op.place))
     elif reasons[0].code.kind == "note":
-        overlooked = op.parent and op.parent.is_a(MASK)
+        overlooked = mask_around(op)
         (report.advise if overlooked else report.note)(op, reasons[0])

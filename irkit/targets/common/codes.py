@@ -2,6 +2,9 @@
 
 from irkit.diagnostics.codes import Code, declare
 
+REJECTED = "mlir-opt then rejects its own output"
+NOTHING_TO_DO = "Nothing needs to change."
+
 
 def for_transfers(name: str, label: str, help: str, write_help: str = "") -> dict[str, Code]:
     return {

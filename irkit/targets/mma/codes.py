@@ -1,7 +1,7 @@
 """The reason codes of target `mma`."""
 
 from irkit.diagnostics.codes import declare
-from irkit.targets.common.codes import for_transfers
+from irkit.targets.common.codes import NOTHING_TO_DO, for_transfers
 
 _STAGE = "write the vector to a buffer and read it back"
 
@@ -169,8 +169,7 @@ SCALABLE_AS_FIXED = declare(
     "Tile with fixed sizes for a GPU.",
 )
 
-_AS_IT_IS = "Nothing needs to change."
-LAYOUT_ALREADY_GOAL = declare("layout-already-goal", "note", "already in layout", _AS_IT_IS)
+LAYOUT_ALREADY_GOAL = declare("layout-already-goal", "note", "already in layout", NOTHING_TO_DO)
 FOLD_CHANGES_VERDICT = declare(
     "fold-changes-verdict", "note", "the fold matters here", "Try with and without `--fold-ext`."
 )

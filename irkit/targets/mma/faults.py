@@ -10,7 +10,7 @@ from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.words import count, listed
 from irkit.dialects.gpu.fragments import FRAGMENT_ELEMENTS
 from irkit.dialects.gpu.types import FragmentType
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import effect_of
 from irkit.ir.registry import Effect, Trait, Violation
@@ -19,13 +19,13 @@ from irkit.ir.types import F64, TensorType, element_of
 from irkit.ir.verify import violations
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes as common_codes
+from irkit.targets.common.codes import REJECTED
 from irkit.targets.common.guesses import kept_by_guess
 from irkit.targets.common.reach import search
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.mma import codes
 from irkit.targets.mma.convert import Conversion
 
-REJECTED = "mlir-opt then rejects its own output"
 _CODE_OF_RULE = {
     "role": codes.FRAGMENT_ROLE_CONFLICT,
     "element": codes.FRAGMENT_ELEMENT_TYPE,
@@ -63,8 +63,8 @@ def invalid_output(edit: Rewriter, state: Conversion, describe: Describe) -> Ite
         untouched = change.phase == "convert" and made and change.op.block
         for op in made if untouched else (change.op, *made):
             sources[op] = change.op if change.phase == "convert" else op
-            if op.parent and op.parent.is_a(MASK):
-                sources[op.parent] = sources[op]
+            if mask := mask_around(op):
+                sources[mask] = sources[op]
         if change.op.is_a("scf.for") and change.op.block:
             sources.setdefault(change.op.body.terminator, change.op)
     for op, violation in violations(op for op in edit.root.walk() if op in sources):

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from irkit.diagnostics.places import Place
 from irkit.dialects.constants import POISON, constant
 from irkit.dialects.vector.contract import CONTRACT
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribute
 from irkit.ir.affine import AffineMap
 from irkit.ir.base import Type
@@ -86,7 +86,7 @@ def _remove(op: Operation, blockers: list[Blocker], healed: Healed) -> None:
     if op.is_a(MASK) and (inner := masked_op(op)):
         edit.move(inner, op)
         edit.replace(op, inner.results)
-    elif op.parent and op.parent.is_a(MASK) and op.has(Trait.TERMINATOR):
+    elif mask_around(op) and op.has(Trait.TERMINATOR):
         return  # it goes with the mask
     elif op.is_a(READ, WRITE) and _is_tile(Transfer(op).vector):
         _mend_transfer(Transfer(op), {b.reason.code for b in blockers} <= _PARTIAL, edit)
@@ -127,7 +127,7 @@ def _read_anew(value: Value, edit: Rewriter) -> None:
     """Each use gets a read of its own, so that the copy has no role conflict of our making."""
     type, extension = value.type_as(VectorType), value.defined_by(*INTEGER_EXTENSIONS)
     for user, number in value.ordered_uses():
-        with edit.at(user.parent if user.parent and user.parent.is_a(MASK) else user):
+        with edit.at(mask_around(user) or user):
             if extension and user.is_a(CONTRACT):
                 narrow = _transfer(edit, extension.operands[0].type_as(VectorType), None)
                 new = emit(edit, extension.name, narrow.results, type)

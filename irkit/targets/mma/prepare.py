@@ -9,7 +9,7 @@ from typing import NamedTuple
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import commas
 from irkit.dialects.vector.contract import CONTRACT, iterators_of, kind_of, maps_of
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.ops import ADD, permutation_of
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap
@@ -101,7 +101,7 @@ class PrepareContractToGPUMMA(Pattern[Relayout]):
 
     def hazards(self, op: Operation, plan: Relayout) -> Iterator[Reason]:
         yield from kind_hazard(op, "rebuilds it in another layout")
-        if plan.swap and op.parent and op.parent.is_a(MASK) and not any(plan[1:]):
+        if plan.swap and mask_around(op) and not any(plan[1:]):
             message = (
                 "mlir-opt swaps the operands of this contract, but keeps its mask in m, n order"
             )

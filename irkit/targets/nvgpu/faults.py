@@ -8,10 +8,11 @@ from irkit.ir.core import Operation
 from irkit.ir.registry import Violation
 from irkit.ir.types import INDEX, VectorType, element_of
 from irkit.targets.common import codes as common_codes
+from irkit.targets.common.codes import REJECTED
 from irkit.targets.common.transposes import EXTENSIONS
 from irkit.targets.mma import codes as mma_codes
 from irkit.targets.mma.extensions import would_fold
-from irkit.targets.mma.faults import REJECTED, Fault
+from irkit.targets.mma.faults import Fault
 from irkit.targets.nvgpu import codes
 from irkit.targets.nvgpu.blockers import SLICE
 from irkit.targets.nvgpu.layout import Layout, first_contract_user, role_of

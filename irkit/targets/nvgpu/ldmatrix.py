@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.affine import Expr, combine
-from irkit.ir.attributes import words_of
+from irkit.ir.attributes import last_word_of
 from irkit.ir.types import MemRefType, width_of
 from irkit.targets.nvgpu.layout import BLOCK_ROWS, Layout
 
@@ -15,7 +15,7 @@ ROW_BITS = 128  # what one lane's address fetches
 
 def takes_ldmatrix(read: Transfer, layout: Layout) -> bool:
     space = read.base.type_as(MemRefType).space
-    shared = str(space).startswith("#gpu") and words_of(space)[-1:] == ("workgroup",)
+    shared = str(space).startswith("#gpu") and last_word_of(space) == "workgroup"
     can_transpose = width_of(read.vector) == 16 and min(read.vector.shape) >= BLOCK_ROWS
     return shared and layout.line_bits == ROW_BITS and (read.map.is_minor_identity or can_transpose)
 

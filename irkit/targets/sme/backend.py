@@ -11,9 +11,9 @@ from irkit.diagnostics.codes import Code, declare
 from irkit.diagnostics.findings import Backend, Reason, Related
 from irkit.diagnostics.places import Place
 from irkit.dialects.constants import integer_of
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
-from irkit.ir.attributes import Number, words_of
+from irkit.ir.attributes import Number, last_word_of
 from irkit.ir.base import Type
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
@@ -255,7 +255,7 @@ def _ways(product: Operation) -> int:
 
 
 def _product(op: Operation) -> Iterator[Reason]:
-    kind = "".join(words_of(op.attrs.get("kind"))[-1:])
+    kind = last_word_of(op.attrs.get("kind"))
     if kind not in ("", "add"):
         yield Reason(
             PRODUCT_KIND, f"SME's outer product adds, but this is of kind {kind}, {_FAILS}"
@@ -263,7 +263,7 @@ def _product(op: Operation) -> Iterator[Reason]:
     element = element_of(op.result.type)
     if str(element) not in _FLOATS and not (isinstance(element, IntegerType) and _fuses(op)):
         yield Reason(PRODUCT_TYPE, f"SME has no plain outer product of {element}, {_FAILS}")
-    mask = op.parent.operands[0] if op.parent and op.parent.is_a(MASK) else None
+    mask = around.operands[0] if (around := mask_around(op)) else None
     if is_tile(op.result.type) and (why := rules.why_not_create_mask(mask)):
         yield Reason(OP_NOT_LOWERED, f"{why}, {_FAILS}", _ONE_MASK)
 
@@ -271,7 +271,7 @@ def _product(op: Operation) -> Iterator[Reason]:
 def _fuses(product: Operation) -> bool:
     """The last product of a chain answers for it: they must come in whole groups."""
     ways = _ways(product)
-    held = product.parent if product.parent and product.parent.is_a(MASK) else product
+    held = mask_around(product) or product
     value, length = held.result, 0
     if ways and not (value.only_user and value.only_user.is_a(OUTERPRODUCT)):
         step = product_behind(value)

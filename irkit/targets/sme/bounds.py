@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from irkit.dialects.constants import integer_of
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.core import Value
 from irkit.ir.types import shape_of
@@ -13,8 +13,8 @@ from irkit.targets.sme.emit import CREATE_MASK
 
 def bounds_of(transfer: Transfer) -> dict[int, Value]:
     """The bound that a `create_mask` gives each dimension of the buffer."""
-    parent = transfer.op.parent
-    mask = parent.operands[0] if parent and parent.is_a(MASK) else transfer.mask
+    around = mask_around(transfer.op)
+    mask = around.operands[0] if around else transfer.mask
     maker = mask.defined_by(CREATE_MASK) if mask else None
     dims = sorted(dim for dim in transfer.map.positions if dim is not None)
     return dict(zip(dims, maker.operands, strict=False)) if maker else {}

@@ -1,8 +1,8 @@
 """The reason codes of target `sme`."""
 
 from irkit.diagnostics.codes import Code, declare
+from irkit.targets.common.codes import NOTHING_TO_DO
 
-NOTHING_TO_DO = "Nothing needs to change."
 _IDENTITY_MAP = "Take a `memref.subview` of the vector's rank, and use the identity map."
 _CREATE_MASK = "Make the mask with `vector.create_mask`."
 _AVOID_COLUMN = (

@@ -9,7 +9,7 @@ from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import count
 from irkit.dialects.constants import constant
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, row_bits
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Dense, OpaqueAttribute
@@ -114,8 +114,8 @@ class LegalizeVectorOuterProductOpsByDecomposition(Pattern[Product]):
     def match(self, op: Operation) -> Product | Reason:
         if not is_decomposable(op.result.type):
             return wording.not_tile_multiple(op.result.type)
-        if op.parent and op.parent.is_a(MASK):
-            mask = op.parent.operands[0]
+        if around := mask_around(op):
+            mask = around.operands[0]
             return _mask_blocker(mask) or Product(op, mask)
         return Product(op, None)
 

@@ -12,9 +12,9 @@ from irkit.ir.attributes import TRUE, Array
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import Folded, InPlace
 from irkit.ir.types import FunctionType, shape_of
+from irkit.targets.common.codes import REJECTED
 from irkit.targets.common.memory import LARGEST_VSCALE
 from irkit.targets.sme import bounds, codes
-from irkit.targets.sme.rules import REJECTED
 from irkit.targets.sme.tiling import is_decomposable
 
 _VSCALES = [2**power for power in range(1, LARGEST_VSCALE.bit_length())]

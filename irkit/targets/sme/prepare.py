@@ -21,6 +21,7 @@ from irkit.rewrite.build import emit, grouped
 from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.codes import NOTHING_TO_DO, REJECTED
 from irkit.targets.common.memory import Writers
 from irkit.targets.common.transposes import (
     TRANSPOSE,
@@ -31,7 +32,7 @@ from irkit.targets.common.transposes import (
 )
 from irkit.targets.sme import bounds, codes, rules
 from irkit.targets.sme.emit import CREATE_MASK, Emitter
-from irkit.targets.sme.rules import REJECTED, is_awkward, source_text
+from irkit.targets.sme.rules import is_awkward, source_text
 
 
 class FoldExtractFromVectorOfSMELikeCreateMasks(Pattern[Operation]):
@@ -45,7 +46,7 @@ class FoldExtractFromVectorOfSMELikeCreateMasks(Pattern[Operation]):
         maker, positions = whole.defined_by(CREATE_MASK), len(_position(op))
         if not maker:
             message = f"{whole} comes from {source_text(whole)}, not from a `vector.create_mask`"
-            help = "" if whole.type_as(VectorType).element == I1 else codes.NOTHING_TO_DO
+            help = "" if whole.type_as(VectorType).element == I1 else NOTHING_TO_DO
             return Reason(codes.MASK_FOLD_NOT_CREATE_MASK, message, help)
         if not isinstance(type, VectorType):
             return Reason(codes.MASK_FOLD_SCALAR_RESULT, f"this gives one {type}, not a mask")

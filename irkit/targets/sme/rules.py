@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from irkit.diagnostics.findings import Reason, Related
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.affine import AffineMap
 from irkit.ir.base import Type
@@ -12,10 +12,9 @@ from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of
 from irkit.ir.types import FunctionType, VectorType, element_of
 from irkit.targets.common import codes as common_codes
+from irkit.targets.common.codes import REJECTED
 from irkit.targets.sme import codes
 from irkit.targets.sme.emit import CREATE_MASK
-
-REJECTED = "mlir-opt then rejects its own output"
 
 
 def checked_types(op: Operation) -> list[Type]:
@@ -53,14 +52,14 @@ def why_not_create_mask(mask: Value | None) -> str:
 
 
 def in_mask_region(op: Operation, becomes: str) -> Reason | None:
-    if not (op.parent and op.parent.is_a(MASK)):
+    if not (mask := mask_around(op)):
         return None
     return Reason(
         common_codes.MASK_REGION_BROKEN,
         f"the pass puts {becomes} into the `vector.mask` around this op, which can hold only one "
         f"op; {REJECTED}",
         "Give the mask to the transfer as an operand, or run `--lower-vector-mask` first.",
-        related=(Related(op.parent.place, "the mask"),),
+        related=(Related(mask.place, "the mask"),),
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from irkit.diagnostics.findings import Finding, Reason
 from irkit.diagnostics.places import Place
-from irkit.dialects.vector.masks import MASK
+from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
@@ -77,8 +77,7 @@ def _has_large_vector(op: Operation) -> bool:
 
 def must_split(op: Operation) -> bool:
     """Whether the conversion needs a step at `op`. A `vector.mask` answers for what it holds."""
-    parent = op.parent
-    held = parent is not None and parent.is_a(MASK) and _has_large_vector(parent)
+    held = (mask := mask_around(op)) and _has_large_vector(mask)
     return _has_large_vector(op) and not held and not is_bridge(op)
 
 

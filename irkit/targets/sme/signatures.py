@@ -14,6 +14,7 @@ from irkit.ir.core import Operation
 from irkit.ir.types import FloatType, FunctionType, IntegerType, VectorType
 from irkit.rewrite.pattern import AnyPattern, Pattern
 from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.codes import REJECTED
 from irkit.targets.sme import codes, rules, wording
 from irkit.targets.sme.decompose import TILES
 from irkit.targets.sme.miscounts import Miscounts
@@ -98,9 +99,7 @@ class FunctionOpInterfaceSignatureConversion(_Widen):
     def match(self, op: Operation) -> Reason | None:
         for shift in _shifts(op):
             if any(_refuses(shift.lands_on, name) for name in shift.names):
-                return Reason(
-                    codes.ATTRIBUTE_SHIFT_INVALID, f"{_shift_text(shift)}; {rules.REJECTED}"
-                )
+                return Reason(codes.ATTRIBUTE_SHIFT_INVALID, f"{_shift_text(shift)}; {REJECTED}")
         return super().match(op)
 
     def hazards(self, op: Operation, plan: None) -> Iterator[Reason]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import on_lines
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation, Value
@@ -45,7 +45,7 @@ class _Fate(NamedTuple):
 def _entries(root: Operation) -> dict[Place, list[_Entry]]:
     found = defaultdict(list)
     for outer in root.walk():
-        if outer.parent and outer.parent.is_a(MASK):
+        if mask_around(outer):
             continue
         op = (masked_op(outer) if outer.is_a(MASK) else None) or outer
         stores = op.is_a(WRITE, "vector.store")

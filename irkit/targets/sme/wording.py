@@ -14,6 +14,7 @@ from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import DEFINITIONS, Trait
 from irkit.ir.types import I1, VectorType, element_of
+from irkit.targets.common.codes import NOTHING_TO_DO
 from irkit.targets.common.guesses import folded_text, kept_by_guess, unknown_spelling
 from irkit.targets.sme import codes
 from irkit.targets.sme.rules import checked_types
@@ -77,7 +78,7 @@ def not_tile_multiple(type: Type) -> Reason:
     code, tile = codes.NOT_TILE_MULTIPLE, tile_type(element_of(type))
     if is_tile(type):
         message = f"{type} is one SME tile already, so the pass leaves it as it is"
-        return Reason(code, message, codes.NOTHING_TO_DO)
+        return Reason(code, message, NOTHING_TO_DO)
     if not tile:
         help = "Use f16, bf16, f32, f64 or an integer of 8 to 128 bits."
         return Reason(code, f"SME has no tile of {element_of(type)}, so {type} stays", help)
@@ -122,4 +123,4 @@ def nothing_to_split(op: Operation) -> Reason:
     if type := matrix_of(op):
         return not_tile_multiple(type)
     message = f"this `{op.name}` has no vector of several tiles"
-    return Reason(codes.NOT_TILE_MULTIPLE, message, codes.NOTHING_TO_DO)
+    return Reason(codes.NOT_TILE_MULTIPLE, message, NOTHING_TO_DO)

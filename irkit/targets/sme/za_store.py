@@ -16,6 +16,7 @@ from irkit.ir.types import INDEX, VectorType, width_of
 from irkit.rewrite.build import emit
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.codes import REJECTED
 from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.sme import bounds, codes, rules
 from irkit.targets.sme.emit import Emitter
@@ -113,7 +114,7 @@ def _misfit(write: Transfer, source: Value) -> Reason | None:
     through = f"the pass transposes {source} ({source.type}) through a tile"
     if not arm_sme.holds(element):
         message = f"{through}, but `arm_sme.get_tile` has none of {element}"
-        ending = rules.REJECTED if base else "mlir-opt crashes"
+        ending = REJECTED if base else "mlir-opt crashes"
         return Reason(codes.ZA_STORE_ELEMENT_TYPE, f"{message}; {ending}")
     if rows > base and rows % base:
         return Reason(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from irkit.dialects.gpu.types import FragmentType
-from irkit.ir.attributes import words_of
+from irkit.ir.attributes import last_word_of
 from irkit.ir.core import Operation, Value
 
 LOAD, STORE, COMPUTE, FILL, ELEMENTWISE = (
@@ -23,7 +23,7 @@ def moved_by(transfer: Operation) -> FragmentType:
 
 
 def kind_of(elementwise: Operation) -> str:
-    return "".join(words_of(elementwise.attrs["opType"])[-1:])
+    return last_word_of(elementwise.attrs["opType"])
 
 
 def mixed_roles(elementwise: Operation) -> str:
