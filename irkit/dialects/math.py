@@ -13,12 +13,14 @@ from irkit.dialects.define import Dialect
 from irkit.ir.attributes import signed, to_bits
 from irkit.ir.core import Operation
 from irkit.ir.folds import Folded
-from irkit.ir.registry import Trait
+from irkit.ir.registry import UNTYPED, Trait
 from irkit.ir.types import F32, F64, I1, element_of, width_of, with_element
 from irkit.syntax.forms import Draft
 from irkit.syntax.printer import attrs_text, types_text
 
 dialect = Dialect("math", GRAMMAR)
+
+UNTYPED.add("math.abs")  # before LLVM 16
 
 
 def _whole(rounding: Callable[[float], int]) -> Callable[[float], float]:

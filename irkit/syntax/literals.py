@@ -25,7 +25,7 @@ from irkit.syntax.grammar import Grammar, error_at
 
 _MASKED = opener_pattern(
     r"[#!][\w$.-]+<|\bloc\s*\("
-    r"|(?:dense|dense_resource|sparse|affine_set|complex|tuple|distinct\[\d+\])\s*<"
+    r"|(?:dense|dense_resource|opaque|sparse|affine_set|complex|tuple|distinct\[\d+\])\s*<"
 )
 _GRAMMAR = Grammar([Path(__file__).with_suffix(".lark")], _MASKED, "whole_type", "whole_attribute")
 _PLAIN_MEMREF = re.compile(r"memref<((?:[1-9]\d{0,8}x)+)([a-z]+\d*)>", re.ASCII)
@@ -104,7 +104,7 @@ def _start(token: Token) -> int:
 
 def _sizes(dims: Token | None) -> list[str]:
     sizes = "".join((dims or "").split()).split("x")[:-1]
-    if dims and any(len(size) > 18 for size in sizes):
+    if dims and any((len(size), size) > (19, str(2**63 - 1)) for size in sizes):
         raise error_at(dims, "this size is too large")
     return sizes
 
@@ -274,10 +274,13 @@ class _LiteralBuilder(TermBuilder):
     def size(self, children: list[Token]) -> int | str:
         return numbers.integer(children[0], _start(children[0])) if children else "?"
 
-    @v_args(inline=True)
-    def strided(self, strides: tuple[Any, ...], offset: Any) -> Attribute:
+    def strided(self, children: list[Any]) -> Attribute:
+        strides, offset = children
         *known, start = (None if size == "?" else size for size in (*strides, offset or 0))
         return types.StridedLayout(tuple(known), start)
+
+    def old_strided(self, children: list[Any]) -> Attribute:
+        return self.strided(children[::-1])
 
     def symbol(self, tokens: list[Token]) -> Attribute:
         names = (unescaped(name[1:]) if name[1] == '"' else name[1:] for name in tokens)

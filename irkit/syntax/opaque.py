@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from irkit.ir.attributes import String, SymbolRef
 from irkit.ir.base import Attribute, Type
 from irkit.ir.types import UNKNOWN
-from irkit.syntax.brackets import STRING, TextError
+from irkit.syntax.brackets import STRING, TextError, without_comments
 from irkit.syntax.forms import Argument, Slot
 from irkit.syntax.literals import Literals
 from irkit.syntax.reader import REGION, Form, masked
@@ -21,6 +21,9 @@ _ANY_TYPE = re.compile(_TYPE)
 _STATED_TYPE = re.compile(rf"\s*:\s*({_TYPE})")
 _BEFORE_RESULTS = re.compile(r"->|:|\b(?:to|into)\b")
 _SIGNATURE = re.compile(rf"[\w\s]*(@(?:[\w$.-]+|{STRING}))\s*\(")
+_PARAMETERS = re.compile(r"[^():]*:")
+# Braces that the scanner took for attributes, though they are empty or hold an op.
+_HIDDEN_REGION = re.compile(r"\{\s*(?:\w+\.[\w.]+\s*)?\}|\w\.(?:return|yield)\b")
 _LABEL = re.compile(rf"{STRING}|(\^[\w$.-]+)")
 
 
@@ -34,29 +37,34 @@ def read_opaque(
     """`between` is the text around the value `names`; `type_of` is None for a name not in scope."""
     text = "%".join(between)
     signature = _SIGNATURE.match(text)
-    is_function = bool(signature) and (REGION in text or between[-1] != text) and not result_count
-    form = Form([], _result_types(text, result_count, literals), {}, [], {}, guessed=True)
     regions, region = text.count(REGION), 0
-    bound: set[str] = set()
+    declares = signature and not result_count and _PARAMETERS.match(text, signature.end())
+    hides_region = _HIDDEN_REGION.search(text)
+    form = Form([], _result_types(text, result_count, literals), {}, [], {}, guessed=True)
+    bound: set[tuple[int, str]] = set()
     for number, name in enumerate(names):
-        before, after = between[number], between[number + 1]
+        before, after = between[number].rstrip(), between[number + 1].lstrip()
         region += before.count(REGION)
-        stated = _stated_type(after, literals)
-        assigned = after.lstrip().startswith("=")
-        parameter = is_function and stated is not None and type_of(name) is None
-        marked = assigned or before.rstrip().endswith(" as")
-        binds = region < regions and "#" not in name and (marked or type_of(name) is None)
-        if binds and name not in bound:
-            if after.strip() == "=" and number + 1 < len(names):
+        is_unknown = type_of(name) is None
+        marked = after.startswith("=") or before.endswith(" as")
+        if region < regions and "#" not in name and (marked or is_unknown):
+            stated = _stated_type(after, literals)
+            if after.rstrip() == "=" and number + 1 < len(names):
                 stated = type_of(names[number + 1])
-            form.arguments.setdefault(region, []).append(Argument(Slot(number), stated or UNKNOWN))
-            bound.add(name)
-        elif not binds and not parameter:
+            if (region, name) not in bound:
+                argument = Argument(Slot(number), stated or UNKNOWN)
+                form.arguments.setdefault(region, []).append(argument)
+                bound.add((region, name))
+            continue
+        # A result that is tied to an operand names it only for the reader.
+        is_tie = before.endswith("->") or after.startswith("as ")
+        if not (is_unknown and (declares or hides_region or is_tie)):
             form.operands.append((Slot(number), None))
+    form.shares_arguments = regions > 1 and 0 in form.arguments
     if signature and regions:
         form.attrs = _symbol_name(literals.attribute(signature[1], signature.start(1)))
-    if "^" in text:
-        form.successors = [label for label in _LABEL.findall(masked(text)) if label]
+    if "^" in text and not hides_region:
+        form.successors = [label for label in _LABEL.findall(without_comments(text)) if label]
     return form
 
 

@@ -21,6 +21,7 @@ from irkit.ir.verify import violations
 from irkit.ir.written import IMPLICIT, Margin, RespelledOperand, Spelling
 from irkit.syntax import reader
 from irkit.syntax.brackets import CUT_OFF, TextError, without_comments
+from irkit.syntax.foreign import read_unless_foreign
 from irkit.syntax.forms import SYNTAXES, Argument
 from irkit.syntax.literals import Literals
 from irkit.syntax.opaque import read_opaque
@@ -34,8 +35,6 @@ from irkit.syntax.text import chunk_spans
 _RESULT = re.compile(rf"//.*|(%{NAME})(?:\s*:\s*(\d+))?")
 _ONE_RESULT = re.compile(rf"(%{NAME}) = ")
 _SAME_LINE_COMMENT = re.compile(r"[ \t]*//[^\r\n]*")
-# Releases after 22 write `alignment = 64` where 22 has `{alignment = 64}`.
-_INLINE_PROPERTY = re.compile(r'^[^:"]*[\s\])][a-z_]+\s*=\s*[\w\[#]')
 _MOST_RESULTS = 2**16
 
 
@@ -274,6 +273,10 @@ class _Parser:
             if custom and SYNTAXES[op.name].implicit_terminator:
                 _ensure_terminator(op, region.blocks[-1])
             self._scopes.leave()
+            if not number and form.shares_arguments:
+                self._scopes.share_arguments(region)
+        if form.shares_arguments:
+            self._scopes.leave()
 
 
 def _result_groups(written: str, place: Place) -> tuple[list[tuple[str, int]], int]:
@@ -292,18 +295,9 @@ def _read_known(item: Item, text: str, literals: Literals) -> tuple[reader.Form 
     if item.generic:
         defaults = syntax.defaults if syntax else {}
         return reader.read_generic(body, literals, item.name, defaults), location
-    if definition and syntax and not _is_foreign(syntax.foreign, body):
-        return reader.read_custom(body, literals, definition, syntax), location
+    if definition and syntax:
+        return read_unless_foreign(body, literals, definition, syntax), location
     return None, location
-
-
-def _is_foreign(pattern: str, text: str) -> bool:
-    """Whether a known op is spelled as another LLVM release does."""
-    if not pattern and "=" not in text:
-        return False
-    hidden = reader.masked(text)
-    inline = reader.REGION not in text and _INLINE_PROPERTY.search(hidden)
-    return bool(inline or (pattern and re.search(pattern, hidden)))
 
 
 def _check_unknown_name(name: str, place: Place, block: Block) -> None:

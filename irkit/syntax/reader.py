@@ -48,6 +48,7 @@ class Form:
     arguments: dict[int, list[Argument]]  # by region
     last_region_first: bool = False
     guessed: bool = False  # whether the types are guesses, which a use may correct
+    shares_arguments: bool = False  # whether later regions see the arguments of the first
 
 
 def split_location(text: str) -> tuple[str, str]:

@@ -32,6 +32,7 @@ _ALIAS = re.compile(rf"[#!]{NAME}(?=\s*=)")
 _LABEL = re.compile(rf"\^{NAME}\s*")
 # An unknown op may hold `"name"(%x : type)`; a generic op has no types in its parentheses.
 _GENERIC_START = re.compile(rf"{STRING}\s*\([^:()]*\)\s*[:\[<({{]")
+_CASE = re.compile(r":\s*\^")  # `default: ^bb1`, in a table of branches
 _COLON = re.compile(r"\s*:")
 _INSIDE = rf'[^<>(){{}}\[\]"/\n-]++|->?+|{STRING}'
 _GROUP = reduce(lambda inner, _: rf"[<(\[{{](?:{_INSIDE}|{inner})*+[>)\]}}]", range(6), "(?!)")
@@ -178,8 +179,10 @@ class Scanner:
         results, name = head.groups()
         if results:
             return on_new_line or _names_op(name)
-        if name[0] == '"' and not (on_new_line or _GENERIC_START.match(text, at, self._end)):
-            return False
+        if name[0] == '"' and not on_new_line:
+            names_callee = current.end == current.name_end and not definition_of(current.name)
+            if names_callee or not _GENERIC_START.match(text, at, self._end):
+                return False
         # `constant` is also a keyword, and the op of that name always has a result.
         return previous not in _CONTINUES and _names_op(name) and name != "constant"
 
@@ -213,6 +216,8 @@ class Scanner:
             return awaited and not (is_entry and text.find("\n", brace, first) < 0)
         if not head or is_entry:
             return text.startswith("^", first)
+        if not _names_op(head[2]) and _CASE.match(text, after):
+            return False
         if head[1] or not text.startswith(("}", "{"), after):
             return True
         # `{ a.b }` is one op without operands, a unit attribute, or an op's name as a shorthand.

@@ -42,6 +42,12 @@ class Scopes:
         isolated = not self._frames or region.parent.has(Trait.ISOLATED)
         self._frames.append(_Frame(region, {} if isolated else self._frames[-1].visible))
 
+    def share_arguments(self, region: Region) -> None:
+        """Enter a scope, around an op's later regions, that has the arguments of `region`."""
+        self.enter(region)
+        for value in region.blocks[0].arguments:
+            self.define(value.name, [value], region.parent.place, guessed=False)
+
     def leave(self) -> None:
         frame = self._frames[-1]
         outer = self._frames[-2] if len(self._frames) > 1 else None
@@ -121,8 +127,10 @@ class Scopes:
             raise self._undefined(use)
         typed = value.op and value.op.definition and use.op.definition
         if value.op and typed and value.op.block is _block_in(region, use.op):
-            message = f"{use.name} is used before line {value.op.place.line} defines it"
-            raise IrkitError(message, use.place())
+            if _runs_in_order(value.op.block):
+                message = f"{use.name} is used before line {value.op.place.line} defines it"
+                raise IrkitError(message, use.place())
+            use.op.definition = None  # so that no folder follows a cycle
         self.check(value, use)
         op = use.op
         op.drop_uses()
@@ -147,6 +155,14 @@ def _block_in(region: Region, op: Operation) -> Block | None:
     return next(
         (o.block for o in (op, *op.ancestors()) if o.block and o.block.region is region), None
     )
+
+
+def _runs_in_order(block: Block | None) -> bool:
+    """Not so in a graph region, as that of an unknown op may be, nor in an unreachable block."""
+    assert block
+    parent = block.region.parent
+    is_graph = parent.definition is None or parent.has(Trait.GRAPH)
+    return not is_graph and block in reachable_blocks(block.region)
 
 
 def _check_dominance(region: Region) -> None:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,15 +15,18 @@ import webencodings
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place, Source
+from irkit.syntax.brackets import STRING
 
 SPLIT_MARKER = "// -----"
-_MARKER_LINE = re.compile(rf"^[ \t]*{SPLIT_MARKER}[ \t]*\r?$", re.MULTILINE)
+# The second kind is that of LLVM's `split-file`.
+_MARKER_LINE = re.compile(rf"^[ \t]*(?:{SPLIT_MARKER}|//--- \S+\.mlir)[ \t]*\r?$", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*```[ \t]*([\w+-]*)[ \t]*(?=\r?$)", re.MULTILINE)
 _ALL_COMMENT = re.compile(r"\s*+//.*+\s*+")
 _FUNCTION = re.compile(r"\bfunc(?:\.func)? +@")
 _RULED_COMMENT = re.compile(r"//\s(?:-----|\*\*\*).*")
+_STRING_OR_COMMENT = re.compile(rf"{STRING}|//.*")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-_ODD_SPACE = re.compile(r'("(?:\\.|[^"\\\n])*"|//.*)|([^\S\x00-\x7f])|[\u200b\ufeff]')
+_ODD_SPACE = re.compile(rf"({_STRING_OR_COMMENT.pattern})|([^\S\x00-\x7f])|[\u200b\ufeff]")
 _LLVM_IR = re.compile(r"^(?:; ModuleID|source_filename =|target triple|define .*@)", re.MULTILINE)
 # PowerShell puts the program's name before the first line that it redirects.
 DUMP_HEADER = re.compile(
@@ -139,6 +142,23 @@ def source_of(text: str, name: str) -> Source:
 
 
 def chunk_spans(text: str) -> list[tuple[int, int]]:
-    """Where each chunk starts and ends. A marker line belongs to the chunk after it."""
-    starts = [marker.start() for marker in _MARKER_LINE.finditer(text)]
-    return list(zip([0, *starts], [*starts, len(text)], strict=True))
+    """Where each chunk starts and ends. A marker line belongs to the chunk after it.
+
+    Inside a region that a later chunk closes, a marker is only a comment.
+    """
+    starts = [0, *(marker.start() for marker in _MARKER_LINE.finditer(text))]
+    spans: list[tuple[int, int]] = []
+    unclosed: list[int] = []  # for each open brace, the number of its span
+    for start, end in pairwise([*starts, len(text)]):
+        opened = _braces_left_open(text[start:end]) if starts[1:] else 0
+        if 0 < -opened <= len(unclosed):
+            start = spans[unclosed[opened]][0]
+            del spans[unclosed[opened] :], unclosed[opened:]
+        unclosed += [len(spans)] * opened
+        spans.append((start, end))
+    return spans
+
+
+def _braces_left_open(text: str) -> int:
+    code = _STRING_OR_COMMENT.sub("", text)
+    return code.count("{") - code.count("}")

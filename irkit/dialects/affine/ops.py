@@ -207,4 +207,5 @@ for _name, _signature, _form in (
         attrs={"static_basis": IntArray},
         complete=_complete_basis,
         verify=_verify_basis,
+        foreign=r":\s*vector\b",
     )

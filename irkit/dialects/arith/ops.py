@@ -149,7 +149,7 @@ def _cast(
         complete=allowing(*flags),
         verify=verify,
         prints=" {in}{attrs} : {in_type} to {result_type}",
-        foreign=r"\b(nneg|exact)\b",
+        foreign=r"\bexact\b",
     )
 
 

@@ -66,7 +66,6 @@ gpu.op(
     effect=Effect.READ,
     verify=_check_memory,
     prints=" {base}[{indices}]{attrs} : {base_type} -> {result_type}",
-    foreign=r"\]\s*leadDimension",
 )
 gpu.op(
     "subgroup_mma_store_matrix",
@@ -76,7 +75,6 @@ gpu.op(
     effect=Effect.WRITE,
     verify=_verify_store,
     prints=" {value}, {base}[{indices}]{attrs} : {value_type}, {base_type}",
-    foreign=r"\]\s*leadDimension",
 )
 
 
@@ -100,7 +98,6 @@ gpu.op(
     same="c result",
     verify=_verify_compute,
     prints=" {a}, {b}, {c}{attrs} : {a_type}, {b_type} -> {result_type}",
-    foreign=r"%\S+\s+[ab]_transpose",
 )
 
 

@@ -103,18 +103,15 @@ def _verify(op: Operation) -> Violations:
 def _check_iterators(
     op: Operation, maps: Sequence[AffineMap], iterators: Sequence[str]
 ) -> Violations:
-    left, right, result = (set(map.positions) for map in maps)
+    left, right, _ = (set(map.positions) for map in maps)
     summed = {dim for dim in left & right if iterators[dim or 0] == "reduction"}
     if not summed:
         yield "needs a reduction iterator that both operands use"
     if len(left | right) != len(iterators):
         yield "has an iterator that neither operand uses"
-    free = (left | right) - summed
-    sizes = iteration_space(op)
-    is_lost = any(sizes[dim or 0] != {(1, False)} for dim in free - result)
-    if result - free or is_lost or (free and not result):
-        yield "needs its accumulator to have just the iterators that are not reduced"
-    for dim, given in enumerate(sizes):
+    if bool((left | right) - summed) != isinstance(op.result.type, VectorType):
+        yield "needs a vector as its accumulator just if some iterator is not contracted"
+    for dim, given in enumerate(iteration_space(op)):
         if len(numbers := sorted({size for size, _ in given})) > 1:
             yield f"has operands that give iterator d{dim} different sizes: {commas(numbers)}"
 

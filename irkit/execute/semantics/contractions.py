@@ -86,6 +86,16 @@ def _regrouper(
     have: Sequence[Any], groups: Sequence[Sequence[Any]], sizes: dict[Any, int]
 ) -> Function:
     """Reorders a value whose axes are the iterators `have`, to one axis for each group."""
+    if missing := [dim for group in groups for dim in group if dim not in have]:
+        # An iterator that only the other operand has: this one repeats along it.
+        added, regroup = (
+            [sizes[dim] for dim in missing],
+            _regrouper([*have, *missing], groups, sizes),
+        )
+        axes = (..., *[None] * len(added))
+        return lambda value: regroup(
+            value.moved(lambda x: np.broadcast_to(x[axes], (*x.shape, *added)))
+        )
     order = (0, 1, *(2 + have.index(dim) for group in groups for dim in group))
     shape = tuple(math.prod(sizes[dim] for dim in group) for group in groups)
     if list(map(list, groups)) == [[dim] for dim in have]:
