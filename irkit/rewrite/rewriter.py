@@ -129,7 +129,7 @@ class Rewriter:
 
     def move(self, op: Operation, before: Operation) -> None:
         assert op.block and before.block
-        for result in op.results if op.block is not before.block else ():
+        for result in op.results:
             if result.name and self._names.is_shared(group_of(result.name), op.block):
                 self.rename(result, self._names.fresh(group_of(result.name), before.block))
         if before.parent and before.parent.block is None:
