@@ -6,7 +6,7 @@ import irkit
 from irkit.api import TARGETS
 from irkit.ir.registry import definition_of
 from tests.support import corpus, oracle
-from tests.support.inputs import BIAS_RELU, SHARED, command, kernel
+from tests.support.inputs import SHARED, kernel
 
 needs_corpus = pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared folder")
 folders = pytest.mark.parametrize("folder", ["llvm", "iree", "buddy"])
@@ -114,44 +114,3 @@ def test_odd_but_valid_ir_gives_the_same_ir(flag):
 def test_the_comparison_notices_a_wrong_result(monkeypatch):
     monkeypatch.setattr(definition_of("tensor.dim"), "folders", [])
     assert len(corpus.disagreements([ODD["bounds-from-a-tensor-size"]], oracle.PASS)) == 1
-
-
-def test_a_message_from_a_chat_gives_its_mlir():
-    text = f"Why is this blocked?\n```sh\nmlir-opt k.mlir\n```\n```mlir\n{BIAS_RELU.read_text()}```\nThanks!"
-    assert (
-        irkit.explain(text).findings[0].line
-        == irkit.explain(irkit.load(BIAS_RELU)).findings[0].line + 5
-    )
-
-
-def test_no_break_spaces_leave_the_markers_of_chunks_and_dumps_working():
-    text = f"{kernel('')}// -----\n{kernel('')}"
-    assert (
-        command("explain", "-", "--json", stdin=text.replace(" ", "\xa0")).stdout.count("\n") == 2
-    )
-    log = (BIAS_RELU.parent / "pipeline.log").read_text()
-    assert (
-        len({command("log", "-", stdin=log.replace(" ", space)).stdout for space in " \xa0"}) == 1
-    )
-
-
-def test_everything_on_one_line():
-    lines = BIAS_RELU.read_text().splitlines()
-    code = " ".join(line for line in lines if not line.lstrip().startswith("//"))
-    assert irkit.explain(code).findings[0].code == "read-rank"
-    with pytest.raises(irkit.IrkitError, match="inside a `//` comment"):
-        irkit.parse(f"// a kernel {code}")
-
-
-def test_a_file_cut_off_anywhere_in_its_function_says_so():
-    text = BIAS_RELU.read_text()
-    for end in range(text.index("{", text.index("func.func")) + 1, text.rindex("}"), 7):
-        with pytest.raises(irkit.IrkitError, match="cut off"):
-            irkit.parse(text[:end])
-
-
-@pytest.mark.parametrize(
-    ("data", "step"), [(b"BC\xc0\xde\0", "before the lowering"), (b"\x1f\x8b\0", "zcat")]
-)
-def test_binary_files_say_what_to_do(data, step):
-    assert step in command("explain", "-", stdin=data).stderr

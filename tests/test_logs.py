@@ -127,6 +127,16 @@ def test_a_blocked_function_is_found_though_after_change_leaves_its_conversion_o
     assert_blames_the_fold(path)
 
 
+def test_a_function_whose_kernel_was_outlined_is_not_explained_as_it_was(saved):
+    launch = "gpu.launch blocks(%x, %y, %z) in (%X = %i, %Y = %i, %Z = %i) threads(%u, %v, %w) in (%U = %i, %T = %i, %W = %i)"
+    body = "%a = read %A\n%d = contract<mk,kn,mn> %a, %a, %a\nwrite %d, %C"
+    text = kernel(f"{launch} {{\n{body}\ngpu.terminator\n}}")
+    log = irkit.load_log(saved(oracle.run(text, "--gpu-kernel-outlining", BEFORE, AFTER).stderr))
+    assert [[c.function for c in irkit.explain(d).chains] for d in log.seen()] == [
+        ["kernel_kernel"]
+    ]
+
+
 def test_a_tree_of_dumps_is_read_in_the_order_of_the_passes(tmp_path):
     logged(AFTER, f"--mlir-print-ir-tree-dir={tmp_path}")
     found = [(dump.name, dump.changed) for dump in irkit.load_log(tmp_path)]

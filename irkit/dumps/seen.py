@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from irkit.diagnostics.words import listed
@@ -42,13 +43,25 @@ def seen_by(history: History, target: Target) -> list[Seen]:
     inputs = {track: _input(history, track, converts, has_key) for track in history.functions}
     choices = [choice for choice in inputs.values() if choice]
     choices = [choice for choice in choices if has_vectors(choice.sighting)] or choices
+    firsts: defaultdict[int, list[Sighting]] = defaultdict(list)
+    for first in (track.sightings[0] for track in history.functions):
+        firsts[first.dump].append(first)
     absent = f"the last one%s, since the log has no dump of the pass for {target.name} on it"
+
+    @cache
+    def starts_key_function(dump: int) -> bool:
+        return any(map(has_key, firsts[dump]))
+
+    def was_outlined(track: Track) -> bool:
+        """Whether its last key op went in the dump that brought a new function with one."""
+        later = list(takewhile(lambda each: not has_key(each), reversed(track.sightings)))
+        return bool(later) and starts_key_function(later[-1].dump)
 
     def last_with(test: Callable[[Sighting], bool], what: str, erased: bool) -> list[_Choice]:
         return [
             _Choice(last, track.part.symbol, absent % f" with {what} in {{}}")
             for track, found in inputs.items()
-            if not found and (erased or not track.is_erased)
+            if not found and (erased or not (track.is_erased or was_outlined(track)))
             if (last := next(filter(test, reversed(track.sightings)), None))
         ]
 

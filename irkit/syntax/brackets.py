@@ -65,6 +65,12 @@ def without_comments(text: str) -> str:
     return _COMMENT.sub(lambda match: match[1] or " " * len(match[0]), text)
 
 
+def left_open(text: str, pair: str = "{}") -> int:
+    """How many more of a pair of brackets `text` opens than it closes."""
+    code = _COMMENT.sub("", text)
+    return code.count(pair[0]) - code.count(pair[1])
+
+
 def opener_pattern(before_and_bracket: str) -> re.Pattern[str]:
     return re.compile(rf"{STRING}|({before_and_bracket})")
 

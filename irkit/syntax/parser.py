@@ -20,12 +20,13 @@ from irkit.ir.types import UNKNOWN
 from irkit.ir.verify import violations
 from irkit.ir.written import IMPLICIT, Margin, RespelledOperand, Spelling
 from irkit.syntax import reader
-from irkit.syntax.brackets import CUT_OFF, TextError, without_comments
+from irkit.syntax.brackets import TextError
 from irkit.syntax.foreign import read_unless_foreign
 from irkit.syntax.forms import SYNTAXES, Argument
 from irkit.syntax.literals import Literals
 from irkit.syntax.opaque import read_opaque
 from irkit.syntax.optext import OpText
+from irkit.syntax.pasted import likely_cause
 from irkit.syntax.printer import results_text
 from irkit.syntax.scanner import NAME, Item, Scanner, Span
 from irkit.syntax.scopes import Scopes, Use
@@ -48,15 +49,12 @@ def parse_chunks(source: Source, spans: list[tuple[int, int]]) -> Iterator[Opera
         try:
             yield _Parser(source, literals, start, end).parse()
         except TextError as error:
-            help = error.help or _cut_off_help(source.text[start:end])
+            help = error.help or likely_cause(source.text[start:end], error.offset - start)
             yield IrkitError(error.message, Place(source, error.offset, error.length), help)
         except IrkitError as error:
+            if error.place and not error.help:
+                error.help = likely_cause(source.text[start:end], error.place.offset - start)
             yield error
-
-
-def _cut_off_help(text: str) -> str:
-    code = without_comments(text)
-    return CUT_OFF if any(code.count(a) > code.count(b) for a, b in ("{}", "()", "[]")) else ""
 
 
 class _Reading(NamedTuple):

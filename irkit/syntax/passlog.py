@@ -24,7 +24,8 @@ import webencodings
 
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
-from irkit.syntax.text import DUMP_HEADER, cleaned, opened
+from irkit.syntax.pasted import cleaned
+from irkit.syntax.text import DUMP_HEADER, check_format, opened
 
 _BLOCK = 2**20
 _MOST_DIAGNOSTICS = 5
@@ -185,6 +186,8 @@ class Store:
     def _counted(self, stream: BinaryIO, start: bytes) -> Iterator[bytes]:
         for source in (io.BytesIO(start), stream):
             for block in iter(partial(source.read, _BLOCK), b""):
+                if not self._bytes_read:
+                    check_format(block, self.name)
                 self._bytes_read += len(block)
                 self._check_size(self._bytes_read)
                 yield block

@@ -15,18 +15,14 @@ import webencodings
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place, Source
-from irkit.syntax.brackets import STRING
+from irkit.syntax.brackets import left_open
+from irkit.syntax.pasted import cleaned, without_prose
 
 SPLIT_MARKER = "// -----"
 # The second kind is that of LLVM's `split-file`.
 _MARKER_LINE = re.compile(rf"^[ \t]*(?:{SPLIT_MARKER}|//--- \S+\.mlir)[ \t]*\r?$", re.MULTILINE)
-_FENCE = re.compile(r"^[ \t]*```[ \t]*([\w+-]*)[ \t]*(?=\r?$)", re.MULTILINE)
 _ALL_COMMENT = re.compile(r"\s*+//.*+\s*+")
 _FUNCTION = re.compile(r"\bfunc(?:\.func)? +@")
-_RULED_COMMENT = re.compile(r"//\s(?:-----|\*\*\*).*")
-_STRING_OR_COMMENT = re.compile(rf"{STRING}|//.*")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-_ODD_SPACE = re.compile(rf"({_STRING_OR_COMMENT.pattern})|([^\S\x00-\x7f])|[\u200b\ufeff]")
 _LLVM_IR = re.compile(r"^(?:; ModuleID|source_filename =|target triple|define .*@)", re.MULTILINE)
 # PowerShell puts the program's name before the first line that it redirects.
 DUMP_HEADER = re.compile(
@@ -35,11 +31,14 @@ DUMP_HEADER = re.compile(
     re.MULTILINE,
 )
 _BEFORE_LLVM = "give irkit the MLIR from before the lowering to LLVM"
+_UNPACK = "unpack it first, or pipe it in: {} FILE | irkit explain -"
 _FIRST_LOOK = 2**20
 _OTHER_FORMATS = {
     b"ML\xefR": ("MLIR bytecode", "turn it into text first: mlir-opt FILE -o FILE.mlir"),
     b"BC\xc0\xde": ("LLVM bitcode", _BEFORE_LLVM),
-    b"\x1f\x8b": ("compressed", "unpack it first, or pipe it in: zcat FILE | irkit explain -"),
+    b"\x1f\x8b": ("compressed", _UNPACK.format("zcat")),
+    b"\xfd7zXZ": ("compressed", _UNPACK.format("xzcat")),
+    b"\x28\xb5\x2f\xfd": ("compressed", _UNPACK.format("zstdcat")),
     b"PK\x03\x04": ("a zip archive", "unpack it first"),
 }
 
@@ -86,11 +85,15 @@ def _text_of(data: bytes) -> str:
 
 
 def _source_of_bytes(data: bytes, name: str) -> Source:
-    for start, (kind, help) in _OTHER_FORMATS.items():
-        if data.startswith(start):
-            raise IrkitError(f"{name} is {kind}", help=help)
+    check_format(data, name)
     check_size(len(data), name)
     return source_of(_text_of(data), name)
+
+
+def check_format(start: bytes, name: str) -> None:
+    for magic, (kind, help) in _OTHER_FORMATS.items():
+        if start.startswith(magic):
+            raise IrkitError(f"{name} is {kind}", help=help)
 
 
 def check_size(size: int, name: str) -> None:
@@ -101,31 +104,9 @@ def check_size(size: int, name: str) -> None:
         )
 
 
-def cleaned(text: str) -> str:
-    """`text` without what a paste adds and MLIR refuses. Every line keeps its number."""
-    if not text.isascii():
-        # Other comments stay as they are, but these mark chunks and dumps.
-        text = _RULED_COMMENT.sub(lambda match: re.sub(r"[^\S\r]", " ", match[0]), text)
-        text = _ODD_SPACE.sub(lambda match: match[1] or (" " if match[2] else ""), text)
-    text = _COLOUR.sub("", text)
-    return _FENCE.sub("", text) if "```" in text else text
-
-
-def _fenced(text: str) -> str:
-    """Of a message with Markdown fences, the blocks marked `mlir`, or else all its blocks."""
-    pieces = _FENCE.split(text) if "```" in text else [text]
-    if len(pieces) < 5 or len(pieces) % 4 != 1:  # prose, language, code, "", prose, ...
-        return text
-    wanted = "mlir" if "mlir" in pieces[1::4] else None
-    return "".join(
-        piece if n % 4 == 2 and wanted in (None, pieces[n - 1]) else "\n" * piece.count("\n")
-        for n, piece in enumerate(pieces)
-    )
-
-
 def source_of(text: str, name: str) -> Source:
     check_size(len(text), name)
-    source = Source(cleaned(_fenced(text)), name)
+    source = Source(without_prose(cleaned(text)), name)
     for header in dump_headers(source.text)[1:]:
         help = "read it from its file with irkit.load_log, or cut out one dump"
         raise IrkitError("this is a pass log, not a module", Place(source, header.start()), help)
@@ -150,15 +131,10 @@ def chunk_spans(text: str) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     unclosed: list[int] = []  # for each open brace, the number of its span
     for start, end in pairwise([*starts, len(text)]):
-        opened = _braces_left_open(text[start:end]) if starts[1:] else 0
+        opened = left_open(text[start:end]) if starts[1:] else 0
         if 0 < -opened <= len(unclosed):
             start = spans[unclosed[opened]][0]
             del spans[unclosed[opened] :], unclosed[opened:]
         unclosed += [len(spans)] * opened
         spans.append((start, end))
     return spans
-
-
-def _braces_left_open(text: str) -> int:
-    code = _STRING_OR_COMMENT.sub("", text)
-    return code.count("{") - code.count("}")

@@ -1,0 +1,62 @@
+"""What copying and pasting does to a text: undone where that is safe, and else named."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+from irkit.syntax.brackets import CUT_OFF, STRING, left_open
+
+_STRING_OR_COMMENT = rf"{STRING}|//.*"
+_FENCE = re.compile(
+    rf"{_STRING_OR_COMMENT}|(```+|^[ \t]*~~~+(?=[\w+-]*[ \t\r]*$))"
+    r"(?:[ \t]*(?:(mlir)(?:[ \t]+\w+=.*)?(?![\w.])|[\w+-]+(?=[ \t\r]*$)))?",
+    re.MULTILINE | re.IGNORECASE,
+)
+_RULED_COMMENT = re.compile(r"//\s(?:-----|\*\*\*).*")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_ODD_SPACE = re.compile(rf"({_STRING_OR_COMMENT})|([^\S\x00-\x7f])|[\u200b\ufeff]")
+# By what stands where the error is.
+_HELPS = {
+    r"\.\.\.|…": "something was left out here; irkit needs the whole function",
+    r"[“”‘’]": "an editor has curled the quotes: make them straight again",  # noqa: RUF001
+    r"\w*&(?:lt|gt|quot);": "this is the source of a web page: copy the text that the page shows",
+    r"\S+:\d+:\d+: ": "this line is a compiler's message: remove it, and what it quotes",
+    r"[^\s\"]+:\d+:\d+|\[unknown\]": "print it again without --mlir-pretty-debuginfo",
+}
+
+
+def cleaned(text: str) -> str:
+    """`text` without what a paste adds and MLIR refuses. Every line keeps its number."""
+    if not text.isascii():
+        # Other comments stay as they are, but these mark chunks and dumps.
+        text = _RULED_COMMENT.sub(lambda match: re.sub(r"[^\S\r]", " ", match[0]), text)
+        text = _ODD_SPACE.sub(lambda match: match[1] or (" " if match[2] else ""), text)
+    return _COLOUR.sub("", text)
+
+
+def without_prose(text: str) -> str:
+    """Of a message with Markdown fences, the blocks marked `mlir`, or else all its blocks."""
+    has_fence = "```" in text or "~~~" in text
+    fences = [match for match in _FENCE.finditer(text) if match[1]] if has_fence else []
+    if not fences:
+        return text
+    edges = [0, *(edge for fence in fences for edge in fence.span()), len(text)]
+    pieces = [text[start:end] for start, end in pairwise(edges)][::2]
+    blocks = range(1, len(pieces), 2)
+    kept = {number for number in blocks if fences[number - 1][2]}
+    # Of an odd number of bare fences, any may be the one that opens.
+    kept = kept or set(range(len(pieces)) if len(fences) % 2 else blocks)
+    return "".join(
+        piece if number in kept else "\n" * piece.count("\n") for number, piece in enumerate(pieces)
+    )
+
+
+def likely_cause(text: str, offset: int) -> str:
+    """The help for a syntax error at `offset`, if a bad copy would explain it."""
+    for pattern, help in _HELPS.items():
+        if re.match(pattern, text[offset : offset + 4096]):
+            return help
+    if left_open(text) < 0:
+        return "is the start of the text missing? Copy the whole function"
+    return CUT_OFF if any(left_open(text, pair) > 0 for pair in ("{}", "()", "[]")) else ""
