@@ -26,7 +26,9 @@ def numbered(body):
     [(), ("--mlir-print-local-scope", "--mlir-print-debuginfo"), ("--mlir-print-op-generic",)],
 )
 def test_another_printing_is_no_difference(flags):
-    texts = [path.read_text() for path in cases("mma", "sme")[::6]]
+    texts = [
+        path.read_text() for path in (*cases("mma", "sme")[::6], ROOT / "tests" / "every_form.mlir")
+    ]
     for text, printed in zip(texts, corpus.outputs(texts, *flags), strict=True):
         assert changes(text, printed) == []
 
@@ -36,6 +38,11 @@ def test_layout_comments_and_aliases_of_unknown_ops_are_no_difference():
     two = "foo.func @f(%0: f32) { %1 = foo.id %0 {k = #foo.cfg<[1,2]>} : f32 foo.return %1 : f32 }"
     assert irkit.diff(one, two).equal
     assert len(changes(one, two.replace("1,2", "1,3"))) == 2
+
+
+def test_a_region_of_one_bare_op_is_a_region_with_or_without_locations():
+    text = "foo.apply {\n  foo.pattern.a\n}\n"
+    assert irkit.diff(text, text.replace(".a\n", '.a loc("k":1:1)\n')).equal
 
 
 def test_one_new_op_is_one_line_though_every_later_value_is_renumbered():

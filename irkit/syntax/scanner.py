@@ -224,7 +224,8 @@ class Scanner:
         name = SHORTHANDS.get(head[2], head[2])
         if inner := definition_of(name):
             return all(group.repeat for group in inner.operands.groups)
-        return text[after] == "{" or name.endswith(("return", "yield", "terminator"))
+        is_spread = "." in name and text.find("\n", brace, first) >= 0
+        return text[after] == "{" or is_spread or name.endswith(("return", "yield", "terminator"))
 
 
 def _names_op(word: str) -> bool:

@@ -392,5 +392,6 @@ vector.op(
     "value?",
     "print value :value @stringLiteral $punctuation {}",
     effect=Effect.WRITE,
+    defaults={"punctuation": OpaqueAttribute.of("#vector.punctuation<newline>")},
     complete=_complete_print,
 )
