@@ -13,13 +13,14 @@ from irkit.diagnostics.display import Asked
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS, Finding
 from irkit.diagnostics.words import listed
+from irkit.ir.clone import clone
 from irkit.ir.structure import definer_of
 from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import History, Trace
 from irkit.syntax.module import Halfway, HoldsModule, Module
-from irkit.syntax.text import looks_like_path, read_file, source_of
+from irkit.syntax.text import chunk_spans, looks_like_path, read_file, source_of
 from irkit.targets import TARGETS
 from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.records import Chain, Report, Slice
@@ -87,7 +88,7 @@ def explain(
     module = _module(module, target)
     root = module.root
     asked = Asked(module, target, fold_ext, backend)
-    report = replace(_target(target).run(root, options)[0], asked=asked)
+    report = replace(_target(target).report(clone(root), options), asked=asked)
     if isinstance(source := module.source, FromLog):
         report = replace(report, past=source.past(report, options))
     if verify or mlir_opt is not None:
@@ -98,8 +99,7 @@ def explain(
         path = None if mlir_opt is None else os.fsdecode(mlir_opt)
         opinion = second_opinion(module, _target(target), options, path)
         report = replace(report, verification=opinion)
-    has_answer = report.verdict != "nothing-to-convert" or report.findings
-    if has_answer and any(map(TARGETS[target].is_candidate, root.walk())):
+    if _has_answer(report) and any(map(TARGETS[target].is_candidate, root.walk())):
         return report
     others = [
         other.name
@@ -108,6 +108,23 @@ def explain(
         and any(map(other.is_candidate, root.walk()))
     ]
     return replace(report, other_targets=tuple(others))
+
+
+def explain_in_place(module: Module, target: str, fold_ext: bool, backend: str | None) -> Report:
+    """`explain` for a caller that is done with `module`, and wants no page: it spares the copy."""
+    options, root, source = _options(target, fold_ext, backend), module.root, module.source
+    # To suggest another target takes the module as written, and only a whole text reads again.
+    is_whole = not root.place.offset and len(chunk_spans(source.text)) == 1
+    is_plain = is_whole and not isinstance(source, FromLog)
+    if is_plain and any(map(TARGETS[target].is_candidate, root.walk())):
+        if _has_answer(report := TARGETS[target].report(root, options)):
+            return report
+        module = Module.parse(source)
+    return explain(module, target, fold_ext, backend)
+
+
+def _has_answer(report: Report) -> bool:
+    return report.verdict != "nothing-to-convert" or bool(report.findings)
 
 
 def lower(module: Input, target: str = "mma", fold_ext: bool = False) -> Trace:

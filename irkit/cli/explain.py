@@ -49,7 +49,11 @@ def explain(
     """Say whether each chain converts, and if not, why."""
 
     def work(module: Module) -> Report:
-        report = api.explain(module, target, fold_ext, backend, verify=verify, mlir_opt=mlir_opt)
+        asked = module, target, fold_ext, backend
+        if html or verify or mlir_opt is not None or terminal.in_notebook:
+            report = api.explain(*asked, verify=verify, mlir_opt=mlir_opt)
+        else:
+            report = api.explain_in_place(*asked)
         return replace(report, shows_notes=notes)
 
     def print_json(report: Report) -> None:

@@ -68,7 +68,7 @@ def _run_passes(terminal: Terminal, module: Module, passes: list[Pass]) -> str |
     root = module.root  # read for this command alone, so it may be changed
     for convert, anchors in passes:
         for scope in _anchored(root, anchors):
-            report = convert(Rewriter(scope), Options(foresees=False))
+            report = convert(Rewriter(scope, replayable=False), Options(foresees=False))
             for finding in report.findings:
                 if finding.kind in ("failure", "blocker" if report.stops else "miscompile"):
                     terminal.complain(finding_text(finding))

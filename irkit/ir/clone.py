@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from irkit.ir.core import Block, Operation, Region, Value
+from irkit.ir.structure import innermost_first
 
 
 def clone(root: Operation) -> Operation:
     """A copy of `root` with the same names, text and use-list order."""
     values: dict[Value, Value] = {}
     blocks: dict[Block, Block] = {}
-    copies: list[tuple[Operation, Operation]] = []
 
     def copy_values(originals: tuple[Value, ...], owner: Operation | Block) -> tuple[Value, ...]:
         fresh = tuple([Value(value.type, owner, value.name) for value in originals])
@@ -35,14 +35,21 @@ def clone(root: Operation) -> Operation:
             new_region.tail = region.tail
             new_region.blocks = tuple([copy_block(block, new_region) for block in region.blocks])
             new.regions += (new_region,)
-        copies.append((op, new))
         return new
 
     copy = copy_op(root)
     # Operands come last, since a use may stand before its definition.
-    for op, new in copies:
+    for op, new in zip(innermost_first(root), innermost_first(copy), strict=True):
         new.operands = tuple([values[operand] for operand in op.operands])
         if op.successors:
             new.successors = tuple([blocks[block] for block in op.successors])
         new.add_uses()
+    values.clear()  # the functions above refer to each other, so they outlive this call
     return copy
+
+
+def dismantle(copy: Operation) -> None:
+    """Frees a copy now. IR is full of cycles, and would otherwise wait for a full collection."""
+    for op in list(copy.walk()):
+        op.block = op.previous = op.next = None
+        op.operands = op.results = op.regions = ()

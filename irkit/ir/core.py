@@ -6,6 +6,7 @@ Only the parser and the rewriter's edits change them.
 from __future__ import annotations
 
 import itertools
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
 from typing import TypeVar
@@ -20,24 +21,47 @@ A = TypeVar("A", bound=Attribute)
 T = TypeVar("T", bound=Type)
 
 NOWHERE = Place(Source("", "<unknown>"), 0, 0)
-_NO_ATTRIBUTES: Attributes = MappingProxyType({})
+NO_ATTRIBUTES: Attributes = MappingProxyType({})
 _NO_MARGIN = Margin()
 
 # Each use is stamped when it is made. Sorting by stamp gives MLIR's use-list order, on which
 # fragment roles depend, and putting a stamp back restores that order on undo.
-next_stamp = itertools.count().__next__
+next_stamp = itertools.count(1).__next__
+_SEVERAL = -1  # in place of an operand number
 
 
 class Value:
     """The result of an op or the argument of a block. `name` is as a use writes it: `%r#1`."""
 
-    __slots__ = ("name", "owner", "type", "uses")
+    __slots__ = ("_number", "_user", "_users", "name", "owner", "type")
 
     def __init__(self, type: Type, owner: Operation | Block, name: str = "") -> None:
         self.type = type
         self.owner = owner
         self.name = name
-        self.uses: dict[tuple[Operation, int], None] = {}
+        # Most values have one use. A table is three times a value's size, so it awaits a second.
+        self._user: Operation | None = None
+        self._number = 0
+        self._users: dict[Operation, int] | None = None
+
+    @property
+    def uses(self) -> Uses:
+        return Uses(self)
+
+    def _add_use(self, user: Operation, number: int) -> None:
+        if self._user:
+            self._users = {self._user: self._number}
+            self._user = None
+        if self._users:
+            self._users[user] = number if self._users.get(user, number) == number else _SEVERAL
+        else:
+            self._user, self._number, self._users = user, number, None
+
+    def _drop_user(self, user: Operation) -> None:
+        if self._users:
+            self._users.pop(user, None)
+        else:
+            self._user = None
 
     @property
     def op(self) -> Operation | None:
@@ -50,17 +74,22 @@ class Value:
 
     def ordered_uses(self) -> list[tuple[Operation, int]]:
         """(user, operand number) pairs, newest first."""
-        return sorted(self.uses, key=lambda use: (use[0].stamps[use[1]], use[1]), reverse=True)
+        return sorted(self.uses, key=lambda use: (use[0].stamp_of(use[1]), use[1]), reverse=True)
 
     @property
     def users(self) -> list[Operation]:
         """Each user once, newest first."""
+        if self._user:
+            return [self._user]
         return list(dict.fromkeys(user for user, _ in self.ordered_uses()))
 
     @property
     def only_user(self) -> Operation | None:
         """The user, if there is exactly one use."""
-        return next(iter(self.uses))[0] if len(self.uses) == 1 else None
+        if self._users and len(self._users) == 1:
+            [(user, number)] = self._users.items()
+            return None if number == _SEVERAL else user
+        return self._user
 
     def type_as(self, kind: type[T]) -> T:
         """The type, which the verifier has shown to be a `kind`."""
@@ -72,6 +101,31 @@ class Value:
 
     def __repr__(self) -> str:
         return f"<{self.name} : {self.type}>"
+
+
+class Uses:
+    """A value's (user, operand number) pairs, as they stand at each moment."""
+
+    __slots__ = ("_value",)
+
+    def __init__(self, value: Value) -> None:
+        self._value = value
+
+    def __bool__(self) -> bool:
+        return bool(self._value._user or self._value._users)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __iter__(self) -> Iterator[tuple[Operation, int]]:
+        value = self._value
+        if value._user:
+            yield value._user, value._number
+        for user, number in value._users.items() if value._users else ():
+            if number == _SEVERAL:
+                yield from ((user, n) for n, each in enumerate(user.operands) if each is value)
+            else:
+                yield user, number
 
 
 class Operation:
@@ -105,12 +159,12 @@ class Operation:
         name: str,
         operands: Sequence[Value] = (),
         result_types: Iterable[Type] = (),
-        attrs: Attributes = _NO_ATTRIBUTES,
+        attrs: Attributes = NO_ATTRIBUTES,
     ) -> None:
-        self.name = name
+        self.name = sys.intern(name)
         self.definition: OpDef | None = definition_of(name)
         self.operands = tuple(operands)
-        self.stamps: tuple[int, ...] = ()
+        self.stamps: int | tuple[int, ...] = 0  # one for all uses, or one for each
         self.results = tuple([Value(type, self) for type in result_types])
         self.attrs = attrs
         self.regions: tuple[Region, ...] = ()
@@ -191,14 +245,18 @@ class Operation:
             else:
                 stack.pop()
 
+    def stamp_of(self, operand: int) -> int:
+        return self.stamps if isinstance(self.stamps, int) else self.stamps[operand]
+
     def add_uses(self) -> None:
-        self.stamps = self.stamps or (next_stamp(),) * len(self.operands)
+        if self.operands and not self.stamps:
+            self.stamps = next_stamp()
         for number, operand in enumerate(self.operands):
-            operand.uses[self, number] = None
+            operand._add_use(self, number)
 
     def drop_uses(self) -> None:
-        for number, operand in enumerate(self.operands):
-            del operand.uses[self, number]
+        for operand in self.operands:
+            operand._drop_user(self)
 
     def __repr__(self) -> str:
         return f"<{self.name} from {self.place}>"

@@ -42,10 +42,10 @@ class Erase(Insert):
 @dataclass(slots=True)
 class SetOperands:
     op: Operation
-    old: tuple[tuple[Value, ...], tuple[int, ...]]
-    new: tuple[tuple[Value, ...], tuple[int, ...]]
+    old: tuple[tuple[Value, ...], int | tuple[int, ...]]
+    new: tuple[tuple[Value, ...], int | tuple[int, ...]]
 
-    def _set(self, operands: tuple[Value, ...], stamps: tuple[int, ...]) -> None:
+    def _set(self, operands: tuple[Value, ...], stamps: int | tuple[int, ...]) -> None:
         self.op.drop_uses()
         self.op.operands, self.op.stamps = operands, stamps
         self.op.add_uses()

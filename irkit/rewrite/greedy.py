@@ -150,6 +150,7 @@ class _Greedy(Stage):
                         self._forget(edit.op)
                 elif isinstance(edit, Insert | SetOperands):
                     self._add(edit.op)
+            self.edit.settle(changes[self._seen])
             self._seen += 1
 
     def _forget(self, erased: Operation) -> None:

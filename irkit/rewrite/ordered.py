@@ -48,6 +48,7 @@ class _InOrder(Stage):
             for _, outcome in self.offers(op):
                 if not isinstance(outcome, Reason):
                     outcome()
+                    self.edit.settle(self.edit.changes[-1])
                     if reason:
                         self._passed_over(op, reason)
                     break

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -68,13 +68,24 @@ class Change:
     rule: Rule
     phase: str
     op: Operation
-    edits: list[Edit] = field(default_factory=list)
+    edits: Sequence[Edit] = ()
     hazards: tuple[Reason, ...] = ()
+    _inserted: tuple[Operation, ...] = ()
 
     @property
     def inserted(self) -> list[Operation]:
         """The ops that this step has made or moved."""
-        return [edit.op for edit in self.edits if type(edit) is Insert]
+        return [*self._inserted, *(edit.op for edit in self.edits if type(edit) is Insert)]
+
+    def record(self, edit: Edit) -> None:
+        if isinstance(self.edits, list):
+            self.edits.append(edit)
+        else:
+            self.edits = [edit]
+
+    def drop_edits(self) -> None:
+        """It can then no longer be undone, but still says what it has inserted."""
+        self._inserted, self.edits = tuple(self.inserted), ()
 
     def touched(self) -> Iterator[Operation]:
         """The ops whose own text this step changes."""

@@ -34,9 +34,15 @@ class _Stop(Exception):
 
 
 class Rewriter:
-    """Edits the IR under `root` and keeps comments, names and layout where they were."""
+    """Edits the IR under `root` and keeps comments, names and layout where they were.
 
-    def __init__(self, root: Operation, picks: Sequence[Pick] = ()) -> None:
+    Where nobody will replay the run, turn `replayable` off: edits take as much memory as new ops.
+    """
+
+    def __init__(
+        self, root: Operation, picks: Sequence[Pick] = (), replayable: bool = True
+    ) -> None:
+        self.replayable = replayable
         self.root = root
         self.picks = picks
         self.stages: list[Stage] = []
@@ -69,7 +75,12 @@ class Rewriter:
 
     def _do(self, edit: Edit) -> None:
         edit.apply()
-        self.changes[-1].edits.append(edit)
+        self.changes[-1].record(edit)
+
+    def settle(self, change: Change) -> None:
+        """A driver has no more use for the edits of this step."""
+        if not self.replayable:
+            change.drop_edits()
 
     def set(self, owner: object, field: str, value: object) -> None:
         if (old := getattr(owner, field)) != value:
@@ -123,7 +134,8 @@ class Rewriter:
         assert before.block
         margin = before.margin
         # What stood above `before`, a comment or an alias, now stands above both.
-        self.set(op, "margin", op.margin._replace(above=margin.above, gap=margin.gap))
+        moved = op.margin._replace(above=margin.above, gap=margin.gap)
+        self.set(op, "margin", margin if moved == margin else moved)  # most ops share theirs
         self.set(before, "margin", margin._replace(above="", gap=margin.gap or "\n"))
         self._do(Insert(op, before.block, before))
 
@@ -208,7 +220,7 @@ class Rewriter:
 
     def _set_operands(self, op: Operation, operands: tuple[Value, ...]) -> None:
         stamp = next_stamp()
-        kept = zip(op.operands, op.stamps, operands, strict=False)
-        stamps = [old_stamp if old is new else stamp for old, old_stamp, new in kept]
+        kept = enumerate(zip(op.operands, operands, strict=False))
+        stamps = [op.stamp_of(number) if old is new else stamp for number, (old, new) in kept]
         stamps += [stamp] * (len(operands) - len(stamps))
         self._do(SetOperands(op, (op.operands, op.stamps), (operands, tuple(stamps))))

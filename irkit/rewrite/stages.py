@@ -77,7 +77,8 @@ class Stage(ABC):
 
     def run(self) -> None:
         edit, number = self.edit, len(self.edit.stages)
-        edit.stages.append(self)
+        if edit.replayable:
+            edit.stages.append(self)
         for pick in (pick for pick in edit.picks if pick.stage == number):
             with edit.stopping_at(pick.position):
                 self.resume()

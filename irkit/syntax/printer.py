@@ -26,7 +26,7 @@ class Printed(NamedTuple):
 
 def print_root(root: Operation, printed: dict[Operation, Printed] | None = None) -> str:
     """The text of all the chunks in `root`. Ops in `printed` are taken from there, others added."""
-    printer = _Printer({} if printed is None else printed)
+    printer = _Printer(printed)
     for region in root.regions:
         printer.region(region, "written")
     return "".join(printer.pieces)
@@ -107,7 +107,7 @@ def _header(block: Block) -> str:
 
 
 class _Printer:
-    def __init__(self, printed: dict[Operation, Printed]) -> None:
+    def __init__(self, printed: dict[Operation, Printed] | None) -> None:
         self._printed = printed
         self.pieces: list[str] = []
         self._in_comment = False
@@ -145,10 +145,15 @@ class _Printer:
             for op in block:
                 if op.spelling == IMPLICIT and style != "generic" and goes_without_saying(op):
                     continue
-                if op not in self._printed:
-                    self._printed[op] = _Printer(self._printed).op(op)
-                self._write(*self._printed[op])
+                self._write(*self._text_of(op))
         self._write_blank(region.tail)
+
+    def _text_of(self, op: Operation) -> Printed:
+        if self._printed is None:
+            return _Printer(None).op(op)
+        if op not in self._printed:
+            self._printed[op] = _Printer(self._printed).op(op)
+        return self._printed[op]
 
     def _open(self, margin: Margin) -> None:
         self._write_blank(margin.above)

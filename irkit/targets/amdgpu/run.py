@@ -69,6 +69,7 @@ def _undone(changes: Sequence[Change]) -> Iterator[None]:
 
 
 def run_passes(passes: Sequence[Pass], edit: Rewriter, options: Options) -> Report:
+    edit.replayable = True  # the steps are undone below
     patterns = by_root(pattern for each in passes for pattern in each)
     written = [op for op in edit.root.walk() if op.name in patterns and is_masked(op)]
     edit.phase = "convert"

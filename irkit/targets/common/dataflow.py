@@ -23,6 +23,15 @@ class _Flow(NamedTuple):
     target: Value | None
 
 
+class _Inward(NamedTuple):
+    """An op as the source of a block argument."""
+
+    op: Operation
+
+
+Inputs = tuple[Operation | _Inward, ...]
+
+
 def _function_around(value: Value) -> str:
     definer = definer_of(value)
     return definer.symbol or function_of(definer)
@@ -136,20 +145,18 @@ def slice_from(value: Value, direction: str) -> Slice:
     return Slice(value.name, direction, _function_around(value), found.members, links)
 
 
-def inputs_of(op: Operation, operands: Iterable[Value]) -> list[tuple[Operation, bool]]:
-    """The ops that feed `op`, each with whether it does so through a block argument."""
+def inputs_of(op: Operation, operands: Iterable[Value]) -> Inputs:
+    """The ops that feed `op`."""
     ends = [block.last for block in op.blocks() if block.last] if op.results else []
-    definers = [(definer_of(operand), operand.op is None) for operand in operands]
-    return definers + [(end, False) for end in ends]
+    return (*(operand.op or _Inward(definer_of(operand)) for operand in operands), *ends)
 
 
-def links_among(
-    numbers: dict[Operation, int], inputs: dict[Operation, list[tuple[Operation, bool]]]
-) -> list[Link]:
-    links = (
-        Link(numbers[source], number, inward and not source.has(Trait.ISOLATED))
-        for op, number in numbers.items()
-        for source, inward in inputs[op]
-        if source in numbers
-    )
+def links_among(numbers: dict[Operation, int], inputs: dict[Operation, Inputs]) -> list[Link]:
+    links = []
+    for op, number in numbers.items():
+        for each in inputs[op]:
+            source = each.op if isinstance(each, _Inward) else each
+            if source in numbers:
+                inward = source is not each and not source.has(Trait.ISOLATED)
+                links.append(Link(numbers[source], number, inward))
     return list(dict.fromkeys(links))

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Container, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Protocol
 
 from irkit.diagnostics.codes import Kind
 from irkit.diagnostics.findings import Finding, Reason, worst
@@ -16,23 +15,19 @@ from irkit.ir.registry import DEFINITIONS
 from irkit.rewrite.greedy import ERASE_DEAD
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes
-from irkit.targets.common.records import Chain, Report, Slice, Wording
+from irkit.targets.common.graph import Graph
+from irkit.targets.common.records import Chain, Report, Wording
 
 
-class Graph(Protocol):
-    """How a target ties ops into chains. Its answers outlive later changes to the IR."""
+@dataclass(frozen=True, slots=True)
+class _PathTo:
+    """A fifth of the size of a `partial`, and there may be a note on every op."""
 
-    def __contains__(self, op: object) -> bool: ...
-    def chains(self) -> list[list[Operation]]: ...
-    def reaching(self, ops: Iterable[Operation]) -> Container[object]: ...
-    def function_of(self, root: Operation) -> str: ...
-    def path_to(self, op: Operation) -> tuple[Place, ...]: ...
-    def slice_of(
-        self,
-        roots: Sequence[Operation],
-        roles: Mapping[Operation, str],
-        findings: Mapping[Operation, Sequence[Finding]],
-    ) -> Slice: ...
+    graph: Graph
+    op: Operation
+
+    def __call__(self) -> tuple[Place, ...]:
+        return self.graph.path_to(self.op)
 
 
 class ReportBuilder:
@@ -66,7 +61,7 @@ class ReportBuilder:
     def add_ahead(self, op: Operation, finding: Finding) -> None:
         """What a run without the blockers finds. It is no fact about this run, so only a note."""
         kind: Kind = "downstream" if finding.backend else "note"
-        path = partial(self._graph.path_to, op)
+        path = _PathTo(self._graph, op)
         message = f"once the blockers are gone, {finding.message}"
         self._add(
             op, replace(finding, kind=kind, message=message, ahead=True, _find_path=path), None
@@ -77,7 +72,7 @@ class ReportBuilder:
         return sorted(self._findings.values(), key=_position)
 
     def _finding(self, op: Operation, reason: Reason, kind: Kind | None) -> Finding:
-        return Finding.of(reason, op.place, partial(self._graph.path_to, op), kind)
+        return Finding.of(reason, op.place, _PathTo(self._graph, op), kind)
 
     def _add(self, op: Operation, finding: Finding, cause: Hashable) -> None:
         if self._backend and finding.backend not in (None, self._backend):
@@ -154,14 +149,15 @@ class ReportBuilder:
             )
             for roots in graph.chains()
         ]
+        report = Report(source, target, wording, chains, [], [], self._erased, self._backend, stops)
+        return self.with_advice(report)
+
+    def with_advice(self, report: Report) -> Report:
+        """`report` with the findings and notes as they stand now. Its verdicts stay."""
         findings = self.findings
         said = {(finding.code, finding.place) for finding in findings}
-        notes = sorted(
-            (note for key, note in self._notes.items() if key not in said), key=_position
-        )
-        return Report(
-            source, target, wording, chains, findings, notes, self._erased, self._backend, stops
-        )
+        notes = (note for key, note in self._notes.items() if key not in said)
+        return replace(report, findings=findings, notes=sorted(notes, key=_position))
 
 
 def _position(finding: Finding) -> tuple[bool, bool, int]:

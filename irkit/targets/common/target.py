@@ -82,3 +82,7 @@ class Target:
         """Run the pass on a copy of `root`. The rewriter holds that copy and every step."""
         edit = Rewriter(clone(root), picks)
         return self.convert(edit, options), edit
+
+    def report(self, root: Operation, options: Options) -> Report:
+        """Run the pass on `root` itself, and keep no step."""
+        return self.convert(Rewriter(root, replayable=False), options)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from typing import TypeVar
 
 from irkit.diagnostics.findings import Reason
@@ -18,7 +19,8 @@ from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import UNIT, Attributes, Dense, Number, OpaqueAttribute
 from irkit.ir.base import Attribute, Type
-from irkit.ir.core import Operation, Value
+from irkit.ir.core import NO_ATTRIBUTES, Operation, Value
+from irkit.ir.memo import once_per_object
 from irkit.ir.structure import carried
 from irkit.ir.types import INDEX, IntegerType, VectorType, element_of, width_of
 from irkit.rewrite.names import derived
@@ -65,19 +67,23 @@ class Converting(Pattern[Plan]):
         operands: Sequence[Value],
         type: Type,
         stands_for: Value,
-        attrs: Attributes | None = None,
+        attrs: Attributes = NO_ATTRIBUTES,
     ) -> None:
-        op = Operation(f"gpu.subgroup_mma_{name}", operands, [type], attrs or {})
+        op = Operation(f"gpu.subgroup_mma_{name}", operands, [type], attrs)
         edit.insert(op, derived(stands_for.name, "frag"))
         edit.remember(self._state.fragments, stands_for, op.result)
+
+
+@once_per_object
+def _fragments_for(type: VectorType) -> dict[str, FragmentType]:
+    return {role: FragmentType(type.shape, type.element, f"{role}Op") for role in "ABC"}
 
 
 class _Source(Converting[FragmentType]):
     """An op that starts a chain, and so must choose a role."""
 
     def match(self, op: Operation) -> FragmentType | Reason:
-        type = op.result.type_as(VectorType)
-        return FragmentType(type.shape, type.element, f"{self._state.roles.of(op.result)}Op")
+        return _fragments_for(op.result.type_as(VectorType))[self._state.roles.of(op.result)]
 
     def hazards(self, op: Operation, plan: FragmentType) -> Iterator[Reason]:
         return scalable_hazard(op, plan)
@@ -89,9 +95,19 @@ def scalable_hazard(op: Operation, becomes: Type) -> Iterator[Reason]:
         yield Reason(codes.SCALABLE_AS_FIXED, message)
 
 
-def _addressing(transfer: Transfer) -> dict[str, Attribute]:
-    attrs: dict[str, Attribute] = {"leadDimension": Number.of(row_stride(transfer), INDEX)}
-    return attrs | ({"transpose": UNIT} if is_transposing(transfer.map) else {})
+def _addressing(transfer: Transfer) -> Attributes:
+    return _layout(row_stride(transfer), is_transposing(transfer.map))
+
+
+@lru_cache(maxsize=256)  # so that like ops share their attributes, as parsed ones do
+def _layout(stride: int, transposed: bool) -> Attributes:
+    attrs: dict[str, Attribute] = {"leadDimension": Number.of(stride, INDEX)}
+    return attrs | ({"transpose": UNIT} if transposed else {})
+
+
+@cache
+def _kind(name: str) -> Attributes:
+    return {"opType": elementwise_kind(ELEMENTWISE[name])}
 
 
 class ConvertTransferRead(_Source):
@@ -166,8 +182,7 @@ class ConvertElementwise(Converting[list[Value]]):
         type = plan[0].type_as(FragmentType)
         if op.name == "arith.extf":
             type = replace(type, element=element_of(op.result.type))
-        attrs = {"opType": elementwise_kind(ELEMENTWISE[op.name])}
-        self._emit(edit, "elementwise", plan, type, op.result, attrs)
+        self._emit(edit, "elementwise", plan, type, op.result, _kind(op.name))
 
 
 class ConvertTransferWrite(Converting[list[Value]]):

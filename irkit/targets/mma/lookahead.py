@@ -47,8 +47,10 @@ class Healed:
 
 
 def heal(lowering: Lowering, root: Operation, blockers: list[Blocker]) -> Healed:
-    healed = Healed(Rewriter(clone(root)))
-    twins = dict(zip(root.walk(), healed.edit.root.walk(), strict=True))
+    healed = Healed(Rewriter(clone(root), replayable=False))
+    blocking = {blocker.op for blocker in blockers}
+    pairs = zip(root.walk(), healed.edit.root.walk(), strict=True)
+    twins = {op: twin for op, twin in pairs if op in blocking}
     healed.blockers = [blocker._replace(op=twins[blocker.op]) for blocker in blockers]
     for _ in range(_ROUNDS):
         causes: dict[Operation, list[Blocker]] = {}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
-from irkit.diagnostics.findings import Reason
-from irkit.ir.clone import clone
+from irkit.diagnostics.findings import Finding, Reason
+from irkit.diagnostics.places import Place
+from irkit.ir.clone import clone, dismantle
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.chains import ChainGraph
@@ -15,28 +16,26 @@ from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Options
 from irkit.targets.mma import codes, extensions, slicing
 from irkit.targets.mma.faults import report_hazards
-from irkit.targets.mma.lookahead import Healed, heal
-from irkit.targets.mma.slicing import Lowering
+from irkit.targets.mma.lookahead import heal
+from irkit.targets.mma.slicing import Blocker, Lowering
 
 
 def run_pass(lowering: Lowering, edit: Rewriter, options: Options) -> Report:
     compares = options.foresees and extensions.may_fold(edit.root)
     original = clone(edit.root) if compares else None
-    report, graph, roles = _run(lowering, edit, options)
-
-    def built() -> Report:
-        return report.report(edit.root.place.source, lowering.target, lowering.wording, roles)
-
-    if original:
-        other = Rewriter(original)
-        flipped = Options(not options.fold_ext, options.backend, foresees=False)
-        verdicts = built(), run_pass(lowering, other, flipped)
-        plain, folded = reversed(verdicts) if options.fold_ext else verdicts
-        folds = (edit if options.fold_ext else other).changes
-        roots = {root.place: root for root in graph.roots}
-        for op, reason in extensions.advice(folds, plain, folded, options.fold_ext):
-            report.advise(roots.get(op.place, op), reason)
-    return built()
+    builder, graph, roles = _run(lowering, edit, options)
+    report = builder.report(edit.root.place.source, lowering.target, lowering.wording, roles)
+    if not original:
+        return report
+    other = Rewriter(original, replayable=False)
+    flipped = Options(not options.fold_ext, options.backend, foresees=False)
+    verdicts = report, run_pass(lowering, other, flipped)
+    plain, folded = reversed(verdicts) if options.fold_ext else verdicts
+    folds = (edit if options.fold_ext else other).changes
+    roots = {root.place: root for root in graph.roots}
+    for op, reason in extensions.advice(folds, plain, folded, options.fold_ext):
+        builder.advise(roots.get(op.place, op), reason)
+    return builder.with_advice(report)
 
 
 def _run(
@@ -61,36 +60,35 @@ def _run(
     report.note_opaque(edit.root)
     slicing.report_blockers(blockers, report)
     accepted = slicing.accepted_ops(graph, blockers)
-    healed = heal(lowering, edit.root, blockers) if blockers and options.foresees else None
+    # First, so that the copy is gone before the new ops of this run are made.
+    foresees = blockers and options.foresees
+    ahead, removed = _look_ahead(lowering, edit.root, blockers, options) if foresees else ([], ())
 
     edit.phase = "convert"
     roles = lowering.convert(edit, graph, accepted, report)
     report_hazards(edit, report)
     lowering.foresee(Outlook(edit, options, report))
-    if healed:
-        stuck = [op for op in graph.ops if op not in accepted]
-        _look_ahead(lowering, healed, stuck, options, report)
+    stuck = {op.place: op for op in graph.ops if op not in accepted and op.place not in removed}
+    for finding in ahead:
+        if finding.place in stuck:
+            report.add_ahead(stuck[finding.place], finding)
     return report, graph, roles
 
 
 def _look_ahead(
-    lowering: Lowering,
-    healed: Healed,
-    stuck: list[Operation],
-    options: Options,
-    report: ReportBuilder,
-) -> None:
-    """Adds what a run without the blockers finds at the ops that they hold back."""
+    lowering: Lowering, root: Operation, blockers: list[Blocker], options: Options
+) -> tuple[list[Finding], Container[Place]]:
+    """What a run without the blockers finds, and the places of the ops that it does without."""
+    healed = heal(lowering, root, blockers)
     later = ReportBuilder(healed.graph, options.backend)
     accepted = slicing.accepted_ops(healed.graph, healed.blockers)
     healed.edit.phase = "convert"
     lowering.convert(healed.edit, healed.graph, accepted, later)
     report_hazards(healed.edit, later)
     lowering.foresee(Outlook(healed.edit, options, later))
-    at = {op.place: op for op in stuck if op.place not in healed.removed}
-    for finding in later.findings:
-        if finding.place in at and finding.kind != "note":
-            report.add_ahead(at[finding.place], finding)
+    dismantle(healed.edit.root)
+    healed.graph.dismantle()
+    return [finding for finding in later.findings if finding.kind != "note"], healed.removed
 
 
 def fold_pass(edit: Rewriter, options: Options) -> Report:

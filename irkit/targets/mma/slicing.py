@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -119,5 +120,5 @@ def note_untouched(root: Operation, patterns: list[AnyPattern], report: ReportBu
     for op in root.walk():
         for pattern in table.get(op.name, ()) if op.definition else ():
             if isinstance(reason := pattern.match(op), Reason):
-                message = f"{pattern.rule.name} declines: {reason.message}"
+                message = sys.intern(f"{pattern.rule.name} declines: {reason.message}")
                 report.note(op, replace(reason, message=message))

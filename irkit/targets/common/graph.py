@@ -1,0 +1,123 @@
+"""How a target ties ops into chains, noted down so that it outlives later changes to the IR."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from irkit.diagnostics.findings import Finding
+from irkit.diagnostics.places import Place
+from irkit.ir.core import Operation, Value
+from irkit.ir.types import VectorType
+from irkit.targets.common.dataflow import Inputs, inputs_of, links_among
+from irkit.targets.common.reach import search
+from irkit.targets.common.records import Link, Member, Slice
+
+Roles = Mapping[Operation, str]
+Findings = Mapping[Operation, Sequence[Finding]]
+
+
+class Edge(NamedTuple):
+    """`to` joins the slice, for the `reason` with `name` put in its `{}`."""
+
+    to: Node
+    reason: str
+    name: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """An op as the graph has found it. Its edges lie in columns, at half the size of tuples."""
+
+    op: Operation
+    value: str = ""
+    inputs: Inputs = ()
+    after: tuple[Node, ...] = ()
+    reasons: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    led_by: Node | None = None  # the next on the way to a root
+
+    @classmethod
+    def of(cls, op: Operation) -> Node:
+        inputs = inputs_of(op, filter(is_vector, op.operands))
+        return cls(op, op.result.name if op.results else "", inputs)
+
+
+def is_vector(value: Value) -> bool:
+    return isinstance(value.type, VectorType)
+
+
+def following(node: Node) -> tuple[Node, ...]:
+    return node.after
+
+
+class Graph(ABC):
+    def __init__(self) -> None:
+        self._nodes: dict[Operation, Node] = {}
+        self._functions: dict[Operation, str] = {}  # by root
+        self._reasons: dict[tuple[str, ...], tuple[str, ...]] = {}
+
+    @abstractmethod
+    def chains(self) -> list[list[Operation]]:
+        """The roots of each chain."""
+
+    @abstractmethod
+    def reaching(self, ops: Iterable[Operation]) -> Container[Operation]:
+        """Holds the first root of each chain that has one of `ops` in its slice."""
+
+    @abstractmethod
+    def path_to(self, op: Operation) -> tuple[Place, ...]:
+        """From a root to `op`. Empty if that is in no chain."""
+
+    @abstractmethod
+    def slice_of(self, roots: Sequence[Operation], roles: Roles, findings: Findings) -> Slice: ...
+
+    def __contains__(self, op: object) -> bool:
+        return op in self._nodes
+
+    def function_of(self, root: Operation) -> str:
+        return self._functions[root]
+
+    def _connect(self, node: Node, edges: Sequence[Edge]) -> None:
+        if edges:
+            node.after, reasons, node.names = zip(*edges, strict=True)
+            node.reasons = self._reasons.setdefault(reasons, reasons)
+
+    def _way_back(self, op: Operation) -> Iterator[Place]:
+        node = self._nodes.get(op)
+        while node:
+            yield node.op.place
+            node = node.led_by
+
+    def _search_from(
+        self, start: Operation, roles: Roles, findings: Findings
+    ) -> tuple[list[Member], list[Link]]:
+        members: list[Member] = []
+        numbers: dict[Operation, int] = {}
+        reasons = {start: "it is the root"}
+
+        def noting_reasons(node: Node) -> tuple[Node, ...]:
+            for other, reason, name in zip(node.after, node.reasons, node.names, strict=True):
+                reasons.setdefault(other.op, reason.format(name))
+            return node.after
+
+        for node, leader in search([self._nodes[start]], noting_reasons).items():
+            if (op := node.op) not in numbers:
+                via = numbers[leader.op] if leader else None
+                numbers[op] = len(members)
+                members.append(
+                    Member(
+                        op.name,
+                        op.place,
+                        self._nodes[op].value,
+                        reasons[op],
+                        0 if via is None else members[via].depth + 1,
+                        via,
+                        op in self._functions,
+                        roles.get(op, ""),
+                        tuple(findings.get(op, ())),
+                    )
+                )
+        return members, links_among(numbers, {op: self._nodes[op].inputs for op in numbers})
