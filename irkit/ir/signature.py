@@ -63,6 +63,9 @@ class Group(NamedTuple):
     constraint: Constraint
     repeat: str  # "" once, "?" at most once, "*" any number of times
 
+    def admits(self, size: int) -> bool:
+        return size == 1 or (size == 0 and self.repeat != "") or (size > 0 and self.repeat == "*")
+
 
 class Signature:
     def __init__(self, text: str, constraints: dict[str, Constraint] = CONSTRAINTS) -> None:
@@ -75,6 +78,7 @@ class Signature:
         # With several groups of open size, an attribute says where each ends.
         self.segmented = sum(bool(group.repeat) for group in self.groups) > 1
         self._spans: dict[object, dict[str, slice]] = {}
+        self._members: dict[object, list[Group]] = {}
 
     def sizes(self, total: int, attrs: Attributes) -> Sequence[int]:
         if self.segmented:
@@ -82,16 +86,18 @@ class Signature:
             return segments.values if isinstance(segments, IntArray) else ()
         return [total - len(self.groups) + 1 if group.repeat else 1 for group in self.groups]
 
-    def admits(self, total: int, attrs: Attributes) -> bool:
-        sizes = self.sizes(total, attrs)
-        return (
-            len(sizes) == len(self.groups)
-            and sum(sizes) == total
-            and all(
-                size == 1 or (size == 0 and group.repeat) or (size > 0 and group.repeat == "*")
-                for size, group in zip(sizes, self.groups, strict=True)
-            )
-        )
+    def group_of_each(self, total: int, attrs: Attributes) -> Sequence[Group] | None:
+        """The group of each of `total` values, or None if so many do not fit."""
+        key = (total, self.sizes(total, attrs)) if self.segmented else total
+        if key not in self._members:
+            sizes = self.sizes(total, attrs)
+            if len(sizes) != len(self.groups) or sum(sizes) != total:
+                return None
+            pairs = list(zip(self.groups, sizes, strict=True))
+            if not all(group.admits(size) for group, size in pairs):
+                return None
+            self._members[key] = [group for group, size in pairs for _ in range(size)]
+        return self._members[key]
 
     def spans(self, total: int, attrs: Attributes) -> dict[str, slice]:
         """Where each group lies among `total` values."""

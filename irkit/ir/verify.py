@@ -41,14 +41,12 @@ def _distinct(ops: Iterable[Operation]) -> Iterator[Operation]:
 
 
 def _declared(op: Operation, definition: OpDef) -> Iterator[Violation]:
-    groups: dict[str, tuple[Value, ...]] = {}
-    yield from _values(op, "operand", op.operands, definition.operands, groups)
-    yield from _values(op, "result", op.results, definition.results, groups)
-    alike = [value for name in definition.same_type for value in groups[name]]
-    for value in alike[1:]:
-        if value.type != alike[0].type:
-            message = f"needs one type throughout, but has {alike[0].type} and {value.type}"
-            yield Violation(message, "same-type", value)
+    if misfit := _misfit(op, "operand", op.operands, definition.operands):
+        yield misfit
+    if misfit := _misfit(op, "result", op.results, definition.results):
+        yield misfit
+    if definition.same_type:
+        yield from _one_type(op, definition)
     for name, kind in definition.attrs.items():
         if name not in op.attrs:
             yield Violation(f"needs the attribute `{name}`")
@@ -64,25 +62,27 @@ def _declared(op: Operation, definition: OpDef) -> Iterator[Violation]:
         yield from _terminators(op, definition)
 
 
-def _values(
-    op: Operation,
-    noun: str,
-    values: tuple[Value, ...],
-    signature: Signature,
-    groups: dict[str, tuple[Value, ...]],
-) -> Iterator[Violation]:
-    if not signature.admits(len(values), op.attrs):
+def _misfit(
+    op: Operation, noun: str, values: tuple[Value, ...], signature: Signature
+) -> Violation | None:
+    groups = signature.group_of_each(len(values), op.attrs)
+    if groups is None:
         segments = f", as counted by `{SEGMENTS}`" if signature.segmented else ""
-        yield Violation(f"has {count(len(values), noun)}, but takes ({signature}){segments}")
-    start = 0
-    for group, size in zip(signature.groups, signature.sizes(len(values), op.attrs), strict=True):
-        groups[group.name] = values[start : start + size]
-        start += size
-        for value in groups[group.name]:
-            if not group.constraint.holds(value.type) and value.type != UNKNOWN:
-                wanted = group.constraint.description
-                message = f"needs its `{group.name}` to be {wanted}, not {value.type}"
-                yield Violation(message, "type", value)
+        return Violation(f"has {count(len(values), noun)}, but takes ({signature}){segments}")
+    for value, (name, (wanted, holds, only), _) in zip(values, groups, strict=True):
+        if value.type is not only and not holds(value.type) and value.type != UNKNOWN:
+            return Violation(f"needs its `{name}` to be {wanted}, not {value.type}", "type", value)
+    return None
+
+
+def _one_type(op: Operation, definition: OpDef) -> Iterator[Violation]:
+    results = definition.results.spans(len(op.results), op.attrs)
+    groups = (op.results[results[n]] if n in results else op.group(n) for n in definition.same_type)
+    alike = [value for group in groups for value in group]
+    for value in alike[1:]:
+        if value.type != alike[0].type:
+            message = f"needs one type throughout, but has {alike[0].type} and {value.type}"
+            yield Violation(message, "same-type", value)
 
 
 def _terminators(op: Operation, definition: OpDef) -> Iterator[Violation]:

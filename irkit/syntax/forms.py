@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 from irkit.ir.attributes import Attributes
@@ -27,12 +28,16 @@ class Argument(NamedTuple):
     attrs: Attributes | None = None
 
 
+_lists: Callable[[], Any] = partial(defaultdict, list)
+_words = cache(str.split)
+
+
 @dataclass(slots=True)
 class Draft:
     """An op as far as its text has been understood. Groups are named as in its definition."""
 
-    operands: defaultdict[str, list[Slot]] = field(default_factory=lambda: defaultdict(list))
-    types: defaultdict[str, list[Type]] = field(default_factory=lambda: defaultdict(list))
+    operands: defaultdict[str, list[Slot]] = field(default_factory=_lists)
+    types: defaultdict[str, list[Type]] = field(default_factory=_lists)
     attrs: dict[str, Attribute] = field(default_factory=dict)
     arguments: list[Argument] = field(default_factory=list)  # of the first region
     successors: list[str] = field(default_factory=list)
@@ -41,8 +46,11 @@ class Draft:
     def state(self, groups: str, stated: Type | list[Type] | None) -> None:
         """Give comma-separated `groups` their types: a list, or one type for all their values."""
         for group in groups.split(","):
-            size = len(self.operands.get(group, [None]))
-            self.types[group] += [stated] * size if isinstance(stated, Type) else stated or []
+            if isinstance(stated, Type):
+                size = len(self.operands[group]) if group in self.operands else 1
+                self.types[group] += [stated] * size
+            else:
+                self.types[group] += stated or ()
 
     def refuse(self, message: str) -> TextError:
         """An error at the op's name."""
@@ -71,20 +79,21 @@ class Syntax:
     def draft(self, children: list[Any]) -> Draft:
         draft = Draft()
         passed = {}
-        for bind, child in zip(self.binds.split(), children, strict=True):
-            items = child if isinstance(child, list) else [] if child is None else [child]
-            if bind[0] == "$":
-                passed[bind[1:]] = child
-            elif bind == "{}":
-                draft.attrs.update(child or {})
-            elif bind == "^":
-                draft.successors.append(str(child))
-            elif bind[0] == "@":
-                draft.attrs.update({bind[1:]: child} if items else {})
-            elif bind[0] == ":":
+        for bind, child in zip(_words(self.binds), children, strict=True):
+            mark = bind[0]
+            if mark not in ":{$@^":
+                slots = child if isinstance(child, list) else [] if child is None else [child]
+                draft.operands[bind] += slots
+            elif mark == ":":
                 draft.state(bind[1:], child)
-            else:
-                draft.operands[bind] += items
+            elif mark == "{":
+                draft.attrs.update(child or ())
+            elif mark == "$":
+                passed[bind[1:]] = child
+            elif mark == "^":
+                draft.successors.append(str(child))
+            elif child is not None and child != []:
+                draft.attrs[bind[1:]] = child
         if self.complete:
             self.complete(draft, **passed)
         return draft

@@ -5,18 +5,19 @@ from __future__ import annotations
 import os
 import re
 import zlib
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from lark import Lark, Token, Transformer, Tree, UnexpectedInput, UnexpectedToken
-from lark.exceptions import VisitError
+from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 from lark.lexer import PatternStr
 
 from irkit.diagnostics.words import listed
-from irkit.syntax.brackets import TextError, mask, without_comments
+from irkit.syntax.brackets import FILLER, TextError, mask, without_comments
 
 _TERMINALS = {
     "$END": "nothing more",
@@ -37,47 +38,77 @@ _TERMINALS = {
     "_REGION": "a region in `{}`",
 }
 _FOUND = re.compile(r"[%#!@^]?[\w$.]+|\S")
-# No terminal tells these digits apart, so texts that differ only in them have one parse tree.
-_ALIKE = str.maketrans("23456789", "1" * 8)
+# No terminal minds how long these are or what they hold: masked text, numbers, and the insides
+# of plain strings and of symbols. Texts that differ only in them have one parse tree.
+_FREE = re.compile(r'(~+|[1-9][0-9]*|(?<=@)[A-Za-z_]\w*|(?<=[ (]")[\w./-]+(?=["]))', re.ASCII)
 _LONGEST_SHARED = 2000
 
-# A parse tree with each node after its children. None stands for an optional part left out.
-Nodes = list[Tree[Token] | Token | None]
 
+class Builder:
+    """Turns a parse tree into IR, as lark's `Transformer` would, at a third of its cost.
 
-class Builder(Transformer[Token, Any]):
-    """Turns a parse tree into IR. Tokens come from masked text; `raw` looks behind the mask."""
+    A method named after a rule gets its children, and one named after a terminal gets the text
+    and its offset. Without a method, a rule gives a list, and a terminal a token of masked text.
+    """
 
     def __init__(self, text: str) -> None:
-        super().__init__(visit_tokens=True)
         self.text = text
 
     def raw(self, token: Token) -> str:
+        """The text behind the mask."""
         return self.text[token.start_pos : token.end_pos]
 
-    def build(self, nodes: Nodes, masked: str) -> Any:
-        """`nodes` may come from another text of the same shape as `masked`."""
-        built: list[Any] = []
-        for node in nodes:
-            if isinstance(node, Token):
-                text = masked[node.start_pos : node.end_pos]
-                token = node if text == node.value else node.update(value=text)
-                built.append(self._call_userfunc_token(token))  # type: ignore[no-untyped-call]
+
+class _Step(NamedTuple):
+    """A node of a parse tree. A token lies between two of the tree's `bounds`."""
+
+    method: Callable[..., Any] | None
+    children: int = 0
+    terminal: str = ""
+    bound: int = 0
+
+
+class _Tree(NamedTuple):
+    steps: list[_Step | None]  # children first; None is an optional part left out
+    # Each is an offset in the parsed text, and how many free parts come before it.
+    bounds: list[tuple[int, int]]
+
+    @classmethod
+    def of(cls, tree: Tree[Token], kind: type[Builder], free: Sequence[int]) -> _Tree:
+        steps: list[_Step | None] = []
+        offsets: list[int] = []
+        pending: list[Tree[Token] | Token | None] = [tree]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, Tree):
+                steps.append(_Step(getattr(kind, node.data, None), len(node.children)))
+                pending += node.children
             elif node is None:
-                built.append(None)
+                steps.append(None)
             else:
-                first = len(built) - len(node.children)
-                built[first:] = [self._call_userfunc(node, built[first:])]  # type: ignore[no-untyped-call]
+                steps.append(_Step(getattr(kind, node.type, None), 0, node.type, len(offsets)))
+                offsets += [node.start_pos or 0, node.end_pos or 0]
+        return cls(steps[::-1], [(offset, bisect_left(free, offset)) for offset in offsets])
+
+    def build(self, builder: Builder, masked: str, shifts: Sequence[int]) -> Any:
+        """After n free parts, an offset in `masked` is `shifts[n]` more than in the tree."""
+        bounds = [offset + shifts[parts] for offset, parts in self.bounds]
+        built: list[Any] = []
+        for step in self.steps:
+            if step is None:
+                built.append(None)
+                continue
+            method, children, terminal, bound = step
+            if not terminal:
+                first = len(built) - children
+                built[first:] = [method(builder, built[first:]) if method else built[first:]]
+                continue
+            start, end = bounds[bound], bounds[bound + 1]
+            if method:
+                built.append(method(builder, builder.text[start:end], start))
+            else:
+                built.append(Token(terminal, masked[start:end], start, None, None, None, None, end))
         return built[0]
-
-
-def _children_first(tree: Tree[Token]) -> Nodes:
-    nodes: Nodes = []
-    pending: Nodes = [tree]
-    while pending:
-        nodes.append(node := pending.pop())
-        pending += node.children if isinstance(node, Tree) else ()
-    return nodes[::-1]
 
 
 def _table_cache(grammar: str) -> str | bool:
@@ -100,7 +131,7 @@ class Grammar:
         self._files = files
         self._masked = masked
         self._starts = list(starts)
-        self._shared_tree = lru_cache(maxsize=4096)(self._tree)
+        self._shared_tree: Callable[..., _Tree] = lru_cache(maxsize=4096)(self._tree)
 
     def add_start(self, rule: str) -> None:
         if rule not in self._starts:
@@ -112,19 +143,29 @@ class Grammar:
         cache = _table_cache(f"{text}{self._starts}")
         return Lark(text, parser="lalr", start=self._starts, cache=cache)
 
-    def _tree(self, rule: str, masked: str) -> Nodes:
-        return _children_first(self._parser.parse(masked, start=rule))
+    def _tree(self, rule: str, kind: type[Builder], *parts: str) -> _Tree:
+        """`parts` are the text before, the stand-in for, and the text after each free part."""
+        free = list(accumulate(map(len, parts)))[:-1:2]
+        return _Tree.of(self._parser.parse("".join(parts), start=rule), kind, free)
 
     def read(self, rule: str, builder: Builder, subject: str) -> Any:
         builder.text = without_comments(builder.text)
         masked = mask(builder.text, self._masked)
-        parse = self._shared_tree if len(masked) <= _LONGEST_SHARED else self._tree
+        tree, shifts = None, [0]
+        if len(masked) <= _LONGEST_SHARED:
+            parts = _FREE.split(masked)
+            free = parts[1::2]
+            parts[1::2] = [FILLER if part[0] == FILLER else "1" for part in free]
+            shifts += accumulate([len(part) - 1 for part in free])
+            try:  # noqa: SIM105, `suppress` costs as much as finding the tree
+                tree = self._shared_tree(rule, type(builder), *parts)
+            except UnexpectedInput:  # an error needs the real text for its place
+                pass
         try:
-            return builder.build(parse(rule, masked.translate(_ALIKE)), masked)
+            tree = tree or self._tree(rule, type(builder), masked)
         except UnexpectedInput as error:
             raise self._worded(error, builder.text, subject) from None
-        except VisitError as error:
-            raise error.orig_exc from None
+        return tree.build(builder, masked, shifts)
 
     def _worded(self, error: UnexpectedInput, text: str, subject: str) -> TextError:
         at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"

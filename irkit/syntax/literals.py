@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lark import Token, v_args
+from lark import Token
 
 from irkit.diagnostics import limits
 from irkit.diagnostics.strings import unescaped
@@ -28,7 +28,9 @@ _MASKED = opener_pattern(
     r"|(?:dense|dense_resource|opaque|sparse|affine_set|complex|tuple|distinct\[\d+\])\s*<"
 )
 _GRAMMAR = Grammar([Path(__file__).with_suffix(".lark")], _MASKED, "whole_type", "whole_attribute")
-_PLAIN_MEMREF = re.compile(r"memref<((?:[1-9]\d{0,8}x)+)([a-z]+\d*)>", re.ASCII)
+_INTEGER = re.compile(r"([su]?)i([0-9]{1,9})")
+_SHAPED = {"memref": types.MemRefType, "tensor": types.TensorType, "vector": types.VectorType}
+_PLAIN_TYPE = re.compile(r"(memref|tensor|vector)<((?:[1-9]\d{0,8}x)+)([a-z]+\d*)>", re.ASCII)
 _ALIAS_USE = re.compile(rf"{STRING}|([#!][\w$-]++)(?![.<])")
 _SPACE = re.compile(rf"({STRING})|\s+")
 _BRACKET = re.compile(rf"{STRING}|->|[<\[{{(>\]}})]")
@@ -48,21 +50,19 @@ class Literals:
 
     def __init__(self) -> None:
         self.aliases: dict[str, _Alias] = {}
-        self._read: dict[tuple[str, str], Any] = {}
+        self._types: dict[str, Type] = {}
+        self._attributes: dict[str, Attribute] = {}
 
     def type(self, text: str, offset: int = 0) -> Type:
-        if ("whole_type", text) not in self._read and (plain := _PLAIN_MEMREF.fullmatch(text)):
-            # Most distinct types of a dump are these, and only their sizes differ.
-            with suppress(TextError):
-                like = self._parse("whole_type", f"memref<{plain[2]}>", offset, "this type")
-                shape = tuple(map(int, plain[1].split("x")[:-1]))
-                self._read["whole_type", text] = types.MemRefType(shape, like.element)
-        type: Type = self._parse("whole_type", text, offset, "this type")
-        return type
+        if text not in self._types:
+            type = _plain_type(text) or self._parse("whole_type", text, offset, "this type")
+            self._types[text] = type
+        return self._types[text]
 
     def attribute(self, text: str, offset: int = 0) -> Attribute:
-        attribute: Attribute = self._parse("whole_attribute", text, offset, "this attribute")
-        return attribute
+        if text not in self._attributes:
+            self._attributes[text] = self._parse("whole_attribute", text, offset, "this attribute")
+        return self._attributes[text]
 
     def define(self, name: str, text: str, offset: int) -> None:
         # Aliases of aliases can stand for a text far larger and deeper than the file.
@@ -77,17 +77,39 @@ class Literals:
             raise too_deep(offset)
         value = self.type(text, offset) if name[0] == "!" else self.attribute(text, offset)
         if name in self.aliases:
-            self._read.clear()
+            self._types.clear()
+            self._attributes.clear()
         self.aliases[name] = _Alias(value, size, depth)
 
     def _parse(self, rule: str, text: str, offset: int, subject: str) -> Any:
-        if (rule, text) not in self._read:
-            try:
-                self._read[rule, text] = _GRAMMAR.read(rule, _LiteralBuilder(text, self), subject)
-            except TextError as error:
-                error.offset += offset
-                raise
-        return self._read[rule, text]
+        try:
+            return _GRAMMAR.read(rule, _LiteralBuilder(text, self), subject)
+        except TextError as error:
+            error.offset += offset
+            raise
+
+
+def _plain_type(text: str) -> Type | None:
+    """Most distinct types of a dump are these, and only their sizes differ."""
+    plain = _PLAIN_TYPE.fullmatch(text)
+    if not (plain and (element := _scalar(plain[3]))):
+        return None
+    shape = tuple(map(int, plain[2].split("x")[:-1]))
+    type: Type = _SHAPED[plain[1]](shape, element)
+    return type
+
+
+@lru_cache(maxsize=256)
+def _scalar(name: str) -> Type | None:
+    if name == "index":
+        return types.INDEX
+    if name in WIDTHS:
+        return types.FloatType(name)
+    integer = _INTEGER.fullmatch(name)
+    if not integer or int(integer[2]) > limits.INTEGER_BITS:
+        return None
+    sign: Any = integer[1]
+    return types.IntegerType(int(integer[2]), sign)
 
 
 def _depth(text: str) -> int:
@@ -118,6 +140,11 @@ def _shape(dims: Token | None) -> types.Sizes | None:
     return tuple(None if size == "?" else int(size) for size in sizes)
 
 
+def _spread(method: Callable[..., Any]) -> Callable[[Any, list[Any]], Any]:
+    """The method takes each child as an argument."""
+    return lambda builder, children: method(builder, *children)
+
+
 class _LiteralBuilder(TermBuilder):
     def __init__(self, text: str, literals: Literals) -> None:
         super().__init__(text)
@@ -133,24 +160,18 @@ class _LiteralBuilder(TermBuilder):
 
     names = sizes = type_list
 
-    def INT(self, token: Token) -> int:
-        return numbers.integer(token, _start(token))
+    def INT(self, text: str, offset: int) -> int:
+        return numbers.integer(text, offset)
 
-    @v_args(inline=True)
+    @_spread
     def scalar(self, name: Token) -> Type:
-        if name == "index":
-            return types.INDEX
-        if name in WIDTHS:
-            return types.FloatType(str(name))
-        integer = re.fullmatch(r"([su]?)i([0-9]{1,9})", name)
-        if not integer:
-            raise error_at(name, f"`{name}` is not a type")
-        if int(integer[2]) > limits.INTEGER_BITS:
+        if type := _scalar(str(name)):
+            return type
+        if _INTEGER.fullmatch(name):
             raise error_at(name, f"{name} is over the limit of {limits.INTEGER_BITS} bits")
-        sign: Any = integer[1]
-        return types.IntegerType(int(integer[2]), sign)
+        raise error_at(name, f"`{name}` is not a type")
 
-    @v_args(inline=True)
+    @_spread
     def vector(self, dims: Token | None, element: Type) -> Type:
         sizes = _sizes(dims)
         if dims and not all(size.strip("[]0").isdigit() for size in sizes):
@@ -160,11 +181,11 @@ class _LiteralBuilder(TermBuilder):
         shape = tuple((int(size.strip("[]")), size[0] == "[") for size in sizes)
         return types.VectorType.of_dims(shape, element)
 
-    @v_args(inline=True)
+    @_spread
     def tensor(self, dims: Token | None, element: Type, encoding: Attribute | None) -> Type:
         return types.TensorType(_shape(dims), element, encoding)
 
-    @v_args(inline=True)
+    @_spread
     def memref(
         self, keyword: Token, dims: Token | None, element: Type, layout: Any, space: Any
     ) -> Type:
@@ -180,11 +201,11 @@ class _LiteralBuilder(TermBuilder):
         default_space = isinstance(space, attrs.Number) and not space.bits
         return types.MemRefType(shape, element, layout, None if default_space else space)
 
-    @v_args(inline=True)
+    @_spread
     def function_type(self, inputs: tuple[Type, ...], results: Any) -> Type:
         return types.FunctionType(inputs, results if isinstance(results, tuple) else (results,))
 
-    @v_args(inline=True)
+    @_spread
     def named_type(self, token: Token) -> Any:
         if alias := self._alias(token):
             return alias
@@ -198,7 +219,7 @@ class _LiteralBuilder(TermBuilder):
             return type
         return types.OpaqueType(text, self._key(text))
 
-    @v_args(inline=True)
+    @_spread
     def named_attribute(self, token: Token, type: Type | None) -> Attribute:
         text = self.raw(token)
         return self._alias(token) or attrs.OpaqueAttribute(text, self._key(text), type)
@@ -218,7 +239,7 @@ class _LiteralBuilder(TermBuilder):
 
         return _SPACE.sub(lambda match: match[1] or "", _ALIAS_USE.sub(expanded, text))
 
-    @v_args(inline=True)
+    @_spread
     def number(self, token: Token, type: Type | None) -> Attribute:
         type = type or (types.F64 if "." in token else types.I64)
         if not isinstance(type, types.ScalarType):
@@ -228,18 +249,18 @@ class _LiteralBuilder(TermBuilder):
             return attrs.OpaqueAttribute(str(token), str(token), type)
         return attrs.Number(numbers.bits_of(token, type, _start(token)), type)
 
-    @v_args(inline=True)
+    @_spread
     def boolean(self, token: Token) -> Attribute:
         return attrs.TRUE if token == "true" else attrs.FALSE
 
-    @v_args(inline=True)
+    @_spread
     def string(self, token: Token, _type: Type | None) -> Attribute:
         return attrs.String(unescaped(token))
 
     def array(self, items: list[Attribute]) -> Attribute:
         return attrs.Array(tuple(items))
 
-    @v_args(inline=True)
+    @_spread
     def entry(self, name: Token, value: Attribute | None) -> tuple[Token, Attribute]:
         return name, value or attrs.UNIT
 
@@ -252,7 +273,7 @@ class _LiteralBuilder(TermBuilder):
             values[name] = value
         return attrs.Dictionary(tuple(values.items()))
 
-    @v_args(inline=True)
+    @_spread
     def dense(self, token: Token, type: Type) -> Attribute:
         text = self.raw(token)
         if not isinstance(type, types.ShapedType) or type.shape is None or None in type.shape:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -12,6 +15,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place, Source
 from irkit.diagnostics.progress import Progress
 from irkit.diagnostics.words import count, listed
+from irkit.ir.attributes import Attributes
 from irkit.ir.base import Type
 from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.registry import Trait, Violation, definition_of
@@ -37,6 +41,7 @@ _RESULT = re.compile(rf"//.*|(%{NAME})(?:\s*:\s*(\d+))?")
 _ONE_RESULT = re.compile(rf"(%{NAME}) = ")
 _SAME_LINE_COMMENT = re.compile(r"[ \t]*//[^\r\n]*")
 _MOST_RESULTS = 2**16
+_MOST_READINGS = 2048
 
 
 def parse_chunks(source: Source, spans: list[tuple[int, int]]) -> Iterator[Operation | IrkitError]:
@@ -47,7 +52,9 @@ def parse_chunks(source: Source, spans: list[tuple[int, int]]) -> Iterator[Opera
     literals = Literals()
     for start, end in spans:
         try:
-            yield _Parser(source, literals, start, end).parse()
+            with _without_collections():
+                root = _Parser(source, literals, start, end).parse()
+            yield root
         except TextError as error:
             help = error.help or likely_cause(source.text[start:end], error.offset - start)
             yield IrkitError(error.message, Place(source, error.offset, error.length), help)
@@ -55,6 +62,18 @@ def parse_chunks(source: Source, spans: list[tuple[int, int]]) -> Iterator[Opera
             if error.place and not error.help:
                 error.help = likely_cause(source.text[start:end], error.place.offset - start)
             yield error
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """All that the parser makes stays alive, so looking for garbage in it is wasted."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Reading(NamedTuple):
@@ -71,7 +90,8 @@ class _Parser:
         self._text = source.text
         self._literals = literals
         self._aliases: set[str] = set()
-        self._readings: dict[tuple[str, tuple[str, ...]], _Reading] = {}
+        self._readings: dict[tuple[str, tuple[str, ...], bool], _Reading] = {}
+        self._attrs: dict[tuple[object, ...], Attributes] = {}
         self._margins: dict[tuple[str, str], Margin] = {}
         self._scopes = Scopes()
         self._progress = Progress("reading", end - start)
@@ -109,7 +129,9 @@ class _Parser:
     def _fill(self, region: Region, span: Span) -> None:
         branches: list[tuple[Operation, list[str]]] = []
         position = span.start
-        for item in span.items:
+        span.items.reverse()
+        while span.items:
+            item = span.items.pop()  # so that its op can take its memory
             if item.kind == "alias":
                 self._define_alias(item)
                 continue
@@ -189,6 +211,8 @@ class _Parser:
 
         op = Operation(item.name, (), form.results, form.attrs)
         op.definition = op.definition if typed else None
+        if text.location:
+            spelling, debug_location = (*spelling, text.location), text.location
         op.place, op.spelling, op.debug_location = place, spelling, debug_location
         if debug_location:
             self._source.origins.written[place.offset] = debug_location
@@ -206,27 +230,36 @@ class _Parser:
         return op, form.successors
 
     def _read(self, item: Item, text: OpText, place: Place, results: int, block: Block) -> _Reading:
-        name = self._text[item.name_start : item.name_end]
-        if known := self._readings.get((name, text.between)):
+        """Ops that differ only in value names and in a plain `loc(...)` are read once."""
+        name = sys.intern(self._text[item.name_start : item.name_end])
+        key = (name, text.between, bool(text.location))
+        if known := self._readings.get(key):
             return known
         definition = definition_of(item.name)
         try:
-            try:  # with one name for all values, many ops share a parse tree
-                form, location = _read_known(item, "%0".join(text.between), self._literals)
+            try:
+                form, location = _read_known(item, text.anonymous(), self._literals)
             except TextError:  # an error needs the real text for its place
                 form, location = _read_known(item, text.text, self._literals)
             if form is None:
                 _check_unknown_name(item.name, place, block)
-                form = read_opaque(text.between, text.names, results, self._literals, self._type_of)
+                form = read_opaque(
+                    text.located(), text.names, results, self._literals, self._type_of
+                )
                 return _Reading(form, text.spelling(name, form), location, typed=False)
         except TextError as error:
             if error.offset < 0:
                 raise IrkitError(f"`{item.name}` {error.message}", place) from None
             where = text.place(error.offset, error.length)
             raise IrkitError(error.message, where, error.help) from None
+        if len(self._readings) == _MOST_READINGS:
+            self._readings.clear()
+            self._attrs.clear()
+        alike = (*form.attrs, *map(id, form.attrs.values()))
+        form.attrs = self._attrs.setdefault(alike, form.attrs)
         reading = _Reading(form, text.spelling(name, form), location, definition is not None)
         if item.regions or not form.arguments:  # a declaration's argument names are plain text
-            self._readings[name, text.between] = reading
+            self._readings[key] = reading
         return reading
 
     def _type_of(self, name: str) -> Type | None:
@@ -254,7 +287,7 @@ class _Parser:
     def _add_regions(self, op: Operation, item: Item, form: reader.Form, text: OpText) -> None:
         spans = item.regions
         if form.last_region_first:
-            spans = [spans[-1], *spans[:-1]]
+            spans = (spans[-1], *spans[:-1])
         custom = op.definition is not None and not item.generic
         declared = op.definition.regions if op.definition and custom else None
         op.regions = tuple(Region(op) for _ in range(max(len(spans), declared or 0)))

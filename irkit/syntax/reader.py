@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,8 @@ from irkit.ir.types import I32, FunctionType
 from irkit.syntax import numbers
 from irkit.syntax.affine_terms import TermBuilder
 from irkit.syntax.brackets import TextError, mask, opener_pattern, without_comments
-from irkit.syntax.forms import Argument, Draft, Slot, Syntax
-from irkit.syntax.grammar import Grammar, error_at
+from irkit.syntax.forms import Argument, Slot, Syntax
+from irkit.syntax.grammar import Grammar
 from irkit.syntax.literals import Literals
 
 REGION = "\0"
@@ -27,6 +29,7 @@ _MASKED = opener_pattern(r"[<{]|\bloc\s*\(")
 _COMMON = Path(__file__).with_name("ops.lark")
 _GENERIC = Grammar([_COMMON], _MASKED, "generic", "label")
 _LOCATION = re.compile(r"\bloc\s*\(~*\)\s*$")
+_slot = lru_cache(maxsize=256)(Slot)
 
 
 def dialect_grammar(file: Path | None) -> Grammar:
@@ -60,7 +63,7 @@ def split_location(text: str) -> tuple[str, str]:
 def read_generic(text: str, literals: Literals, name: str, defaults: Attributes) -> Form:
     children = _GENERIC.read("generic", _OpBuilder(text, literals), f'"{name}"')
     slots, successors, properties, attrs, type = children
-    operands = _typed(slots, list(type.inputs))
+    operands = _typed(slots, type.inputs)
     attrs = {**defaults, **(properties or {}), **(attrs or {})}
     return Form(operands, list(type.results), attrs, list(map(str, successors or ())), {})
 
@@ -69,14 +72,13 @@ def read_custom(text: str, literals: Literals, definition: OpDef, syntax: Syntax
     builder = _OpBuilder(text, literals)
     draft = syntax.draft(syntax.grammar.read(syntax.rule, builder, f"`{definition.name}`"))
     attrs = {**syntax.defaults, **draft.attrs}
-    groups = definition.operands.groups
+    operands, sizes = [], []
+    for name, constraint, _ in definition.operands.groups:
+        slots, types = draft.operands.get(name, ()), draft.types.get(name)
+        operands += _typed(slots, types or [constraint.only] * len(slots))
+        sizes.append(len(slots))
     if definition.operands.segmented:
-        attrs[SEGMENTS] = IntArray(tuple(len(draft.operands[g.name]) for g in groups), I32)
-    operands = [
-        operand
-        for group in groups
-        for operand in _group_operands(draft, group.name, group.constraint.only)
-    ]
+        attrs[SEGMENTS] = _segments(*sizes)
     results = []
     for group in definition.results.groups:
         only = group.constraint.only
@@ -92,57 +94,48 @@ def read_label(text: str, literals: Literals) -> tuple[str, list[Argument]]:
     return str(label), arguments or []
 
 
-def _group_operands(draft: Draft, group: str, only: Type | None) -> list[tuple[Slot, Type | None]]:
-    slots, types = draft.operands[group], draft.types[group]
-    return _typed(slots, types) if types else [(slot, only) for slot in slots]
+@lru_cache(maxsize=256)
+def _segments(*sizes: int) -> IntArray:
+    return IntArray(sizes, I32)
 
 
-def _typed(slots: list[Slot], types: list[Type]) -> list[tuple[Slot, Type | None]]:
+def _typed(slots: Sequence[Slot], types: Sequence[Type | None]) -> list[tuple[Slot, Type | None]]:
     if len(slots) != len(types):
         raise TextError(f"lists {count(len(types), 'type')} for {count(len(slots), 'value')}", -1)
     return list(zip(slots, types, strict=True))
 
 
 class _OpBuilder(TermBuilder):
-    """A rule with no method here gives the list of its children."""
-
     def __init__(self, text: str, literals: Literals) -> None:
         super().__init__(text)
         self._literals = literals
         self._slots = 0
 
-    def __default__(self, _rule: Any, children: list[Any], _meta: Any) -> list[Any]:
-        return children
-
-    def VALUE(self, _token: Token) -> Slot:
+    def VALUE(self, _text: str, _offset: int) -> Slot:
         self._slots += 1
-        return Slot(self._slots - 1)
+        return _slot(self._slots - 1)
 
-    def TYPE(self, token: Token) -> Type:
-        return self._literals.type(self.raw(token), token.start_pos or 0)
+    def TYPE(self, text: str, offset: int) -> Type:
+        return self._literals.type(text, offset)
 
-    def ATTRIBUTE(self, token: Token) -> Attribute:
-        return self._literals.attribute(self.raw(token), token.start_pos or 0)
+    def ATTRIBUTE(self, text: str, offset: int) -> Attribute:
+        return self._literals.attribute(text, offset)
 
     SYMBOL = STRING = LITERAL = ATTRIBUTE
 
-    def DICT(self, token: Token) -> Attributes:
-        return self._entries(token, 0)
-
-    def properties(self, children: list[Token]) -> Attributes:
-        return self._entries(children[0], 1)
-
-    def _entries(self, token: Token, margin: int) -> Attributes:
-        text = self.raw(token)[margin : -margin or None]
-        attribute = self._literals.attribute(text, (token.start_pos or 0) + margin)
+    def DICT(self, text: str, offset: int, margin: int = 0) -> Attributes:
+        attribute = self._literals.attribute(text[margin : -margin or None], offset + margin)
         if not isinstance(attribute, Dictionary):
-            raise error_at(token, "expected attributes in `{}`")
+            raise TextError("expected attributes in `{}`", offset, len(text))
         return dict(attribute.entries)
 
-    def INT(self, token: Token) -> int:
-        number = numbers.integer(token, token.start_pos or 0)
+    def properties(self, children: list[Token]) -> Attributes:
+        return self.DICT(self.raw(children[0]), children[0].start_pos or 0, 1)
+
+    def INT(self, text: str, offset: int) -> int:
+        number = numbers.integer(text, offset)
         if abs(number) >= 2**63:
-            raise error_at(token, f"{token} does not fit in 64 bits")
+            raise TextError(f"{text} does not fit in 64 bits", offset, len(text))
         return number
 
     def angle(self, children: list[Token]) -> str:

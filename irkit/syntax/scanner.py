@@ -7,12 +7,13 @@ that can only be the next one begins, outside all brackets.
 from __future__ import annotations
 
 import re
+import sys
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Literal
 
 from irkit.diagnostics import limits
-from irkit.ir.registry import DEFINITIONS, definition_of
+from irkit.ir.registry import definition_of
 from irkit.syntax.brackets import CUT_OFF, STRING, TextError, group_end, too_deep
 from irkit.syntax.forms import SHORTHANDS
 
@@ -42,6 +43,7 @@ _PLAIN_LINE = re.compile(
     r"(?<=[\w>)])(?=\r?\n)",
     re.ASCII,
 )
+_NEXT_RESULT = re.compile(rf'\s++{_RESULT} = (?:[A-Za-z_]|"[\w.]+"\()', re.ASCII)
 _CONTINUES = frozenset((":", ",", "=", "->"))
 
 
@@ -56,7 +58,7 @@ class Item:
     end: int
     name: str
     generic: bool = False
-    regions: list[Span] = field(default_factory=list)
+    regions: tuple[Span, ...] = ()
 
 
 @dataclass(slots=True)
@@ -102,7 +104,7 @@ class Scanner:
         if head := _HEAD.match(text, at, self._end):
             name = head[2]
             generic = name[0] == '"'
-            name = name[1:-1] if generic else SHORTHANDS.get(name, name)
+            name = sys.intern(name[1:-1] if generic else SHORTHANDS.get(name, name))
             return Item("op", at, head.start(2), head.end(), head.end(), name, generic)
         if self._open and (end := self._label_end(at)):
             return Item("label", at, at, end, end, "")
@@ -126,10 +128,13 @@ class Scanner:
         """Scan on to the end of `item`, or into its next region. Returns where it stopped."""
         text, end = self._text, self._end
         previous = ""
-        definition = DEFINITIONS.get(item.name)
+        definition = definition_of(item.name)
         plain = definition and definition.regions == 0 and _PLAIN_LINE.match(text, item.end, end)
         if plain and plain.end() > item.end:
-            item.end, previous = plain.end(), text[plain.end() - 1]
+            item.end = plain.end()
+            if parenthesis is None and _NEXT_RESULT.match(text, item.end, end):
+                return item.end
+            previous = text[item.end - 1]
         while (match := _TOKEN.match(text, item.end, end)) and (token := match[1]):
             at = match.start(1)
             if token == "}":
@@ -137,7 +142,7 @@ class Scanner:
             if token == "{" and self._opens_region(item, at, previous):
                 if len(self._open) >= limits.NESTING:
                     raise too_deep(at)
-                item.regions.append(Span(at + 1))
+                item.regions += (Span(at + 1),)
                 self._open.append((item, parenthesis))
                 return at + 1
             if token == "(" and parenthesis is None and self._lists_regions(item, at):
