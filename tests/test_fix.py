@@ -80,6 +80,14 @@ scf.for %r = %lo to %hi step %step {{
     )
 
 
+def masked_up_to(rows):
+    """Two steps of 16 rows, masked as the vectoriser does it."""
+    mask = f"""%left = affine.min affine_map<(r) -> (16, {rows} - r)>(%r)
+  %m = vector.create_mask %left, %step : vector<16x16xi1>
+  %a = vector.transfer_read %X[%r, %lo], %pad, %m"""
+    return looped(32, "[true, true]").replace("%a = vector.transfer_read %X[%r, %lo], %pad", mask)
+
+
 def outer(lines, arguments="", size="[8]"):
     """A scalable outer product %p, then `lines`. T is its type, D a buffer and MASK its mask."""
     text = f"""func.func @kernel(%x: vector<{size}xf32>, %C: D, %m: index, %n: index, %pad: f32{arguments}) {{
@@ -113,7 +121,44 @@ NVVM, NVGPU, SME = {"backend": "nvvm"}, {"target": "nvgpu"}, {"target": "sme"}
 # A repair, a kernel that needs it, and the options.
 CASES = [
     ("in-bounds", looped(32), {}),
+    (
+        "in-bounds",
+        looped(32).replace("arith.constant 32 : index", "memref.dim %A, %lo : memref<16x16xf16>"),
+        {},
+    ),
+    (
+        "in-bounds",
+        looped(32).replace(
+            "for %r = %lo to %hi step %step", "parallel (%r) = (%lo) to (%hi) step (%step)"
+        ),
+        {},
+    ),
+    (
+        "in-bounds",
+        looped(32).replace(
+            "for %r = %lo to %hi step %step", "forall (%r) = (0) to (%hi) step (16)"
+        ),
+        {},
+    ),
     ("stage-in", looped(48), NVVM),
+    ("drop-mask", masked_up_to(32), {}),
+    ("stage-in", masked_up_to(31), {}),
+    ("as-transfer", left_factor("%a = vector.load %A[%i, %i] : M, V"), NVVM),
+    ("as-transfer", kernel(f"{PRODUCT}vector.store %d, %C[%i, %i] : M, V"), NVVM),
+    (
+        "by-rows",
+        kernel(
+            f"{PRODUCT}%s = vector.extract %d[3, 4] : f16 from V\nmemref.store %s, %C[%i, %i] : M"
+        ),
+        NVVM,
+    ),
+    (
+        "row-epilogue",
+        outer(
+            "%q = arith.negf %p : T\n%s = arith.select %mask, %p, %q : MASK, T\nvector.transfer_write %s, %C[%c0, %c0] {in_bounds = [true, true]} : T, D"
+        ),
+        SME,
+    ),
     (
         "stage-in",
         left_factor("%m = vector.create_mask %n, %n : MASK\n%a = read %A, %m", "%n: index"),

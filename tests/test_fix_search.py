@@ -8,7 +8,6 @@ import pytest
 import irkit
 from irkit.diagnostics.codes import CODES
 from irkit.repair.catalogue import REPAIRS
-from irkit.repair.gpu.scratch import Scratch
 from tests.support import backends, oracle
 from tests.support.inputs import BIAS_RELU, MATMUL, REPORTS, SHARED, command, kernel
 from tests.support.repairs import FLAGS, assert_converts, in_gpu_func, random_program
@@ -18,119 +17,16 @@ ABSOLUTE = epilogue("%e = math.absf %d : V")
 UNPROVED = left_factor("%a = vector.transfer_read %A[%n, %n], %pad : M, V", "%n: index")
 MAYBE_NAN = epilogue("%q = arith.divf %d, %c : V\n%e = arith.maxnumf %q, %c : V")
 UNFIXABLE = ABSOLUTE.replace('"reduction"]', '"reduction"], kind = #vector.kind<mul>')
-FOUR_WARPS = """gpu.module @kernels {
-  gpu.func @ragged(%A: memref<50x20xf16>, %B: memref<20x22xf16>, %C: memref<50x22xf16>) kernel attributes {known_block_size = array<i32: 32, 4, 1>} {
-    %c0 = arith.constant 0 : index
-    %c16 = arith.constant 16 : index
-    %c20 = arith.constant 20 : index
-    %c22 = arith.constant 22 : index
-    %pad = arith.constant 0.0 : f16
-    %warp = gpu.thread_id y
-    %i = arith.muli %warp, %c16 : index
-    scf.for %j = %c0 to %c22 step %c16 {
-      %c = vector.transfer_read %C[%i, %j], %pad : memref<50x22xf16>, vector<16x16xf16>
-      %d = scf.for %k = %c0 to %c20 step %c16 iter_args(%acc = %c) -> vector<16x16xf16> {
-        %a = vector.transfer_read %A[%i, %k], %pad : memref<50x20xf16>, vector<16x16xf16>
-        %b = vector.transfer_read %B[%k, %j], %pad : memref<20x22xf16>, vector<16x16xf16>
-        %e = vector.contract {indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>], iterator_types = ["parallel", "parallel", "reduction"]} %a, %b, %acc : vector<16x16xf16>, vector<16x16xf16> into vector<16x16xf16>
-        scf.yield %e : vector<16x16xf16>
-      }
-      vector.transfer_write %d, %C[%i, %j] : vector<16x16xf16>, memref<50x22xf16>
-    }
-    gpu.return
-  }
-}
-"""
 
 
 def names(repaired):
     return [fix.name for fix in repaired.fixes]
 
 
-def test_four_warps_with_their_own_ragged_tiles_reach_ptx_and_agree_with_numpy():
-    import numpy as np
-
-    repaired = irkit.fix(FOUR_WARPS, backend="nvvm")
-    assert (repaired.verdict, repaired.checked) == ("converts", "equal")
-    assert repaired.cost.scratch_bytes == 4 * 512  # one slot a warp, used four times
-    assert backends.gets_through(str(repaired.result), "nvvm")
-    a, b, c = (
-        np.random.default_rng(1).integers(-3, 4, s).astype("f2")
-        for s in ((50, 20), (20, 22), (50, 22))
-    )
-    expected = a @ b + c
-    irkit.run(assert_converts(str(repaired.result)), "ragged", a, b, c)
-    assert (c == expected).all()
-
-
-@pytest.mark.parametrize("fault", ["sync", "_first_row"])
-def test_a_result_that_differs_is_withheld(monkeypatch, fault):
-    """Without its barriers, or with one slot for all warps, staging is a race."""
-    monkeypatch.setattr(Scratch, fault, lambda *_: 0)
-    repaired = irkit.fix(FOUR_WARPS)
-    assert (repaired.checked, repaired.repaired, repaired.fixes) == ("differs", False, [])
-    assert str(repaired.result) == FOUR_WARPS
-
-
 def test_a_result_that_cannot_be_run_says_so():
     repaired = irkit.fix(epilogue('%e = "other.op"(%d) : (V) -> V'))
     assert (repaired.repaired, repaired.checked) == (True, "unchecked")
     assert "could not be checked" in repr(repaired)
-
-
-def test_a_plain_function_assumes_one_warp_and_says_so():
-    one, four = irkit.fix(ABSOLUTE), irkit.fix(ABSOLUTE, warps=4)
-    assert (one.cost.scratch_bytes, four.cost.scratch_bytes) == (512, 2048)
-    assert "assumes one warp" in repr(one) and "// assumes one warp" in str(one.result)
-    assert "gpu.barrier" not in str(four.result)  # the other warps need not come this way
-    assert four.checked == "equal"
-
-
-def test_a_kernel_without_a_block_size_gets_room_for_the_largest():
-    repaired = irkit.fix(in_gpu_func(ABSOLUTE, threads=None), backend="nvvm")
-    assert repaired.cost.scratch_bytes == 32 * 512
-    assert backends.gets_through(str(repaired.result), "nvvm")
-
-
-def test_a_launch_gives_the_block_size():
-    sizes = "%one = arith.constant 1 : index\n%threads = arith.constant 96 : index\n"
-    head = "gpu.launch blocks(%bx, %by, %bz) in (%gx = %one, %gy = %one, %gz = %one) threads(%tx, %ty, %tz) in (%sx = %threads, %sy = %one, %sz = %one) {\n"
-    repaired = irkit.fix(
-        kernel(f"{sizes}{head}{PRODUCT}%e = math.absf %d : V\nwrite %e, %A\ngpu.terminator\n}}")
-    )
-    assert (repaired.cost.scratch_bytes, repaired.checked) == (3 * 512, "equal")
-    assert_converts(str(repaired.result))
-
-
-@pytest.mark.parametrize(("rows", "fits"), [(1504, True), (1505, False)])
-def test_scratch_stays_within_the_memory_of_a_block(rows, fits):
-    own = f"workgroup(%own: memref<{rows}x16xf16, #gpu.address_space<workgroup>>) kernel attr"
-    text = in_gpu_func(ABSOLUTE, threads=64).replace("kernel attr", own)
-    repaired = irkit.fix(text)
-    assert repaired.repaired == fits
-    assert assert_converts(str(repaired.result)) if fits else "48 KiB" in repr(repaired)
-
-
-def test_a_block_of_part_of_a_warp_is_refused():
-    assert "48 threads is not whole warps" in repr(irkit.fix(in_gpu_func(ABSOLUTE, threads=48)))
-
-
-def test_many_blockers_share_one_slot_and_one_round():
-    step = "%m{0} = read %A, %mask\n%d{1} = contract<mk,kn,mn> %m{0}, %b, %d{0}\n"
-    steps = "".join(step.format(n, n + 1) for n in range(12))
-    repaired = irkit.fix(
-        kernel(f"%b = read %B\n%d0 = read %C\n{steps}write %d12, %C", "%mask: MASK")
-    )
-    assert (names(repaired), repaired.cost.scratch_bytes) == (["stage-in"] * 12, 512)
-
-
-def test_a_slot_is_not_used_above_its_definition():
-    text = kernel(
-        f"%p = ub.poison : V\n{PRODUCT}%x = math.absf %d : V\n%e = arith.addf %x, %p : V\n%f = contract<mk,kn,mn> %a, %b, %e\nwrite %f, %C"
-    )
-    repaired = irkit.fix(text)
-    assert repaired.verdict == "converts", repaired
-    assert_converts(str(repaired.result))
 
 
 def test_only_the_offending_edge_is_staged():
@@ -219,6 +115,35 @@ def test_half_a_repair_that_would_miscompile_is_not_made():
     assert [left.finding.code for left in repaired.unrepaired] == ["contract-kind-dropped"]
 
 
+def test_a_function_that_cannot_be_repaired_holds_up_no_other():
+    bad = UNFIXABLE.replace("@kernel", "@bad")
+    repaired = irkit.fix(ABSOLUTE + bad)
+    assert str(repaired.result) == str(irkit.fix(ABSOLUTE).result) + bad
+    assert [left.finding.code for left in repaired.unrepaired] == ["contract-kind-dropped"]
+    assert "@bad is left as it was" in repr(repaired)
+
+
+def test_no_scratch_is_spent_where_nothing_would_convert():
+    text = left_factor(
+        f"%a = vector.transfer_read %X[%i, %i], %pad {FULL} : tensor<16x16xf16>, V",
+        "%X: tensor<16x16xf16>",
+    )
+    text = text.replace(
+        "  vector.transfer_write %d",
+        "  %e = math.absf %d : vector<16x16xf16>\n  vector.transfer_write %e",
+    )
+    repaired = irkit.fix(text, "nvgpu")
+    assert (repaired.repaired, str(repaired.result)) == (False, text)
+    assert "still nothing would convert" in repr(repaired)
+
+
+def test_what_may_keep_a_repaired_kernel_from_ptx_is_said():
+    total = "%s = vector.multi_reduction <add>, %d, %pad [0, 1] : V to f16\nmemref.store %s, %C[%i, %i] : M"
+    repaired = irkit.fix(in_gpu_func(kernel(PRODUCT + total)), backend="nvvm")
+    assert not backends.gets_through(str(repaired.result), "nvvm")
+    assert "More passes may be needed" in repr(repaired) and "multi_reduction" in repr(repaired)
+
+
 def test_arithmetic_on_rows_is_left_alone():
     row = "%r = vector.transfer_read %A[%i, %i], %pad : M, vector<16xf16>\n%s = arith.addf %r, %r : vector<16xf16>\nvector.transfer_write %s, %B[%i, %i] : vector<16xf16>, M"
     text = kernel(f"{PRODUCT}write %d, %C\n{row}")
@@ -244,15 +169,16 @@ def test_the_command_prints_the_kernel_and_reports_on_stderr():
     assert command("fix", MATMUL).stdout == MATMUL.read_text()
 
 
-def test_the_diff_is_a_patch(tmp_path):
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("text", [ABSOLUTE, ABSOLUTE.rstrip()], ids=["ended", "unended"])
+def test_the_diff_is_a_patch(tmp_path, text, newline):
     path = tmp_path / "kernel.mlir"
-    path.write_text(ABSOLUTE)
-    diff = command("fix", path, "--diff").stdout
-    assert path.read_text() == ABSOLUTE
-    subprocess.run(
-        ["patch", path], input=diff, text=True, check=True, capture_output=True, timeout=60
-    )
-    assert path.read_text() == str(irkit.fix(ABSOLUTE).result)
+    path.write_text(text, newline=newline)
+    diff = command("fix", path, "--diff").stdout_bytes
+    assert path.read_text() == text
+    patch = ["patch", "--binary", "--fuzz=0", path]
+    subprocess.run(patch, input=diff, check=True, capture_output=True, timeout=60)
+    assert path.read_bytes().decode() == str(irkit.fix(text).result).replace("\n", newline)
 
 
 def test_the_input_is_never_written(tmp_path):

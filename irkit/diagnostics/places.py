@@ -18,6 +18,7 @@ class Source:
         self.text = text
         self.name = name
         self.first_line = first_line
+        self.newline = "\r\n" if "\r\n" in text else "\n"  # as the file has it
         self.origins = Origins(text)
 
     @cached_property

@@ -1,19 +1,24 @@
-"""Proves that a transfer stays inside its buffer."""
+"""Proves that a transfer stays inside its buffer, or that its mask leaves nothing out."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from irkit.dialects.constants import integer_of
+from irkit.dialects.memref.folds import fold_known_size
+from irkit.dialects.shared import mixed
 from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.affine import AffineMap, Binary, Expr
 from irkit.ir.attributes import Number, integers, last_word_of
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of
-from irkit.ir.types import INDEX, shape_of
-from irkit.repair.editor import scope_of
+from irkit.ir.types import INDEX, VectorType, shape_of
+from irkit.repair.editor import Index, scope_of
 
+BOXES = ("vector.create_mask", "vector.constant_mask")
+PARALLEL_LOOPS = ("scf.parallel", "scf.forall")
 _DEPTH = 12
 _ARITHMETIC = {
     "arith.addi": "+",
@@ -94,6 +99,15 @@ def _of_argument(value: Value, op: Operation, depth: int) -> Span | None:
     position = op.body.arguments.index(value) if value in op.body.arguments else len(_LAUNCH_IDS)
     if op.is_a("scf.for") and position == 0:
         return _of_counter(*(span_of(bound, depth) for bound in op.operands[:3]))
+    if op.is_a("scf.parallel"):
+        return _of_counter(
+            *(span_of(op.group(group)[position], depth) for group in ("lower", "upper", "step"))
+        )
+    if op.is_a("scf.forall"):
+        groups = ("LowerBound", "UpperBound", "Step")
+        return _of_counter(
+            *(span_of(mixed(op, group, f"static{group}")[position], depth) for group in groups)
+        )
     if op.is_a("affine.for") and position == 0:
         lower, upper = (
             _of_map(op.attr(f"{end}BoundMap", AffineMap), op.group(end), choice, depth)
@@ -105,9 +119,10 @@ def _of_argument(value: Value, op: Operation, depth: int) -> Span | None:
     return None
 
 
-def span_of(value: Value, depth: int = _DEPTH) -> Span | None:
+def span_of(value: Index, depth: int = _DEPTH) -> Span | None:
     if (number := integer_of(value)) is not None:
         return _point(number)
+    assert isinstance(value, Value)
     op = definer_of(value)
     if not depth or value.type != INDEX:
         return None
@@ -117,11 +132,30 @@ def span_of(value: Value, depth: int = _DEPTH) -> Span | None:
         return _combined(_ARITHMETIC[op.name], *(span_of(v, depth - 1) for v in op.operands))
     if op.is_a("affine.apply", "affine.min", "affine.max"):
         return _of_map(op.attr("map", AffineMap), op.operands, op.name[-3:], depth - 1)
+    if op.is_a("memref.dim") and isinstance(size := fold_known_size(op), Value | Operation):
+        return span_of(size if isinstance(size, Value) else size.result, depth - 1)
     if op.is_a("gpu.thread_id", "gpu.block_id"):
         name = "known_block_size" if op.name == "gpu.thread_id" else "known_grid_size"
         if (known := scope_of(op).attrs.get(name)) and len(sizes := integers(known)) == 3:
             return Span(0, sizes["xyz".index(last_word_of(op.attrs["dimension"]))] - 1, 1)
     return None
+
+
+def bounds_of(mask: Value) -> list[Index] | None:
+    """Where a box mask ends in each dimension: a number, if that is as good as the value."""
+
+    def settled(bound: Value, size: int) -> Index:
+        span = span_of(bound)
+        return span.low if span and (span.low == span.high or span.low >= size) else bound
+
+    if op := mask.defined_by("vector.create_mask"):
+        return list(map(settled, op.operands, mask.type_as(VectorType).shape or (1,)))
+    op = mask.defined_by("vector.constant_mask")
+    return list(integers(op.attrs["mask_dim_sizes"])) if op else None
+
+
+def covers(bounds: Sequence[Index], sizes: Sequence[int]) -> bool:
+    return all(isinstance(b, int) and b >= size for b, size in zip(bounds, sizes, strict=False))
 
 
 def fits(transfer: Transfer) -> list[bool | None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from irkit.repair import transfers
 from irkit.repair.gpu import direct, integers, products, roles, staging, unroll
+from irkit.repair.gpu.rows import ByRows
 from irkit.repair.pattern import AnyRepair
 from irkit.repair.sme import accumulators, rows
 from irkit.repair.sme import transfers as tile_transfers
@@ -11,6 +12,8 @@ from irkit.repair.sme import transfers as tile_transfers
 _ALL: tuple[type[AnyRepair], ...] = (
     transfers.InBounds,
     transfers.UnwrapMask,
+    transfers.DropMask,
+    transfers.AsTransfer,
     direct.FoldBroadcast,
     direct.ReadSlice,
     direct.TransposeEarly,
@@ -40,6 +43,7 @@ _ALL: tuple[type[AnyRepair], ...] = (
     staging.SplitEpilogue,
     staging.StageAround,
     staging.CarryInScratch,
+    ByRows,
     tile_transfers.MergeMasks,
     tile_transfers.BoundsToMask,
     tile_transfers.TransposeInMap,

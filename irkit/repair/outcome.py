@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
 from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.words import count, listed, on_lines
 from irkit.execute.checking import check
+from irkit.ir.core import Operation
 from irkit.repair.catalogue import REPAIRS
-from irkit.repair.gpu.scratch import MOST_WARPS
+from irkit.repair.gpu.blocks import MOST_WARPS
 from irkit.repair.pattern import Request
 from irkit.repair.records import Repaired, Unrepaired
 from irkit.repair.search import Explain, Round, Search
@@ -81,51 +83,84 @@ def _fault_under_conditions(rounds: list[Round], warps: int | None) -> str | Non
     return None
 
 
-def _is_worse(search: Search, before: str) -> bool:
-    """Half a repair must not turn a kernel that only stays slow into one that goes wrong."""
-    after = search.report.verdict
-    if after == "miscompiles":
-        return before != after
-    # Whoever takes one step at a time expects to meet the next fault.
-    stepwise = search.request.only or search.request.offset is not None
-    return after == "fails" != before and not stepwise
+def _setbacks(
+    search: Search, at_first: list[Finding], left: list[Unrepaired]
+) -> dict[Operation, str]:
+    """The functions that half a repair leaves no better off, each with a remark that says why."""
+    backend, function_at = search.request.backend, search.function_at
+    before = {(function_at(each.place), each.verdict(backend)) for each in at_first}
+    chains = (chain for chain in search.report.chains if chain.verdict == "converts")
+    converting = {function_at(search.origin(chain.roots[0])) for chain in chains}
+    found = {}
+    for function in dict.fromkeys(function_at(each.place) for each in left):
+        fixes = [fix for fix in search.fixes if function_at(fix.place) is function]
+        verdicts = {u.finding.verdict(backend) for u in left if function_at(u.place) is function}
+        feared = ("miscompiles",) if search.request.is_stepwise else ("fails", "miscompiles")
+        worse = [each for each in feared if each in verdicts and (function, each) not in before]
+        in_vain = function not in converting and any(any(fix.cost) for fix in fixes)
+        if fixes and (worse or (in_vain and not search.request.is_stepwise)):
+            names, where = (
+                listed(dict.fromkeys(fix.name for fix in fixes)),
+                f"@{function.symbol}" if function.symbol else "the kernel",
+            )
+            outcome = (
+                f"the verdict would be `{worse[0]}`" if worse else "still nothing would convert"
+            )
+            found[function] = f"After {names} {outcome}, so {where} is left as it was."
+    return found
+
+
+def _remarks(search: Search) -> Iterator[str]:
+    if search.fixes:
+        yield from search.remarks
+        for note in search.report.findings:
+            if note.code == "op-not-followed":
+                yield f"More passes may be needed: {note.message}."
+    if search.idle:
+        yield (
+            f"The arithmetic from {on_lines(place.line for place in search.idle)} is on vectors of "
+            "one dimension. It holds no matrix work, so it stays vector code, and its chain stays "
+            "blocked."
+        )
 
 
 def repair(module: Module, request: Request, explain: Explain) -> Repaired:
     search = Search(module, request, explain)
-    before = search.report.verdict
-    at_first = list(filter(search.is_asked_for, search.open_findings()))
-    left = search.run()
-    fixes = [fix for each in search.rounds for fix in each.fixes]
-    offers = list(search.offers.values())
-    idle = [
-        f"The arithmetic from {on_lines(place.line for place in search.idle)} is on vectors of one "
-        "dimension. It holds no matrix work, so it stays vector code, and its chain stays blocked."
-    ] * bool(search.idle)
+    before, findings = search.report.verdict, search.open_findings()
+    at_first = list(filter(search.is_asked_for, findings))
+    left, offers = search.run(), search.offers
+    if setbacks := _setbacks(search, findings, left):
+        # What really stands in their way showed only after the repairs, so that is what is listed.
+        left = [each for each in left if search.function_at(each.place) in setbacks]
+        search = Search(module, request, explain, setbacks)
+        left = sorted([*left, *search.run()], key=lambda each: each.place.offset)
+    remarks = [*setbacks.values(), *_remarks(search)]
     unchanged = Repaired(
-        module, module, request.target, request.backend, before, before, [], offers, left, idle
+        module,
+        module,
+        request.target,
+        request.backend,
+        before,
+        before,
+        [],
+        [*offers.values()],
+        left,
+        remarks,
     )
-    if not fixes:
+    if not search.fixes:
         return unchanged
-    if _is_worse(search, before):
-        names = listed(dict.fromkeys(fix.name for fix in fixes))
-        remark = f"After {names} the verdict would be `{search.report.verdict}`, so none is made."
-        return replace(unchanged, remarks=[remark])
     checked, message = _checked(search, module)
     if checked == "differs":
         left = [
             Unrepaired(finding, finding.place, ("its repair did not pass the check",))
             for finding in at_first
         ]
-        return replace(
-            unchanged, unrepaired=left, remarks=[], checked=checked, check_message=message
-        )
+        return replace(unchanged, unrepaired=left, checked=checked, check_message=message)
     return replace(
         unchanged,
         result=search.module,
         verdict=search.report.verdict,
-        fixes=fixes,
-        remarks=[*search.remarks, *idle],
+        fixes=search.fixes,
         checked=checked,
         check_message=message,
     )

@@ -36,6 +36,11 @@ class Request(NamedTuple):
     only: frozenset[str] = frozenset()
     offset: int | None = None  # of the one op whose findings are to be repaired
 
+    @property
+    def is_stepwise(self) -> bool:
+        """Whoever takes one step at a time expects to meet the next fault."""
+        return bool(self.only) or self.offset is not None
+
 
 class Declined(NamedTuple):
     """Why a repair does not apply. Without a reason, the op is just not its kind."""
@@ -54,6 +59,7 @@ class Site:
     request: Request
     edit: Editor
     codes: dict[Operation, list[str]]
+    chained: set[Operation]  # the ops in the slice of some chain
     # These two outlive the round.
     slots: set[tuple[str, str]]  # scratch buffers that repairs made, by function and name
     remarks: dict[str, None]

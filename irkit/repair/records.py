@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import difflib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +17,8 @@ from irkit.diagnostics.words import commas, count
 from irkit.rewrite.diff import unified_diff
 from irkit.rewrite.trace import Step
 from irkit.syntax.module import Module
+
+_NO_NEWLINE = "\n\\ No newline at end of file\n"
 
 
 class Cost(NamedTuple):
@@ -111,6 +115,12 @@ class Repaired(Displayable):
 
     @property
     def patch(self) -> str:
-        """The same with a header, as `patch` reads it."""
-        name = printable(self.original.source.name)
-        return self.diff and f"--- {name}\n+++ {name}\n{self.diff}\n"
+        """The same for `patch` or `git apply`, with the line endings of the file."""
+        source = self.original.source
+        old, new = (
+            re.findall(r".*\n|.+", re.sub(r"\r?\n", source.newline, str(each)))
+            for each in (self.original, self.result)
+        )
+        name = printable(source.name)
+        lines = difflib.unified_diff(old, new, name, name)
+        return "".join(line if line.endswith("\n") else line + _NO_NEWLINE for line in lines)

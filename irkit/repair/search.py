@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
+from irkit.ir.registry import Trait
 from irkit.repair.catalogue import REPAIRS
 from irkit.repair.coordinates import shape
 from irkit.repair.editor import Editor
@@ -67,6 +69,9 @@ class Search:
     module: Module
     request: Request
     explain: Explain
+    spared: Collection[
+        Operation
+    ] = ()  # functions of the user's module that are to stay as they are
     rounds: list[Round] = field(default_factory=list)
     offers: dict[tuple[str, Place], Offer] = field(default_factory=dict)
     remarks: dict[str, None] = field(default_factory=dict)
@@ -75,15 +80,26 @@ class Search:
         self.report = self.explain(self.module)
         self.idle: list[Place] = []  # the roots of blocked chains that are left alone on purpose
         self._name = self.module.source.name.removesuffix(_REPAIRED) + _REPAIRED
+        root = self.module.root
+        self._functions = [root, *(op for op in root.walk() if op.has(Trait.ISOLATED))]
         self._origins: dict[Place, Place] = {}
         self._slots: set[tuple[str, str]] = set()
         self._tried: Counter[tuple[str, Place]] = Counter()
         self._refused: dict[tuple[str, Place], str] = {}
         self._reasons: dict[Finding, list[str]] = {}
 
+    @property
+    def fixes(self) -> list[Fix]:
+        return [fix for each in self.rounds for fix in each.fixes]
+
     def origin(self, place: Place) -> Place:
         """The place in the user's text of the op that the op at `place` is, or came from."""
         return self._origins.get(place, place)
+
+    def function_at(self, place: Place) -> Operation:
+        """The function of the user's module that holds `place`, which is in the user's text."""
+        after = bisect_right(self._functions, place.offset, lo=1, key=lambda op: op.place.offset)
+        return self._functions[after - 1]
 
     def run(self) -> list[Unrepaired]:
         """Returns what is left."""
@@ -114,7 +130,9 @@ class Search:
         return [finding for finding in found if finding not in ignored]
 
     def is_asked_for(self, finding: Finding) -> bool:
-        return self.request.offset in (None, self.origin(finding.place).offset)
+        place = self.origin(finding.place)
+        is_spared = bool(self.spared) and self.function_at(place) in self.spared
+        return self.request.offset in (None, place.offset) and not is_spared
 
     def _is_advice(self, note: Finding) -> bool:
         """A repair can leave a plain copy of a tile behind, which no later pass takes."""
@@ -128,7 +146,9 @@ class Search:
         self._reasons = {f: [] for f in (*self.open_findings(), *advice) if self.is_asked_for(f)}
         if self._is_spent():
             return False
-        site = Site(self.request, edit, {}, self._slots, self.remarks)
+        places = (member.place for chain in self.report.chains for member in chain.slice)
+        chained = {at[place] for place in places if place in at}
+        site = Site(self.request, edit, {}, chained, self._slots, self.remarks)
         sited = [(finding, at[finding.place]) for finding in self._reasons if finding.place in at]
         # An op in a `vector.mask` can be repaired only once the mask is out of the way.
         sited = [(f, op if f.kind == "note" else mask_around(op) or op) for f, op in sited]

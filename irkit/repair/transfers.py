@@ -9,8 +9,9 @@ from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribu
 from irkit.ir.affine import AffineMap, Dim, combine
 from irkit.ir.attributes import DYNAMIC, IntArray
 from irkit.ir.core import Operation, Value
-from irkit.ir.types import MemRefType, StridedLayout, shape_of
-from irkit.repair.bounds import fits
+from irkit.ir.types import MemRefType, StridedLayout, VectorType, element_of, shape_of
+from irkit.repair.bounds import bounds_of, covers, fits
+from irkit.repair.coordinates import is_fixed, is_tile, shape
 from irkit.repair.editor import Editor, Index
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.rewrite.build import emit, grouped
@@ -39,6 +40,7 @@ def readdress(
     map: AffineMap | None = None,
     in_bounds: Sequence[bool] | None = None,
     mask: Value | None = None,
+    unmasked: bool = False,
 ) -> None:
     """Change what is given of a transfer, in place."""
     op = transfer.op
@@ -54,7 +56,7 @@ def readdress(
         attrs,
         base=base or transfer.base,
         indices=transfer.indices if indices is None else indices,
-        mask=mask or transfer.mask,
+        mask=None if unmasked else mask or transfer.mask,
         **own,
     )
     edit.suspect(*op.operands)
@@ -106,6 +108,54 @@ class InBounds(Repair[list[bool | None]]):
 
     def rewrite(self, op: Operation, plan: list[bool | None]) -> None:
         readdress(self.edit, Transfer(op), in_bounds=[True] * len(plan))
+
+
+class DropMask(Repair[Transfer]):
+    """Takes away a mask that is true everywhere."""
+
+    name = "drop-mask"
+    answers = ("read-masked", "write-masked")
+    tier = Tier.FREE
+    needs = "Constants and loop bounds prove it"
+
+    def match(self, op: Operation) -> Transfer | Declined:
+        transfer = transfer_of(op)
+        mask = transfer.mask if transfer else None
+        bounds = bounds_of(mask) if mask and is_fixed(mask) else None
+        return (
+            transfer
+            if transfer and mask and bounds and covers(bounds, shape(mask) or (1,))
+            else Declined()
+        )
+
+    def rewrite(self, op: Operation, plan: Transfer) -> None:
+        readdress(self.edit, plan, unmasked=True)
+
+
+class AsTransfer(Repair[None]):
+    """Writes a `vector.load` or `vector.store` of a tile as a transfer that is in bounds."""
+
+    name = "as-transfer"
+    answers = ("unsupported-op",)
+    tier = Tier.FREE
+    needs = "The buffer holds scalars, in two dimensions or more"
+
+    def match(self, op: Operation) -> Declined | None:
+        if not op.is_a("vector.load", "vector.store"):
+            return Declined()
+        tile, buffer = (*op.results, *op.operands)[0], op.operand("base").type
+        plain = element_of(buffer) == element_of(tile.type) and len(shape_of(buffer)) > 1
+        return None if plain and is_tile(tile) else Declined()
+
+    def rewrite(self, op: Operation, plan: None) -> None:
+        base, indices = op.operand("base"), op.group("indices")
+        if op.results:
+            self.edit.supersede(
+                op.result, self.edit.read(op.result.type_as(VectorType), base, indices, "%v")
+            )
+        else:
+            self.edit.write(op.operands[0], base, indices)
+        self.edit.remove(op)
 
 
 class Subview(Repair[list[int]]):

@@ -87,7 +87,9 @@ def _text_of(data: bytes) -> str:
 def _source_of_bytes(data: bytes, name: str) -> Source:
     check_format(data, name)
     check_size(len(data), name)
-    return source_of(_text_of(data), name)
+    source = source_of(_text_of(data), name)
+    source.newline = "\r\n" if b"\r\n" in data else "\n"
+    return source
 
 
 def check_format(start: bytes, name: str) -> None:

@@ -10,8 +10,10 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from irkit.diagnostics.words import listed
 from irkit.dialects.constants import POISON, integer_of, is_poison
 from irkit.dialects.gpu.fragments import ACCUMULATED
+from irkit.dialects.spaces import is_workgroup
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import Dim, Expr, combine
@@ -21,7 +23,8 @@ from irkit.ir.effects import allocation_of
 from irkit.ir.folds import constant_of
 from irkit.ir.structure import definer_of
 from irkit.ir.types import I1, VectorType, element_of
-from irkit.repair.bounds import fits
+from irkit.repair.bounds import BOXES, fits
+from irkit.repair.calls import Calls
 from irkit.repair.coordinates import (
     Coordinates,
     identity,
@@ -33,17 +36,17 @@ from irkit.repair.coordinates import (
     unravelled,
 )
 from irkit.repair.editor import Editor, scope_of
-from irkit.repair.gpu.scratch import LANES, WARP_SYNC, Scratch, Slot
+from irkit.repair.gpu.blocks import LANES
+from irkit.repair.gpu.scratch import WARP_SYNC, Scratch, Slot
 from irkit.repair.pattern import Site
 from irkit.repair.records import Cost
 from irkit.repair.transfers import why_not_addressable
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
-from irkit.targets.common.memory import Writers, ops_between
+from irkit.targets.common.memory import Writers, ops_between, written
 from irkit.targets.mma.roles import ELEMENTWISE
 
 LONGEST_RUN = 48  # of the ops that one loop takes over; those before them keep their vectors
-_BOXES = ("vector.create_mask", "vector.constant_mask")
 
 
 def why_not_per_lane(transfer: Transfer) -> str:
@@ -76,13 +79,25 @@ def boxed(edit: Editor, op: Operation, operands: Sequence[Value], name: str) -> 
     )
 
 
+def spill_rows(edit: Editor, lane: Value, value: Value, slot: Slot) -> None:
+    """The first lane stores a tile that all lanes hold."""
+    type = value.type_as(VectorType)
+    with edit.only_if(edit.compare("eq", lane, 0, "%is_first_lane")):
+        for row in range(type.shape[0]):
+            attrs = {"static_position": IntArray((row,))}
+            part = VectorType(type.shape[1:], type.element)
+            line = emit(edit, "vector.extract", [value], part, "%line", attrs)
+            edit.insert(Operation("vector.store", [line, slot.buffer, *slot.row(edit, row)]))
+
+
 class Stage:
     """One trip through scratch memory, just before the op `point`."""
 
     def __init__(self, site: Site, point: Operation, scratch: Scratch | None = None) -> None:
         self._site, self._edit, self._point = site, site.edit, point
         self.scratch = scratch or Scratch(site, point)
-        self._writers = Writers(scope_of(point))
+        self._origins_of = site.once(Calls).origins_of
+        self._writers = Writers(scope_of(point), self._origins_of)
         self._computed: dict[Value, bool] = {}
         self._held: dict[Value, Slot] = {}
         self._destination: Transfer | None = None
@@ -198,15 +213,26 @@ class Stage:
         if self._writers.between(read.op, self._point):
             return False
         alone = self.scratch.warps == 1
-        for op in ops_between(read.op, self._point):
+        passed = list(ops_between(read.op, self._point))
+        for op in passed:
             waits = "barrier" in op.name and not alone
             if waits or op.is_a("func.call") or (op.definition is None and op.name != WARP_SYNC):
                 return False
         write = self._destination
-        if write and allocation_of(write.base) is allocation_of(read.base):
+        if write and self._origins_of(write.base) & self._origins_of(read.base):
             same = (write.base, write.indices, write.map) == (read.base, read.indices, read.map)
             return aligned and same
+        destinations = [buffer for op in passed for buffer in written(op)]
+        self._note_apart(read.base, [*destinations, write.base] if write else destinations)
         return True
+
+    def _note_apart(self, source: Value, destinations: Sequence[Value]) -> None:
+        """Only the caller knows whether arguments overlap."""
+        own, others = allocation_of(source), dict.fromkeys(map(allocation_of, destinations))
+        arguments = [v for v in others if not (v.op or v is own or is_workgroup(v.type))]
+        if arguments and not own.op:
+            apart = f"it must not overlap {listed(arguments, 'or')}"
+            self._site.remarks[f"{own} is now read later than it was, so {apart}."] = None
 
     def _hold_early(self, value: Value, read: Operation) -> None:
         with self._edit.at(read):
@@ -216,19 +242,12 @@ class Stage:
 
     def _needs_rows(self, value: Value) -> bool:
         """LLVM cannot choose a row of a vector at run time, so for PTX all rows are stored."""
-        known = constant_of(value) is not None or value.defined_by(*_BOXES)
+        known = constant_of(value) is not None or value.defined_by(*BOXES)
         wanted = self._site.request.backend == "nvvm" and element_of(value.type) != I1
         return wanted and is_tile(value) and not known
 
     def _spill_rows(self, value: Value, slot: Slot) -> None:
-        edit, type = self._edit, value.type_as(VectorType)
-        with edit.only_if(edit.compare("eq", self.scratch.lane(), 0, "%is_first_lane")):
-            for row in range(type.shape[0]):
-                attrs = {"static_position": IntArray((row,))}
-                part = VectorType(type.shape[1:], type.element)
-                line = emit(edit, "vector.extract", [value], part, "%line", attrs)
-                start = edit.affine(combine("+", Dim(0), row), [slot.start], "%row")
-                edit.insert(Operation("vector.store", [line, slot.buffer, start, edit.index(0)]))
+        spill_rows(self._edit, self.scratch.lane(), value, slot)
         self._site.spent.append(Cost(copies=1))
 
     # --- Inside the loop
@@ -304,7 +323,7 @@ class Stage:
             result = edit.guarded_load(live, op.operands[0], indices, op.operand("padding"), name)
             edit.bequeath(value, result)
             return result
-        if op and op.is_a(*_BOXES) and at:
+        if op and op.is_a(*BOXES) and at:
             return self._in_box(op, at)
         known = constant_of(value)
         if is_poison(value):

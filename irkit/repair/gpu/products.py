@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from irkit.dialects.constants import float_of, integer_of, splat_of
+from irkit.dialects.constants import float_of, splat_of
 from irkit.dialects.vector.contract import CONTRACT, iteration_space, iterators_of, maps_of
 from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.affine import AffineMap, Dim
-from irkit.ir.attributes import integers
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import carried
@@ -23,6 +22,7 @@ from irkit.ir.types import (
     width_of,
     with_element,
 )
+from irkit.repair.bounds import bounds_of, covers
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, shape
 from irkit.repair.editor import Editor, Index, scope_of
 from irkit.repair.gpu.contracts import product, retyped, why_not_a_sum
@@ -222,14 +222,6 @@ class WidenBf16(Repair[list[Operation]]):
         return converted(self.edit, "arith.extf", value, F32)
 
 
-def _bounds_of(mask: Value) -> list[Index] | None:
-    """Where a box mask ends in each dimension."""
-    if op := mask.defined_by("vector.create_mask"):
-        return [value if (number := integer_of(value)) is None else number for value in op.operands]
-    op = mask.defined_by("vector.constant_mask")
-    return list(integers(op.attrs["mask_dim_sizes"])) if op else None
-
-
 def _is_only_seen_within(value: Value, box: list[Index]) -> bool:
     """Whether every element of `value` outside `box` ends up masked off."""
     leaks = []
@@ -241,7 +233,7 @@ def _is_only_seen_within(value: Value, box: list[Index]) -> bool:
             if user.is_a(WRITE) and number == 0:
                 write = Transfer(user)
                 mask = mask or write.mask
-                if not (mask and write.map.is_minor_identity and _bounds_of(mask) == box):
+                if not (mask and write.map.is_minor_identity and bounds_of(mask) == box):
                     leaks.append(user)
             elif user.is_a("scf.for", "scf.yield") and loop and loop.is_a("scf.for"):
                 yield from carried(loop)[number - (len(user.operands) - len(loop.results))][1:]
@@ -275,7 +267,7 @@ class UnmaskContract(Repair[list[Index]]):
             return Declined()
         if reason := why_not_a_sum(contract):
             return Declined(reason)
-        return _bounds_of(op.operands[0]) or Declined(f"{op.operands[0]} need not be a box")
+        return bounds_of(op.operands[0]) or Declined(f"{op.operands[0]} need not be a box")
 
     def rewrite(self, op: Operation, plan: list[Index]) -> None:
         edit, contract = self.edit, masked_op(op)
@@ -303,7 +295,7 @@ class UnmaskContract(Repair[list[Index]]):
         )
 
     def _within(self, box: list[Index], value: Value, outside: Callable[[], Value]) -> Value:
-        if all(isinstance(b, int) and b >= size for b, size in zip(box, shape(value), strict=True)):
+        if covers(box, shape(value)):
             return value
         edit, type = self.edit, value.type_as(VectorType)
         mask = emit(

@@ -9,19 +9,14 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from irkit.diagnostics.words import count
-from irkit.dialects.constants import integer_of
-from irkit.dialects.spaces import is_workgroup
 from irkit.dialects.vector.transfers import READ
-from irkit.ir.affine import AffineMap, Expr, Symbol, combine
-from irkit.ir.attributes import Dense, Number, OpaqueAttribute, String, SymbolRef, integers
+from irkit.ir.affine import AffineMap, Dim, Expr, Symbol, combine
+from irkit.ir.attributes import Dense, Number, OpaqueAttribute, String, SymbolRef
 from irkit.ir.base import Attribute
 from irkit.ir.core import Operation, Value
-from irkit.ir.effects import allocation_of
-from irkit.ir.structure import values_of
 from irkit.ir.types import (
     I32,
     INDEX,
-    FunctionType,
     MemRefType,
     VectorType,
     element_of,
@@ -29,15 +24,21 @@ from irkit.ir.types import (
     width_of,
 )
 from irkit.ir.written import RegionHole, Spelling
-from irkit.repair.editor import outermost_in, scope_of
+from irkit.repair.calls import Calls
+from irkit.repair.editor import Editor, outermost_in, scope_of
+from irkit.repair.gpu.blocks import (
+    BLOCK_BYTES,
+    LANES,
+    MOST_WARPS,
+    Blocks,
+    bytes_of,
+    is_one_threads_work,
+)
 from irkit.repair.gpu.contracts import transposers
 from irkit.repair.pattern import RefusedError, Site
 from irkit.repair.records import Cost
 from irkit.syntax.brackets import group_end, without_comments
 
-LANES = 32
-MOST_WARPS = 32
-BLOCK_BYTES = 48 * 1024
 WARP_SYNC = "nvvm.bar.warp.sync"
 BARRIERS = ("gpu.barrier", WARP_SYNC)
 _WORKGROUP = OpaqueAttribute.of("#gpu.address_space<workgroup>")
@@ -52,9 +53,9 @@ class Slot(NamedTuple):
     buffer: Value
     start: Value | int
 
-
-def _bytes(type: MemRefType) -> int:
-    return math.prod(size or 0 for size in shape_of(type)) * -(-width_of(type) // 8)
+    def row(self, edit: Editor, number: int) -> tuple[Value, Value]:
+        """The indices at which that row of a tile starts."""
+        return edit.affine(combine("+", Dim(0), number), [self.start], "%row"), edit.index(0)
 
 
 def _module_of(op: Operation) -> Operation:
@@ -62,18 +63,6 @@ def _module_of(op: Operation) -> Operation:
     chain = [op, *op.ancestors()]
     modules = (each for each in chain if each.is_a("builtin.module", "gpu.module"))
     return chain[chain.index(next(modules, chain[-1])) - 1]
-
-
-def _launched_size(kernel: Operation) -> tuple[int, ...] | None:
-    """The threads of a block in x, y and z, if the IR states them."""
-    if known := kernel.attrs.get("known_block_size", kernel.attrs.get("gpu.known_block_size")):
-        return sizes if len(sizes := integers(known)) == 3 else None
-    launches = [kernel] * kernel.is_a("gpu.launch")
-    for op in [*kernel.ancestors()][-1].walk() if kernel.is_a("gpu.func") else ():
-        callee = op.attrs.get("kernel") if op.is_a("gpu.launch_func") else None
-        launches += [op] * (isinstance(callee, SymbolRef) and callee.path[-1] == kernel.symbol)
-    blocks = {tuple(integer_of(op.operand(f"block_{x}")) or 0 for x in "xyz") for op in launches}
-    return block if len(blocks) == 1 and min(block := blocks.pop()) > 0 else None
 
 
 def _span(first: Operation, later: Sequence[Operation]) -> tuple[int, int]:
@@ -92,17 +81,25 @@ class Scratch:
         self._kernel = scope_of(op)
         self._top = _module_of(op)
         self._taken: set[Value] = set()
-        self._block = _launched_size(self._kernel)
-        self._assumption = ""
+        self._blocks = Blocks(self._kernel, site.once(Calls))
+        self._block = self._blocks.size()
+        self._is_per_thread = is_one_threads_work(op)
+        self._assumption = self._ignored = ""
         where = f"@{self._kernel.symbol}" if self._kernel.symbol else "The launch"
-        if self._block:
-            self.warps = -(-math.prod(self._block) // LANES)
-        elif site.request.warps or not self._kernel.is_a("gpu.func", "gpu.launch"):
-            self.warps = site.request.warps or 1
+        asked = site.request.warps
+        stated = -(-math.prod(self._block) // LANES) if self._block else self._blocks.mapped_warps()
+        if self._block or stated > (asked or 0):
+            self.warps = stated
+            if asked not in (None, stated):
+                self._ignored = (
+                    f"{where} runs with {count(stated, 'warp')}, as the IR states, not {asked}."
+                )
+        elif asked or not self._blocks.are_launched:
+            self.warps = asked or 1
             self._assumption = (
                 f"{where} has no block size, so its scratch memory assumes "
                 f"{'one warp' if self.warps == 1 else f'at most {self.warps} warps'} in a block."
-            ) + " Pass --warps N for more." * (not site.request.warps)
+            ) + " Pass --warps N for more." * (not asked)
         else:
             self.warps = MOST_WARPS
             self._assumption = (
@@ -110,12 +107,19 @@ class Scratch:
                 f"block, {MOST_WARPS} warps. Pass --warps N to make it smaller."
             )
 
-    def lane(self) -> Value:
+    def _require_whole_warps(self) -> None:
         if self._site.request.backend == "spirv":
             raise RefusedError("staging counts on 32 lanes, which SPIR-V does not promise")
+        if self._is_per_thread:
+            raise RefusedError(
+                "staging needs a whole warp, but an `scf.forall` gives this to one thread"
+            )
         if self._block and math.prod(self._block) % LANES:
             threads = count(math.prod(self._block), "thread")
             raise RefusedError(f"a block of {threads} is not whole warps of {LANES}")
+
+    def lane(self) -> Value:
+        self._require_whole_warps()
         return self._edit.shared(Operation("gpu.lane_id", (), [INDEX]), "%lane")
 
     def sync(self) -> None:
@@ -137,8 +141,7 @@ class Scratch:
         """Room for one `type` a warp, from `first` to the last of `later`."""
         if not width_of(type) or (width_of(type) % 8 and width_of(type) > 1):
             raise RefusedError(f"a lane cannot address one {type.element} in memory")
-        if self._site.request.backend == "spirv":
-            self.lane()
+        self._require_whole_warps()
         shape, size = list(type.shape), -(-width_of(type) // 8)
         if type.rank > 1:
             shape[-1] += -shape[-1] % max(1, _ROW_ALIGNMENT // size)
@@ -149,8 +152,8 @@ class Scratch:
         buffer = next((each for each in fitting if _is_free(each, span, target)), None)
         buffer = buffer or self._allocate(wanted)
         self._taken.add(buffer)
-        if self._assumption:
-            self._site.remarks[self._assumption] = None
+        if remark := self._assumption or self._ignored:
+            self._site.remarks[remark] = None
         return Slot(buffer, self._first_row(shape[0]) if self.warps > 1 else 0)
 
     def table(self, value: Dense, name: str) -> Value:
@@ -165,7 +168,11 @@ class Scratch:
         last = outermost_in(entry, point)
         earlier = takewhile(lambda op: op is not last, entry)
         values = (*entry.arguments, *(op.result for op in earlier if op.is_a("memref.get_global")))
-        return [value for value in values if self._key(value) in self._site.slots]
+        return list(filter(self.owns, values))
+
+    def owns(self, buffer: Value) -> bool:
+        is_named = buffer.op is None or buffer.op.is_a("memref.get_global")
+        return is_named and self._key(buffer) in self._site.slots
 
     def _key(self, buffer: Value) -> tuple[str, str]:
         return self._top.symbol or "", str(buffer.op.attrs["name"]) if buffer.op else buffer.name
@@ -188,15 +195,15 @@ class Scratch:
         return self._edit.shared(Operation("affine.apply", operands, [INDEX], attrs), "%warp_row")
 
     def _allocate(self, type: MemRefType) -> Value:
-        used = self._bytes_in_use()
-        if used + _bytes(type) > BLOCK_BYTES:
+        used = self._blocks.bytes_in_use()
+        if used + bytes_of(type) > BLOCK_BYTES:
             raise RefusedError(
-                f"{_bytes(type):,} more bytes of scratch for {count(self.warps, 'warp')}, beside "
+                f"{bytes_of(type):,} more bytes of scratch for {count(self.warps, 'warp')}, beside "
                 f"the {used:,} in use, would pass the {BLOCK_BYTES // 1024} KiB of a block"
                 + "; pass --warps N if a block has fewer"
                 * (self.warps > 1 and not self._block)
             )
-        self._site.spent.append(Cost(scratch_bytes=_bytes(type)))
+        self._site.spent.append(Cost(scratch_bytes=bytes_of(type)))
         buffer = self._attribution(type)
         if buffer is None:
             text = f"{type} = uninitialized {{alignment = {_ALIGNMENT}}}"
@@ -209,18 +216,6 @@ class Scratch:
                 self._edit.set(declared, "margin", margin)
         self._site.slots.add(self._key(buffer))
         return buffer
-
-    def _bytes_in_use(self) -> int:
-        """Of workgroup memory that the kernel declares. What it is passed is the caller's."""
-        signature = self._kernel.attrs.get("function_type")
-        passed = len(signature.inputs) if isinstance(signature, FunctionType) else 0
-        inner = (value for op in self._kernel.walk() for value in values_of(op) if value.op)
-        owned = {
-            value.op.attrs.get("name", value) if value.op else value: value.type
-            for value in (*self._kernel.body.arguments[passed:], *inner)
-            if is_workgroup(value.type) and allocation_of(value) is value
-        }
-        return sum(_bytes(type) for type in owned.values() if isinstance(type, MemRefType))
 
     def _declarations(self) -> dict[Attribute, Operation]:
         assert self._top.block

@@ -11,14 +11,17 @@ from irkit.ir.affine import Dim, combine
 from irkit.ir.attributes import Dense, Number
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
-from irkit.ir.types import I1, VectorType, element_of
+from irkit.ir.types import I1, INDEX, VectorType, element_of
+from irkit.repair.bounds import BOXES
+from irkit.repair.calls import Calls
 from irkit.repair.coordinates import is_elementwise, shape
 from irkit.repair.editor import scope_of
-from irkit.repair.pattern import Declined, Repair, Tier
+from irkit.repair.pattern import Declined, Repair, Site, Tier
 from irkit.repair.records import Cost
 from irkit.repair.sme import sizes
 from irkit.repair.sme.transfers import NOT_LOWERED
 from irkit.repair.transfers import why_not_addressable
+from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.targets.common.memory import Writers
 from irkit.targets.common.reach import search
@@ -45,6 +48,7 @@ def _has_rows(op: Operation) -> bool:
     return (
         is_elementwise(op)
         or repeats
+        or op.is_a(*BOXES)
         or known == POISON
         or (isinstance(known, Dense) and bool(known.splat))
     )
@@ -99,12 +103,17 @@ class RowEpilogue(Repair[Rows]):
             self._on_the_stack(op, plan)
         self.edit.suspect(op.result)
 
-    def _row(self, plan: Rows, read: Callable[[Value], Value]) -> Value:
+    def _row(self, plan: Rows, row: Value, read: Callable[[Value], Value]) -> Value:
         edit, rows = self.edit, {tile: read(tile) for tile in plan.tiles}
         for op in plan.ops:
             type, name = _row_type(op.result), derived(op.result.name, "row")
             operands = [rows.get(value, value) for value in op.operands]
-            if known := constant_of(op.result):
+            if op.is_a(*BOXES):
+                height, width = sizes.box_of(edit, op.result)
+                live = edit.compare("slt", row, height, "%unmasked")
+                bound = emit(edit, "arith.select", [live, width, edit.index(0)], INDEX, "%bound")
+                rows[op.result] = sizes.create_mask(edit, [bound], type)
+            elif known := constant_of(op.result):
                 part = Dense(known.elements, type) if isinstance(known, Dense) else known
                 rows[op.result] = edit.insert(constant(part, type), name).result
             elif op.is_a("vector.broadcast") and operands[0].type == type:
@@ -117,7 +126,7 @@ class RowEpilogue(Repair[Rows]):
 
     def _in_place(self, plan: Rows, write: Transfer) -> None:
         edit, type = self.edit, _row_type(write.value)
-        stores = [tile for tile in plan.tiles if not _is_there_already(tile, write)]
+        stores = [tile for tile in plan.tiles if not _is_there_already(tile, write, self.site)]
         for tile in stores:
             edit.write(tile, write.base, write.indices, write.map, write.in_bounds, write.mask)
         rows, columns = sizes.live_bounds(edit, write).values()
@@ -134,7 +143,7 @@ class RowEpilogue(Repair[Rows]):
                 name = derived(tile.name, "row")
                 return edit.read(type, write.base, at, name, mask=mask, padding=padding)
 
-            edit.write(self._row(plan, read), write.base, at, mask=mask)
+            edit.write(self._row(plan, row, read), write.base, at, mask=mask)
         edit.suspect(padding)
         edit.remove(write.op)
         self.site.spent.append(Cost(copies=len(stores)))
@@ -153,15 +162,17 @@ class RowEpilogue(Repair[Rows]):
                     _row_type(tile), packed[tile], (row, zero), derived(tile.name, "row")
                 )
 
-            edit.write(self._row(plan, read), out, (row, zero))
+            edit.write(self._row(plan, row, read), out, (row, zero))
         edit.supersede(op.result, edit.read(type, out, (zero, zero), "%v"))
 
 
-def _is_there_already(tile: Value, write: Transfer) -> bool:
+def _is_there_already(tile: Value, write: Transfer, site: Site) -> bool:
     """Whether `tile` was read from the very cells that `write` stores to."""
     op = tile.defined_by(READ)
     if op is None:
         return False
     read = Transfer(op)
     here, there = ((t.base, t.indices, t.map, t.mask, t.in_bounds) for t in (read, write))
-    return here == there and not Writers(scope_of(op)).between(op, write.op)
+    return here == there and not Writers(scope_of(op), site.once(Calls).origins_of).between(
+        op, write.op
+    )

@@ -10,6 +10,7 @@ from irkit.ir.affine import Dim, combine
 from irkit.ir.attributes import DYNAMIC, IntArray, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import I1, INDEX, MemRefType, VectorType, width_of
+from irkit.repair.bounds import BOXES, PARALLEL_LOOPS
 from irkit.repair.editor import Editor, Index
 from irkit.repair.pattern import Site
 from irkit.repair.records import Cost
@@ -40,7 +41,7 @@ def least(edit: Editor, *bounds: Value) -> Value:
 
 def is_box(mask: Value | None, depth: int = 0) -> bool:
     """Whether it is true up to one bound in each dimension. No mask at all is a box too."""
-    if mask is None or mask.defined_by("vector.create_mask", "vector.constant_mask"):
+    if mask is None or mask.defined_by(*BOXES):
         return True
     both = mask.defined_by("arith.andi") if depth < _DEPTH else None
     return both is not None and all(is_box(each, depth + 1) for each in both.operands)
@@ -122,11 +123,17 @@ def address(
 
 
 def on_the_stack(site: Site, type: VectorType) -> Value:
-    """A new buffer for one `type`. It is made at the top, so that no loop grows the stack."""
+    """A new buffer for one `type`. It is made at the top, so that no loop grows the stack.
+
+    The steps of a parallel loop may run at once, so there each makes its own.
+    """
     edit = site.edit
     sizes = [extent(edit, size, True) for size, scales in type.dims if scales]
     shape = tuple(None if scales else size for size, scales in type.dims)
     op = grouped("memref.alloca", [MemRefType(shape, type.element)], sizes=sizes)
     site.spent.append(Cost(scratch_bytes=type.size * -(-width_of(type) // 8), copies=1))
     site.remarks[_GROWS] = None
+    parallel = (loop for loop in edit.point.ancestors() if loop.is_a(*PARALLEL_LOOPS))
+    if (loop := next(parallel, None)) and loop.body.first:
+        return edit.insert_above(op, loop.body.first, "%packed").result
     return edit.shared(op, "%packed")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from irkit.dialects.vector.transfer_folds import are_disjoint
@@ -15,38 +15,46 @@ from irkit.ir.types import MemRefType, ScalarType, ShapedType
 LARGEST_VSCALE = 16  # Arm's vectors are up to 2,048 bits long
 _REPEATING = ("scf.while", "scf.parallel", "scf.forall")
 
+Origins = Callable[[Value], set[object]]
+
+
+def identity_of(buffer: Value) -> object:
+    """What all views of one allocation or global have in common."""
+    allocation = allocation_of(buffer)
+    symbol = allocation.defined_by("memref.get_global")
+    return symbol.attrs["name"] if symbol else allocation
+
 
 class Writers:
-    """The ops that may write each buffer. Different arguments and allocations do not overlap."""
+    """The ops that may write each buffer. Buffers overlap only if they share an origin."""
 
-    def __init__(self, root: Operation) -> None:
-        self._root = root
+    def __init__(
+        self, root: Operation, origins_of: Origins = lambda buffer: {identity_of(buffer)}
+    ) -> None:
+        self._root, self._origins_of = root, origins_of
+
+    def _written_by(self, op: Operation) -> set[object]:
+        return {origin for buffer in written(op) for origin in self._origins_of(buffer)}
 
     @cached_property
-    def _written_buffers(self) -> set[object]:
-        return {_identity(buffer) for op in self._root.walk() for buffer in _written(op)}
+    def _written_anywhere(self) -> set[object]:
+        return {origin for op in self._root.walk() for origin in self._written_by(op)}
 
     def between(self, read: Operation, later: Operation) -> Operation | None:
         """An op that may write what `read` reads, after `read` and before `later`."""
         source = Transfer(read)
-        buffer = _identity(source.base)
-        if buffer not in self._written_buffers:
+        origins = self._origins_of(source.base)
+        if origins.isdisjoint(self._written_anywhere):
             return None
         for op in ops_between(read, later):
-            if any(_identity(written) == buffer for written in _written(op)):
+            if origins & self._written_by(op):
                 same_view = op.is_a(WRITE) and op.operand("base") is source.base
                 if not (same_view and are_disjoint(Transfer(op), source, LARGEST_VSCALE)):
                     return op
         return None
 
 
-def _identity(buffer: Value) -> object:
-    allocation = allocation_of(buffer)
-    symbol = allocation.defined_by("memref.get_global")
-    return symbol.attrs["name"] if symbol else allocation
-
-
-def _written(op: Operation) -> list[Value]:
+def written(op: Operation) -> list[Value]:
     effect = effect_of(op)
     if effect is Effect.WRITE and op.definition and "base" in op.definition.operands.positions:
         return [op.operand("base")]

@@ -1,0 +1,109 @@
+"""The thread blocks that run a function: how many warps they have, and how much memory is taken."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from irkit.dialects.constants import integer_of
+from irkit.dialects.spaces import is_workgroup
+from irkit.ir.attributes import DYNAMIC, integers
+from irkit.ir.core import Operation
+from irkit.ir.effects import allocation_of
+from irkit.ir.structure import values_of
+from irkit.ir.types import FunctionType, MemRefType, shape_of, width_of
+from irkit.repair.calls import Calls
+from irkit.repair.editor import scope_of
+from irkit.targets.common.reach import search
+
+LANES = 32
+MOST_WARPS = 32
+BLOCK_BYTES = 48 * 1024
+_KERNELS = ("gpu.func", "gpu.launch")
+_WARPS_IN = {"#gpu.warp<": 1, "#gpu.warpgroup<": 4}
+
+Sizes = tuple[int, ...]
+
+
+def bytes_of(type: MemRefType) -> int:
+    return math.prod(size or 0 for size in shape_of(type)) * -(-width_of(type) // 8)
+
+
+def _mapping(op: Operation) -> str:
+    return str(op.attrs.get("mapping", "")) if op.is_a("scf.forall") else ""
+
+
+def is_one_threads_work(op: Operation) -> bool:
+    """Whether a loop around `op` gives each of its steps to a single thread."""
+    return any(
+        unit in _mapping(loop) for loop in op.ancestors() for unit in ("#gpu.thread<", "#gpu.lane<")
+    )
+
+
+class Blocks:
+    """Those of the kernels that are `function` or call it."""
+
+    def __init__(self, function: Operation, calls: Calls) -> None:
+        def callers(each: Operation) -> Iterator[Operation]:
+            return map(scope_of, () if each.is_a(*_KERNELS) else calls.to(each))
+
+        self._calls = calls
+        self._callers = list(search([function], callers))
+        self._kernels = [each for each in self._callers if self._is_kernel(each)]
+
+    @staticmethod
+    def _is_kernel(op: Operation) -> bool:
+        return op.is_a(*_KERNELS) or "gpu.known_block_size" in op.attrs
+
+    @property
+    def are_launched(self) -> bool:
+        return bool(self._kernels)
+
+    def _launches(self, kernel: Operation) -> list[Operation]:
+        ops = (kernel, *self._calls.to(kernel))
+        return [op for op in ops if op.is_a("gpu.launch", "gpu.launch_func")]
+
+    def _sizes_of(self, kernel: Operation) -> list[Sizes]:
+        if known := kernel.attrs.get("known_block_size", kernel.attrs.get("gpu.known_block_size")):
+            return [integers(known)]
+        launches = self._launches(kernel)
+        return [
+            tuple(integer_of(op.operand(f"block_{x}")) or 0 for x in "xyz") for op in launches
+        ] or [()]
+
+    def size(self) -> Sizes | None:
+        """The threads of a block in x, y and z, if the IR states one size."""
+        sizes = {size for kernel in self._kernels for size in self._sizes_of(kernel)}
+        size = sizes.pop() if len(sizes) == 1 else ()
+        return size if len(size) == 3 and min(size) > 0 else None
+
+    def mapped_warps(self) -> int:
+        """The most warps that an `scf.forall` spreads its steps over; 0 if none does."""
+        counts = [0]
+        for loop in (op for function in self._callers for op in function.walk()):
+            for unit, warps in _WARPS_IN.items():
+                if unit in _mapping(loop):
+                    steps = integers(loop.attrs["staticUpperBound"])
+                    counts.append(MOST_WARPS if DYNAMIC in steps else warps * math.prod(steps))
+        return min(max(counts), MOST_WARPS)
+
+    def bytes_in_use(self) -> int:
+        """Of workgroup memory, in the fullest block."""
+        return max(map(self._bytes_under, self._callers))
+
+    def _bytes_under(self, kernel: Operation) -> int:
+        """What it and its callees declare or its launch asks for. Arguments are the caller's."""
+        owned = {}
+        for function in search([kernel], self._calls.made_by):
+            signature = function.attrs.get("function_type")
+            passed = len(signature.inputs) if isinstance(signature, FunctionType) else 0
+            own = [v for block in [*function.blocks()][:1] for v in block.arguments[passed:]]
+            own += [value for op in function.walk() for value in values_of(op) if value.op]
+            for value in own:
+                if is_workgroup(value.type) and allocation_of(value) is value:
+                    key = value.op.attrs.get("name", value) if value.op else value
+                    owned[key] = bytes_of(value.type_as(MemRefType))
+        asked = (
+            integer_of(v) or 0 for op in self._launches(kernel) for v in op.group("shared_size")
+        )
+        return sum(owned.values()) + max(asked, default=0)
