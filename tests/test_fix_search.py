@@ -267,7 +267,7 @@ def test_examples(path):
 
 
 # What shows that mlir-opt converted something. SME's legalization either succeeds or stops.
-CONVERTED = {"mma": "gpu.subgroup_mma_", "nvgpu": r"nvgpu\.|gpu.lane_id", "sme": "func.func"}
+CONVERTED = {"mma": "gpu.subgroup_mma_", "nvgpu": "gpu.lane_id", "sme": "func.func"}
 
 
 # The share that must be repaired without --allow, and which part of --programs is drawn.
@@ -290,7 +290,9 @@ def test_random_programs(target, share, part, request):
         "\n// -----\n".join(results), "--split-input-file", FLAGS[target], "--canonicalize"
     )
     assert "vector.contract" not in output
-    converted = sum(bool(re.search(CONVERTED[target], part)) for part in output.split("// -----"))
-    print(f"{target}: {converted} of {len(broken)} convert, {len(results)} have exit 0")
+    converted = [CONVERTED[target] in part for part in output.split("// -----")]
+    pairs = zip(results, converted, strict=True)
+    assert all(has for result, has in pairs if "vector.contract" in result)
+    print(f"{target}: of {len(broken)}, {len(results)} are repaired and {sum(converted)} convert")
     print(f"{len(changed) - len(undefined)} of the {len(changed)} changed ones are equal")
-    assert converted >= share * len(broken)
+    assert len(results) >= share * len(broken)
