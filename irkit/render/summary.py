@@ -44,7 +44,8 @@ def short(op: str) -> str:
 def sentence(text: str) -> str:
     """`text` as a sentence of its own. A name at its start keeps its case."""
     is_name = re.match(r"irkit|\w+[-_<.]", text)
-    return f"{text if is_name else text[:1].upper() + text[1:]}."
+    stop = "" if text.endswith("?") else "."
+    return f"{text if is_name else text[:1].upper() + text[1:]}{stop}"
 
 
 def path_text(path: Sequence[Place]) -> str:
