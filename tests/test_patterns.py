@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 
 import irkit
@@ -67,6 +68,12 @@ def test_a_pattern_runs_only_when_asked_and_the_pass_goes_on_from_it():
     assert irkit.explain(session.module, backend="nvvm").verdict == "converts"
     assert "subgroup_mma_elementwise mulf" in " ".join(str(session.run()).split())
     assert irkit.check(session.trace).equal
+
+
+def test_match_may_answer_with_a_boolean_of_numpy():
+    for truth in (np.True_, np.False_):
+        session = irkit.Session(SQUARE, patterns=[pattern(match=lambda *_, t=truth: t)])
+        assert ("Mine" in [each.pattern for each in session.candidates()]) == truth
 
 
 def test_check_names_the_step_of_a_wrong_pattern():

@@ -18,7 +18,7 @@ from irkit.syntax.scanner import NAME
 
 _RESULT = re.compile(rf"\s*(%{NAME})\s*=\s*")
 _USE_OR_STRING = re.compile(rf'"(?:[^"\\]|\\.)*"|//.*|(%{NAME}(?:#\d+)?)')
-_EXAMPLE = 'build takes one op, as in build(f"arith.negf {x} : {x.type}")'
+_EXAMPLE = '`build` takes one op, as in `build(f"arith.negf {x} : {x.type}")`'
 
 
 class Builder:

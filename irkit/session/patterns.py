@@ -70,7 +70,7 @@ class Guarded(driver.Pattern[None]):
             answer: object = self._given.match(Op(op))
             if isinstance(answer, _Refusal):
                 return Reason(_UNCODED, answer.why)
-            if not isinstance(answer, bool):
+            if type(answer).__name__ != "bool":  # NumPy's has that name too
                 help = 'return True to take the op, or self.decline("why not") to leave it'
                 raise IrkitError(f"it returned {answer!r:.80}", help=help)
         return None if answer else Reason(_UNCODED, "its `match` returned False")
