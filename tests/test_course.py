@@ -13,7 +13,7 @@ from tests.support import oracle
 from tests.support.inputs import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-MISTAKES = tomllib.loads((ROOT / "tests" / "course_mistakes.toml").read_text(encoding="utf-8"))
+ANSWERS = tomllib.loads((ROOT / "tests" / "course_answers.toml").read_text(encoding="utf-8"))
 OPEN, RIGHT, WRONG = "○ Your turn.", "✓ Right.", "✕ Not yet."
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -41,7 +41,7 @@ def shown(cells):
 @each_notebook
 def test_it_runs_and_its_exercises_tell_right_from_wrong(path, tmp_path):
     notebook = nbformat.read(path, 4)
-    found, attempts = list(exercises(notebook)), []
+    lesson, found, attempts = list(notebook.cells), list(exercises(notebook)), []
     assert len(found) >= 2
 
     def attempt(exercise, answer):
@@ -53,12 +53,14 @@ def test_it_runs_and_its_exercises_tell_right_from_wrong(path, tmp_path):
     for exercise in found:
         attempts.append((exercise.cells, OPEN, ""))
         attempts.append((attempt(exercise, exercise.solution), RIGHT, ""))
-        for mistake in MISTAKES[exercise.name]:
-            answer = exercise.solution.replace(mistake["replace"], mistake["by"])
-            attempts.append((attempt(exercise, answer), WRONG, mistake["feedback"]))
+        for other in ANSWERS[exercise.name]:
+            assert other["replace"] in exercise.solution
+            cells = attempt(exercise, exercise.solution.replace(other["replace"], other["by"]))
+            feedback = other.get("feedback", "")
+            attempts.append((cells, WRONG if feedback else RIGHT, feedback))
 
     NotebookClient(notebook, timeout=600, record_timing=False).execute(cwd=tmp_path)
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    outputs = [output for cell in lesson for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     for cells, mark, feedback in attempts:
         said = shown(cells)

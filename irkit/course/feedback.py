@@ -1,11 +1,10 @@
-"""What a checker says about an answer. It never raises, so "Run All" goes on."""
+"""What a checker says about an answer. A wrong one raises nothing, so "Run All" goes on."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import wraps
-from numbers import Integral
 from typing import Literal, ParamSpec
 
 from irkit.diagnostics.errors import IrkitError
@@ -61,7 +60,7 @@ def checker(grade: Callable[P, Feedback]) -> Callable[P, Feedback]:
             return grade(*arguments, **options)
         except IrkitError as error:
             where = f"Line {error.line} of the kernel: " if error.line else ""
-            problem = f"{where}{error.message}." if where else sentence(error.message)
+            problem = sentence(where + error.message)
             return wrong(problem, *filter(None, [error.help and sentence(error.help)]))
 
     return kindly
@@ -79,16 +78,3 @@ def said(finding: Finding) -> str:
 
 def ticked(names: Iterable[object], conjunction: str = "and") -> str:
     return listed((f"`{name}`" for name in names), conjunction)
-
-
-def whole_number(answer: object, what: str) -> int:
-    if not isinstance(answer, Integral):
-        raise IrkitError(f"{what} is a whole number, not `{answer!r:.40}`")
-    return int(answer)
-
-
-def one_of(answer: object, choices: Iterable[str], what: str) -> str:
-    for choice in (choices := list(choices)):
-        if str(answer).strip().lower() == choice.lower():
-            return choice
-    raise IrkitError(f"{what} is {ticked(choices, 'or')}, not `{answer!s:.40}`")

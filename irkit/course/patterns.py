@@ -15,11 +15,15 @@ from irkit.syntax.module import Module
 _MOST_STEPS = 20
 
 
-def _rewritten(module: Module, pattern: type[Pattern]) -> Session:
+def _name(pattern: Pattern | type[Pattern]) -> str:
+    return (pattern if isinstance(pattern, type) else type(pattern)).__name__
+
+
+def _rewritten(module: Module, pattern: Pattern | type[Pattern]) -> Session:
     """The session after the pattern has been applied wherever it matches."""
     session = Session(module, patterns=[pattern])
     for _ in range(_MOST_STEPS):
-        own = [each for each in session.candidates() if each.pattern == pattern.__name__]
+        own = [each for each in session.candidates() if each.pattern == _name(pattern)]
         if not own:
             return session
         session.apply(own[0])
@@ -29,7 +33,7 @@ def _rewritten(module: Module, pattern: type[Pattern]) -> Session:
 
 @checker
 def grade_pattern(
-    pattern: type[Pattern], repairs: Module, keeps: Sequence[Module] = ()
+    pattern: Pattern | type[Pattern], repairs: Module, keeps: Sequence[Module] = ()
 ) -> Feedback:
     """The pattern must make `repairs` convert, and change the meaning of no kernel."""
     try:
@@ -41,10 +45,10 @@ def grade_pattern(
     if not sessions[0].position:
         ops = (op for op in repairs.root.walk() if op.name in pattern.roots)
         answers = (declined for op in ops for declined in sessions[0].why_not(op))
-        reasons = [f"Line {a.line}: {a.message}." for a in answers if a.pattern == pattern.__name__]
+        reasons = [f"Line {a.line}: {a.message}." for a in answers if a.pattern == _name(pattern)]
         return wrong(f"It matches nothing in `{repairs.source.name}`.", *reasons)
     for session in sessions:
-        if not (check := api.check(session.original, session.module)):
+        if session.position and not (check := api.check(session.original, session.module)):
             return wrong(f"It has rewritten `{session.original.source.name}`.", departure(check))
     if objections := objection(sessions[0].module, "mma", None):
         return wrong("The meaning is kept, which is half of the task.", *objections)

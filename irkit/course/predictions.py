@@ -2,40 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 from irkit import api
-from irkit.course.feedback import (
-    Feedback,
-    checker,
-    one_of,
-    right,
-    said,
-    ticked,
-    whole_number,
-    wrong,
-)
+from irkit.course import answers
+from irkit.course.feedback import Feedback, checker, right, said, ticked, wrong
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS
 from irkit.diagnostics.words import count, listed
-from irkit.dumps.log import Log
-from irkit.ir.structure import definer_of
+from irkit.dumps.log import Dump, Log
+from irkit.execute.entry import functions_of
 from irkit.syntax.module import Module
 from irkit.targets.common.dataflow import find_value
-from irkit.targets.common.layouts import Fragment, LaneLayout, Layout, TileGrid, Tiles
+from irkit.targets.common.layouts import Fragment, LaneLayout, Layout, Memory, TileGrid, Tiles
 
 L = TypeVar("L", bound=Layout)
-Names = str | Iterable[str]
-
-
-def _names(module: Module, given: Names) -> set[str]:
-    """The ops meant by a list of values, or a string of them, each as its first result."""
-    text = " ".join(map(str, given)) if isinstance(given, list | tuple | set) else str(given)
-    values = (find_value(module.root, name, None, None) for name in re.findall(r"[^\s,]+", text))
-    definers = map(definer_of, values)  # an argument of the function has no op of its own
-    return {definer.result.name for definer in definers if definer.results}
 
 
 def _compared(given: set[str], expected: set[str], too_many: str, too_few: str) -> list[str]:
@@ -48,10 +30,10 @@ def _compared(given: set[str], expected: set[str], too_many: str, too_few: str) 
 
 
 @checker
-def grade_slice(module: Module, value: str, direction: str, names: Names) -> Feedback:
+def grade_slice(module: Module, value: str, direction: str, names: object) -> Feedback:
     """`names` are the results of the ops in the slice. `value` itself may be left out."""
     members = {each.value: each for each in api.slice_of(module, value, direction) if each.value}
-    given = _names(module, names) | _names(module, value)
+    given = answers.results(module, names) | answers.results(module, value)
     backward = direction == "backward"
     apart = (
         f"{value} is not computed from that" if backward else f"no path leads there from {value}"
@@ -73,79 +55,86 @@ def grade_slice(module: Module, value: str, direction: str, names: Names) -> Fee
 
 
 @checker
-def grade_blockers(module: Module, names: Names, target: str = "mma") -> Feedback:
+def grade_blockers(module: Module, names: object, target: str = "mma") -> Feedback:
     """`names` are the results of the ops that block."""
     found = [f for f in api.explain(module, target).findings if f.kind == "blocker" and not f.ahead]
     places = {finding.place for finding in found}
     expected = {op.result.name for op in module.root.walk() if op.results and op.place in places}
     innocent, pointer = "the pass has no objection there", "Go down the chain, and check each op"
-    if problems := _compared(_names(module, names), expected, innocent, pointer):
+    if problems := _compared(answers.results(module, names), expected, innocent, pointer):
         return wrong(*problems)
     return right("These are the blockers:", *map(said, found))
 
 
 @checker
 def grade_verdicts(
-    module: Module, guesses: Mapping[str, str], target: str = "mma", backend: str | None = None
+    module: Module, guesses: object, target: str = "mma", backend: str | None = None
 ) -> Feedback:
-    """`guesses` maps the name of a function to its verdict."""
+    """`guesses` maps the name of each function to its verdict."""
     report = api.explain(module, target, backend=backend)
-    verdicts = {chain.function: chain for chain in report.chains}
+    chains = {f"@{chain.function}": chain for chain in report.chains}
+    given = answers.for_each(guesses, (f"@{each.symbol}" for each in functions_of(module.root)))
     mistakes, reasons = [], []
-    for name, guess in guesses.items():
-        chain = verdicts.get(name.removeprefix("@"))
+    for name, guess in given.items():
+        chain = chains.get(name)
         verdict = chain.verdict if chain else VERDICTS[0]
-        if one_of(guess, VERDICTS, "a verdict") != verdict:
+        if answers.one_of(guess, VERDICTS, "a verdict") != verdict:
             mistakes.append(f"The verdict on `{name}` is not `{guess}`.")
         causes = [f for f in chain.findings if f.kind != "note"] if chain else []
         because = f", through `{causes[0].code}`" if causes and verdict != "converts" else ""
         reasons.append(f"`{name}`: {verdict}{because}.")
-    return wrong(_score(mistakes, guesses), *mistakes) if mistakes else right(*reasons)
+    return _scored(mistakes, len(given), *reasons)
 
 
-def _score(mistakes: Sequence[str], guesses: Mapping[str, object] | Sequence[object]) -> str:
-    return f"You have {len(guesses) - len(mistakes)} of {len(guesses)}."
+def _scored(mistakes: Sequence[str], asked: int, *if_right: str) -> Feedback:
+    if not mistakes:
+        return right(*if_right)
+    return wrong(f"You have {asked - len(mistakes)} of {asked}.", *mistakes)
 
 
-def _layout(tiles: Tiles, kind: type[L], name: str) -> L:
-    """That of the value `name`, or of what is read from the buffer `name`."""
+def _layout(tiles: Tiles, kind: type[L], value: str) -> L:
     for layout in tiles:
-        read = layout.memory and not layout.memory.writes and layout.memory.name
-        if isinstance(layout, kind) and name in (layout.value, read):
+        if isinstance(layout, kind) and layout.value == value:
             return layout
-    raise IrkitError(f"target {tiles.target} converts nothing that is called {name}")
+    raise IrkitError(f"target {tiles.target} converts nothing that is called {value}")
+
+
+def _loads(module: Module, guesses: object) -> list[tuple[Memory, Fragment, object]]:
+    """Each fragment load with its guess, which is under the name of its buffer or of its value."""
+    loads = {
+        each.memory.name: (each.memory, each)
+        for each in api.tiles(module, target="mma")
+        if isinstance(each, Fragment) and each.memory and not each.memory.writes
+    }
+    buffers = {fragment.value: name for name, (_, fragment) in loads.items()}
+    given = answers.for_each(guesses, loads, buffers)
+    return [(*loads[name], guess) for name, guess in given.items()]
 
 
 @checker
-def grade_roles(module: Module, guesses: Mapping[str, str]) -> Feedback:
-    """`guesses` maps a buffer to the role of the fragment that is read from it."""
-    tiles = api.tiles(module, target="mma")
-    fragments = {name: _layout(tiles, Fragment, name) for name in guesses}
+def grade_roles(module: Module, guesses: object) -> Feedback:
+    """`guesses` maps each buffer to the role of the fragment that is read from it."""
+    loads = _loads(module, guesses)
     mistakes = [
-        f"What is read from `{name}` is not {guess}. Follow it to the op that takes it."
-        for name, guess in guesses.items()
-        if one_of(str(guess).removesuffix("Op"), "ABC", "a role") != fragments[name].role
+        f"What is read from `{memory.name}` is not {guess}. Follow it to the op that takes it."
+        for memory, fragment, guess in loads
+        if answers.one_of(str(guess).removesuffix("Op"), "ABC", "a role") != fragment.role
     ]
-    if mistakes:
-        return wrong(_score(mistakes, guesses), *mistakes)
-    return right(*(f"`{name}` gives `{each.fragment_type}`." for name, each in fragments.items()))
+    types = (f"`{memory.name}` gives `{fragment.fragment_type}`." for memory, fragment, _ in loads)
+    return _scored(mistakes, len(loads), *types)
 
 
 @checker
-def grade_lead_dimensions(module: Module, guesses: Mapping[str, int]) -> Feedback:
-    """`guesses` maps a buffer to the `leadDimension` of the load from it."""
-    tiles, mistakes = api.tiles(module, target="mma"), []
-    for name, guess in guesses.items():
-        fragment = _layout(tiles, Fragment, name)
-        if whole_number(guess, "a leadDimension") != fragment.lead_dimension:
-            assert fragment.memory
-            question = (
-                f"How many elements lie between the starts of two rows of `{fragment.memory.type}`?"
-            )
-            mistakes.append(f"Not {guess} for `{name}`. {question}")
-    if mistakes:
-        return wrong(_score(mistakes, guesses), *mistakes)
-    return right("It belongs to the buffer, whatever the size of the tile.")
+def grade_lead_dimensions(module: Module, guesses: object) -> Feedback:
+    """`guesses` maps each buffer to the `leadDimension` of the load from it."""
+    loads = _loads(module, guesses)
+    mistakes = [
+        f"Not {guess} for `{memory.name}`. "
+        f"How many elements lie between the starts of two rows of `{memory.type}`?"
+        for memory, fragment, guess in loads
+        if answers.whole_number(guess, "a leadDimension") != fragment.lead_dimension
+    ]
+    return _scored(mistakes, len(loads), "It belongs to the buffer, whatever the size of the tile.")
 
 
 @checker
@@ -154,14 +143,19 @@ def grade_lane(
 ) -> Feedback:
     """Which lane, and which of its registers, holds `element` of the value on target nvgpu."""
     layout = _layout(api.tiles(module, target="nvgpu"), LaneLayout, value)
-    where = (whole_number(lane, "a lane"), whole_number(register, "a register"))
-    held = [(c.row, c.column) for c in layout.cells if (c.lane, c.register) == where]
+    homes = {(cell.row, cell.column): cell for cell in layout.cells}
+    if not (home := homes.get(element)):
+        return wrong(f"`{layout.type}` has no element {element}. Give a tuple `(row, column)`.")
+    lane, register = (
+        answers.whole_number(lane, "a lane"),
+        answers.whole_number(register, "a register"),
+    )
+    held = [(c.row, c.column) for c in layout.cells if (c.lane, c.register) == (lane, register)]
     if not held:
         return wrong(f"The lanes are 0 to 31, and the registers 0 to {layout.registers - 1}.")
     fact = f"Register {register} of lane {lane} holds {listed(held)}"
-    if tuple(element) in held:
+    if element in held:
         return right(f"{fact}.")
-    (home,) = (cell for cell in layout.cells if (cell.row, cell.column) == tuple(element))
     half = ["The lane is right."] * (home.lane == lane)
     half += ["The register is right."] * (home.register == register)
     return wrong(f"{fact}, not {element}.", *half)
@@ -171,23 +165,21 @@ def grade_lane(
 def grade_masks(
     module: Module,
     value: str,
-    guesses: Sequence[tuple[int, int]],
+    guesses: object,
     *,
     vscale: int,
     bounds: Mapping[str, int],
 ) -> Feedback:
     """`guesses` are the bounds of each SME tile's mask, in tile order."""
     grid = _layout(api.tiles(module, vscale, bounds=bounds), TileGrid, value)
-    pairs = isinstance(guesses, list | tuple) and all(isinstance(g, list | tuple) for g in guesses)
-    if not pairs:
-        return wrong("Give a list with a pair `(rows, columns)` for each tile.")
-    if len(guesses) != len(grid.tiles):
+    masks = answers.pairs(guesses, "a bound")
+    if len(masks) != len(grid.tiles):
         sizes = (
             f"the value is {grid.shape[0]} by {grid.shape[1]}, a tile {grid.side} by {grid.side}"
         )
-        return wrong(f"It is not {count(len(guesses), 'tile')}. At vscale {vscale}, {sizes}.")
+        return wrong(f"It is not {count(len(masks), 'tile')}. At vscale {vscale}, {sizes}.")
     mistakes = []
-    for tile, guess in zip(grid.tiles, map(tuple, guesses), strict=True):
+    for tile, guess in zip(grid.tiles, masks, strict=True):
         assert tile.mask
         if guess == tile.mask:
             continue
@@ -196,17 +188,15 @@ def grade_masks(
         else:
             why = f"it starts at row {tile.origin[0]} and column {tile.origin[1]}"
         mistakes.append(f"Tile {tile.number} does not get {guess}: {why}.")
-    if mistakes:
-        return wrong(_score(mistakes, guesses), *mistakes)
     active = listed(tile.active for tile in grid.tiles)
-    return right(f"The masks leave {active} elements on.")
+    return _scored(mistakes, len(masks), f"The masks leave {active} elements on.")
 
 
 @checker
 def grade_spills(module: Module, guess: int) -> Feedback:
     """How many SME tiles find no room in ZA."""
     tiles = api.tiles(module)
-    if whole_number(guess, "the number of spills") != tiles.spills:
+    if (guess := answers.whole_number(guess, "the number of spills")) != tiles.spills:
         side = "fewer" if tiles.spills < guess else "more"
         return wrong(f"It is {side}. How many tiles are live together, and how many fit in ZA?")
     live = max((len(moment.held) for za in tiles.za for moment in za.moments), default=0)
@@ -214,9 +204,10 @@ def grade_spills(module: Module, guess: int) -> Feedback:
 
 
 @checker
-def grade_dump(log: Log, function: str, guess: int) -> Feedback:
+def grade_dump(log: Log, function: str, guess: int | Dump) -> Feedback:
     """The index of the dump that the conversion saw of `function`."""
-    index, name = whole_number(guess, "an index"), function.removeprefix("@")
+    index = guess.index if isinstance(guess, Dump) else answers.whole_number(guess, "an index")
+    name = function.removeprefix("@")
     if not 0 <= index < len(log):
         return wrong(f"The log has the dumps 0 to {len(log) - 1}.")
     dump = log[index]

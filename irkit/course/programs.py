@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
 from irkit import api
+from irkit.course import answers
 from irkit.course.feedback import Feedback, checker, right, said, unanswered, wrong
-from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import SOUND_VERDICTS, VERDICT_OF_KIND
 from irkit.diagnostics.words import commas
 from irkit.execute.entry import function_named, parameters_of
-from irkit.execute.numbers import Array, dtype_of
+from irkit.execute.numbers import Array
 from irkit.execute.records import Check
-from irkit.ir.types import element_of, shape_of
+from irkit.ir.base import Type
+from irkit.ir.types import shape_of
 from irkit.render.summary import sentence
 from irkit.syntax.module import Module
 
@@ -26,10 +26,14 @@ _TRIALS = 3
 
 def _run(module: Module, arguments: Sequence[Any]) -> Array:
     """The kernel's result, or else its last buffer. `arguments` stay as they are."""
-    copies = deepcopy(arguments)
+    copies = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
     result = api.run(module, function_named(module.root, None).symbol or "", *copies)
     buffers = [each for each in copies if isinstance(each, np.ndarray)]
     return np.asarray(buffers[-1] if result is None else result)
+
+
+def _parameter_types(module: Module) -> list[Type]:
+    return [each.type for each in parameters_of(function_named(module.root, None))]
 
 
 def _first_difference(one: Array, other: Array) -> tuple[int, ...] | None:
@@ -43,11 +47,11 @@ def _element(index: tuple[int, ...]) -> str:
 
 def _against_numpy(answer: Module, start: Module, formula: Callable[..., Array]) -> str:
     """How the kernel departs from `formula`. Small whole numbers keep every sum exact."""
-    types = [each.type for each in parameters_of(function_named(start.root, None))]
+    types = _parameter_types(start)
     random = np.random.default_rng(0)
     for _ in range(_TRIALS):
         data = [random.integers(-3, 4, [n or 0 for n in shape_of(type)]) for type in types]
-        arguments = [d.astype(dtype_of(element_of(t))) for d, t in zip(data, types, strict=True)]
+        arguments = list(map(answers.argument, data, types))
         actual, expected = _run(answer, arguments), formula(*data)
         if actual.shape != expected.shape:
             return f"Your result has the shape {actual.shape}, and NumPy's has {expected.shape}."
@@ -88,7 +92,8 @@ def _skeleton(module: Module, free: str) -> list[object]:
     values = [
         v for op in ops for v in (*op.results, *(a for b in op.blocks() for a in b.arguments))
     ]
-    return [(op.name, [*map(values.index, op.operands)], {**op.attrs, free: None}) for op in ops]
+    ignored = dict.fromkeys([free, "sym_name"])
+    return [(op.name, [*map(values.index, op.operands)], {**op.attrs, **ignored}) for op in ops]
 
 
 def _words(module: Module) -> list[str]:
@@ -97,20 +102,21 @@ def _words(module: Module) -> list[str]:
 
 @checker
 def grade_kernel(
-    answer: Module,
+    answer: Module | str,
     start: Module,
-    target: str = "mma",
+    target: str | None = "mma",
     backend: str | None = None,
     *,
     computes: Callable[..., Array] | None = None,
     changing: str = "",
-    emits: str = "",
+    without: Sequence[str] = (),
 ) -> Feedback:
-    """`answer` is an edited copy of `start`. It must convert, and do what `start` does.
+    """`answer` is an edited copy of `start`. It must do what `start` does, and convert on `target`.
 
     `computes` asks instead for that NumPy formula of the arguments, in the last of them. `changing`
-    names the one attribute that may differ, and `emits` an op that the lowering must have.
+    names the one attribute that may differ, and `without` ops that the lowering must not have.
     """
+    answer = answers.kernel(answer)
     if _words(answer) == _words(start):
         return unanswered("Edit the kernel in the cell above, run it, and run this cell again.")
     if changing and _skeleton(answer, changing) != _skeleton(start, changing):
@@ -122,11 +128,13 @@ def grade_kernel(
         problem, passed = "" if check else departure(check), "It does what the original does"
     if problem:
         return wrong(problem)
+    if target is None:
+        return right(f"{passed} on every input tried.")
     if objections := objection(answer, target, backend):
         return wrong(f"{passed}, which is half of the task.", *objections)
-    if emits and not any(op.name == emits for op in api.lower(answer, target).result.root.walk()):
-        notes = [n for n in api.explain(answer, target).notes if emits.split(".")[-1] in n.code]
-        return wrong(f"It converts, but without `{emits}`.", *map(said, notes[:1]))
+    lowered = api.lower(answer, target).result.root.walk() if without else ()
+    if left := next((op.name for op in lowered if op.name in without), None):
+        return wrong(f"It converts, but its lowering still has a `{left}`.")
     further = f", and gets through backend {backend}" if backend else ""
     return right(f"{passed} on every input tried. It converts on target {target}{further}.")
 
@@ -134,11 +142,11 @@ def grade_kernel(
 @checker
 def grade_result(module: Module, arguments: Sequence[Any], guess: Any) -> Feedback:
     """What the kernel gives for `arguments`. One number stands for all of the elements."""
-    actual = _run(module, arguments)
-    try:
-        given = np.asarray(guess, float)
-    except (TypeError, ValueError):
-        raise IrkitError(f"give a number or a list of numbers, not `{guess!r:.40}`") from None
+    actual, given = _run(module, arguments), answers.numbers(guess)
+    if given.ndim and not actual.ndim:
+        return wrong("The result is a single number.")
+    if not given.ndim and len(np.unique(actual)) > 1:
+        return wrong(f"The result has {actual.size} elements, which are not all alike. List them.")
     if given.ndim and given.shape != actual.shape:
         return wrong(f"The result has the shape {actual.shape}, and your answer {given.shape}.")
     at = _first_difference(everywhere := np.broadcast_to(given, actual.shape), actual)
@@ -153,6 +161,7 @@ def grade_result(module: Module, arguments: Sequence[Any], guess: Any) -> Feedba
 @checker
 def grade_counterexample(module: Module, *arguments: Any, target: str = "mma") -> Feedback:
     """`arguments` must make the kernel and its lowering give different results."""
+    arguments = tuple(map(answers.argument, arguments, _parameter_types(module)))
     before = _run(module, arguments)
     after = _run(api.lower(module, target).result, arguments)
     if (at := _first_difference(before, after)) is None:
