@@ -10,6 +10,7 @@ import numpy as np
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import commas, count
+from irkit.dialects.hardware import LANES
 from irkit.execute.access import load
 from irkit.execute.budget import BYTES_PER_ELEMENT
 from irkit.execute.entry import check_options, function_named, parameters_of, start
@@ -18,7 +19,6 @@ from irkit.execute.machine import Machine
 from irkit.execute.memory import View
 from irkit.execute.numbers import Array, carrier_of, dtype_of, fitter, is_float
 from irkit.execute.semantics.memref import everything
-from irkit.execute.threads import WARP
 from irkit.execute.values import Lanes, scalar_of, shape_at, uniform
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
@@ -43,7 +43,7 @@ def for_user(value: Lanes, element: Type) -> Any:
     if data.shape[:2] != (1, 1) and not np.array_equal(
         data, np.broadcast_to(data[:1, :1], data.shape), is_float(element)
     ):
-        data = np.broadcast_to(data, (len(data), max(data.shape[1], WARP), *value.shape))
+        data = np.broadcast_to(data, (len(data), max(data.shape[1], LANES), *value.shape))
         return data.reshape(-1, *value.shape).astype(dtype_of(element))
     return data[:1, :1].astype(dtype_of(element))[0, 0]
 

@@ -7,20 +7,17 @@ from typing import Any
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import listed
+from irkit.dialects.hardware import LANES, MOST_VSCALE, MOST_WARPS, known_size
 from irkit.execute.machine import Machine
 from irkit.execute.semantics.gpu import run_grid
-from irkit.execute.threads import MOST_THREADS, WARP
-from irkit.execute.values import Shape
-from irkit.ir.attributes import SymbolRef, integers
+from irkit.ir.attributes import SymbolRef
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import FunctionType
-
-MOST_VSCALE = 16
 
 
 def check_options(vscale: object = 1, warps: object = None, seed: object = 0) -> None:
     ranges = [("vscale", vscale, 1, MOST_VSCALE), ("seed", seed, 0, 2**63)]
-    ranges += [] if warps is None else [("warps", warps, 1, MOST_THREADS // WARP)]
+    ranges += [] if warps is None else [("warps", warps, 1, MOST_WARPS)]
     for name, number, low, high in ranges:
         if not isinstance(number, int) or not low <= number <= high:
             raise IrkitError(f"{name} is a whole number from {low} to {high}, not {number!r:.40}")
@@ -57,14 +54,6 @@ def function_named(root: Operation, name: str | None) -> Operation:
     raise IrkitError(f"there is no function{wanted} with a body", help=f"the module has {has}")
 
 
-def _known(function: Operation, what: str) -> Shape | None:
-    attribute = function.attrs.get(f"known_{what}_size") or function.attrs.get(
-        f"gpu.known_{what}_size"
-    )
-    sizes = integers(attribute) if attribute else ()
-    return sizes if len(sizes) == 3 else None
-
-
 def start(
     machine: Machine, function: Operation, arguments: Sequence[Any], warps: int | None
 ) -> list[Any]:
@@ -75,7 +64,7 @@ def start(
         results[:] = machine.call(function, arguments)
 
     machine.op = function
-    block = _known(function, "block") or (WARP * (warps or 1), 1, 1)
+    block = known_size(function, "block") or (LANES * (warps or 1), 1, 1)
     with machine.running():
-        run_grid(machine, _known(function, "grid") or (1, 1, 1), block, kernel)
+        run_grid(machine, known_size(function, "grid") or (1, 1, 1), block, kernel)
     return results

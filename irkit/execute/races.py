@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irkit.dialects.hardware import LANES
 from irkit.execute.faults import Race
 from irkit.execute.numbers import Array
 from irkit.execute.pages import LARGEST_DENSE, PAGE, Pages
-from irkit.execute.threads import WARP, Threads
+from irkit.execute.threads import Threads
 from irkit.execute.values import widened
 
-_WHOLE_BLOCK, _WHOLE_WARP, _SEVERAL_LANES = WARP, WARP + 1, WARP + 2
+_WHOLE_BLOCK, _WHOLE_WARP, _SEVERAL_LANES = LANES, LANES + 1, LANES + 2
 _STAMP = np.dtype([("time", np.int32), ("line", np.int32), ("lane", np.int8)])
 
 
@@ -39,7 +40,7 @@ class Conflict(NamedTuple):
 def _agent(warp: int, lane: int) -> str:
     if lane == _SEVERAL_LANES:
         return f"several lanes of warp {warp}"
-    return f"warp {warp}" if lane >= WARP else f"lane {lane} of warp {warp}"
+    return f"warp {warp}" if lane >= LANES else f"lane {lane} of warp {warp}"
 
 
 class Shadow:
@@ -82,7 +83,7 @@ class Shadow:
             inside = everyone == warp
             tiles = (stamps["lane"] == _WHOLE_BLOCK) | (stamps["lane"] == _WHOLE_WARP)
             copies = (stamps["lane"] == _WHOLE_BLOCK) & (lane == _WHOLE_BLOCK)
-            latent = np.where(inside, tiles & ((lane >= WARP) | (not wrote)), copies)
+            latent = np.where(inside, tiles & ((lane >= LANES) | (not wrote)), copies)
             for scope, near in ((Scope.BLOCK, ~inside), (Scope.WARP, inside)):
                 found = racing & near
                 if not found.any():
@@ -106,7 +107,7 @@ class Shadow:
             recent = stamps["time"] > threads.block_synced
             if recent.any():
                 apart = self._unsynced(stamps, everyone) & (
-                    (stamps["lane"] != lane) | (lane >= WARP)
+                    (stamps["lane"] != lane) | (lane >= LANES)
                 )
                 racing = recent & ((everyone != warp) | apart)
                 if racing.any():
@@ -151,6 +152,6 @@ class Shadow:
         old = self._reads[warp, cell]
         self._reads[warp, cell] = new
         several = self._reads["lane"][warp, cell] != new["lane"]
-        tiles = (old["lane"] >= WARP) & (old["lane"] != _SEVERAL_LANES) & (new["lane"] >= WARP)
+        tiles = (old["lane"] >= LANES) & (old["lane"] != _SEVERAL_LANES) & (new["lane"] >= LANES)
         several |= self._unsynced(old, warp) & (old["lane"] != new["lane"]) & ~tiles
         self._reads["lane"][warp[several], cell[several]] = _SEVERAL_LANES

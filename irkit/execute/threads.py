@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from irkit.diagnostics.words import count
+from irkit.dialects.hardware import LANES, MOST_WARPS
 from irkit.execute.faults import Undefined
 from irkit.execute.numbers import Array
 from irkit.execute.values import Index, Lanes, Shape, compact, widened
 
-WARP = 32
-MOST_THREADS = 1024
+MOST_THREADS = MOST_WARPS * LANES
 _ONE = (1, 1, 1)
 
 
@@ -26,7 +26,7 @@ class Threads:
             sizes = "x".join(map(str, block))
             raise Undefined(f"a block has 1 to {MOST_THREADS} threads, not {sizes}")
         self.block, self.grid, self.position = block, grid, position
-        self.warps, lanes = -(-self.size // WARP), min(self.size, WARP)
+        self.warps, lanes = -(-self.size // LANES), min(self.size, LANES)
         self.ids = np.arange(self.warps * lanes).reshape(self.warps, lanes)
         self._present = self.ids < self.size
         # Which threads run the current op; None if all do.

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from irkit.dialects.constants import integer_of
+from irkit.dialects.hardware import known_size
 from irkit.dialects.memref.folds import fold_known_size
 from irkit.dialects.shared import mixed
 from irkit.dialects.vector.transfers import Transfer
@@ -31,6 +32,7 @@ _ARITHMETIC = {
     "arith.minsi": "min",
     "arith.maxsi": "max",
 }
+_IDS = {"gpu.thread_id": "block", "gpu.block_id": "grid"}
 # The arguments of a `gpu.launch` start with these ids, and its operands end up giving their sizes.
 _LAUNCH_IDS = ("grid_x", "grid_y", "grid_z", "block_x", "block_y", "block_z")
 
@@ -134,10 +136,8 @@ def span_of(value: Index, depth: int = _DEPTH) -> Span | None:
         return _of_map(op.attr("map", AffineMap), op.operands, op.name[-3:], depth - 1)
     if op.is_a("memref.dim") and isinstance(size := fold_known_size(op), Value | Operation):
         return span_of(size if isinstance(size, Value) else size.result, depth - 1)
-    if op.is_a("gpu.thread_id", "gpu.block_id"):
-        name = "known_block_size" if op.name == "gpu.thread_id" else "known_grid_size"
-        if (known := scope_of(op).attrs.get(name)) and len(sizes := integers(known)) == 3:
-            return Span(0, sizes["xyz".index(last_word_of(op.attrs["dimension"]))] - 1, 1)
+    if op.is_a(*_IDS) and (sizes := known_size(scope_of(op), _IDS[op.name])):
+        return Span(0, sizes["xyz".index(last_word_of(op.attrs["dimension"]))] - 1, 1)
     return None
 
 

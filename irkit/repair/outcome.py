@@ -9,10 +9,10 @@ from itertools import groupby
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.words import count, listed, on_lines
+from irkit.dialects.hardware import MOST_WARPS
 from irkit.execute.checking import check
 from irkit.ir.core import Operation
 from irkit.repair.catalogue import REPAIRS
-from irkit.repair.gpu.blocks import MOST_WARPS
 from irkit.repair.pattern import Request
 from irkit.repair.records import Repaired, Unrepaired
 from irkit.repair.search import Explain, Round, Search

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from irkit.dialects.hardware import LANES
 from irkit.execute.budget import BYTES_PER_ELEMENT
 from irkit.execute.faults import Undefined, Unsupported
 from irkit.execute.machine import Machine, semantics
 from irkit.execute.numbers import Array, Function
 from irkit.execute.semantics.func import callee_of
-from irkit.execute.threads import WARP, Threads
+from irkit.execute.threads import Threads
 from irkit.execute.values import Lanes, Shape, compact, of_index, widened
 from irkit.ir.attributes import last_word_of
 from irkit.ir.core import Operation
@@ -36,8 +37,8 @@ _QUERIES: dict[str, Callable[[Threads, int], Any]] = {
     "grid_dim": lambda threads, axis: threads.grid[axis],
     "global_id": lambda t, axis: t.position[axis] * t.block[axis] + _thread_id(t, axis),
     "lane_id": lambda threads, _: threads.ids[:1],
-    "subgroup_id": lambda threads, _: threads.ids[:, :1] // WARP,
-    "subgroup_size": lambda threads, _: WARP,
+    "subgroup_id": lambda threads, _: threads.ids[:, :1] // LANES,
+    "subgroup_size": lambda threads, _: LANES,
     "num_subgroups": lambda threads, _: threads.warps,
 }
 
@@ -154,12 +155,12 @@ def _shuffle(op: Operation, machine: Machine) -> Function:
 
     def run(value: Lanes, offset: Lanes, width: Lanes) -> list[Lanes]:
         threads = machine.threads
-        lane, distance = threads.ids % WARP, threads.defined(offset, "an offset")
+        lane, distance = threads.ids % LANES, threads.defined(offset, "an offset")
         sources = {"xor": lane ^ distance, "up": lane - distance, "down": lane + distance}
         source = sources.get(mode, distance + 0 * lane)
         limit = np.minimum(threads.defined(width, "a width"), lane.shape[1])
         valid = (source >= 0) & (source < limit)
-        where = (threads.ids // WARP, np.where(valid, source, lane))
+        where = (threads.ids // LANES, np.where(valid, source, lane))
         got = value.moved(lambda data: np.broadcast_to(data, lane.shape + value.shape)[where])
         there = valid & threads.among_active(lane >= 0)[where]
         return [Lanes(got.data, got.poisoned | widened(~there, got.data.ndim)), Lanes(valid)]

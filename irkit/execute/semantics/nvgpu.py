@@ -13,39 +13,39 @@ from typing import Any
 
 import numpy as np
 
+from irkit.dialects.hardware import LANES
 from irkit.execute.access import at, from_pointer, load
 from irkit.execute.faults import Undefined, Unsupported
 from irkit.execute.machine import Machine, semantics
 from irkit.execute.numbers import Array, Function, epsilon_of, is_float, rounded
 from irkit.execute.semantics.contractions import multiply_add
 from irkit.execute.semantics.scf import indices_of
-from irkit.execute.threads import WARP
 from irkit.execute.values import Lanes, scalar_of
 from irkit.ir.attributes import TRUE, integers
 from irkit.ir.core import Operation
 from irkit.ir.types import FloatType
 
 _ROWS, _GROUP = 8, 4
-_MOST_MATRICES = WARP // _ROWS
+_MOST_MATRICES = LANES // _ROWS
 _TF32 = FloatType("tf32")
 
 
 def _need_full_warps(machine: Machine, op: Operation) -> None:
     machine.threads.whole_warps(f"`{op.name}`")
-    if machine.threads.size % WARP:
+    if machine.threads.size % LANES:
         raise Undefined(
             f"`{op.name}` needs whole warps, but the block has {machine.threads.size} threads"
         )
 
 
 def _in_every_lane(data: Array) -> Array:
-    return data if data.shape[1] == WARP else data.repeat(WARP, axis=1)
+    return data if data.shape[1] == LANES else data.repeat(LANES, axis=1)
 
 
 @cache
 def _layout(rows: int, registers: int, per_register: int) -> tuple[Array, Array]:
     """For each [lane, register, element], its place in the row-major matrix; and the way back."""
-    lane, register, element = np.indices((WARP, registers, per_register))
+    lane, register, element = np.indices((LANES, registers, per_register))
     across, down = divmod(register, rows // _ROWS)
     row = down * _ROWS + (lane >> 2)
     column = (across * _GROUP + lane % _GROUP) * per_register + element
@@ -88,14 +88,14 @@ def _mma_sync(op: Operation, machine: Machine) -> Function:
 def _ldmatrix(op: Operation, machine: Machine) -> Function:
     """Lanes 8i to 8i+7 give the addresses of the rows of matrix i, which are 16 bytes long."""
     matrices, per_register = machine.shape(op.result)
-    lane, matrix, element = np.indices((WARP, matrices, per_register))
+    lane, matrix, element = np.indices((LANES, matrices, per_register))
     row, column = lane >> 2, lane % _GROUP * per_register + element
     if op.attrs["transpose"] == TRUE:
         row, column = column, row
     source = (matrix % _MOST_MATRICES * _ROWS + row, column)
     # No lane is left to give the addresses of a fifth matrix.
     unloaded = matrix >= _MOST_MATRICES
-    suppliers = np.arange(WARP)[None] < matrices * _ROWS
+    suppliers = np.arange(LANES)[None] < matrices * _ROWS
     distances = np.arange(_GROUP * per_register)[None, None]
     indices = op.group("indices")
 

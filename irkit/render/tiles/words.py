@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from irkit.diagnostics.findings import SOUND_VERDICTS
 from irkit.diagnostics.words import commas, count, listed
+from irkit.dialects.hardware import MOST_VSCALE
 from irkit.render.summary import sentence, short
 from irkit.targets.common.layouts import (
     Fragment,
@@ -22,7 +23,6 @@ from irkit.targets.common.layouts import (
 )
 
 _SUFFIXES = {8: "B", 16: "H", 32: "S", 64: "D", 128: "Q"}
-_LONGEST_VSCALE = 16
 ZA_DETAIL = (
     "ZA has 16 granules, and a tile takes every 2nd, 4th, 8th or 16th, or all. They are ordered "
     "here so that each tile is one box. If a tile is spilled, it is in memory for all its life, "
@@ -167,7 +167,7 @@ def headline(tiles: Tiles) -> tuple[str, str]:
     match tiles.layouts[0]:
         case TileGrid():
             size = f"At vscale {tiles.vscale}, vectors have {128 * tiles.vscale:,} bits"
-            size += ", more than any SME hardware" * (tiles.vscale > _LONGEST_VSCALE)
+            size += ", more than any SME hardware" * (tiles.vscale > MOST_VSCALE)
             detail = f"{size}. Tiles count along each row, then down."
             if tiles.spills:
                 spill = "spills" if tiles.spills == 1 else "spill"

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 from irkit.dialects.constants import integer_of
+from irkit.dialects.hardware import MOST_WARPS, known_size
 from irkit.dialects.spaces import is_workgroup
 from irkit.ir.attributes import DYNAMIC, integers
 from irkit.ir.core import Operation
@@ -16,8 +17,6 @@ from irkit.repair.calls import Calls
 from irkit.repair.editor import scope_of
 from irkit.targets.common.reach import search
 
-LANES = 32
-MOST_WARPS = 32
 BLOCK_BYTES = 48 * 1024
 _KERNELS = ("gpu.func", "gpu.launch")
 _WARPS_IN = {"#gpu.warp<": 1, "#gpu.warpgroup<": 4}
@@ -49,11 +48,7 @@ class Blocks:
 
         self._calls = calls
         self._callers = list(search([function], callers))
-        self._kernels = [each for each in self._callers if self._is_kernel(each)]
-
-    @staticmethod
-    def _is_kernel(op: Operation) -> bool:
-        return op.is_a(*_KERNELS) or "gpu.known_block_size" in op.attrs
+        self._kernels = [f for f in self._callers if f.is_a(*_KERNELS) or known_size(f, "block")]
 
     @property
     def are_launched(self) -> bool:
@@ -64,8 +59,8 @@ class Blocks:
         return [op for op in ops if op.is_a("gpu.launch", "gpu.launch_func")]
 
     def _sizes_of(self, kernel: Operation) -> list[Sizes]:
-        if known := kernel.attrs.get("known_block_size", kernel.attrs.get("gpu.known_block_size")):
-            return [integers(known)]
+        if known := known_size(kernel, "block"):
+            return [known]
         launches = self._launches(kernel)
         return [
             tuple(integer_of(op.operand(f"block_{x}")) or 0 for x in "xyz") for op in launches
@@ -75,7 +70,7 @@ class Blocks:
         """The threads of a block in x, y and z, if the IR states one size."""
         sizes = {size for kernel in self._kernels for size in self._sizes_of(kernel)}
         size = sizes.pop() if len(sizes) == 1 else ()
-        return size if len(size) == 3 and min(size) > 0 else None
+        return size if size and min(size) > 0 else None
 
     def mapped_warps(self) -> int:
         """The most warps that an `scf.forall` spreads its steps over; 0 if none does."""

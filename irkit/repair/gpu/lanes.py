@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from irkit.diagnostics.words import listed
 from irkit.dialects.constants import POISON, integer_of, is_poison
 from irkit.dialects.gpu.fragments import ACCUMULATED
+from irkit.dialects.hardware import LANES
 from irkit.dialects.spaces import is_workgroup
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, Transfer
@@ -36,7 +37,6 @@ from irkit.repair.coordinates import (
     unravelled,
 )
 from irkit.repair.editor import Editor, scope_of
-from irkit.repair.gpu.blocks import LANES
 from irkit.repair.gpu.scratch import WARP_SYNC, Scratch, Slot
 from irkit.repair.pattern import Site
 from irkit.repair.records import Cost

@@ -9,6 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from irkit.diagnostics.words import count
+from irkit.dialects.hardware import LANES, MOST_WARPS
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.affine import AffineMap, Dim, Expr, Symbol, combine
 from irkit.ir.attributes import Dense, Number, OpaqueAttribute, String, SymbolRef
@@ -26,14 +27,7 @@ from irkit.ir.types import (
 from irkit.ir.written import RegionHole, Spelling
 from irkit.repair.calls import Calls
 from irkit.repair.editor import Editor, outermost_in, scope_of
-from irkit.repair.gpu.blocks import (
-    BLOCK_BYTES,
-    LANES,
-    MOST_WARPS,
-    Blocks,
-    bytes_of,
-    is_one_threads_work,
-)
+from irkit.repair.gpu.blocks import BLOCK_BYTES, Blocks, bytes_of, is_one_threads_work
 from irkit.repair.gpu.contracts import transposers
 from irkit.repair.pattern import RefusedError, Site
 from irkit.repair.records import Cost

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
+from irkit.dialects.hardware import MOST_VSCALE
 from irkit.dialects.vector.transfer_folds import are_disjoint
 from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.core import Operation, Value
@@ -12,7 +13,6 @@ from irkit.ir.effects import allocation_of, effect_of
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import MemRefType, ScalarType, ShapedType
 
-LARGEST_VSCALE = 16  # Arm's vectors are up to 2,048 bits long
 _REPEATING = ("scf.while", "scf.parallel", "scf.forall")
 
 Origins = Callable[[Value], set[object]]
@@ -49,7 +49,7 @@ class Writers:
         for op in ops_between(read, later):
             if origins & self._written_by(op):
                 same_view = op.is_a(WRITE) and op.operand("base") is source.base
-                if not (same_view and are_disjoint(Transfer(op), source, LARGEST_VSCALE)):
+                if not (same_view and are_disjoint(Transfer(op), source, MOST_VSCALE)):
                     return op
         return None
 

@@ -12,7 +12,6 @@ from irkit.ir.affine import Expr, combine
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import VectorType, width_of
 
-LANES = 32
 BLOCK_ROWS = 8
 LANES_PER_ROW = 4
 # Elements in one register: of A or B, and of C.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from irkit.dialects.hardware import LANES
 from irkit.dialects.nvgpu import LDMATRIX
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import WRITE, Transfer
@@ -16,7 +17,7 @@ from irkit.targets.common.layouts import Cell, LaneLayout, Survey
 from irkit.targets.common.records import Report
 from irkit.targets.common.surveying import Subjects, rewind
 from irkit.targets.mma.survey import converted
-from irkit.targets.nvgpu.layout import BLOCK_ROWS, LANES, Layout, role_of
+from irkit.targets.nvgpu.layout import BLOCK_ROWS, Layout, role_of
 from irkit.targets.nvgpu.ldmatrix import MatrixLoad
 
 _MOVERS = (LDMATRIX, "vector.load", "memref.load", "vector.store")

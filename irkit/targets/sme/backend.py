@@ -11,6 +11,7 @@ from irkit.diagnostics.codes import Code, declare
 from irkit.diagnostics.findings import Backend, Reason, Related
 from irkit.diagnostics.places import Place
 from irkit.dialects.constants import integer_of
+from irkit.dialects.hardware import MOST_VSCALE
 from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import Number, last_word_of
@@ -74,7 +75,6 @@ OP_NOT_LOWERED = _later(
     "op-not-lowered", "no form on a tile", "Store the tile, and do this row by row on 1-D vectors."
 )
 
-_MOST_VSCALE = 16
 _SME = "--test-lower-to-arm-sme"
 _TRANSLATED = (
     f"{_SME} --convert-vector-to-llvm=enable-arm-sve --test-lower-to-llvm | mlir-translate "
@@ -231,7 +231,7 @@ def _row_mask(write: Transfer) -> Iterator[Reason]:
     if is_empty or all(map(bounds.is_scaled, limits, shape)):
         return  # the mask folds away
     if rows is not None and rows >= shape[0]:
-        if rows < shape[0] * _MOST_VSCALE:
+        if rows < shape[0] * MOST_VSCALE:
             vscale = 1 << (rows // shape[0]).bit_length()
             message = (
                 f"`--canonicalize` drops the row bound {rows} as if [{shape[0]}] were "

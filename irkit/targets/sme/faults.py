@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from irkit.diagnostics.findings import Reason, Related
 from irkit.dialects.constants import integer_of
+from irkit.dialects.hardware import MOST_VSCALE
 from irkit.dialects.vector.transfer_folds import are_disjoint
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import TRUE, Array
@@ -13,11 +14,10 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.folds import Folded, InPlace
 from irkit.ir.types import FunctionType, shape_of
 from irkit.targets.common.codes import REJECTED
-from irkit.targets.common.memory import LARGEST_VSCALE
 from irkit.targets.sme import bounds, codes
 from irkit.targets.sme.tiling import is_decomposable
 
-_VSCALES = [2**power for power in range(1, LARGEST_VSCALE.bit_length())]
+_VSCALES = [2**power for power in range(1, MOST_VSCALE.bit_length())]
 
 
 def fold_hazards(op: Operation, folded: Folded) -> Iterator[Reason]:
