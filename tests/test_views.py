@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import irkit
+from irkit.catalogue.pages import page_of
 from irkit.render import theme
 from irkit.render.graph import dot_of
 from irkit.render.listing import listing
@@ -61,6 +62,14 @@ def test_only_a_fault_is_drawn_in_orange(name, target, backend, alarming):
     for view in (lines, dot_of(chain.slice).source):
         oranges = (theme.ORANGE, theme.ORANGE_LINE, theme.ORANGE_WASH)
         assert [orange in view for orange in oranges] == [alarming] * 3
+
+
+def test_the_source_shows_a_line_outside_the_chain_that_a_finding_names():
+    failing, _ = page_of("read-moved-past-write").examples()
+    report = irkit.explain(str(failing))
+    ((write, _),) = report.findings[0].related
+    shown = listing(report.input, [], report.findings, full=False)
+    assert f"{write.line:>4} </span>" in shown and "transfer_write" in shown
 
 
 def test_a_message_that_starts_with_a_type_keeps_its_case():

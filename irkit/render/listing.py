@@ -127,7 +127,8 @@ def listing(
 def _rows(
     source: Source, members: Collection[int], marked: dict[int, list[Finding]], full: bool
 ) -> Iterator[str]:
-    lines = _visible(source, members, marked)
+    related = {place.line for own in marked.values() for each in own for place, _ in each.related}
+    lines = _visible(source, members, {*marked, *related})
     texts = [source.line_text(line).expandtabs(4) for line in lines]
     indent = min(len(text) - len(text.lstrip()) for text in texts if text.strip())
     for previous, line, text in zip([lines[0], *lines], lines, texts, strict=False):
