@@ -17,6 +17,7 @@ from irkit.render.markup import (
     caption,
     card,
     columns,
+    entry,
     escape,
     fold,
     framed,
@@ -120,8 +121,7 @@ def _finding(finding: Finding, since: Arrival | None) -> str:
         right += caption("See it then" if finding.ahead else "See it")
         right += framed(tag("div", escape(command), style))
     right += why_fold(finding.code)
-    rule = f"border-top:1px solid {theme.RULE};padding-top:10px;margin-top:10px"
-    return columns(("flex:0 0 170px", left), ("flex:1 1 360px", right), style=rule)
+    return entry(left, right, 170)
 
 
 def _findings(

@@ -50,10 +50,12 @@ _STYLES = {
 }
 
 
+def cut_short(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
+
+
 def highlighted(line: str) -> str:
-    line = line.expandtabs(4)
-    if len(line) > _LONGEST_LINE:
-        line = line[:_LONGEST_LINE] + "…"
+    line = cut_short(line.expandtabs(4))
     runs: list[list[str]] = []
     previous = None
     for kind, text in _LEXER.get_tokens(line):

@@ -56,6 +56,12 @@ def columns(*cells: tuple[str, str], style: str = "") -> str:
     return tag("div", inner, f"display:flex;flex-wrap:wrap;{style}")
 
 
+def entry(left: str, inner: str, width: int) -> str:
+    """One of a list, under a rule. The HTML `left` names it, in a column of `width` pixels."""
+    rule = f"border-top:1px solid {theme.RULE};padding-top:10px;margin-top:10px"
+    return columns((f"flex:0 0 {width}px", left), ("flex:1 1 360px", inner), style=rule)
+
+
 def more(total: int, most: int, noun: str, where: str) -> str:
     if total <= most:
         return ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from irkit.render import theme
 from irkit.render.html import badge
 from irkit.render.listing import diff_listing
-from irkit.render.markup import SMALL, card, columns, escape, fold, heading, more, prose, tag
+from irkit.render.markup import SMALL, card, entry, escape, fold, heading, more, prose, tag
 from irkit.render.repairs import headline, notes_of, why_left
 from irkit.render.summary import sentence
 from irkit.repair.records import Fix, Repaired, Unrepaired
@@ -20,8 +20,7 @@ def _row(title: str, colour: str, line: int, code: str, body: str) -> str:
         + tag("div", f"line {line}", SMALL)
         + tag("div", escape(code), theme.MONO)
     )
-    rule = f"border-top:1px solid {theme.RULE};padding-top:10px;margin-top:10px"
-    return columns(("flex:0 0 190px", left), ("flex:1 1 360px", body), style=rule)
+    return entry(left, body, 190)
 
 
 def _labelled(label: str, text: str) -> str:

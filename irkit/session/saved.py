@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.session.choices import Address
+from irkit.syntax.text import opened
 from irkit.syntax.writing import write_file
 
 FORMAT = "irkit-session"
@@ -58,11 +58,8 @@ def write(path: str | os.PathLike[str], saved: Saved) -> None:
 
 def read(path: str | os.PathLike[str]) -> Saved:
     name = os.fspath(path)
-    try:
-        with Path(name).expanduser().open("rb") as file:
-            content = file.read(_MOST_BYTES)
-    except (OSError, RuntimeError, ValueError) as error:
-        raise IrkitError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
+    with opened(name) as file:
+        content = file.read(_MOST_BYTES)
     try:
         return _saved(json.loads(content), name)
     except (ValueError, RecursionError) as error:

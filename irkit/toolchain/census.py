@@ -10,13 +10,14 @@ from typing import NamedTuple
 from irkit.diagnostics.words import count, listed
 from irkit.ir.core import Operation
 from irkit.ir.structure import signature_of
+from irkit.syntax.brackets import STRING
 
 # Every release prints this much alike, though irkit cannot parse all of their output.
 PRINT_FLAGS = ("--mlir-print-op-generic", "--mlir-print-debuginfo", "--mlir-print-local-scope")
 _GENERIC_OP = re.compile(r'^ *(?:%[^"\n]* = )?"([\w.]+)"\((.*)$', re.MULTILINE)
 _LINE = re.compile(r'loc\("<stdin>":(\d{1,9}):')
 _TYPE = re.compile(r"(?:vector|!gpu\.mma_matrix)<[^<>]*>")
-_STRING = re.compile(r'"(?:\\.|[^"\\])*"')
+_STRING = re.compile(STRING)
 # irkit and LLVM credit different lines with a read that preparation rebuilt or a merged constant.
 _MAY_MOVE = re.compile(r"transfer_read|\.load|ldmatrix|load_matrix|constant_matrix|elementwise")
 

@@ -6,11 +6,10 @@ import re
 from difflib import SequenceMatcher
 from itertools import groupby, product
 
-from irkit.render.listing import MOST_LINES, shortened
+from irkit.render.listing import MOST_LINES, cut_short, shortened
 from irkit_widgets.bench import Json
 
 _WORD = re.compile(r"[%@#!]?[\w.$#]+|\s+|.")
-_LONGEST_LINE = 2000
 _MOST_PAIRS = 400
 _ALIKE = 0.5
 
@@ -50,8 +49,7 @@ def diff_view(diff: str) -> Json:
     indent = min((len(text) - len(text.lstrip()) for text in texts), default=0)
     rows: list[Json] = []
     for line in shown[1:]:
-        text = "" if line[0] == "@" else line[1 + indent :]
-        text = text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "…"
+        text = "" if line[0] == "@" else cut_short(line[1 + indent :])
         rows.append(
             {"sign": line[0], "parts": [(shortened(text) if line[0] == " " else text, False)]}
         )
