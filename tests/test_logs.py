@@ -249,6 +249,13 @@ def test_a_log_without_the_conversion_gives_the_last_dump_with_a_contract(saved)
     assert "has no dump of the pass" in dump.taken
 
 
+def test_a_log_without_any_contract_gives_the_last_dump_with_transfers(saved):
+    text = kernel("%a = read %A\n%s = arith.addf %a, %a : V\nwrite %s, %C")
+    passes = ("--cse", "--convert-vector-to-scf", "--canonicalize", "--convert-vector-to-llvm")
+    log = irkit.load_log(saved(oracle.run(text, *passes, AFTER).stderr))
+    assert [dump.name for dump in log.seen()] == ["canonicalize"]
+
+
 def test_a_log_that_is_cut_off_keeps_its_earlier_dumps(saved):
     path = saved("".join(PIPELINE_LOG.read_text().splitlines(keepends=True)[:400]))
     assert [(row["cut_off"], row["changed"]) for row in rows("log", path)[-2:]] == [

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -28,75 +27,77 @@ class _Choice(NamedTuple):
 
 
 def seen_by(history: History, target: Target) -> list[Seen]:
-    entries = history.entries
-    parts_with = cache(history.parts_with)
+    return _Search(history, target).dumps()
 
-    def has(pattern: str, sighting: Sighting) -> bool:
-        return sighting.part in parts_with(entries[sighting.dump].body, pattern)
 
-    @cache
-    def converts(header: Header) -> bool:
-        return target.logged_as in re.sub(r"[-_]", "", f"{header.name} {header.title}".lower())
+class _Search:
+    def __init__(self, history: History, target: Target) -> None:
+        self._history, self._target = history, target
+        self._parts_with = cache(history.parts_with)
+        self._key = "|".join(map(re.escape, target.key_ops))
+        self._absent = f"since the log has no dump of the pass for {target.name} on it"
+        self._firsts: defaultdict[int, list[Sighting]] = defaultdict(list)
+        for first in (track.sightings[0] for track in history.functions):
+            self._firsts[first.dump].append(first)
 
-    has_key = partial(has, "|".join(map(re.escape, target.key_ops)))
-    has_vectors = partial(has, "vector<")
-    inputs = {track: _input(history, track, converts, has_key) for track in history.functions}
-    choices = [choice for choice in inputs.values() if choice]
-    choices = [choice for choice in choices if has_vectors(choice.sighting)] or choices
-    firsts: defaultdict[int, list[Sighting]] = defaultdict(list)
-    for first in (track.sightings[0] for track in history.functions):
-        firsts[first.dump].append(first)
-    absent = f"the last one%s, since the log has no dump of the pass for {target.name} on it"
+    def dumps(self) -> list[Seen]:
+        inputs = {track: self._input(track) for track in self._history.functions}
+        choices = [choice for choice in inputs.values() if choice]
+        choices = [choice for choice in choices if self._has("vector<", choice.sighting)] or choices
+        # --mlir-print-ir-after-change leaves the pass out for just the functions that are blocked.
+        others = [track for track, choice in inputs.items() if not choice]
+        alive = [track for track in others if not (track.is_erased or self._was_outlined(track))]
+        key_ops = listed(self._target.key_ops, "or")
+        choices = (
+            choices + self._last_with(self._key, key_ops, alive)
+            or self._last_with(self._key, key_ops, others)
+            or self._last_with(r"vector\.transfer_", "vector transfers", others)
+            or self._last_with("vector<", "vectors", others)
+        )
+        whole = [index for index, entry in enumerate(self._history.entries) if not entry.cut_off]
+        last = Seen(max(whole, default=0), None, f"the last one, {self._absent}")
+        return _by_dump(choices) or [last]
 
-    @cache
-    def starts_key_function(dump: int) -> bool:
-        return any(map(has_key, firsts[dump]))
+    def _has(self, pattern: str, sighting: Sighting) -> bool:
+        return sighting.part in self._parts_with(self._history.entries[sighting.dump].body, pattern)
 
-    def was_outlined(track: Track) -> bool:
+    def _input(self, track: Track) -> _Choice | None:
+        """Of several runs of the pass on a function, the last that still has work, or the first."""
+        sightings, choice = track.sightings, None
+        for number in reversed(range(len(sightings))):
+            sighting = sightings[number]
+            header = self._history.entries[sighting.dump].header
+            if not (sighting.in_scope and self._target.logged_as in _letters(header)):
+                continue
+            why = f"what {header.name} saw of {{}}"
+            if header.when == "after" and number:
+                sighting = sightings[number - 1]
+            elif header.when == "after":
+                why = "what that pass left of {}, since the log has no dump from before it"
+            choice = _Choice(sighting, track.part.symbol, why)
+            if self._has(self._key, sighting):
+                break
+        return choice
+
+    def _was_outlined(self, track: Track) -> bool:
         """Whether its last key op went in the dump that brought a new function with one."""
+        has_key = partial(self._has, self._key)
         later = list(takewhile(lambda each: not has_key(each), reversed(track.sightings)))
-        return bool(later) and starts_key_function(later[-1].dump)
+        had_key = 0 < len(later) < len(track.sightings)
+        return had_key and any(map(has_key, self._firsts[later[-1].dump]))
 
-    def last_with(test: Callable[[Sighting], bool], what: str, erased: bool) -> list[_Choice]:
+    def _last_with(self, pattern: str, what: str, tracks: list[Track]) -> list[_Choice]:
+        why = f"the last one with {what} in {{}}, {self._absent}"
         return [
-            _Choice(last, track.part.symbol, absent % f" with {what} in {{}}")
-            for track, found in inputs.items()
-            if not found and (erased or not (track.is_erased or was_outlined(track)))
-            if (last := next(filter(test, reversed(track.sightings)), None))
+            _Choice(last, track.part.symbol, why)
+            for track in tracks
+            if (last := next(filter(partial(self._has, pattern), reversed(track.sightings)), None))
         ]
 
-    # --mlir-print-ir-after-change leaves the pass out for just those functions that are blocked.
-    key_ops = listed(target.key_ops, "or")
-    choices += last_with(has_key, key_ops, erased=False)
-    choices = (
-        choices or last_with(has_key, key_ops, True) or last_with(has_vectors, "vectors", True)
-    )
-    whole = [index for index, entry in enumerate(entries) if not entry.cut_off]
-    return _by_dump(choices) or [Seen(max(whole, default=0), None, absent % "")]
 
-
-def _input(
-    history: History,
-    track: Track,
-    converts: Callable[[Header], bool],
-    has_key: Callable[[Sighting], bool],
-) -> _Choice | None:
-    """Of several runs of the pass on one function, the last that still has work, or the first."""
-    sightings, choice = track.sightings, None
-    for number in reversed(range(len(sightings))):
-        sighting = sightings[number]
-        header = history.entries[sighting.dump].header
-        if not (sighting.in_scope and converts(header)):
-            continue
-        why = f"what {header.name} saw of {{}}"
-        if header.when == "after" and number:
-            sighting = sightings[number - 1]
-        elif header.when == "after":
-            why = "what that pass left of {}, since the log has no dump from before it"
-        choice = _Choice(sighting, track.part.symbol, why)
-        if has_key(sighting):
-            break
-    return choice
+@lru_cache(maxsize=4096)
+def _letters(header: Header) -> str:
+    return re.sub(r"[-_]", "", f"{header.name} {header.title}".lower())
 
 
 def _by_dump(choices: list[_Choice]) -> list[Seen]:
