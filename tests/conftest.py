@@ -18,6 +18,7 @@ settings.load_profile("seeded")
 def pytest_addoption(parser):
     parser.addoption("--programs", type=int, default=200, help="how many random programs to try")
     parser.addoption("--fuzz-seconds", type=int, default=0, help="how long to fuzz the parser")
+    parser.addoption("--fuzz-seed", type=int, default=0, help="the first seed of such a run")
 
 
 def pytest_generate_tests(metafunc):

@@ -1,6 +1,6 @@
 """Damaged files give a result or a located error, and nothing else.
 
-`pytest tests/test_fuzz.py --fuzz-seconds 600` goes on for that long.
+`pytest tests/test_fuzz.py --fuzz-seconds 600` goes on for that long, from `--fuzz-seed` on.
 """
 
 import itertools
@@ -59,7 +59,8 @@ def seeds(request, quick):
     if not (seconds := request.config.getoption("fuzz_seconds")):
         return range(quick)
     end = time.monotonic() + seconds
-    return itertools.takewhile(lambda _: time.monotonic() < end, itertools.count())
+    numbers = itertools.count(request.config.getoption("fuzz_seed"))
+    return itertools.takewhile(lambda _: time.monotonic() < end, numbers)
 
 
 def outcome(text, target):

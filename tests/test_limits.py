@@ -87,6 +87,12 @@ def test_a_huge_file_is_refused_without_being_read(tmp_path, verb, words):
     assert (done.returncode, words in done.stderr) == (2, True), done.stderr
 
 
+def test_the_weights_of_a_model_take_little_more_memory_than_their_text(tmp_path):
+    weights = f'dense<"0x{"0000803F" * 10**6}"> : tensor<{10**6}xf32>'
+    (tmp_path / "k.mlir").write_text(kernel(f"%w = arith.constant {weights}\nfoo.use %w"))
+    assert capped("explain", tmp_path / "k.mlir", cap=300 * 10**6).returncode == 0
+
+
 def test_running_out_of_memory_is_said_in_a_line(tmp_path):
     (tmp_path / "k.mlir").write_text(chain(100_000))
     done = capped("explain", tmp_path / "k.mlir", cap=120 * 10**6)

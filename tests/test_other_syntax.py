@@ -141,6 +141,17 @@ def test_a_reduction_of_one_operand_runs():
     assert np.array_equal(result, np.einsum("mk,kn->m", a, b) + 1)
 
 
+def test_weights_that_are_kept_as_text_still_run():
+    weights = np.arange(140_000, dtype="<f4")
+    type = f"tensor<{weights.size}xf32>"
+    text = f"""func.func @f(%i: index) -> f32 {{
+      %w = arith.constant dense<"0x{weights.tobytes().hex()}"> : {type}
+      %x = tensor.extract %w[%i] : {type}
+      return %x : f32
+    }}"""
+    assert irkit.run(text, "f", 77) == weights[77]
+
+
 @pytest.mark.parametrize(
     ("text", "chunks"),
     [

@@ -1,6 +1,7 @@
 """Sizes past which irkit refuses instead of running out of time or memory."""
 
 MODULE_BYTES = 64 * 2**20
+TENSOR_CONSTANT_BYTES = 2**20  # a longer one is kept as text
 LOG_BYTES = 2**30
 NESTING = 128
 REWRITE_STEPS_PER_OP = 200

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
@@ -17,10 +16,10 @@ from irkit.ir.base import Attribute
 from irkit.ir.core import Block, Operation, Value
 from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of, signature_of
-from irkit.syntax.brackets import STRING, TextError
+from irkit.syntax.brackets import STRING
 from irkit.syntax.forms import SYNTAXES
-from irkit.syntax.literals import Literals
 from irkit.syntax.module import Module
+from irkit.syntax.numbers import read_if_kept
 from irkit.syntax.printer import goes_without_saying
 from irkit.targets.common.target import FromLog
 
@@ -69,14 +68,6 @@ def _says_nothing(attribute: Attribute) -> bool:
     return isinstance(attribute, OpaqueAttribute) and attribute.key.endswith("<none>")
 
 
-def _meaning(attribute: Attribute) -> Attribute:
-    """A global's value is kept as text, which may spell its numbers in any way."""
-    if isinstance(attribute, OpaqueAttribute) and attribute.key.startswith("dense<"):
-        with suppress(TextError):
-            return Literals().attribute(str(attribute))
-    return attribute
-
-
 class _Lister:
     """Numbers the shapes of both sides alike."""
 
@@ -96,7 +87,9 @@ class _Lister:
     def _shape(self, op: Operation) -> int:
         if op.definition:
             attrs = frozenset(
-                (name, _meaning(each)) for name, each in op.attrs.items() if not _says_nothing(each)
+                (name, read_if_kept(each))
+                for name, each in op.attrs.items()
+                if not _says_nothing(each)
             )
             return self.number((op.name, attrs, signature_of(op)))
         text = "{}".join(stretches(op, lambda _: "%v")[0])

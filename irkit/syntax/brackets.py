@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from irkit.diagnostics import limits
 
-STRING = r'"(?:\\.|[^"\\\n])*+"'
+STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 FILLER = "~"
 CUT_OFF = "is the text cut off? Copy it again, up to its last `}`"
 

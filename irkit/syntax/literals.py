@@ -280,6 +280,8 @@ class _LiteralBuilder(TermBuilder):
             raise error_at(token, f"`dense` needs a type with a static shape, not {type}")
         if not numbers.has_bits(type.element):
             return attrs.OpaqueAttribute(text, self._key(text), type)
+        if isinstance(type, types.TensorType) and len(text) > limits.TENSOR_CONSTANT_BYTES:
+            return attrs.OpaqueAttribute(text, text, type)  # a model's weights decide no verdict
         body = text.index("<") + 1
         return numbers.dense(text[body:-1], type, _start(token) + body)
 

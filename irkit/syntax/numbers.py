@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import re
+from contextlib import suppress
 
 from irkit.diagnostics import limits
-from irkit.ir.attributes import Dense, to_bits
-from irkit.ir.base import Type
+from irkit.ir.attributes import Dense, OpaqueAttribute, to_bits
+from irkit.ir.base import Attribute, Type
 from irkit.ir.floats import FORMATS
 from irkit.ir.types import I1, FloatType, IndexType, IntegerType, element_of, shape_of, width_of
-from irkit.syntax.brackets import TextError
+from irkit.syntax.brackets import TextError, without_comments
 
 _ELEMENT = re.compile(
     r"(?:-\s*)?(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]*(?:[eE][-+]?[0-9]+)?)?)|true|false"
@@ -51,7 +52,7 @@ def dense(body: str, type: Type, offset: int) -> Dense:
     """The attribute `dense<body> : type`. `offset` is that of `body`."""
     shape = [size or 0 for size in shape_of(type)]
     element = element_of(type)
-    if blob := re.fullmatch(r'\s*"0x((?:[0-9a-fA-F]{2})*)"\s*', body):
+    if blob := re.fullmatch(r'\s*"0x((?:[0-9a-fA-F]{2})*+)"\s*', body):
         return _from_bytes(bytes.fromhex(blob[1]), type, math.prod(shape), offset)
     elements = [bits_of(m[0], element, offset + m.start()) for m in _ELEMENT.finditer(body)]
     outline = "".join(_ELEMENT.sub("x", body).split())
@@ -60,6 +61,16 @@ def dense(body: str, type: Type, offset: int) -> Dense:
     if outline != "x" and not fits:
         raise TextError(f"these elements do not have the shape of {type}", offset, len(body))
     return Dense.of(elements, type)
+
+
+def read_if_kept(attribute: Attribute) -> Attribute:
+    """The elements of a global or a large tensor, whose `dense<...>` the parser keeps as text."""
+    if isinstance(attribute, OpaqueAttribute) and (type := attribute.type):
+        keyword, _, body = without_comments(attribute.text).partition("<")
+        if keyword.strip() == "dense" and has_bits(element_of(type)):
+            with suppress(TextError):
+                return dense(body.rpartition(">")[0], type, 0)
+    return attribute
 
 
 def _outline(shape: list[int]) -> str:

@@ -178,8 +178,7 @@ class Scanner:
                 return bool(end)
             is_successor = previous == "," or not (previous or on_new_line)
             return not is_successor and (on_new_line or self._op_follows(end))
-        head = _HEAD.match(text, at, self._end)
-        if not head:
+        if previous == "," or not (head := _HEAD.match(text, at, self._end)):
             return False
         results, name = head.groups()
         if results:

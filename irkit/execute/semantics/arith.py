@@ -37,6 +37,7 @@ from irkit.ir.attributes import Dense, Number, last_word_of, words_of
 from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Operation
 from irkit.ir.types import F32, IntegerType, width_of
+from irkit.syntax.numbers import read_if_kept
 
 
 def _extreme(pick: Function, sign_wins: Function) -> Function:
@@ -174,6 +175,7 @@ def _negate(op: Operation, machine: Machine) -> Function:
 
 
 def constant_of(value: Attribute, shape: Shape, element: Type) -> Array:
+    value = read_if_kept(value)
     if not isinstance(value, Number | Dense):
         raise Unsupported(f"irkit cannot read the constant {str(value)[:60]}")
     bits = np.array([value.bits] if isinstance(value, Number) else value.elements, object)

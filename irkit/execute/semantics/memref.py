@@ -22,11 +22,9 @@ from irkit.execute.semantics.arith import constant_of
 from irkit.execute.semantics.scf import indices_of
 from irkit.execute.values import Index, Lanes, of_index, scalar_of, shape_at
 from irkit.ir.affine import AffineMap
-from irkit.ir.attributes import UNIT, Array, OpaqueAttribute, SymbolRef, integers
+from irkit.ir.attributes import UNIT, Array, SymbolRef, integers
 from irkit.ir.core import Operation
 from irkit.ir.types import MemRefType, StridedLayout, shape_of
-from irkit.syntax.brackets import TextError
-from irkit.syntax.literals import Literals
 
 
 def with_dynamic(shape: Sequence[int | None], dynamic: Sequence[Index]) -> list[Index]:
@@ -77,13 +75,6 @@ def global_view(machine: Machine, declared: Operation) -> View:
     view = machine.allocate(name, type, shape_at(type, machine.vscale))
     buffer, initial = view.buffer, declared.attrs.get("initial_value", UNIT)
     if initial != UNIT:
-        if isinstance(initial, OpaqueAttribute):
-            try:
-                initial = Literals().attribute(str(initial))
-            except TextError as error:
-                raise Unsupported(
-                    f"irkit cannot read the value of {name}", declared.place
-                ) from error
         data = constant_of(initial, view.sizes, view.element)
         positions = view.position(np.indices(view.sizes, sparse=True))
         buffer.cells[positions], buffer.poison = data, None
