@@ -1,19 +1,17 @@
 """Limits, interruptions and progress, tried on whole processes under a 2 GB address space."""
 
+import io
 import os
-import pty
 import resource
-import select
 import signal
 import subprocess
 import sys
-import termios
 
 import pytest
 
 import irkit
 from irkit.diagnostics import progress
-from tests.support.inputs import MATMUL, kernel
+from tests.support.inputs import EXAMPLES, MATMUL, kernel
 
 IRKIT = [sys.executable, "-m", "irkit"]
 
@@ -125,18 +123,25 @@ def test_a_closed_pipe_ends_quietly(verb):
     assert done.stderr == b""
 
 
-def test_long_work_shows_progress_only_on_a_terminal(monkeypatch, capsys):
+def use_a_log():
+    log = irkit.load_log(EXAMPLES / "pipeline.log")
+    return irkit.explain(log).since, list(log[:2].with_verdicts().rows())
+
+
+@pytest.mark.parametrize(
+    ("work", "words"),
+    [
+        (lambda: irkit.explain(MATMUL.read_text()), ("reading", "prepare", "convert")),
+        (use_a_log, ("reading the log", "comparing dumps", "earlier dumps", "explaining dumps")),
+    ],
+)
+def test_long_work_shows_progress_only_on_a_terminal(monkeypatch, capsys, work, words):
     monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
-    irkit.explain(MATMUL.read_text())
+    work()
     assert capsys.readouterr().err == ""
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 80))
-    with os.fdopen(theirs, "w") as terminal, monkeypatch.context() as patch:
-        patch.setattr(sys, "stderr", terminal)
-        irkit.explain(MATMUL.read_text())
-        shown = b""
-        while select.select([ours], [], [], 0.2)[0]:
-            shown += os.read(ours, 1 << 16)
-    os.close(ours)
-    assert [word for word in (b"reading", b"prepare", b"convert") if word not in shown] == []
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    work()
+    assert [word for word in words if word not in terminal.getvalue()] == []

@@ -6,11 +6,7 @@ import click
 
 from irkit import api
 from irkit.cli.delivery import html_option
-from irkit.cli.terminal import (
-    FOUND_FAULT,
-    GOOD,
-    Terminal,
-)
+from irkit.cli.terminal import FOUND_FAULT, GOOD, Terminal
 from irkit.syntax.module import Module
 
 

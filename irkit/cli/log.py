@@ -8,13 +8,8 @@ from dataclasses import replace
 import click
 
 from irkit.cli.delivery import html_option
-from irkit.cli.options import (
-    target_option,
-)
-from irkit.cli.terminal import (
-    GOOD,
-    Terminal,
-)
+from irkit.cli.options import target_option
+from irkit.cli.terminal import GOOD, Terminal
 
 
 @click.command()

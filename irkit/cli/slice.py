@@ -6,13 +6,8 @@ import click
 
 from irkit import api
 from irkit.cli.delivery import deliver, html_option
-from irkit.cli.options import (
-    target_option,
-)
-from irkit.cli.terminal import (
-    GOOD,
-    Terminal,
-)
+from irkit.cli.options import target_option
+from irkit.cli.terminal import GOOD, Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.syntax.module import Module
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from irkit.diagnostics.words import commas
+from irkit.ir.attributes import String
 from irkit.ir.base import Attribute
 from irkit.ir.core import Operation
 from irkit.ir.folds import Folded, Folder
 from irkit.ir.registry import DEFINITIONS, Effect, OpDef, Trait, Violation
 from irkit.ir.signature import CONSTRAINTS, Constraint, Signature
+from irkit.ir.types import FunctionType
 from irkit.syntax.forms import SYNTAXES, Syntax
 from irkit.syntax.printer import attrs_text, types_text
 from irkit.syntax.reader import dialect_grammar
@@ -70,6 +72,12 @@ class Dialect:
         """An op that ends a block and hands values to the op around it."""
         form = "terminator {} values :values"
         self.op(name, "values*", form, Trait.TERMINATOR, verify=verify, prints=_print_terminator)
+
+    def function(self, binds: str, **rest: Any) -> None:
+        """The dialect's `func` op, whose rule is `function`."""
+        attrs: dict[str, type[Attribute]] = {"sym_name": String, "function_type": FunctionType}
+        form, unknown = f"function {binds}", Effect.UNKNOWN
+        self.op("func", "", form, Trait.ISOLATED, attrs=attrs, regions=1, effect=unknown, **rest)
 
     def folder(self, names: str) -> Callable[[F], F]:
         """Add a folder to the ops in `names`. Its name and docstring describe its steps."""

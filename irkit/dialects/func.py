@@ -10,7 +10,6 @@ from irkit.dialects.shared import (
     bind_call,
     bind_signature,
     check_types,
-    name_symbol,
     yields_to,
 )
 from irkit.ir.attributes import Array, Dictionary, String, SymbolRef
@@ -32,8 +31,7 @@ def _complete_function(
     arguments: list[Argument],
     results: list[Argument] | None,
 ) -> None:
-    name_symbol(draft, name)
-    bind_signature(draft, arguments, results)
+    bind_signature(draft, name, arguments, results)
     if visibility:
         draft.attrs["sym_visibility"] = String(str(visibility))
 
@@ -80,14 +78,8 @@ def _complete_indirect_call(draft: Draft, type: FunctionType) -> None:
     bind_call(draft, type)
 
 
-func.op(
-    "func",
-    "",
-    "function $visibility $name $arguments $results {}",
-    Trait.ISOLATED,
-    attrs={"sym_name": String, "function_type": FunctionType},
-    regions=1,
-    effect=Effect.UNKNOWN,
+func.function(
+    "$visibility $name $arguments $results {}",
     complete=_complete_function,
     verify=_verify_function,
     prints=_print_function,

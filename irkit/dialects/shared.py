@@ -62,7 +62,10 @@ def bind_carried(draft: Draft, assignments: list[list[Slot]] | None, types: list
     draft.state("inits", types)
 
 
-def bind_signature(draft: Draft, arguments: list[Argument], results: list[Argument] | None) -> None:
+def bind_signature(
+    draft: Draft, name: SymbolRef, arguments: list[Argument], results: list[Argument] | None
+) -> None:
+    name_symbol(draft, name)
     results = results or []
     draft.arguments += arguments
     types = (tuple(each.type for each in side) for side in (arguments, results))

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
+from irkit.diagnostics.progress import tracked
 from irkit.dumps.history import History, Sighting
 from irkit.syntax.outline import LOCATION
 from irkit.targets.common.records import Arrival, Report
@@ -58,8 +59,9 @@ class DumpPast:
 
         for pursuit in self._pursuits():
             go_on(pursuit)
-        while waiting:
-            pursuits = waiting.pop(dump := max(waiting))
+        latest_first = iter(lambda: max(waiting, default=None), None)
+        for dump in tracked(latest_first, "looking at earlier dumps"):
+            pursuits = waiting.pop(dump)
             try:
                 earlier = self._explain(dump, frozenset(p.versions[p.probe].part for p in pursuits))
             except IrkitError:

@@ -9,6 +9,7 @@ from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from irkit.diagnostics.progress import tracked
 from irkit.syntax.outline import Part, outline
 from irkit.syntax.passlog import Body, Header, Store
 
@@ -64,7 +65,7 @@ class History:
         self.changed: list[bool | None] = [None] * len(store.entries)
         self.scopes: list[str] = []
         self.parts = lru_cache(maxsize=16)(self._parts)
-        for index, entry in enumerate(store.entries):
+        for index, entry in enumerate(tracked(store.entries, "comparing dumps")):
             top = self.parts(entry.body)[0]
             self.scopes.append(entry.header.symbol or top.symbol)
             if not entry.cut_off:

@@ -11,6 +11,7 @@ from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS
 from irkit.diagnostics.places import Source
+from irkit.diagnostics.progress import tracked
 from irkit.diagnostics.words import count
 from irkit.dumps.arrivals import DumpPast
 from irkit.dumps.history import History
@@ -265,6 +266,9 @@ class Log(Displayable, Sequence[Dump]):
 
     def rows(self) -> Iterator[dict[str, Any]]:
         seen = {dump.index for dump in self.seen(self.target)}
+        # All verdicts come first, so that the bar is gone before a row is printed.
+        for dump in tracked(self, "explaining dumps") if self.shows_verdicts else ():
+            dump.verdict(self.target)
         for dump in self:
             verdict = {"verdict": dump.verdict(self.target)} if self.shows_verdicts else {}
             yield {**dump.to_dict(), "seen": dump.index in seen, **verdict}

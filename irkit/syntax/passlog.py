@@ -14,6 +14,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import takewhile
@@ -24,6 +25,7 @@ import webencodings
 
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.progress import Progress
 from irkit.syntax.pasted import cleaned
 from irkit.syntax.text import DUMP_HEADER, check_format, opened
 
@@ -144,17 +146,19 @@ class Store:
         folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path raises for an unknown user)
         is_folder = os.path.isdir(folder)  # noqa: PTH112 (Path raises for a name that is too long)
         store = cls(name)
-        for file in map(str, _in_order(folder)) if is_folder else [name]:
-            with opened(file) as stream:
-                store._check_size(store._bytes_read + os.fstat(stream.fileno()).st_size)
-                store._read(stream, file)
+        files = list(map(str, _in_order(folder))) if is_folder else [name]
+        with Progress("reading the log", _total_size(files, name)) as progress:
+            for file in files:
+                with opened(file) as stream:
+                    store._read(store._counted([stream], progress), file)
         return store._finished()
 
     @classmethod
     def of_stream(cls, stream: BinaryIO, name: str, start: bytes = b"") -> Store:
         """`start` is what has already been read from `stream`."""
         store = cls(name)
-        store._read(stream, name, start)
+        with Progress("reading the log", _total_size([name], name)) as progress:
+            store._read(store._counted([io.BytesIO(start), stream], progress), name)
         return store._finished()
 
     def blocks(self, body: Body) -> Iterator[str]:
@@ -175,27 +179,20 @@ class Store:
         self._bodies.clear()
         return self
 
-    def _check_size(self, size: int) -> None:
-        if size > limits.LOG_BYTES:
-            raise IrkitError(
-                f"{self.name} is over the limit of {limits.LOG_BYTES >> 30} GiB for a log",
-                help="print less, with --mlir-print-ir-after-change or "
-                "--mlir-elide-elementsattrs-if-larger=16",
-            )
-
-    def _counted(self, stream: BinaryIO, start: bytes) -> Iterator[bytes]:
-        for source in (io.BytesIO(start), stream):
-            for block in iter(partial(source.read, _BLOCK), b""):
+    def _counted(self, streams: Iterable[BinaryIO], progress: Progress) -> Iterator[bytes]:
+        for stream in streams:
+            for block in iter(partial(stream.read, _BLOCK), b""):
                 if not self._bytes_read:
                     check_format(block, self.name)
                 self._bytes_read += len(block)
-                self._check_size(self._bytes_read)
+                _check_size(self._bytes_read, self.name)
+                progress.reach(self._bytes_read)
                 yield block
 
-    def _read(self, stream: BinaryIO, file: str, start: bytes = b"") -> None:
+    def _read(self, blocks: Iterable[bytes], file: str) -> None:
         dump: _OpenDump | None = None
         line_number, at_line_start, keeps = 1, True, False
-        for block in _decoded(self._counted(stream, start)):
+        for block in _decoded(blocks):
             for stretch in _stretches(cleaned(block)):
                 line = stretch.partition("\n")[0].rstrip()
                 if not at_line_start or stretch[:1] in " \t":
@@ -244,6 +241,24 @@ class Store:
         entry.cut_off = dump.depth > 0 or not dump.has_op
         if entry.body is not body:
             self._file.seek(body.start)
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > limits.LOG_BYTES:
+        raise IrkitError(
+            f"{name} is over the limit of {limits.LOG_BYTES >> 30} GiB for a log",
+            help="print less, with --mlir-print-ir-after-change or "
+            "--mlir-elide-elementsattrs-if-larger=16",
+        )
+
+
+def _total_size(files: list[str], name: str) -> int | None:
+    """None for a pipe. A log that is too large is refused here, before any of it is read."""
+    size = 0
+    with suppress(OSError, RuntimeError, ValueError):  # opening the file reports these
+        size = sum(Path(file).expanduser().stat().st_size for file in files)
+    _check_size(size, name)
+    return size or None
 
 
 def _in_order(folder: Path) -> list[Path]:

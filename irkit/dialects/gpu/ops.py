@@ -14,7 +14,7 @@ from irkit.dialects.shared import (
     name_symbol,
     yields_to,
 )
-from irkit.ir.attributes import UNIT, Number, OpaqueAttribute, String, SymbolRef, words_of
+from irkit.ir.attributes import UNIT, Number, OpaqueAttribute, SymbolRef, words_of
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
@@ -55,8 +55,7 @@ def _complete_function(
     kernel: str | None,
     **attributions: Arguments,
 ) -> None:
-    name_symbol(draft, name)
-    bind_signature(draft, arguments, results)
+    bind_signature(draft, name, arguments, results)
     _bind_attributions(draft, **attributions)
     if kernel:
         draft.attrs["gpu.kernel"] = UNIT
@@ -69,14 +68,8 @@ def _verify_function(op: Operation) -> Violations:
     yield from check_types("takes", op.body.arguments[: len(inputs)], inputs)
 
 
-gpu.op(
-    "func",
-    "",
-    "function $name $arguments $results $workgroup $private $kernel {}",
-    Trait.ISOLATED,
-    attrs={"sym_name": String, "function_type": FunctionType},
-    regions=1,
-    effect=Effect.UNKNOWN,
+gpu.function(
+    "$name $arguments $results $workgroup $private $kernel {}",
     complete=_complete_function,
     verify=_verify_function,
 )
