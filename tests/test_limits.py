@@ -123,6 +123,9 @@ def test_a_closed_pipe_ends_quietly(verb):
     assert done.stderr == b""
 
 
+SPLIT = TILES.replace(" T", " vector<[8]x[8]xf32>")
+
+
 def use_a_log():
     log = irkit.load_log(EXAMPLES / "pipeline.log")
     return irkit.explain(log).since, list(log[:2].with_verdicts().rows())
@@ -132,6 +135,7 @@ def use_a_log():
     ("work", "words"),
     [
         (lambda: irkit.explain(MATMUL.read_text()), ("reading", "prepare", "convert")),
+        (lambda: irkit.explain(SPLIT, "sme"), ("convert",)),
         (use_a_log, ("reading the log", "comparing dumps", "earlier dumps", "explaining dumps")),
     ],
 )

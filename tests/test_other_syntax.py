@@ -123,6 +123,14 @@ VALID = {
         "%x = vector.reduction <add>, %v, fastmath<reassoc> : vector<4xf16> into f16",
         "%v: vector<4xf16>",
     ),
+    "name-that-an-earlier-region-had": kernel(
+        """scf.for %k = %i to %i step %i {
+  %x = arith.addi %k, %i : index
+  vector.print %x : index
+}
+%x = arith.constant 3 : index
+vector.print %x : index"""
+    ),
     "largest-size": f"func.func private @f(tensor<{2**63 - 1}xf32>)",
 }
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.places import Place
+from irkit.diagnostics.progress import tracked
 from irkit.ir.attributes import Attributes
 from irkit.ir.base import Type
 from irkit.ir.core import Block, Operation, Value
@@ -156,7 +157,7 @@ class _AllAtOnce(Stage):
 
     def resume(self) -> None:
         done = self.stepped(self.start)
-        for op, attempt in self._attempts.items():
+        for op, attempt in tracked(self._attempts.items(), self.edit.phase):
             assert attempt.pattern
             if op not in done:
                 self.edit.apply(attempt.pattern, op, attempt.plan)

@@ -5,9 +5,19 @@ from irkit.dialects.vector import (
     contract,
     masks,
     ops,
+    reductions,
     shape_folds,
     transfer_folds,
     transfers,
 )
 
-__all__ = ["accesses", "contract", "masks", "ops", "shape_folds", "transfer_folds", "transfers"]
+__all__ = [
+    "accesses",
+    "contract",
+    "masks",
+    "ops",
+    "reductions",
+    "shape_folds",
+    "transfer_folds",
+    "transfers",
+]
