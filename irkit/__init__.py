@@ -5,27 +5,15 @@ from __future__ import annotations
 import pkgutil
 from typing import TYPE_CHECKING
 
-from irkit import examples
-from irkit.api import (
-    check,
-    diff,
-    explain,
-    extract,
-    fix,
-    load,
-    load_log,
-    lower,
-    parse,
-    run,
-    slice_of,
-    tiles,
-)
 from irkit.diagnostics.errors import IrkitError
+from irkit.reading import load, parse
 from irkit.syntax.module import Module
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
+    from irkit import examples
+    from irkit.api import check, diff, explain, extract, fix, load_log, lower, run, slice_of, tiles
     from irkit.session.patterns import Pattern
     from irkit.session.session import Session, load_session
     from irkit.session.workbench import workbench
@@ -53,20 +41,21 @@ __all__ = [
 ]
 
 
-# The command line never needs these, and starts sooner without them.
+# Where each name is that reading a module does not need. The others are in `api`.
 _ON_DEMAND = {
-    "Pattern": "irkit.session.patterns",
-    "Session": "irkit.session.session",
-    "load_session": "irkit.session.session",
-    "workbench": "irkit.session.workbench",
+    "Pattern": "irkit.session.patterns:Pattern",
+    "Session": "irkit.session.session:Session",
+    "examples": "irkit.examples",
+    "load_session": "irkit.session.session:load_session",
+    "workbench": "irkit.session.workbench:workbench",
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _ON_DEMAND:
+        if name not in __all__:
             raise AttributeError(f"module 'irkit' has no attribute {name!r}")
-        return pkgutil.resolve_name(f"{_ON_DEMAND[name]}:{name}")
+        return pkgutil.resolve_name(_ON_DEMAND.get(name, f"irkit.api:{name}"))
 
 
 def __dir__() -> list[str]:

@@ -8,19 +8,20 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from irkit import dialects
 from irkit.diagnostics.display import Asked
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS, Finding
 from irkit.diagnostics.words import listed
 from irkit.ir.clone import clone
 from irkit.ir.structure import definer_of
+from irkit.reading import load as load
+from irkit.reading import parse as parse
 from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import History, Trace
 from irkit.syntax.module import Halfway, HoldsModule, Module
-from irkit.syntax.text import chunk_spans, looks_like_path, read_file, source_of
+from irkit.syntax.text import chunk_spans
 from irkit.targets import TARGETS
 from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.records import Chain, Report, Slice
@@ -35,23 +36,8 @@ if TYPE_CHECKING:
     from irkit.syntax.passlog import Store
     from irkit.targets.common.layouts import Tiles
 
-dialects.register()
-
 Input = Module | str | HoldsModule
 DIRECTIONS = ("backward", "forward", "both", "chain")
-
-
-def parse(text: str, name: str = "<text>") -> Module:
-    """Read and verify MLIR. `name` stands for the file in messages. Raises IrkitError."""
-    if not isinstance(text, str) or looks_like_path(text):
-        message = f"expected MLIR text or a module, not {text!r:.80}"
-        raise IrkitError(message, help="to read a file, use irkit.load")
-    return Module.parse(source_of(text, name))
-
-
-def load(path: str | os.PathLike[str]) -> Module:
-    """Read and verify an MLIR file. Raises IrkitError."""
-    return Module.parse(read_file(path))
 
 
 def load_log(path: str | os.PathLike[str]) -> Log:

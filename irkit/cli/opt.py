@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import click
 
@@ -12,8 +13,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.ir.core import Operation
 from irkit.render.text import finding_text
 from irkit.rewrite.rewriter import Rewriter
-from irkit.syntax.module import Module
-from irkit.syntax.printer import print_root
+from irkit.syntax.printer import write_root
 from irkit.syntax.text import SPLIT_MARKER
 from irkit.targets.common.target import Options
 
@@ -44,28 +44,41 @@ def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Pa
       --amdgpu-transfer-read-to-load (a proposal that mlir-opt 22.1 does not have)
     """
     status = GOOD
-    texts: list[str] = []
-    for chunk in terminal.chunks(file, split):
-        text = None
+    held: list[str] = []
+    write = partial(terminal.write, "-") if output == "-" else held.append
+    for number, chunk in enumerate(terminal.chunks(file, split)):
         try:
             if isinstance(chunk, IrkitError):
                 raise chunk
-            if (text := _run_passes(terminal, chunk, passes)) is None:
-                status = max(status, FOUND_FAULT)
+            if _run_passes(terminal, chunk.root, passes):
+                _write_lines(chunk.root, write)
+                continue
+            status = max(status, FOUND_FAULT)
         except IrkitError as error:  # a chunk that does not parse, or a pass that meets a limit
             terminal.complain(error)
             status = BAD_INPUT
-        if text is None:  # a chunk starts with its marker, and one that failed leaves only that
-            text = SPLIT_MARKER if texts else ""
-        texts.append(f"{text}\n" if text and not text.endswith("\n") else text)
+        if number:  # a chunk starts with its marker, and one that failed leaves only that
+            write(f"{SPLIT_MARKER}\n")
     # As with mlir-opt, a failed run writes no file. That file may be the input.
-    if status == GOOD or output == "-":
-        terminal.write(output, "".join(texts))
+    if status == GOOD and output != "-":
+        terminal.write(output, "".join(held))
     return status
 
 
-def _run_passes(terminal: Terminal, module: Module, passes: list[Pass]) -> str | None:
-    root = module.root  # read for this command alone, so it may be changed
+def _write_lines(root: Operation, write: Callable[[str], None]) -> None:
+    last = "\n"
+
+    def note_and_write(part: str) -> None:
+        nonlocal last
+        write(last := part)
+
+    write_root(root, note_and_write)
+    if not last.endswith("\n"):
+        write("\n")
+
+
+def _run_passes(terminal: Terminal, root: Operation, passes: list[Pass]) -> bool:
+    """Changes `root`, which was read for this command alone. False if a pass gives up."""
     for convert, anchors in passes:
         for scope in _anchored(root, anchors):
             report = convert(Rewriter(scope, replayable=False), Options(foresees=False))
@@ -73,8 +86,8 @@ def _run_passes(terminal: Terminal, module: Module, passes: list[Pass]) -> str |
                 if finding.kind in ("failure", "blocker" if report.stops else "miscompile"):
                     terminal.complain(finding_text(finding))
             if report.error:
-                return None
-    return print_root(root)
+                return False
+    return True
 
 
 def _anchored(root: Operation, anchors: Sequence[str]) -> list[Operation]:

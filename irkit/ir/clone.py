@@ -46,10 +46,3 @@ def clone(root: Operation) -> Operation:
         new.add_uses()
     values.clear()  # the functions above refer to each other, so they outlive this call
     return copy
-
-
-def dismantle(copy: Operation) -> None:
-    """Frees a copy now. IR is full of cycles, and would otherwise wait for a full collection."""
-    for op in list(copy.walk()):
-        op.block = op.previous = op.next = None
-        op.operands = op.results = op.regions = ()

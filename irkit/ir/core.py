@@ -27,41 +27,41 @@ _NO_MARGIN = Margin()
 # Each use is stamped when it is made. Sorting by stamp gives MLIR's use-list order, on which
 # fragment roles depend, and putting a stamp back restores that order on undo.
 next_stamp = itertools.count(1).__next__
-_SEVERAL = -1  # in place of an operand number
+# In place of an operand number: the user's operands must be searched for it.
+_SEARCH = -1
+_FEW_OPERANDS = 16
 
 
 class Value:
     """The result of an op or the argument of a block. `name` is as a use writes it: `%r#1`."""
 
-    __slots__ = ("_number", "_user", "_users", "name", "owner", "type")
+    __slots__ = ("_users", "name", "owner", "type")
 
     def __init__(self, type: Type, owner: Operation | Block, name: str = "") -> None:
         self.type = type
         self.owner = owner
         self.name = name
-        # Most values have one use. A table is three times a value's size, so it awaits a second.
-        self._user: Operation | None = None
-        self._number = 0
-        self._users: dict[Operation, int] | None = None
+        # Most values have one user, and a table is over three times the size of a value.
+        self._users: Operation | dict[Operation, int] | None = None
 
     @property
     def uses(self) -> Uses:
         return Uses(self)
 
     def _add_use(self, user: Operation, number: int) -> None:
-        if self._user:
-            self._users = {self._user: self._number}
-            self._user = None
-        if self._users:
-            self._users[user] = number if self._users.get(user, number) == number else _SEVERAL
-        else:
-            self._user, self._number, self._users = user, number, None
+        users = self._users
+        if not users:
+            self._users = user if len(user.operands) <= _FEW_OPERANDS else {user: number}
+        elif isinstance(users, dict):
+            users[user] = _SEARCH if user in users else number
+        elif users is not user:
+            self._users = {users: _SEARCH, user: number}
 
     def _drop_user(self, user: Operation) -> None:
-        if self._users:
+        if isinstance(self._users, dict):
             self._users.pop(user, None)
-        else:
-            self._user = None
+        elif self._users is user:
+            self._users = None
 
     @property
     def op(self) -> Operation | None:
@@ -79,17 +79,15 @@ class Value:
     @property
     def users(self) -> list[Operation]:
         """Each user once, newest first."""
-        if self._user:
-            return [self._user]
+        if isinstance(self._users, Operation):
+            return [self._users]
         return list(dict.fromkeys(user for user, _ in self.ordered_uses()))
 
     @property
     def only_user(self) -> Operation | None:
         """The user, if there is exactly one use."""
-        if self._users and len(self._users) == 1:
-            [(user, number)] = self._users.items()
-            return None if number == _SEVERAL else user
-        return self._user
+        uses = list(itertools.islice(self.uses, 2))
+        return uses[0][0] if len(uses) == 1 else None
 
     def type_as(self, kind: type[T]) -> T:
         """The type, which the verifier has shown to be a `kind`."""
@@ -112,17 +110,15 @@ class Uses:
         self._value = value
 
     def __bool__(self) -> bool:
-        return bool(self._value._user or self._value._users)
+        return bool(self._value._users)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def __iter__(self) -> Iterator[tuple[Operation, int]]:
-        value = self._value
-        if value._user:
-            yield value._user, value._number
-        for user, number in value._users.items() if value._users else ():
-            if number == _SEVERAL:
+        value, users = self._value, self._value._users or {}
+        for user, number in (users if isinstance(users, dict) else {users: _SEARCH}).items():
+            if number == _SEARCH:
                 yield from ((user, n) for n, each in enumerate(user.operands) if each is value)
             else:
                 yield user, number

@@ -22,9 +22,10 @@ def violations(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Violation]
             if violation := next(_declared(op, op.definition), None):
                 yield op, violation
             elif op.definition.verify:
-                well_formed.append((op, op.definition.verify))
-    for op, verify in well_formed:
-        if found := next(iter(verify(op)), None):
+                well_formed.append(op)
+    for op in well_formed:
+        assert op.definition and op.definition.verify
+        if found := next(iter(op.definition.verify(op)), None):
             yield op, Violation(found) if isinstance(found, str) else found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import count, groupby
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,7 @@ from irkit.syntax.brackets import without_comments
 from irkit.syntax.forms import SYNTAXES
 
 _Style = Literal["written", "custom", "generic"]
+_PIECES_IN_A_PART = 4096
 
 
 class Printed(NamedTuple):
@@ -26,10 +28,19 @@ class Printed(NamedTuple):
 
 def print_root(root: Operation, printed: dict[Operation, Printed] | None = None) -> str:
     """The text of all the chunks in `root`. Ops in `printed` are taken from there, others added."""
-    printer = _Printer(printed)
+    parts: list[str] = []
+    write_root(root, parts.append, printed)
+    return "".join(parts)
+
+
+def write_root(
+    root: Operation, write: Callable[[str], None], printed: dict[Operation, Printed] | None = None
+) -> None:
+    """The same, given to `write` part by part. No part is empty."""
+    printer = _Printer(printed, write)
     for region in root.regions:
         printer.region(region, "written")
-    return "".join(printer.pieces)
+    printer.flush()
 
 
 def results_text(op: Operation) -> str:
@@ -106,13 +117,30 @@ def _header(block: Block) -> str:
     return f"{label}({arguments}):" if arguments else f"{label}:"
 
 
-class _Printer:
-    def __init__(self, printed: dict[Operation, Printed] | None) -> None:
-        self._printed = printed
-        self.pieces: list[str] = []
-        self._in_comment = False
+def _print_and_keep(op: Operation, printed: dict[Operation, Printed]) -> Printed:
+    parts: list[str] = []
+    printer = _Printer(printed, parts.append)
+    printer.op(op)
+    printer.flush()
+    printed[op] = Printed("".join(parts), printer.in_comment)
+    return printed[op]
 
-    def op(self, op: Operation) -> Printed:
+
+class _Printer:
+    def __init__(
+        self, printed: dict[Operation, Printed] | None, output: Callable[[str], None]
+    ) -> None:
+        self._printed = printed
+        self._output = output
+        self.pieces: list[str] = []
+        self.in_comment = False
+
+    def flush(self) -> None:
+        if part := "".join(self.pieces):
+            self._output(part)
+        self.pieces.clear()
+
+    def op(self, op: Operation) -> None:
         write = self.pieces.append
         self._open(op.margin)
         write(results_text(op) if op.margin.results is None else op.margin.results)
@@ -133,7 +161,6 @@ class _Printer:
                 name = op.operands[piece.operand].name
                 write(piece.text if name == piece.name else name)
         self._write_blank(op.margin.after)
-        return Printed("".join(self.pieces), self._in_comment)
 
     def region(self, region: Region, style: _Style) -> None:
         for number, block in enumerate(region.blocks):
@@ -145,15 +172,13 @@ class _Printer:
             for op in block:
                 if op.spelling == IMPLICIT and style != "generic" and goes_without_saying(op):
                     continue
-                self._write(*self._text_of(op))
+                if self._printed is None:
+                    self.op(op)
+                else:
+                    self._write(*(self._printed.get(op) or _print_and_keep(op, self._printed)))
+                if len(self.pieces) > _PIECES_IN_A_PART:
+                    self.flush()
         self._write_blank(region.tail)
-
-    def _text_of(self, op: Operation) -> Printed:
-        if self._printed is None:
-            return _Printer(None).op(op)
-        if op not in self._printed:
-            self._printed[op] = _Printer(self._printed).op(op)
-        return self._printed[op]
 
     def _open(self, margin: Margin) -> None:
         self._write_blank(margin.above)
@@ -166,13 +191,13 @@ class _Printer:
             self._write(text, without_comments(last_line) != last_line)
 
     def _write(self, text: str, ends_in_comment: bool) -> None:
-        if self._in_comment and text[0] not in "\r\n":
+        if self.in_comment and text[0] not in "\r\n":
             self._leave_comment()
         self.pieces.append(text)
-        self._in_comment = ends_in_comment
+        self.in_comment = ends_in_comment
 
     def _leave_comment(self) -> None:
         """An edit may have put a comment on the line of what comes next."""
-        if self._in_comment:
+        if self.in_comment:
             self.pieces.append("\n")
-            self._in_comment = False
+            self.in_comment = False

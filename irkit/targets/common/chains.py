@@ -105,12 +105,9 @@ class ChainGraph(Graph):
             self._after_but_masks[node] = tuple(other for other, via in pairs if via is not mask)
         return node.after
 
-    def _all_nodes(self) -> Iterator[Node]:
-        return chain(self._nodes.values(), self._bodies.values())
-
     def _preceding(self) -> Callable[[Node], list[Node]]:
         before = defaultdict(list)
-        for node in self._all_nodes():
+        for node in chain(self._nodes.values(), self._bodies.values()):
             for other in node.after:
                 before[other].append(node)
         return lambda node: before.get(node, [])
@@ -128,13 +125,6 @@ class ChainGraph(Graph):
 
     def reached_from(self, roots: Iterable[Operation]) -> set[Operation]:
         return self._reached(roots, following)
-
-    def dismantle(self) -> None:
-        """Frees the graph now, though its edges form cycles."""
-        for node in self._all_nodes():
-            node.after = ()
-        self._nodes.clear()
-        self.ops.clear()
 
     def chains(self) -> list[list[Operation]]:
         """The roots, grouped by those that have each other in their slices."""

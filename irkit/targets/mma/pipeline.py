@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+import gc
+from collections.abc import Mapping
+from dataclasses import replace
 
 from irkit.diagnostics.findings import Finding, Reason
-from irkit.diagnostics.places import Place
-from irkit.ir.clone import clone, dismantle
+from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.chains import ChainGraph
@@ -18,6 +19,8 @@ from irkit.targets.mma import codes, extensions, slicing
 from irkit.targets.mma.faults import report_hazards
 from irkit.targets.mma.lookahead import heal
 from irkit.targets.mma.slicing import Blocker, Lowering
+
+_LARGE = 2000  # ops
 
 
 def run_pass(lowering: Lowering, edit: Rewriter, options: Options) -> Report:
@@ -54,21 +57,24 @@ def _run(
     graph, blockers = slicing.prepare(lowering, edit)
     report = ReportBuilder(graph, options.backend)
     report.note_gone(edit, written_roots, {root.place for root in graph.roots})
-    slicing.note_untouched(edit.root, lowering.preparing(edit.root), report)
+    if options.foresees:
+        slicing.note_untouched(edit.root, lowering.preparing(edit.root), report)
     for op, reason in declined_folds:
         (report.advise if reason.code is codes.FOLD_NOT_VISITED else report.note)(op, reason)
     report.note_opaque(edit.root)
     slicing.report_blockers(blockers, report)
     accepted = slicing.accepted_ops(graph, blockers)
-    # First, so that the copy is gone before the new ops of this run are made.
-    foresees = blockers and options.foresees
-    ahead, removed = _look_ahead(lowering, edit.root, blockers, options) if foresees else ([], ())
+    ahead: list[Finding] = []
+    if blockers and options.foresees:
+        ahead = _look_ahead(lowering, edit.root, blockers, options)
+        if len(graph.ops) > _LARGE:
+            gc.collect()  # the copy is all cycles, and the new ops below can take its memory
 
     edit.phase = "convert"
     roles = lowering.convert(edit, graph, accepted, report)
     report_hazards(edit, report)
     lowering.foresee(Outlook(edit, options, report))
-    stuck = {op.place: op for op in graph.ops if op not in accepted and op.place not in removed}
+    stuck = {op.place: op for op in graph.ops if op not in accepted} if ahead else {}
     for finding in ahead:
         if finding.place in stuck:
             report.add_ahead(stuck[finding.place], finding)
@@ -77,8 +83,8 @@ def _run(
 
 def _look_ahead(
     lowering: Lowering, root: Operation, blockers: list[Blocker], options: Options
-) -> tuple[list[Finding], Container[Place]]:
-    """What a run without the blockers finds, and the places of the ops that it does without."""
+) -> list[Finding]:
+    """What a run without the blockers finds. Nothing in the answer holds on to that run."""
     healed = heal(lowering, root, blockers)
     later = ReportBuilder(healed.graph, options.backend)
     accepted = slicing.accepted_ops(healed.graph, healed.blockers)
@@ -86,9 +92,8 @@ def _look_ahead(
     lowering.convert(healed.edit, healed.graph, accepted, later)
     report_hazards(healed.edit, later)
     lowering.foresee(Outlook(healed.edit, options, later))
-    dismantle(healed.edit.root)
-    healed.graph.dismantle()
-    return [finding for finding in later.findings if finding.kind != "note"], healed.removed
+    faults = (finding for finding in later.findings if finding.kind != "note")
+    return [replace(f, _find_path=tuple) for f in faults if f.place not in healed.removed]
 
 
 def fold_pass(edit: Rewriter, options: Options) -> Report:
