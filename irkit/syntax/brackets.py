@@ -17,6 +17,7 @@ _PLAIN = r'[^<>(){}\[\]"/-]++|->?+'
 _PAIRS = _CLOSERS.items()
 _FLAT = "|".join(rf"\{a}(?!=)(?:{_PLAIN})*+\{b}" for a, b in _PAIRS)
 _SHALLOW_GROUP = re.compile("|".join(rf"\{a}(?:{_PLAIN}|{_FLAT})*+\{b}" for a, b in _PAIRS))
+_SHALLOW_DEPTH = 2
 _COMMENT = re.compile(rf"({STRING})|//.*")
 
 
@@ -40,9 +41,14 @@ def group_end(text: str, start: int, end: int) -> int:
     if shallow := _SHALLOW_GROUP.match(text, start, end):
         return shallow.end()
     opened = [start]
-    for token in _TOKEN.finditer(text, start + 1, end):
-        bracket = token[0]
+    position = start + 1
+    while token := _TOKEN.search(text, position, end):
+        bracket, position = token[0], token.end()
         if bracket in _CLOSERS:
+            has_room = len(opened) + _SHALLOW_DEPTH <= limits.NESTING
+            if has_room and (shallow := _SHALLOW_GROUP.match(text, token.start(), end)):
+                position = shallow.end()
+                continue
             opened.append(token.start())
             if len(opened) > limits.NESTING:
                 raise too_deep(token.start())
@@ -71,8 +77,10 @@ def left_open(text: str, pair: str = "{}") -> int:
     return code.count(pair[0]) - code.count(pair[1])
 
 
-def opener_pattern(before_and_bracket: str) -> re.Pattern[str]:
-    return re.compile(rf"{STRING}|({before_and_bracket})")
+def opener_pattern(first_letters: str, before_and_bracket: str) -> re.Pattern[str]:
+    """Matches up to the next such bracket outside strings. Other letters are passed over in bulk."""
+    passed = rf'[^"{first_letters}]++|{STRING}|(?!{before_and_bracket})[\s\S]'
+    return re.compile(rf"(?:{passed})*+(?:{before_and_bracket})")
 
 
 @lru_cache(maxsize=1)  # an op is masked to be sorted, and then again to be parsed
@@ -80,10 +88,9 @@ def mask(text: str, openers: re.Pattern[str]) -> str:
     """`text` with filler inside the brackets that `openers` finds, making each a plain token."""
     pieces = []
     done = position = 0
-    while opener := openers.search(text, position):
-        position = opener.end()
-        if opener[1]:
-            close = group_end(text, position - 1, len(text)) - 1
-            pieces += [text[done:position], FILLER * (close - position)]
-            done, position = close, close + 1
+    while opener := openers.match(text, position):
+        inside = opener.end()
+        position = group_end(text, inside - 1, len(text))
+        pieces += [text[done:inside], FILLER * (position - 1 - inside)]
+        done = position - 1
     return "".join([*pieces, text[done:]])

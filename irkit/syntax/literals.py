@@ -24,8 +24,9 @@ from irkit.syntax.brackets import STRING, TextError, opener_pattern, too_deep
 from irkit.syntax.grammar import Grammar, error_at
 
 _MASKED = opener_pattern(
+    "#!acdlost",
     r"[#!][\w$.-]+<|\bloc\s*\("
-    r"|(?:dense|dense_resource|opaque|sparse|affine_set|complex|tuple|distinct\[\d+\])\s*<"
+    r"|(?:dense|dense_resource|opaque|sparse|affine_set|complex|tuple|distinct\[\d+\])\s*<",
 )
 _GRAMMAR = Grammar([Path(__file__).with_suffix(".lark")], _MASKED, "whole_type", "whole_attribute")
 _INTEGER = re.compile(r"([su]?)i([0-9]{1,9})")

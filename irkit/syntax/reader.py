@@ -25,7 +25,7 @@ from irkit.syntax.grammar import Grammar
 from irkit.syntax.literals import Literals
 
 REGION = "\0"
-_MASKED = opener_pattern(r"[<{]|\bloc\s*\(")
+_MASKED = opener_pattern("<{l", r"[<{]|\bloc\s*\(")
 _COMMON = Path(__file__).with_name("ops.lark")
 _GENERIC = Grammar([_COMMON], _MASKED, "generic", "label")
 _LOCATION = re.compile(r"\bloc\s*\(~*\)\s*$")

@@ -75,8 +75,10 @@ def _complete(draft: Draft) -> None:
     map = draft.attrs.setdefault("permutation_map", _default_map(base, type))
     if not isinstance(map, AffineMap):
         raise draft.refuse(f"cannot have {map} as its `permutation_map`")
-    draft.attrs.setdefault("in_bounds", flags_attribute([False] * len(map.results)))
-    draft.state("mask", mask_type(type, map))
+    if "in_bounds" not in draft.attrs:
+        draft.attrs["in_bounds"] = flags_attribute([False] * len(map.results))
+    if draft.operands["mask"]:
+        draft.state("mask", mask_type(type, map))
     draft.state("padding", element_of(base))
     draft.state("tensor", [base] if isinstance(base, TensorType) else [])
 
