@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class Trait(Enum):
     __hash__ = object.__hash__  # Enum's own is slow, and each op is asked for its traits often
 
+    ANY_SIZES = auto()  # how it reads and verifies does not depend on the sizes of a memref
     COMMUTATIVE = auto()
     CONSTANT = auto()  # its `value` attribute is its result
     ELEMENTWISE = auto()

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from irkit.diagnostics.words import count
+from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import OpDef, Trait, Violation
 from irkit.ir.signature import SEGMENTS, Signature
-from irkit.ir.types import UNKNOWN
+from irkit.ir.types import UNKNOWN, MemRefType
 
 
 def violations(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Violation]]:
@@ -30,15 +31,22 @@ def violations(ops: Iterable[Operation]) -> Iterator[tuple[Operation, Violation]
 
 
 def _distinct(ops: Iterable[Operation]) -> Iterator[Operation]:
-    """Skips ops that were read from the same text as an earlier one, apart from value names."""
+    """Skips ops that were read from the same text as an earlier one, as far as checks can tell."""
     seen = set()
     for op in ops:
         if op.spelling and not (op.regions or op.has(Trait.TERMINATOR)):
-            key = (id(op.attrs), op.name, *[id(v.type) for v in (*op.operands, *op.results)])
+            kind = _without_sizes if op.has(Trait.ANY_SIZES) else id
+            key = (id(op.attrs), op.name, *[kind(v.type) for v in (*op.operands, *op.results)])
             if key in seen:
                 continue
             seen.add(key)
         yield op
+
+
+def _without_sizes(type: Type) -> Hashable:
+    if isinstance(type, MemRefType) and type.shape is not None:
+        return len(type.shape), id(type.element), id(type.layout), id(type.space)
+    return id(type)
 
 
 def _declared(op: Operation, definition: OpDef) -> Iterator[Violation]:

@@ -78,7 +78,7 @@ def left_open(text: str, pair: str = "{}") -> int:
 
 
 def opener_pattern(first_letters: str, before_and_bracket: str) -> re.Pattern[str]:
-    """Matches up to the next such bracket outside strings. Other letters are passed over in bulk."""
+    """Matches up to the next such bracket outside strings. It passes other letters in bulk."""
     passed = rf'[^"{first_letters}]++|{STRING}|(?!{before_and_bracket})[\s\S]'
     return re.compile(rf"(?:{passed})*+(?:{before_and_bracket})")
 

@@ -164,6 +164,11 @@ class _LiteralBuilder(TermBuilder):
     def INT(self, text: str, offset: int) -> int:
         return numbers.integer(text, offset)
 
+    def PLAIN_TYPE(self, text: str, offset: int) -> Type:
+        if text == self.text:  # with a space it is read token by token, which finds any fault
+            text, offset = text.replace("<", " <"), offset - 1
+        return self._literals.type(text, offset)
+
     @_spread
     def scalar(self, name: Token) -> Type:
         if type := _scalar(str(name)):

@@ -9,20 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place, Source
 from irkit.diagnostics.progress import Progress
 from irkit.diagnostics.words import count, listed
-from irkit.ir.attributes import Attributes
 from irkit.ir.base import Type
 from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.registry import Trait, Violation, definition_of
 from irkit.ir.symbols import symbol_violations
 from irkit.ir.types import UNKNOWN
 from irkit.ir.verify import violations
-from irkit.ir.written import IMPLICIT, Margin, RespelledOperand, Spelling
+from irkit.ir.written import IMPLICIT, Margin, RespelledOperand
 from irkit.syntax import reader
 from irkit.syntax.brackets import TextError
 from irkit.syntax.foreign import read_unless_foreign
@@ -32,6 +30,7 @@ from irkit.syntax.opaque import read_opaque
 from irkit.syntax.optext import OpText
 from irkit.syntax.pasted import likely_cause
 from irkit.syntax.printer import results_text
+from irkit.syntax.readings import Reading, Readings
 from irkit.syntax.scanner import NAME, Item, Scanner, Span
 from irkit.syntax.scopes import Scopes, Use
 from irkit.syntax.spelling_slips import meant_ops
@@ -41,7 +40,6 @@ _RESULT = re.compile(rf"//.*|(%{NAME})(?:\s*:\s*(\d+))?")
 _ONE_RESULT = re.compile(rf"(%{NAME}) = ")
 _SAME_LINE_COMMENT = re.compile(r"[ \t]*//[^\r\n]*")
 _MOST_RESULTS = 2**16
-_MOST_READINGS = 2048
 
 
 def parse_chunks(source: Source, spans: list[tuple[int, int]]) -> Iterator[Operation | IrkitError]:
@@ -76,13 +74,6 @@ def _without_collections() -> Iterator[None]:
             gc.enable()
 
 
-class _Reading(NamedTuple):
-    form: reader.Form
-    spelling: Spelling
-    debug_location: str
-    typed: bool
-
-
 class _Parser:
     def __init__(self, source: Source, literals: Literals, start: int, end: int) -> None:
         self._start, self._end = start, end
@@ -90,8 +81,7 @@ class _Parser:
         self._text = source.text
         self._literals = literals
         self._aliases: set[str] = set()
-        self._readings: dict[tuple[str, tuple[str, ...], bool], _Reading] = {}
-        self._attrs: dict[tuple[object, ...], Attributes] = {}
+        self._readings = Readings(literals)
         self._margins: dict[tuple[str, str], Margin] = {}
         self._scopes = Scopes()
         self._progress = Progress("reading", end - start)
@@ -229,13 +219,11 @@ class _Parser:
         op.margin = margin if as_printed else margin._replace(results=written)
         return op, form.successors
 
-    def _read(self, item: Item, text: OpText, place: Place, results: int, block: Block) -> _Reading:
-        """Ops that differ only in value names and in a plain `loc(...)` are read once."""
+    def _read(self, item: Item, text: OpText, place: Place, results: int, block: Block) -> Reading:
         name = sys.intern(self._text[item.name_start : item.name_end])
-        key = (name, text.between, bool(text.location))
-        if known := self._readings.get(key):
-            return known
         definition = definition_of(item.name)
+        if known := self._readings.find(name, text, definition):
+            return known
         try:
             try:
                 form, location = _read_known(item, text.anonymous(), self._literals)
@@ -246,20 +234,15 @@ class _Parser:
                 form = read_opaque(
                     text.located(), text.names, results, self._literals, self._type_of
                 )
-                return _Reading(form, text.spelling(name, form), location, typed=False)
+                return Reading(form, text.spelling(name, form), location, typed=False)
         except TextError as error:
             if error.offset < 0:
                 raise IrkitError(f"`{item.name}` {error.message}", place) from None
             where = text.place(error.offset, error.length)
             raise IrkitError(error.message, where, error.help) from None
-        if len(self._readings) == _MOST_READINGS:
-            self._readings.clear()
-            self._attrs.clear()
-        alike = (*form.attrs, *map(id, form.attrs.values()))
-        form.attrs = self._attrs.setdefault(alike, form.attrs)
-        reading = _Reading(form, text.spelling(name, form), location, definition is not None)
+        reading = Reading(form, text.spelling(name, form), location, definition is not None)
         if item.regions or not form.arguments:  # a declaration's argument names are plain text
-            self._readings[key] = reading
+            self._readings.add(name, text, definition, reading)
         return reading
 
     def _type_of(self, name: str) -> Type | None:
