@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import accumulate
+from operator import sub
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,9 +39,10 @@ _TERMINALS = {
     "_REGION": "a region in `{}`",
 }
 _FOUND = re.compile(r"[%#!@^]?[\w$.]+|\S")
-# No terminal minds how long these are or what they hold: masked text, numbers, and the insides
-# of plain strings and of symbols. Texts that differ only in them have one parse tree.
-_FREE = re.compile(r'(~+|[1-9][0-9]*|(?<=@)[A-Za-z_]\w*|(?<=[ (]")[\w./-]+(?=["]))', re.ASCII)
+# No terminal minds how long these are or what they hold: masked text, numbers, symbols and plain
+# strings. Texts that differ only in them have one parse tree. (`re` finds `~~*` faster than `~+`.)
+_FREE = re.compile(r'(~~*|[1-9][0-9]*|@[A-Za-z_]\w*|"[\w./-]+")', re.ASCII)
+_STAND_INS = {FILLER: FILLER, "@": "@s", '"': '"s"', **dict.fromkeys("123456789", "1")}
 _LONGEST_SHARED = 2000
 
 
@@ -155,8 +157,8 @@ class Grammar:
         if len(masked) <= _LONGEST_SHARED:
             parts = _FREE.split(masked)
             free = parts[1::2]
-            parts[1::2] = [FILLER if part[0] == FILLER else "1" for part in free]
-            shifts += accumulate([len(part) - 1 for part in free])
+            parts[1::2] = stand_ins = [_STAND_INS[part[0]] for part in free]
+            shifts += accumulate(map(sub, map(len, free), map(len, stand_ins)))
             try:  # noqa: SIM105, `suppress` costs as much as finding the tree
                 tree = self._shared_tree(rule, type(builder), *parts)
             except UnexpectedInput:  # an error needs the real text for its place

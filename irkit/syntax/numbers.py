@@ -50,8 +50,10 @@ def bits_of(text: str, type: Type, offset: int) -> int:
 
 def dense(body: str, type: Type, offset: int) -> Dense:
     """The attribute `dense<body> : type`. `offset` is that of `body`."""
-    shape = [size or 0 for size in shape_of(type)]
     element = element_of(type)
+    if _ELEMENT.fullmatch(body):
+        return Dense((bits_of(body, element, offset),), type)
+    shape = [size or 0 for size in shape_of(type)]
     if blob := re.fullmatch(r'\s*"0x((?:[0-9a-fA-F]{2})*+)"\s*', body):
         return _from_bytes(bytes.fromhex(blob[1]), type, math.prod(shape), offset)
     elements = [bits_of(m[0], element, offset + m.start()) for m in _ELEMENT.finditer(body)]
