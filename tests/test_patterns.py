@@ -100,6 +100,19 @@ def test_new_ops_may_use_aliases_and_results_of_loops_and_mlir_opt_takes_them():
     assert oracle.run(session.text).returncode == 0
 
 
+@pytest.mark.parametrize("names", ["", "%s, %carry = ", "%s:2 = "])
+def test_an_op_with_two_results_is_built_however_they_are_named(names):
+    def rewrite(self, op, build):
+        x, y = op.operands
+        total, _carry = build(f"{names}arith.addui_extended {x}, {y} : i8, i1")
+        return total
+
+    text = "func.func @f(%x: i8, %y: i8) -> i8 {\n%z = arith.addi %x, %y : i8\nreturn %z : i8\n}"
+    session = irkit.Session(text, patterns=[pattern("arith.addi", rewrite=rewrite)])
+    take(session, "Mine")
+    assert "addui_extended" in str(irkit.parse(str(session.module)))
+
+
 def test_what_a_pattern_reads():
     seen = []
 

@@ -16,7 +16,7 @@ from irkit.syntax.module import Module
 from irkit.syntax.parser import parse_chunks
 from irkit.syntax.scanner import NAME
 
-_RESULT = re.compile(rf"\s*(%{NAME})\s*=\s*")
+_RESULTS = re.compile(rf"\s*(%{NAME})(:\d+|(?:\s*,\s*%{NAME})*)\s*=\s*")
 _USE_OR_STRING = re.compile(rf'"(?:[^"\\]|\\.)*"|//.*|(%{NAME}(?:#\d+)?)')
 _EXAMPLE = '`build` takes one op, as in `build(f"arith.negf {x} : {x.type}")`'
 
@@ -32,9 +32,9 @@ class Builder:
     def __call__(self, text: str) -> Value | tuple[Value, ...]:
         if not isinstance(text, str):
             raise IrkitError(f"cannot build {text!r:.80}, which is not text", help=_EXAMPLE)
-        named = _RESULT.match(text)
+        named = _RESULTS.match(text)
         try:
-            op = self._read(text[named.end() :] if named else text, bool(named))
+            op = self._read(text[named.end() :] if named else text, bool(named and not named[2]))
         except IrkitError as error:
             message = f"cannot build `{' '.join(text.split())}`: {error.message}"
             raise IrkitError(message, help=error.help or _EXAMPLE) from None
