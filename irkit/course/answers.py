@@ -62,7 +62,7 @@ def pairs(answer: Any, what: str) -> list[tuple[int, int]]:
     try:
         return [(whole_number(one, what), whole_number(other, what)) for one, other in answer]
     except (TypeError, ValueError):
-        raise _refusal("give a list of pairs `(rows, columns)`", answer) from None
+        raise _refusal("give a list of pairs, such as `[(1, 2), (3, 4)]`", answer) from None
 
 
 def results(module: Module, answer: object) -> set[str]:

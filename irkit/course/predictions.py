@@ -143,9 +143,10 @@ def grade_lane(
 ) -> Feedback:
     """Which lane, and which of its registers, holds `element` of the value on target nvgpu."""
     layout = _layout(api.tiles(module, target="nvgpu"), LaneLayout, value)
+    (element,) = answers.pairs([element], "a position")
     homes = {(cell.row, cell.column): cell for cell in layout.cells}
     if not (home := homes.get(element)):
-        return wrong(f"`{layout.type}` has no element {element}. Give a tuple `(row, column)`.")
+        return wrong(f"`{layout.type}` has no element {element}.")
     lane, register = (
         answers.whole_number(lane, "a lane"),
         answers.whole_number(register, "a register"),
