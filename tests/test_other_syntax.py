@@ -40,6 +40,7 @@ UNKNOWN_OPS = {
     "tied-result": ("%r = foo.fill %pad : f16 -> %other as !foo.buf{%i}", ("foo.fill", "%pad, %i")),
     "declaration": ("foo.func @f(%b[%at for %n]: !foo.buf, %k: i8) -> %b", ("foo.func", "")),
     "callee-as-a-string": ('%r = foo.call "a.b"(%pad) : (f16) -> f16', ("foo.call", "%pad")),
+    "flag-named-like-an-op": ("foo.use %pad {constant} : f16", ("foo.use", "%pad")),
     "table-of-branches": (
         "foo.table %i {\n default: ^next(%pad : f16)\n}\n^next(%x: f16):",
         ("foo.table", "%i, %pad"),

@@ -225,6 +225,8 @@ class Scanner:
         if head[1] or not text.startswith(("}", "{"), after):
             return True
         # `{ a.b }` is one op without operands, a unit attribute, or an op's name as a shorthand.
+        if head[2] in SHORTHANDS and text[after] == "}":
+            return head[2] == "return"
         name = SHORTHANDS.get(head[2], head[2])
         if inner := definition_of(name):
             return all(group.repeat for group in inner.operands.groups)
