@@ -112,10 +112,16 @@ def _is_observed(op: Operation) -> bool:
     return effect_of(op) in (Effect.WRITE, Effect.UNKNOWN)
 
 
+def _needed(value: Value) -> Node:
+    """Only a loop tells its values apart. Any other op stands for them, which halves the search."""
+    definer = definer_of(value)
+    return value if definer.is_a("scf.for") else definer
+
+
 def _needs(node: Node) -> Iterator[Node]:
     """A loop needs only those of its carried values that something else needs."""
     if isinstance(node, Operation):
-        yield from node.operands[:3] if node.is_a("scf.for") else node.operands
+        yield from map(_needed, node.operands[:3] if node.is_a("scf.for") else node.operands)
         yield from filter(None, [node.parent])
         return
     yield (loop := definer_of(node))

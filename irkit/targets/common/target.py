@@ -84,5 +84,5 @@ class Target:
         return self.convert(edit, options), edit
 
     def report(self, root: Operation, options: Options) -> Report:
-        """Run the pass on `root` itself, and keep no step."""
+        """Run the pass on `root` itself, and keep no step. Only the report means anything then."""
         return self.convert(Rewriter(root, replayable=False), options)

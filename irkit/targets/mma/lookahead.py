@@ -46,8 +46,8 @@ class Healed:
     removed: set[Place] = field(default_factory=set)
 
 
-def heal(lowering: Lowering, root: Operation, blockers: list[Blocker]) -> Healed:
-    healed = Healed(Rewriter(clone(root), replayable=False))
+def heal(lowering: Lowering, root: Operation, blockers: list[Blocker], in_place: bool) -> Healed:
+    healed = Healed(Rewriter(root if in_place else clone(root), replayable=False))
     blocking = {blocker.op for blocker in blockers}
     pairs = zip(root.walk(), healed.edit.root.walk(), strict=True)
     twins = {op: twin for op, twin in pairs if op in blocking}

@@ -17,8 +17,8 @@ from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Options
 from irkit.targets.mma import codes, extensions, slicing
 from irkit.targets.mma.faults import report_hazards
-from irkit.targets.mma.lookahead import heal
-from irkit.targets.mma.slicing import Blocker, Lowering
+from irkit.targets.mma.lookahead import Healed, heal
+from irkit.targets.mma.slicing import Lowering
 
 _LARGE = 2000  # ops
 
@@ -64,9 +64,12 @@ def _run(
     report.note_opaque(edit.root)
     slicing.report_blockers(blockers, report)
     accepted = slicing.accepted_ops(graph, blockers)
+    looks_ahead = bool(blockers) and options.foresees
+    # If nothing converts and nobody replays the run, the IR is free to be healed afterwards.
+    in_place = not accepted and not edit.replayable
     ahead: list[Finding] = []
-    if blockers and options.foresees:
-        ahead = _look_ahead(lowering, edit.root, blockers, options)
+    if looks_ahead and not in_place:
+        ahead = _look_ahead(lowering, heal(lowering, edit.root, blockers, in_place), options)
         if len(graph.ops) > _LARGE:
             gc.collect()  # the copy is all cycles, and the new ops below can take its memory
 
@@ -74,6 +77,8 @@ def _run(
     roles = lowering.convert(edit, graph, accepted, report)
     report_hazards(edit, report)
     lowering.foresee(Outlook(edit, options, report))
+    if looks_ahead and in_place:
+        ahead = _look_ahead(lowering, heal(lowering, edit.root, blockers, in_place), options)
     stuck = {op.place: op for op in graph.ops if op not in accepted} if ahead else {}
     for finding in ahead:
         if finding.place in stuck:
@@ -81,11 +86,8 @@ def _run(
     return report, graph, roles
 
 
-def _look_ahead(
-    lowering: Lowering, root: Operation, blockers: list[Blocker], options: Options
-) -> list[Finding]:
+def _look_ahead(lowering: Lowering, healed: Healed, options: Options) -> list[Finding]:
     """What a run without the blockers finds. Nothing in the answer holds on to that run."""
-    healed = heal(lowering, root, blockers)
     later = ReportBuilder(healed.graph, options.backend)
     accepted = slicing.accepted_ops(healed.graph, healed.blockers)
     healed.edit.phase = "convert"

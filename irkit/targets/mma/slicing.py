@@ -100,7 +100,7 @@ def _blockers(graph: ChainGraph, rules: Rules) -> Iterator[Blocker]:
                 yield Blocker(op, reason, "the mask that it makes" * (op in graph.only_in_masks))
 
 
-def accepted_ops(graph: ChainGraph, blockers: list[Blocker]) -> Container[object]:
+def accepted_ops(graph: ChainGraph, blockers: list[Blocker]) -> set[Operation]:
     blocked = graph.reaching(blocker.op for blocker in blockers)
     return graph.reached_from(root for root in graph.roots if root not in blocked)
 
