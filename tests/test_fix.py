@@ -64,6 +64,19 @@ vector.transfer_write %z, %X{index} {{in_bounds = [true, true, true]}} : vector<
     )
 
 
+def summed_in_one_factor():
+    """The sum of A @ X[r] over r, as one contract."""
+    read = "%x = vector.transfer_read %X[%i, %i, %i], %pad {in_bounds = [true, true, true]} : memref<2x16x16xf16>, vector<2x16x16xf16>"
+    maps = ", ".join(
+        f"affine_map<(m, n, k, r) -> ({dims})>" for dims in ("m, k", "r, k, n", "m, n")
+    )
+    trait = f'{{indexing_maps = [{maps}], iterator_types = ["parallel", "parallel", "reduction", "reduction"]}}'
+    product = f"%d = vector.contract {trait} %a, %x, %c : V, vector<2x16x16xf16> into V"
+    return kernel(
+        f"%a = read %A\n%c = read %C\n{read}\n{product}\nwrite %d, %C", "%X: memref<2x16x16xf16>"
+    )
+
+
 def looped(upper, flags="[false, true]"):
     return kernel(
         f"""%lo = arith.constant 0 : index
@@ -305,6 +318,7 @@ CASES = [
     ),
     ("unroll-batch", batched(3), NVVM),
     ("unroll-batch", batched(1), {}),
+    ("unroll-batch", summed_in_one_factor(), {"allow": "unroll-batch"}),
     ("retile", typed("f16", "f32", (32, 48, 16), epilogue="%d2 = arith.addf %d, %c : VC"), NVVM),
     ("retile", typed("f16", "f16", (32, 32, 16), epilogue="%d2 = math.absf %d : VC"), NVVM),
     ("retile", typed("f16", "f16", (16, 16, 32)), {**NVVM, "allow": "retile"}),

@@ -114,6 +114,15 @@ def test_a_slot_is_not_used_above_its_definition():
     assert_converts(str(repaired.result))
 
 
+def test_tiles_that_are_held_at_once_get_slots_of_their_own():
+    reads = "".join(f"%x{n} = read %{buffer}\n" for n, buffer in enumerate("AB"))
+    uses = "".join(
+        f"%e{n} = math.copysign %d, %x{n} : V\nwrite %e{n}, %{to}\n" for n, to in enumerate("CD")
+    )
+    repaired = irkit.fix(kernel(f"{PRODUCT}{reads}write %d, %A\nwrite %d, %B\n{uses}", "%D: M"))
+    assert (repaired.verdict, repaired.checked) == ("converts", "equal")
+
+
 def called(attributes="attributes {known_block_size = array<i32: 128, 1, 1>}", own=""):
     """ABSOLUTE as a function that a kernel calls."""
     caller = kernel("func.call @tile(%A, %B, %C, %i, %pad) : (M, M, M, index, f16) -> ()")

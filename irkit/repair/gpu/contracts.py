@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from irkit.dialects.vector.contract import CONTRACT, kind_of
+from irkit.dialects.vector.contract import CONTRACT, iteration_space, kind_of, maps_of
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Array, OpaqueAttribute
 from irkit.ir.core import Operation, Value
@@ -48,6 +48,19 @@ def transposers(value: Value, target: str) -> Iterator[Operation]:
             yield user
         if user.is_a(TRANSPOSE, *EXTENSIONS):
             yield from transposers(user.result, target)
+
+
+def dims_of(contract: Operation) -> list[list[int]]:
+    return [[dim or 0 for dim in map.positions] for map in maps_of(contract)]
+
+
+def summed_dims(contract: Operation) -> dict[int, int]:
+    """With their extents. The last is the matrix unit's k: the longest that both factors have."""
+    left, right, result = dims_of(contract)
+    extents = [max(sizes)[0] for sizes in iteration_space(contract)]
+    summed = (dim for dim in dict.fromkeys(left + right) if dim not in result)
+    order = sorted(summed, key=lambda dim: (dim in left and dim in right, extents[dim]))
+    return {dim: extents[dim] for dim in order}
 
 
 def why_not_a_sum(contract: Operation) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from irkit.dialects.constants import float_of, splat_of
-from irkit.dialects.vector.contract import CONTRACT, iteration_space, iterators_of, maps_of
+from irkit.dialects.vector.contract import CONTRACT, iteration_space, iterators_of
 from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.affine import AffineMap, Dim
@@ -25,7 +25,7 @@ from irkit.ir.types import (
 from irkit.repair.bounds import bounds_of, covers
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, shape
 from irkit.repair.editor import Editor, Index, scope_of
-from irkit.repair.gpu.contracts import product, retyped, why_not_a_sum
+from irkit.repair.gpu.contracts import dims_of, product, retyped, why_not_a_sum
 from irkit.repair.gpu.windows import Window, Windows, dissolves
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.rewrite.build import emit
@@ -35,10 +35,6 @@ from irkit.targets.common.transposes import EXTENSIONS, TRANSPOSE
 
 _BF16 = FloatType("bf16")
 _NARROW = [{FloatType("f16")}, {IntegerType(8)}, {IntegerType(4)}]
-
-
-def dims_of(contract: Operation) -> list[list[int]]:
-    return [[dim or 0 for dim in map.positions] for map in maps_of(contract)]
 
 
 def with_operands(edit: Editor, contract: Operation, operands: list[Value]) -> None:

@@ -40,6 +40,8 @@ _ALIGNMENT, _ROW_ALIGNMENT = 32, 16  # in bytes, as `wmma` wants them
 _OWN_COMMENT = re.compile(r"(\r?\n[ \t]*//.*)+\Z")
 _HOLE = "\0"
 
+Order = dict[Operation, int]
+
 
 class Slot(NamedTuple):
     """A scratch buffer, and the row at which this warp's part of it starts."""
@@ -59,12 +61,12 @@ def _module_of(op: Operation) -> Operation:
     return chain[chain.index(next(modules, chain[-1])) - 1]
 
 
-def _span(first: Operation, later: Sequence[Operation]) -> tuple[int, int]:
-    """The text from `first` to the last of `later`, with each region that only those are in."""
+def _span(first: Operation, later: Sequence[Operation], order: Order) -> tuple[int, int]:
+    """The ops from `first` to the last of `later`, with each region that only those are in."""
     around = set(first.ancestors())
     regions = {op for each in later for op in each.ancestors()} - around
     ops = [first, *later, *(inner for op in regions for inner in op.walk())]
-    return first.place.offset, max(op.place.offset for op in ops)
+    return order[first], max(map(order.__getitem__, ops))
 
 
 class Scratch:
@@ -141,9 +143,11 @@ class Scratch:
             shape[-1] += -shape[-1] % max(1, _ROW_ALIGNMENT // size)
             shape[0] += shape[0] * math.prod(shape[1:]) * size % _ALIGNMENT > 0
         wanted = MemRefType((shape[0] * self.warps, *shape[1:]), type.element, None, _WORKGROUP)
-        span, target = _span(first, later), self._site.request.target
+        # Not by place: a new op has that of the op that it was made for, wherever it stands.
+        order = {op: number for number, op in enumerate(self._kernel.walk())}
+        span, target = _span(first, later, order), self._site.request.target
         fitting = (b for b in self._buffers(first) if b.type == wanted and b not in self._taken)
-        buffer = next((each for each in fitting if _is_free(each, span, target)), None)
+        buffer = next((each for each in fitting if _is_free(each, span, target, order)), None)
         buffer = buffer or self._allocate(wanted)
         self._taken.add(buffer)
         if remark := self._assumption or self._ignored:
@@ -277,10 +281,10 @@ def _accesses(buffer: Value, target: str) -> Iterator[Operation]:
             yield from transposers(access.result, target)
 
 
-def _is_free(buffer: Value, span: tuple[int, int], target: str) -> bool:
-    """Whether all its accesses lie before the span of text, or all after it."""
-    accesses = sorted(_accesses(buffer, target), key=lambda op: op.place.offset)
+def _is_free(buffer: Value, span: tuple[int, int], target: str, order: Order) -> bool:
+    """Whether all its accesses lie before the span, or all after it."""
+    accesses = sorted(_accesses(buffer, target), key=order.__getitem__)
     if not accesses:
         return True
-    start, end = _span(accesses[0], accesses)
+    start, end = _span(accesses[0], accesses, order)
     return end < span[0] or span[1] < start

@@ -15,8 +15,7 @@ from irkit.ir.structure import carried, definer_of, values_of
 from irkit.ir.types import FloatType, VectorType, element_of
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, only_moves, shape
 from irkit.repair.editor import Use, scope_of
-from irkit.repair.gpu.contracts import why_not_a_sum
-from irkit.repair.gpu.products import dims_of
+from irkit.repair.gpu.contracts import dims_of, summed_dims, why_not_a_sum
 from irkit.repair.gpu.scratch import Scratch
 from irkit.repair.gpu.windows import Window, Windows, can_narrow, tiles
 from irkit.repair.pattern import Declined, Repair, Tier
@@ -73,8 +72,7 @@ def _contracts(values: Mapping[Value, object]) -> list[Operation]:
 
 
 def _depth(contract: Operation) -> int:
-    summed = set(dims_of(contract)[0]) - set(dims_of(contract)[2])
-    return max(max(iteration_space(contract)[dim])[0] for dim in summed)
+    return [*summed_dims(contract).values()][-1]
 
 
 def _plane(contract: Operation) -> tuple[int, int] | None:
@@ -111,8 +109,7 @@ class _Splitting(Repair[Split]):
 
     def condition(self, op: Operation, plan: Split) -> str:
         for contract in _contracts(plan.values):
-            left, right, result = map(set, dims_of(contract))
-            several = len(left & right - result) > 1 and _steps(contract) > 1
+            several = math.prod(summed_dims(contract).values()) > _depth(contract)
             if isinstance(element_of(contract.result.type), FloatType) and (
                 several or plan.depths.get(contract, _depth(contract)) < _depth(contract)
             ):
@@ -173,12 +170,6 @@ class _Splitting(Repair[Split]):
         for loop in dict.fromkeys(op for value in old if (op := value.defined_by("scf.for"))):
             self.edit.drop_results(loop, old)
         self.edit.suspect(*(value for value in old if not definer_of(value).regions))
-
-
-def _steps(contract: Operation) -> int:
-    """How many 2-D products are summed into one tile."""
-    summed = set(dims_of(contract)[0]) - set(dims_of(contract)[2])
-    return math.prod(max(iteration_space(contract)[d])[0] for d in summed) // _depth(contract)
 
 
 def _is_divisible_write(op: Operation, window: Window) -> bool:

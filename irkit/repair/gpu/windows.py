@@ -11,7 +11,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from irkit.dialects.constants import POISON, constant, is_poison
-from irkit.dialects.vector.contract import CONTRACT, iteration_space, maps_of
+from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap, Binary, Dim, Expr, combine
 from irkit.ir.attributes import Array, Dense, Number
@@ -29,7 +29,7 @@ from irkit.repair.coordinates import (
     shape,
 )
 from irkit.repair.editor import first_after
-from irkit.repair.gpu.contracts import goal_of, product
+from irkit.repair.gpu.contracts import dims_of, goal_of, product, summed_dims
 from irkit.repair.gpu.lanes import why_not_per_lane
 from irkit.repair.pattern import Site
 from irkit.rewrite.build import emit
@@ -254,11 +254,10 @@ class Windows:
 
     def _product(self, op: Operation, window: Window) -> Value:
         """A tile of a contract's result: one 2-D contract for each step of the reduction."""
-        maps = [[dim or 0 for dim in map.positions] for map in maps_of(op)]
-        extents = [max(sizes)[0] for sizes in iteration_space(op)]
+        maps, extents = dims_of(op), summed_dims(op)
         parts = dict(zip(maps[2], window.parts, strict=True))
         m, n = (next(d for d, (axis, _) in parts.items() if axis == each) for each in (0, 1))
-        *outer, k = sorted((d for d in maps[0] if d not in parts), key=extents.__getitem__)
+        *outer, k = extents
         sizes = {"m": window.shape[0], "n": window.shape[1], "k": self._depths.get(op, extents[k])}
         letters = {m: "m", n: "n", k: "k"}
         sides = (0, 1) if m in maps[0] else (1, 0)
