@@ -80,10 +80,16 @@ def against_xdsl(judge, inputs):
         path = inputs[shape, 5000]
         generic = path.with_suffix(".generic")
         subprocess.run([judge, path, "--mlir-print-op-generic", "-o", generic], check=True)
-        theirs = cost(sys.executable, "-c", PARSE_WITH_XDSL, generic)
-        for form, file in (("custom", path), ("generic", generic)):
-            ours = cost(sys.executable, "-c", PARSE_WITH_IRKIT, file)
-            show(f"xDSL / irkit.parse, {shape}, {form} form", theirs, ours)
+        parsers = (
+            (PARSE_WITH_XDSL, generic),
+            (PARSE_WITH_IRKIT, path),
+            (PARSE_WITH_IRKIT, generic),
+        )
+        # In turns, so that a slow spell of the machine meets all three.
+        turns = [[cost(sys.executable, "-c", *each, runs=1) for each in parsers] for _ in range(5)]
+        theirs, *ours = map(min, zip(*turns, strict=True))
+        for form, own in zip(("custom", "generic"), ours, strict=True):
+            show(f"xDSL / irkit.parse, {shape}, {form} form", theirs, own)
 
 
 def growth(inputs):
@@ -97,7 +103,7 @@ def growth(inputs):
             small, large = run(inputs[shape, 5000]), run(inputs[shape, 50000])
             show(f"{verb}, {shape}, 50,000 ops / 5,000", large, small)
             more = (large.kilobytes - small.kilobytes) / 45000
-            print(f"  memory: {large.kilobytes / small.kilobytes:.1f}, {more:.1f} kB for each op")
+            print(f"  memory: {large.kilobytes / small.kilobytes:.1f}, {more:.2f} kB for each op")
 
 
 def main():

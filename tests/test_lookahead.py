@@ -4,6 +4,7 @@ import pytest
 
 import irkit
 from tests.support.inputs import BIAS_RELU, kernel
+from tests.support.repairs import in_gpu_func
 
 MASKED = "%m = vector.create_mask %i, %i : MASK\n%a = read %A, %m\n"
 PRODUCT = "%b = read %B\n%c = read %C\n%d = contract<mk,kn,mn> %a, %b, %c\n"
@@ -51,3 +52,15 @@ def test_it_sees_past_any_blocker_and_invents_nothing(blocker):
 def test_it_sees_past_a_row_that_is_broadcast():
     found = faults(BIAS_RELU.read_text(), ahead=True, target="nvgpu")
     assert found == {("no-per-lane-form", 22), ("no-per-lane-form", 23)}
+
+
+def test_other_functions_change_only_how_mlir_opt_must_read_the_file():
+    blocked = kernel(f"{MASKED}{PRODUCT}%e = arith.subf %d, %c : V\nwrite %e, %C")
+    sound = in_gpu_func(kernel(f'%a = read %A\n{PRODUCT}write %d, %C\n"other.op"() : () -> ()'))
+    alone, beside = (
+        [(f.code, f.line, f.command) for f in irkit.explain(text).findings if f.ahead]
+        for text in (blocked, blocked + sound)
+    )
+    flag = " --allow-unregistered-dialect"
+    assert alone and all(flag in command for *_, command in beside)
+    assert [(code, line, command.replace(flag, "")) for code, line, command in beside] == alone

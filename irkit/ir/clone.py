@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Iterator
+
 from irkit.ir.core import Block, Operation, Region, Value
-from irkit.ir.structure import innermost_first
 
 
-def clone(root: Operation) -> Operation:
-    """A copy of `root` with the same names, text and use-list order."""
+def clone(root: Operation, emptied: Container[Operation] = ()) -> Operation:
+    """A copy of `root` with the same names, text and use-list order.
+
+    The copies of the functions in `emptied` have no body, like declarations.
+    """
     values: dict[Value, Value] = {}
     blocks: dict[Block, Block] = {}
 
@@ -33,16 +37,25 @@ def clone(root: Operation) -> Operation:
         for region in op.regions:
             new_region = Region(new)
             new_region.tail = region.tail
-            new_region.blocks = tuple([copy_block(block, new_region) for block in region.blocks])
+            kept = () if op in emptied else region.blocks
+            new_region.blocks = tuple([copy_block(block, new_region) for block in kept])
             new.regions += (new_region,)
         return new
 
     copy = copy_op(root)
     # Operands come last, since a use may stand before its definition.
-    for op, new in zip(innermost_first(root), innermost_first(copy), strict=True):
+    for op, new in twins(root, copy):
         new.operands = tuple([values[operand] for operand in op.operands])
         if op.successors:
             new.successors = tuple([blocks[block] for block in op.successors])
         new.add_uses()
     values.clear()  # the functions above refer to each other, so they outlive this call
     return copy
+
+
+def twins(root: Operation, copy: Operation) -> Iterator[tuple[Operation, Operation]]:
+    """Each op of an unedited `copy` after its original, and after the ops in its regions."""
+    for op, new in zip(root.children(), copy.children(), strict=False):
+        if new.regions:
+            yield from twins(op, new)
+        yield op, new

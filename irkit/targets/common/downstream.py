@@ -33,8 +33,15 @@ Node = Operation | Value
 class Outlook:
     """The IR after a pass, as the next one sees it, and where to report what goes wrong there."""
 
-    def __init__(self, edit: Rewriter, options: Options, report: ReportBuilder) -> None:
-        self.root = edit.root
+    def __init__(
+        self,
+        edit: Rewriter,
+        options: Options,
+        report: ReportBuilder,
+        whole: Operation | None = None,
+    ) -> None:
+        """`whole` is the module, if `edit` holds only some of its functions."""
+        self.root, self._whole = edit.root, whole or edit.root
         self.options = options
         self._changes = edit.changes
         self._report = report
@@ -73,7 +80,7 @@ class Outlook:
     def reading(self) -> str:
         """The flags, each with a space after it, that mlir-opt needs to read this input at all."""
         split = len(chunk_spans(self.root.place.source.text)) > 1
-        foreign = any(op.definition is None and _is_quoted(op) for op in self.root.walk())
+        foreign = any(op.definition is None and _is_quoted(op) for op in self._whole.walk())
         return "--split-input-file " * split + "--allow-unregistered-dialect " * foreign
 
     def starting_with(self, flag: str) -> str:

@@ -1,7 +1,7 @@
 """Takes the blockers out of a copy of the IR, so that a second run shows what lies behind them.
 
 The copy need not compute the same. It only has to keep the types, shapes and buffers of the ops
-that stay, since later faults depend on those.
+that stay, since later faults depend on those. Functions without a blocker are left out.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from irkit.dialects.vector.masks import MASK, mask_around, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribute
 from irkit.ir.affine import AffineMap
 from irkit.ir.base import Type
-from irkit.ir.clone import clone
+from irkit.ir.clone import clone, twins
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Trait
 from irkit.ir.structure import values_of
@@ -47,11 +47,12 @@ class Healed:
 
 
 def heal(lowering: Lowering, root: Operation, blockers: list[Blocker], in_place: bool) -> Healed:
-    healed = Healed(Rewriter(root if in_place else clone(root), replayable=False))
     blocking = {blocker.op for blocker in blockers}
-    pairs = zip(root.walk(), healed.edit.root.walk(), strict=True)
-    twins = {op: twin for op, twin in pairs if op in blocking}
-    healed.blockers = [blocker._replace(op=twins[blocker.op]) for blocker in blockers]
+    around = {each for op in blocking for each in (op, *op.ancestors())}
+    others = {op for op in root.walk() if op.is_a("func.func", "gpu.func") and op not in around}
+    healed = Healed(Rewriter(root if in_place else clone(root, others), replayable=False))
+    copies = {op: twin for op, twin in twins(root, healed.edit.root) if op in blocking}
+    healed.blockers = [blocker._replace(op=copies[blocker.op]) for blocker in blockers]
     for _ in range(_ROUNDS):
         causes: dict[Operation, list[Blocker]] = {}
         for blocker in healed.blockers:

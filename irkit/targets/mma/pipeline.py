@@ -17,8 +17,8 @@ from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Options
 from irkit.targets.mma import codes, extensions, slicing
 from irkit.targets.mma.faults import report_hazards
-from irkit.targets.mma.lookahead import Healed, heal
-from irkit.targets.mma.slicing import Lowering
+from irkit.targets.mma.lookahead import heal
+from irkit.targets.mma.slicing import Blocker, Lowering
 
 _LARGE = 2000  # ops
 
@@ -69,7 +69,7 @@ def _run(
     in_place = not accepted and not edit.replayable
     ahead: list[Finding] = []
     if looks_ahead and not in_place:
-        ahead = _look_ahead(lowering, heal(lowering, edit.root, blockers, in_place), options)
+        ahead = _look_ahead(lowering, edit.root, blockers, in_place, options)
         if len(graph.ops) > _LARGE:
             gc.collect()  # the copy is all cycles, and the new ops below can take its memory
 
@@ -78,7 +78,7 @@ def _run(
     report_hazards(edit, report)
     lowering.foresee(Outlook(edit, options, report))
     if looks_ahead and in_place:
-        ahead = _look_ahead(lowering, heal(lowering, edit.root, blockers, in_place), options)
+        ahead = _look_ahead(lowering, edit.root, blockers, in_place, options)
     stuck = {op.place: op for op in graph.ops if op not in accepted} if ahead else {}
     for finding in ahead:
         if finding.place in stuck:
@@ -86,14 +86,17 @@ def _run(
     return report, graph, roles
 
 
-def _look_ahead(lowering: Lowering, healed: Healed, options: Options) -> list[Finding]:
+def _look_ahead(
+    lowering: Lowering, root: Operation, blockers: list[Blocker], in_place: bool, options: Options
+) -> list[Finding]:
     """What a run without the blockers finds. Nothing in the answer holds on to that run."""
+    healed = heal(lowering, root, blockers, in_place)
     later = ReportBuilder(healed.graph, options.backend)
     accepted = slicing.accepted_ops(healed.graph, healed.blockers)
     healed.edit.phase = "convert"
     lowering.convert(healed.edit, healed.graph, accepted, later)
     report_hazards(healed.edit, later)
-    lowering.foresee(Outlook(healed.edit, options, later))
+    lowering.foresee(Outlook(healed.edit, options, later, root))
     faults = (finding for finding in later.findings if finding.kind != "note")
     return [replace(f, _find_path=tuple) for f in faults if f.place not in healed.removed]
 
