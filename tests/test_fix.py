@@ -131,6 +131,18 @@ IDENTITY = [[float(row == column) for column in range(16)] for row in range(16)]
 UPDATE = "vector.outerproduct %x, %x, %acc : vector<[8]xf32>, vector<[8]xf32>"
 STRIDED = "memref<?x?xf32, strided<[?, ?], offset: ?>>"
 NVVM, NVGPU, SME = {"backend": "nvvm"}, {"target": "nvgpu"}, {"target": "sme"}
+BYTES_AS_ARGUMENTS = f"""func.func @kernel(%x: vector<16x16xi8>, %y: vector<16x16xi8>, %c: vector<16x16xi32>) -> vector<16x16xi32> {{
+  %a = arith.extsi %x : vector<16x16xi8> to vector<16x16xi32>
+  %b = arith.extsi %y : vector<16x16xi8> to vector<16x16xi32>
+  %d = vector.contract {MATMUL} %a, %b, %c : vector<16x16xi32>, vector<16x16xi32> into vector<16x16xi32>
+  return %d : vector<16x16xi32>
+}}
+"""
+NUMBERED_MATVEC = """func.func @kernel(%0: vector<16x16xf16>, %1: vector<16xf16>) -> vector<16xf16> {
+  %2 = vector.contract {indexing_maps = [affine_map<(m, k) -> (m, k)>, affine_map<(m, k) -> (k)>, affine_map<(m, k) -> (m)>], iterator_types = ["parallel", "reduction"]} %0, %1, %1 : vector<16x16xf16>, vector<16xf16> into vector<16xf16>
+  return %2 : vector<16xf16>
+}
+"""
 # A repair, a kernel that needs it, and the options.
 CASES = [
     ("in-bounds", looped(32), {}),
@@ -154,6 +166,8 @@ CASES = [
         {},
     ),
     ("stage-in", looped(48), NVVM),
+    ("stage-around", BYTES_AS_ARGUMENTS, {}),
+    ("vector-as-matrix", NUMBERED_MATVEC, {}),
     ("drop-mask", masked_up_to(32), {}),
     ("stage-in", masked_up_to(31), {}),
     ("as-transfer", left_factor("%a = vector.load %A[%i, %i] : M, V"), NVVM),

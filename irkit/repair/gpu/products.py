@@ -94,7 +94,9 @@ class MatrixOfVector(Repair[int]):
     def rewrite(self, op: Operation, plan: int) -> None:
         def reshaped(value: Value, sizes: tuple[int, ...]) -> Value:
             type = VectorType(sizes, element_of(value.type))
-            return emit(self.edit, "vector.shape_cast", [value], type, derived(value.name, "2d"))
+            return emit(
+                self.edit, "vector.shape_cast", [value], type, derived(value.name, "matrix")
+            )
 
         dims, vector, total = dims_of(op), op.operands[1 - plan], op.operands[2]
         matrix = "".join("n" if dim in dims[2] else "k" for dim in dims[plan])
@@ -103,7 +105,9 @@ class MatrixOfVector(Repair[int]):
             op.operands[plan],
             reshaped(total, (1, *shape(total))),
         ]
-        row = product(self.edit, op, operands, ("mk", matrix, "mn"), derived(op.result.name, "2d"))
+        row = product(
+            self.edit, op, operands, ("mk", matrix, "mn"), derived(op.result.name, "matrix")
+        )
         self.edit.supersede(op.result, reshaped(row, shape(total)))
         self.edit.suspect(op.result)
 

@@ -214,7 +214,10 @@ class StageAround(Repair[Edges]):
     """Passes tiles through scratch at an argument, a call, a return or any other op."""
 
     name = "stage-around"
-    answers = ("unsupported-op", "yield-outside-loop", *_UNMAPPED, "loop-value-lost")
+    answers = (
+        *("unsupported-op", "yield-outside-loop", "loop-value-lost", "ext-source-not-read"),
+        *_UNMAPPED,
+    )
     tier = Tier.SCRATCH
     needs = "All lanes of a warp hold the same vector"
 
@@ -223,9 +226,11 @@ class StageAround(Repair[Edges]):
             loop = op.parent.operands if op.is_a("scf.yield") and op.parent else ()
             starts = dict.fromkeys(initial_of(value) for value in (*op.operands, *loop))
             edges = Edges([], [value for value in starts if value.op is None and _is_data(value)])
+        elif only_moves(op):  # unless it gives a tile again, which the lanes can put together
+            leaves = is_fragment(op.operands[0]) and not first_tile(op)
+            edges = Edges([(op, 0)] * leaves, [])
         elif (
             is_elementwise(op)
-            or only_moves(op)
             or op.is_a(MASK, *_BRANCHES)
             or op.has(Trait.LOOP)
             or op.has(Trait.CONSTANT)
