@@ -123,6 +123,14 @@ def test_tiles_that_are_held_at_once_get_slots_of_their_own():
     assert (repaired.verdict, repaired.checked) == ("converts", "equal")
 
 
+def test_a_slot_that_the_lanes_read_again_is_not_given_out():
+    lines = "%x = func.call @same(%a) : (V) -> V\n%y = arith.maximumf %x, %b : V\n%e = arith.mulf %d, %y : V"
+    tile = "vector<16x16xf16>"
+    same = f"func.func @same(%v: {tile}) -> {tile} {{\n  return %v : {tile}\n}}\n"
+    repaired = irkit.fix(epilogue(lines) + same, backend="nvvm")
+    assert (names(repaired), repaired.checked) == (["stage-around", "split-epilogue"], "equal")
+
+
 def called(attributes="attributes {known_block_size = array<i32: 128, 1, 1>}", own=""):
     """ABSOLUTE as a function that a kernel calls."""
     caller = kernel("func.call @tile(%A, %B, %C, %i, %pad) : (M, M, M, index, f16) -> ()")

@@ -137,9 +137,12 @@ class Editor(Rewriter):
         self.insert(Operation("cf.assert", [condition], attrs={"msg": String(message)}))
 
     def all_of(self, conditions: Iterable[Value]) -> Value | None:
-        """None if there is no condition."""
+        """None if there is no condition but those that are constant and true."""
         result = None
         for each in conditions:
+            if integer_of(each):
+                self.suspect(each)
+                continue
             result = emit(self, "arith.andi", [result, each], I1, "%live") if result else each
         return result
 

@@ -82,11 +82,14 @@ def boxed(edit: Editor, op: Operation, operands: Sequence[Value], name: str) -> 
 def spill_rows(edit: Editor, lane: Value, value: Value, slot: Slot) -> None:
     """The first lane stores a tile that all lanes hold."""
     type = value.type_as(VectorType)
+    part = VectorType(type.shape[1:], type.element)
+    # Outside the branch, where a later repair of `value` may still wait for the whole warp.
+    lines = [
+        emit(edit, "vector.extract", [value], part, "%line", {"static_position": IntArray((row,))})
+        for row in range(type.shape[0])
+    ]
     with edit.only_if(edit.compare("eq", lane, 0, "%is_first_lane")):
-        for row in range(type.shape[0]):
-            attrs = {"static_position": IntArray((row,))}
-            part = VectorType(type.shape[1:], type.element)
-            line = emit(edit, "vector.extract", [value], part, "%line", attrs)
+        for row, line in enumerate(lines):
             edit.insert(Operation("vector.store", [line, slot.buffer, *slot.row(edit, row)]))
 
 
@@ -101,6 +104,7 @@ class Stage:
         self._computed: dict[Value, bool] = {}
         self._held: dict[Value, Slot] = {}
         self._destination: Transfer | None = None
+        self._filled: Slot | None = None  # where the lanes store, if not to a destination
         self._position: list[Value] = []
         self._indices: dict[tuple[Expr, Value | int], Value] = {}
         self._comparisons: dict[tuple[str, Value, Value | int], Value] = {}
@@ -115,6 +119,7 @@ class Stage:
                 self.scratch.sync()
                 self._spill(value, slot)
             else:
+                self._filled = slot
                 self._gather(value)
                 with self._each_element(value) as at:
                     element = self._element(value, at)
@@ -179,7 +184,8 @@ class Stage:
 
     def _gather(self, *values: Value) -> None:
         """Bring what the lanes cannot compute into scratch, and wait for all earlier accesses."""
-        spills: list[Value] = []
+        spills: dict[Value, None] = {}
+        early: dict[Value, Operation] = {}
         queue = [(value, 0, value is values[0]) for value in values]
         seen = set()
         for value, depth, aligned in queue:
@@ -195,12 +201,17 @@ class Stage:
                 queue += [(v, depth + 1, aligned and not only_moves(op)) for v in op.operands]
             elif op and op.is_a(READ) and not why_not_per_lane(read := Transfer(op)):
                 if self._is_still_there(read, aligned):
+                    self.scratch.reserve(read.base)
                     queue += [(mask, depth + 1, False) for mask in op.group("mask")]
                 else:
-                    self._hold_early(value, op)
+                    early[value] = op
             elif is_fragment(value) or self._needs_rows(value):
-                self._held[value] = self.scratch.slot(value.type_as(VectorType), self._point)
-                spills.append(value)
+                spills[value] = None
+        # Only now is it known which of the buffers that look free the lanes will read again.
+        for value, op in early.items():
+            self._hold_early(value, op)
+        for value in spills:
+            self._held[value] = self.scratch.slot(value.type_as(VectorType), self._point)
         self.scratch.sync()
         for value in spills:
             (self._spill if is_fragment(value) else self._spill_rows)(value, self._held[value])
@@ -218,6 +229,8 @@ class Stage:
             waits = "barrier" in op.name and not alone
             if waits or op.is_a("func.call") or (op.definition is None and op.name != WARP_SYNC):
                 return False
+        if self._filled and self._filled.buffer is read.base:  # each lane reads its own cell first
+            return aligned and read.map.is_minor_identity
         write = self._destination
         if write and self._origins_of(write.base) & self._origins_of(read.base):
             same = (write.base, write.indices, write.map) == (read.base, read.indices, read.map)

@@ -36,6 +36,8 @@ class ByRows(Repair[list[Transfer]]):
     needs = "An earlier repair left a transfer of scratch outside every chain"
 
     def match(self, op: Operation) -> list[Transfer] | Declined:
+        if any(code not in self.answers for codes in self.site.codes.values() for code in codes):
+            return Declined()  # until the faults are gone, any tile may yet become a fragment
         # One note speaks for all the ops that NVVM may not take.
         scratch = Scratch(self.site, op)
         ops = (each for each in scope_of(op).walk() if each.is_a(READ, WRITE))

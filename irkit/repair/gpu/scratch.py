@@ -154,6 +154,10 @@ class Scratch:
             self._site.remarks[remark] = None
         return Slot(buffer, self._first_row(shape[0]) if self.warps > 1 else 0)
 
+    def reserve(self, buffer: Value) -> None:
+        """Give out no slot in `buffer`, since what it holds is still needed."""
+        self._taken.add(buffer)
+
     def table(self, value: Dense, name: str) -> Value:
         """A constant in global memory."""
         type = MemRefType(shape_of(value.type), element_of(value.type))
