@@ -99,10 +99,8 @@ def _setbacks(
         worse = [each for each in feared if each in verdicts and (function, each) not in before]
         in_vain = function not in converting and any(any(fix.cost) for fix in fixes)
         if fixes and (worse or (in_vain and not search.request.is_stepwise)):
-            names, where = (
-                listed(dict.fromkeys(fix.name for fix in fixes)),
-                f"@{function.symbol}" if function.symbol else "the kernel",
-            )
+            names = listed(dict.fromkeys(fix.name for fix in fixes))
+            where = f"@{function.symbol}" if function.symbol else "the kernel"
             outcome = (
                 f"the verdict would be `{worse[0]}`" if worse else "still nothing would convert"
             )

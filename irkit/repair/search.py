@@ -69,9 +69,7 @@ class Search:
     module: Module
     request: Request
     explain: Explain
-    spared: Collection[
-        Operation
-    ] = ()  # functions of the user's module that are to stay as they are
+    spared: Collection[Operation] = ()  # functions that are to stay as they are
     rounds: list[Round] = field(default_factory=list)
     offers: dict[tuple[str, Place], Offer] = field(default_factory=dict)
     remarks: dict[str, None] = field(default_factory=dict)
