@@ -1,6 +1,7 @@
 """The search, its safety, and the doors onto it."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -176,7 +177,7 @@ def test_the_diff_is_a_patch(tmp_path, text, newline):
     path.write_text(text, newline=newline)
     diff = command("fix", path, "--diff").stdout_bytes
     assert path.read_text() == text
-    patch = ["patch", "--binary", "--fuzz=0", path]
+    patch = [oracle.require(shutil.which("patch"), "patch"), "--binary", "--fuzz=0", path]
     subprocess.run(patch, input=diff, check=True, capture_output=True, timeout=60)
     assert path.read_bytes().decode() == str(irkit.fix(text).result).replace("\n", newline)
 
