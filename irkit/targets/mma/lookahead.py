@@ -47,12 +47,9 @@ class Healed:
 
 
 def heal(lowering: Lowering, root: Operation, blockers: list[Blocker], in_place: bool) -> Healed:
-    blocking = {blocker.op for blocker in blockers}
-    around = {each for op in blocking for each in (op, *op.ancestors())}
-    others = {op for op in root.walk() if op.is_a("func.func", "gpu.func") and op not in around}
-    healed = Healed(Rewriter(root if in_place else clone(root, others), replayable=False))
-    copies = {op: twin for op, twin in twins(root, healed.edit.root) if op in blocking}
-    healed.blockers = [blocker._replace(op=copies[blocker.op]) for blocker in blockers]
+    if not in_place:
+        root, blockers = _copied(root, blockers)
+    healed = Healed(Rewriter(root, replayable=False), blockers=blockers)
     for _ in range(_ROUNDS):
         causes: dict[Operation, list[Blocker]] = {}
         for blocker in healed.blockers:
@@ -72,6 +69,16 @@ def heal(lowering: Lowering, root: Operation, blockers: list[Blocker], in_place:
         if not healed.blockers:
             break
     return healed
+
+
+def _copied(root: Operation, blockers: list[Blocker]) -> tuple[Operation, list[Blocker]]:
+    """A copy of the functions that hold `blockers`, and the same blockers in that copy."""
+    blocking = {blocker.op for blocker in blockers}
+    around = {each for op in blocking for each in (op, *op.ancestors())}
+    others = {op for op in root.walk() if op.is_a("func.func", "gpu.func") and op not in around}
+    copy = clone(root, others)
+    copies = {op: twin for op, twin in twins(root, copy) if op in blocking}
+    return copy, [blocker._replace(op=copies[blocker.op]) for blocker in blockers]
 
 
 def _is_tile(type: Type) -> bool:
