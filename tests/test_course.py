@@ -6,10 +6,9 @@ from collections import namedtuple
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
 import irkit
-from tests.support import oracle
+from tests.support import jupyter, oracle
 from tests.support.inputs import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -59,7 +58,7 @@ def test_it_runs_and_its_exercises_tell_right_from_wrong(path, tmp_path):
             feedback = other.get("feedback", "")
             attempts.append((cells, WRONG if feedback else RIGHT, feedback))
 
-    NotebookClient(notebook, timeout=600, record_timing=False).execute(cwd=tmp_path)
+    jupyter.execute(notebook, tmp_path)
     outputs = [output for cell in lesson for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     for cells, mark, feedback in attempts:

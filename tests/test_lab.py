@@ -3,11 +3,9 @@
 import json
 import os
 import re
-import socket
 import subprocess
 import sys
 import threading
-import time
 import tomllib
 import urllib.error
 import urllib.request
@@ -19,6 +17,7 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.specifiers import SpecifierSet
 
 from irkit.cli import lab
+from tests.support import jupyter
 from tests.support.inputs import ROOT, command
 
 FIRST = min((ROOT / "notebooks").glob("*.ipynb")).name
@@ -92,24 +91,18 @@ def test_a_whole_copy_that_cannot_be_written_is_refused(course, tmp_path, monkey
     assert f"cannot write to {tmp_path / 'copy'}: Permission denied" in done.stderr
 
 
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 @contextmanager
-def served_from_a_wheel(folder):
+def served_from_a_wheel(folder, sockets):
     """Yields the address that `irkit lab` prints, with a Jupyter set up to listen elsewhere."""
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(folder / "site")
     (folder / "config").mkdir()
     settings = {"ServerApp": {"ip": "127.0.0.2"}, "LabApp": {"extension_manager": "readonly"}}
-    (folder / "config" / "jupyter_server_config.json").write_text(json.dumps(settings))
+    (folder / "config" / "jupyter_server_config.json").write_text(json.dumps(settings | sockets))
     environment = {key: value for key, value in os.environ.items() if "JUPYTER" not in key}
     environment |= {"HOME": str(folder), "PYTHONPATH": str(folder / "site")}
     environment |= {"JUPYTER_CONFIG_DIR": str(folder / "config")}
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = jupyter.quiet_port()
     start = [sys.executable, "-m", "irkit", "lab", "--no-browser", f"--port={port}", "it's; $mine"]
     with subprocess.Popen(
         start, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True
@@ -122,8 +115,7 @@ def served_from_a_wheel(folder):
             )
             address = next(found)[0]
             threading.Thread(target=server.stderr.read, daemon=True).start()
-            while server.poll() is None and not listens(port):  # it prints the address first
-                time.sleep(0.2)
+            jupyter.wait_until_it_listens(server, port)
             yield address
         finally:
             watchdog.cancel()
@@ -132,7 +124,7 @@ def served_from_a_wheel(folder):
 
 
 def test_the_wheel_serves_the_course_behind_a_token_with_its_own_kernel(page, tmp_path):
-    with served_from_a_wheel(tmp_path) as address:
+    with jupyter.own_sockets() as sockets, served_from_a_wheel(tmp_path, sockets) as address:
         root = re.fullmatch(rf"(http://127\.0\.0\.1:\d+)/lab/tree/{FIRST}\?token=\w+", address)[1]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with pytest.raises(urllib.error.HTTPError, match="403"):

@@ -3,15 +3,13 @@
 import json
 
 import nbformat
-from nbclient import NotebookClient
 
+from tests.support import jupyter
 from tests.support.inputs import BIAS_RELU, MATMUL
 
 
 def executed(notebook, folder):
-    NotebookClient(
-        notebook, timeout=120, kernel_name="python3", resources={"metadata": {"path": folder}}
-    ).execute()
+    jupyter.execute(notebook, folder)
     return [[each for each in cell.outputs if not is_progress_bar(each)] for cell in notebook.cells]
 
 
@@ -73,6 +71,6 @@ def test_an_error_from_python_shows_no_traceback(tmp_path):
     notebook = nbformat.v4.new_notebook(
         cells=[nbformat.v4.new_code_cell("import irkit\nirkit.parse('}')")]
     )
-    NotebookClient(notebook, timeout=120, kernel_name="python3", allow_errors=True).execute()
+    jupyter.execute(notebook, tmp_path, allow_errors=True)
     (error,) = notebook.cells[0].outputs
     assert error.traceback[:2] == ["error: this `}` closes nothing", " --> <text>:1:1"]

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 
 import nbformat
 
+from tests.support import jupyter
+
 _OFFLINE = [
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -44,16 +46,20 @@ def server(folder):
     flags = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
     command = [sys.executable, "-m", "jupyterlab", *flags, *_OFFLINE]
     environment = os.environ | folders
-    with subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL) as lab:
+    with jupyter.own_sockets() as sockets:
+        (folder / "_CONFIG/jupyter_server_config.json").write_text(json.dumps(sockets))
+        lab = subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
         try:
             deadline = time.monotonic() + 120
             while not list((folder / "_RUNTIME").glob("*-open.html")):
                 assert lab.poll() is None and time.monotonic() < deadline
                 time.sleep(0.2)
             found = json.loads(next((folder / "_RUNTIME").glob("jpserver-*.json")).read_text())
+            jupyter.wait_until_it_listens(lab, found["port"])
             yield lambda name: f"{found['url']}doc/tree/{name}?token={found['token']}"
         finally:
             lab.terminate()
+            lab.wait()
 
 
 class Notebook:
