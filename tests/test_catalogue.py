@@ -1,6 +1,8 @@
 """The page of each reason code: its examples, the docs made from it, and the ways to it."""
 
 import re
+import subprocess
+import sys
 from collections import defaultdict
 from html import unescape
 
@@ -83,6 +85,14 @@ def test_the_docs_are_those_that_make_codes_writes():
     assert sorted(found) == sorted(wanted), "run `make codes`"
     stale = [path.name for path in found if path.read_text("utf-8") != wanted[path]]
     assert stale == [], "run `make codes`"
+
+
+def test_make_codes_finds_every_code_where_no_other_test_has_imported_it():
+    program = "from scripts import code_pages; print(len(code_pages.files()))"
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=code_pages.DOCS.parent, capture_output=True, text=True
+    )
+    assert done.stdout == f"{len(code_pages.files())}\n", done.stderr
 
 
 def test_the_manual_links_to_pages_and_sections_that_exist():
