@@ -72,6 +72,36 @@ def test_each_fault_is_named_after_its_one_cause(case, code):
     assert codes_of(explained(f"nvgpu-{case}", target="nvgpu")) == {code}
 
 
+@pytest.mark.parametrize("element", ["f32", "i32", "i1"])
+@pytest.mark.parametrize(
+    "op",
+    [
+        "linalg.matmul ins(%a, %a : T, T) outs(%a : T) -> T",
+        "linalg.max ins(%a, %a : T, T) outs(%a : T) -> T",
+        "linalg.copy ins(%half : tensor<4x4xf16>) outs(%a : T) -> T",
+        "linalg.elementwise kind=#linalg.elementwise_kind<add> ins(%a, %a : T, T) outs(%a : T) -> T",
+        "linalg.transpose ins(%a : T) outs(%a : T) permutation = [1, 0]",
+        "linalg.map { arith.KIND } ins(%a, %a : T, T) outs(%a : T)",
+    ],
+    ids=lambda op: op.split()[0],
+)
+def test_a_named_linalg_op_fails_the_pass_by_its_body_unless_it_is_dead(op, element):
+    op = op.replace("KIND", "subf" if element == "f32" else "subi")
+    for result in ("%r", "%a"):
+        text = f"func.func @f(%a: T, %half: tensor<4x4xf16>) -> T {{\n%r = {op}\nreturn {result} : T\n}}"
+        text = text.replace("T", f"tensor<4x4x{element}>")
+        done = oracle.run(text, NVGPU)
+        assert not done.returncode or "unhandled vector to mma type" in done.stderr
+        assert (irkit.explain(text, "nvgpu").verdict == "fails") == bool(done.returncode)
+
+
+def test_fix_says_that_it_cannot_edit_a_hidden_body():
+    add = "linalg.add ins(%a, %a : memref<4xf32>, memref<4xf32>) outs(%a : memref<4xf32>)"
+    text = f"func.func @f(%a: memref<4xf32>) {{\n{add}\nreturn\n}}"
+    (left,) = irkit.fix(text, "nvgpu").unrepaired
+    assert "`arith.addf`" in left.finding.message and "vectorise it first" in str(left.reasons)
+
+
 def test_every_scalar_root_is_named_although_mlir_opt_stops_at_the_first():
     text = kernel(
         "%j = arith.addi %i, %i : index\n%k = arith.muli %j, %i : index\nmemref.store %pad, %A[%j, %k] : M"

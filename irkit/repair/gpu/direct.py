@@ -278,7 +278,7 @@ class AffineIndex(Repair[Expr | None]):
     needs = "The operands have the type `index`"
 
     def match(self, op: Operation) -> Expr | Declined | None:
-        if op.result.type != INDEX:
+        if op.definition is None or op.result.type != INDEX:
             return Declined()
         linear = op.name != "arith.muli" or any(integer_of(v) is not None for v in op.operands)
         if op.name not in _AFFINE or not linear:
@@ -305,6 +305,8 @@ class BoxScalar(Repair[None]):
     needs = "The operands are scalars"
 
     def match(self, op: Operation) -> Declined | None:
+        if op.definition is None:
+            return Declined(f"irkit cannot edit the body of `{op.name}`; vectorise it first")
         is_scalar = element_of(op.result.type) == op.result.type
         return None if is_scalar else Declined(f"{op.result.type} is no scalar; bufferize first")
 

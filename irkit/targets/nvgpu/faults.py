@@ -32,6 +32,16 @@ def scalar_root(op: Operation) -> Reason:
     )
 
 
+def hidden_root(op: Operation, name: str) -> Reason:
+    return Reason(
+        codes.SCALAR_ROOT,
+        f"`{op.name}` has an `{name}` on scalars in a body that its text leaves out, and the pass "
+        f"takes that for a matrix op: {_STOPS}",
+        "Vectorise this op first, or move it to a function that this pass does not see. "
+        "`mlir-opt --linalg-generalize-named-ops` shows the body.",
+    )
+
+
 def no_per_lane_form(op: Operation) -> Reason:
     help = ""
     if op.is_a(*EXTENSIONS) and (contract := first_contract_user(op.result)):

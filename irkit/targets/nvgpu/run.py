@@ -19,6 +19,7 @@ from irkit.targets.mma.slicing import Lowering, is_root
 from irkit.targets.nvgpu import codes, faults
 from irkit.targets.nvgpu.backend import foresee
 from irkit.targets.nvgpu.blockers import RULES, SLICE
+from irkit.targets.nvgpu.bodies import hidden_roots
 from irkit.targets.nvgpu.convert import patterns
 from irkit.targets.nvgpu.layout import role_of
 from irkit.targets.nvgpu.prepare import CanonicalizeContractMatmulToMMT
@@ -35,6 +36,7 @@ def _convert(
     declined = {op: faults.no_per_lane_form(op) for op in members if op.name not in known}
     scalars = (op for op in edit.root.walk() if op.is_a(*ELEMENTWISE) and not is_root(op))
     declined |= {op: faults.scalar_root(op) for op in scalars}
+    declined |= {op: faults.hidden_root(op, name) for op, name in hidden_roots(edit.root).items()}
     declined |= run_in_order(edit, accepted, converting, report.note)
     mma.report_declined(declined, state, report, codes.OPERAND_WITHOUT_REGISTERS)
     # Past an op that stays, a loop is converted halfway. The other new ops still tell the truth.
