@@ -272,6 +272,33 @@ def test_an_op_outside_the_rules_is_owned_up_to():
         assert "note[op-not-followed]" in shown and "all the way" not in shown
 
 
+@pytest.mark.parametrize(
+    "op",
+    [
+        *(f"vector.extract %v[{at}] : f16 from V" for at in ("%i, %i", "%i, 1", "1, %i", "1, 2")),
+        *(f"vector.insert %pad, %v[{at}] : f16 into V" for at in ("%i, 1", "1, %i")),
+        "vector.extract %v[%i] : vector<16xf16> from V",
+        "vector.extract %row[%i] : f16 from vector<16xf16>",
+        "vector.load %B[%i, %i] : M, V",
+        "vector.load %B[%i, %i] : M, vector<16xf16>",
+        "vector.maskedload %B[%i, %i], %m, %v : M, MASK, V into V",
+        "vector.broadcast %row : vector<16xf16> to V",
+        "vector.broadcast %pad : f16 to V",
+        "vector.extract_strided_slice %v {offsets = [1], sizes = [2], strides = [1]} : V to vector<2x16xf16>",
+        "vector.insert_strided_slice %row, %v {offsets = [1, 0], strides = [1]} : vector<16xf16> into V",
+    ],
+)
+def test_a_plain_vector_op_is_owned_up_to_just_where_it_stops_short_of_ptx(op):
+    types = {"%v": "V", "%row": "vector<16xf16>", "%m": "MASK"}
+    arguments = ", ".join(f"{name}: {type}" for name, type in types.items())
+    chain = f"%a = read %A\n%s = arith.addf %a, %a : V\nwrite %s, %C\n%x = {op}"
+    module = irkit.parse(kernel(chain, arguments))
+    (type,) = (str(each.result.type) for each in module.root.walk() if each.place.line == 5)
+    keep = f"memref.store %x, %out[] : memref<{type}>"
+    text = as_kernel(kernel(f"{chain}\n{keep}", f"{arguments}, %out: memref<{type}>"))
+    assert codes_of(text, "nvvm") == ([] if gets_through(text, "nvvm") else ["op-not-followed"])
+
+
 def test_report_05_says_to_add_the_negated_constant():
     text = SUBF.read_text()
     (finding,) = irkit.explain(text).findings

@@ -50,6 +50,26 @@ def test_four_warps_with_their_own_ragged_tiles_reach_ptx_and_agree_with_numpy()
     assert (c == expected).all()
 
 
+@pytest.mark.parametrize(
+    ("body", "argument"),
+    [
+        (PRODUCT.replace("read %A", "read %A, %m") + "write %d, %C", "%m: MASK"),
+        (PRODUCT + "%e = arith.select %m, %d, %c : MASK, V\nwrite %e, %C", "%m: MASK"),
+        (
+            PRODUCT + "%x = vector.extract %v[1] : V from vector<2x16x16xf16>\n"
+            "%e = arith.subf %d, %x : V\nwrite %e, %C",
+            "%v: vector<2x16x16xf16>",
+        ),
+    ],
+    ids=["masked read", "select", "three dimensions"],
+)
+def test_the_lanes_reach_into_an_argument_that_scratch_cannot_hold(body, argument):
+    repaired = irkit.fix(in_gpu_func(kernel(body, argument)), backend="nvvm")
+    assert (repaired.verdict, repaired.checked) == ("converts", "equal")
+    assert backends.gets_through(str(repaired.result), "nvvm")
+    assert "More passes" not in repr(repaired)
+
+
 @pytest.mark.parametrize("fault", ["sync", "_first_row"])
 def test_a_result_that_differs_is_withheld(monkeypatch, fault):
     """Without its barriers, or with one slot for all warps, staging is a race."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import product
 
 from irkit.diagnostics.words import listed
 from irkit.dialects.constants import POISON, integer_of, is_poison
@@ -79,15 +80,16 @@ def boxed(edit: Editor, op: Operation, operands: Sequence[Value], name: str) -> 
     )
 
 
+def _row_of(edit: Editor, value: Value, position: tuple[int, ...]) -> Value:
+    type = VectorType(shape(value)[-1:], element_of(value.type))
+    attrs = {"static_position": IntArray(position)}
+    return emit(edit, "vector.extract", [value], type, "%line", attrs)
+
+
 def spill_rows(edit: Editor, lane: Value, value: Value, slot: Slot) -> None:
     """The first lane stores a tile that all lanes hold."""
-    type = value.type_as(VectorType)
-    part = VectorType(type.shape[1:], type.element)
     # Outside the branch, where a later repair of `value` may still wait for the whole warp.
-    lines = [
-        emit(edit, "vector.extract", [value], part, "%line", {"static_position": IntArray((row,))})
-        for row in range(type.shape[0])
-    ]
+    lines = [_row_of(edit, value, (row,)) for row in range(shape(value)[0])]
     with edit.only_if(edit.compare("eq", lane, 0, "%is_first_lane")):
         for row, line in enumerate(lines):
             edit.insert(Operation("vector.store", [line, slot.buffer, *slot.row(edit, row)]))
@@ -285,7 +287,7 @@ class Stage:
             self._indices[key] = self._edit.affine(expr, [*self._position, start], "%at")
         return self._indices[key]
 
-    def _below(self, predicate: str, index: Value, bound: Value | int, name: str) -> Value:
+    def _compared(self, predicate: str, index: Value, bound: Value | int, name: str) -> Value:
         key = predicate, index, bound
         if key not in self._comparisons:
             self._comparisons[key] = self._edit.compare(predicate, index, bound, name)
@@ -300,7 +302,7 @@ class Stage:
         offsets = {dim: c for dim, c in zip(dims, at, strict=True) if dim is not None}
         indices = [self._index(offsets.get(d, 0), i) for d, i in enumerate(transfer.indices)]
         conditions = [
-            self._below("ult", indices[dim], edit.size(transfer.base, dim), "%inside")
+            self._compared("ult", indices[dim], edit.size(transfer.base, dim), "%inside")
             for dim, inside in zip(dims, fits(transfer), strict=True)
             if dim is not None and not inside
         ]
@@ -346,14 +348,31 @@ class Stage:
         if isinstance(known, Dense):
             table = self.scratch.table(known, derived(value.name, "table")[1:])
             return edit.load(table, list(map(self._index, at)), type, name)
+        if self._site.request.backend == "nvvm" and len(at) > 1:
+            value, at = self._selected_row(value, at[:-1]), at[-1:]
         attrs = {"static_position": IntArray((DYNAMIC,) * len(at))}
         return emit(edit, "vector.extract", [value, *map(self._index, at)], type, name, attrs)
+
+    def _selected_row(self, value: Value, at: Coordinates) -> Value:
+        """For what `_needs_rows` cannot store: a mask, or a vector of more dimensions."""
+        edit, sizes = self._edit, zip(at, shape(value), strict=False)
+        first, *others = product(*([c] if isinstance(c, int) else range(n) for c, n in sizes))
+        row = _row_of(edit, value, first)
+        for position in others:
+            is_it = edit.all_of(
+                self._compared("eq", self._index(c), number, "%is_row")
+                for c, number in zip(at, position, strict=True)
+                if c != number
+            )
+            choices = [*filter(None, [is_it]), _row_of(edit, value, position), row]
+            row = emit(edit, "arith.select", choices, row.type, derived(value.name, "row"))
+        return row
 
     def _in_box(self, mask: Operation, at: Coordinates) -> Value:
         edit = self._edit
         bounds: Sequence[Value | int] = mask.operands or integers(mask.attrs["mask_dim_sizes"])
         live = edit.all_of(
-            self._below("slt", self._index(c), bound, "%unmasked")
+            self._compared("slt", self._index(c), bound, "%unmasked")
             for c, bound, size in zip(at, bounds, shape(mask.result), strict=True)
             if (integer_of(bound) or 0) < size
         )

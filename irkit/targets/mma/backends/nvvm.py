@@ -8,9 +8,10 @@ from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.words import listed
 from irkit.dialects.constants import float_of, splat_of
 from irkit.dialects.gpu.types import FragmentType
+from irkit.ir.attributes import DYNAMIC, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, function_of
-from irkit.ir.types import F32, F64, FloatType, width_of
+from irkit.ir.types import F32, F64, FloatType, VectorType, width_of
 from irkit.targets.common.addresses import Addresses
 from irkit.targets.common.downstream import Outlook
 from irkit.targets.mma.backends import codes
@@ -47,9 +48,9 @@ _SUBGROUP_QUERIES = ("gpu.subgroup_id", "gpu.num_subgroups", "gpu.subgroup_size"
 _FOLLOWED = (
     *("arith.", "affine.apply", "affine.for", "affine.m", "scf.for", "scf.if", "cf.", "index."),
     *("func.", "gpu.", "memref.", "nvvm.", "ub.poison", "builtin.module", "scf.yield"),
-    *("vector.load", "vector.store", "vector.maskedload", "vector.maskedstore"),
-    *("vector.broadcast", "vector.extract", "vector.insert", "nvgpu.ldmatrix", "nvgpu.mma.sync"),
+    *("nvgpu.ldmatrix", "nvgpu.mma.sync"),
 )
+_ROW_ACCESSES = ("vector.load", "vector.store", "vector.maskedload", "vector.maskedstore")
 _REFUSED = "so the lowering fails"
 
 
@@ -84,8 +85,20 @@ def check_the_rest(outlook: Outlook, commands: Commands, converted: Sequence[Ope
         if op.is_a(*_SUBGROUP_QUERIES):
             reason = Reason(codes.NVVM_SUBGROUP_QUERY, f"NVVM has no `{op.name}`, {_REFUSED}")
             outlook.add(op, reason, commands.to_ptx(op))
-    unknown = (op for op in ops if not op.name.startswith(_FOLLOWED) or "cluster" in op.name)
-    outlook.admit(unknown, commands.to_ptx)
+    outlook.admit((op for op in ops if not _is_followed(op)), commands.to_ptx)
+
+
+def _is_followed(op: Operation) -> bool:
+    """LLVM holds a vector of several dimensions as an array of rows, which few ops can take."""
+    types = (value.type for value in (*op.operands, *op.results))
+    rank = max((type.rank for type in types if isinstance(type, VectorType)), default=0)
+    if op.is_a("vector.extract", "vector.insert"):
+        return DYNAMIC not in integers(op.attrs["static_position"])[: rank - 1]
+    if op.is_a("vector.broadcast"):
+        return not isinstance(op.operands[0].type, VectorType)
+    if op.is_a(*_ROW_ACCESSES):
+        return rank <= 1
+    return op.name.startswith(_FOLLOWED) and "cluster" not in op.name
 
 
 def _size(shape: Sequence[int]) -> str:
