@@ -11,7 +11,13 @@ from irkit.diagnostics.codes import CODES
 from irkit.repair.catalogue import REPAIRS
 from tests.support import backends, oracle
 from tests.support.inputs import BIAS_RELU, MATMUL, REPORTS, SHARED, command, kernel
-from tests.support.repairs import FLAGS, assert_converts, in_gpu_func, random_program
+from tests.support.repairs import (
+    FLAGS,
+    assert_converts,
+    in_gpu_func,
+    random_program,
+    without_division_by_zero,
+)
 from tests.test_fix import FULL, PRODUCT, READS, epilogue, left_factor, looped
 
 ABSOLUTE = epilogue("%e = math.absf %d : V")
@@ -280,9 +286,10 @@ def test_random_programs(target, share, part, request):
     seeds = range(max(least, request.config.getoption("programs") // part))
     texts = (random_program(target, seed) for seed in seeds)
     broken = [t for t in texts if irkit.explain(t, target).verdict in ("blocked", "fails")]
-    outcomes = [irkit.fix(text, target) for text in broken]
+    outcomes = [irkit.fix(without_division_by_zero(text), target) for text in broken]
     changed = [each for each in outcomes if each.checked]
     undefined = [each for each in changed if each.checked != "equal"]
+    assert target != "mma" or undefined == []
     for each in undefined:  # the only excuse is an original that cannot be run itself
         assert irkit.check(each.original, each.original).verdict == each.checked == "unchecked"
     results = [str(each.result) for each in outcomes if each.repaired]

@@ -2,6 +2,7 @@
 
 import re
 
+import irkit
 from tests.support import oracle, programs, tiled, warp_programs
 from tests.support.inputs import NVGPU
 
@@ -27,6 +28,13 @@ def in_gpu_func(text, threads=32):
     if "\nmodule {" in text:
         return text.replace("\nmodule {", "\ngpu.module @kernels {")
     return text.replace("gpu.func", "gpu.module @kernels {\ngpu.func") + "}\n"
+
+
+def without_division_by_zero(text):
+    """A program that divides by zero on every input has no meaning to keep, so it multiplies."""
+    if "arith.div" in text and "by zero" in irkit.check(text, text).reason:
+        return re.sub(r"arith\.div[su]i", "arith.muli", text)
+    return text
 
 
 def random_program(target, seed):
