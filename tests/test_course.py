@@ -8,6 +8,7 @@ import nbformat
 import pytest
 
 import irkit
+from scripts.refresh_notebooks import to_save
 from tests.support import jupyter, oracle
 from tests.support.inputs import ROOT
 
@@ -37,6 +38,14 @@ def shown(cells):
     return "\n".join(output.get("text") or output.data["text/plain"] for output in outputs)
 
 
+def kept(cell):
+    """pandas draws its own tables, in a way that changes between its releases."""
+    if "to_frame()" in cell.source:
+        return ""
+    outputs = to_save(cell.get("outputs", ()))
+    return "".join(each.get("text") or "".join(each.data.values()) for each in outputs)
+
+
 @each_notebook
 def test_it_runs_and_its_exercises_tell_right_from_wrong(path, tmp_path):
     notebook = nbformat.read(path, 4)
@@ -61,6 +70,8 @@ def test_it_runs_and_its_exercises_tell_right_from_wrong(path, tmp_path):
     jupyter.execute(notebook, tmp_path)
     outputs = [output for cell in lesson for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    for cell, saved in zip(lesson, nbformat.read(path, 4).cells, strict=True):
+        assert kept(cell) == kept(saved), "run `make notebooks`"
     for cells, mark, feedback in attempts:
         said = shown(cells)
         assert mark in said and feedback in said, f"{cells[0].source}\n\n{said}"

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import irkit
+from irkit.course import grade_pattern
 from irkit_widgets.questions import answer
 from tests.support import oracle
 from tests.support.inputs import ROOT, kernel
@@ -56,6 +57,20 @@ def pattern(root="arith.subf", **members):
 def take(session, name):
     (candidate,) = (each for each in session.candidates() if each.pattern == name)
     return session.apply(candidate)
+
+
+def test_the_course_takes_one_kernel_to_keep_as_well_as_several():
+    drop_abs = pattern(
+        "math.absf",
+        match=lambda self, op: True,
+        rewrite=lambda self, op, build: op.operands[0],
+    )
+    square = "%a = read %A\n%s = arith.mulf %a, %a : V\n%n = math.absf %s : V\nwrite %n, %C"
+    repairs = irkit.parse(kernel(square))
+    other = irkit.parse(kernel("%a = read %A\n%n = math.absf %a : V\nwrite %n, %C"))
+    assert grade_pattern(drop_abs, repairs).status == "right"
+    for keeps in (other, [other]):
+        assert grade_pattern(drop_abs, repairs, keeps).status == "wrong"
 
 
 def test_a_pattern_runs_only_when_asked_and_the_pass_goes_on_from_it():

@@ -33,11 +33,12 @@ def _rewritten(module: Module, pattern: Pattern | type[Pattern]) -> Session:
 
 @checker
 def grade_pattern(
-    pattern: Pattern | type[Pattern], repairs: Module, keeps: Sequence[Module] = ()
+    pattern: Pattern | type[Pattern], repairs: Module, keeps: Module | Sequence[Module] = ()
 ) -> Feedback:
     """The pattern must make `repairs` convert, and change the meaning of no kernel."""
+    others = [keeps] if isinstance(keeps, Module) else keeps
     try:
-        sessions = [_rewritten(module, pattern) for module in (repairs, *keeps)]
+        sessions = [_rewritten(module, pattern) for module in (repairs, *others)]
     except IrkitError as error:
         if isinstance(error.__cause__, NotImplementedError):
             return unanswered("Write the pattern's methods, and run the cell again.")
