@@ -399,6 +399,20 @@ def test_apply_fix_shows_the_diff_turns_the_verdict_and_is_undone(notebook):
     expect(row(explain, 21)).to_contain_text("vector.broadcast")
 
 
+def test_an_error_leaves_the_view_as_it_was_and_can_be_dismissed(notebook):
+    bench = notebook.show(cell(BIAS_RELU))
+    failing = "mock.patch('irkit.api.fix', side_effect=irkit.IrkitError('no luck'))"
+    notebook.python(f"from unittest import mock\n{failing}.start()")
+    try:
+        press(tab(bench, "Explain"), "Apply fix")
+        expect(bench.locator(".ir-toast")).to_contain_text("no luck")
+    finally:
+        notebook.python("mock.patch.stopall()")
+    press(bench, "Dismiss")
+    expect(bench.locator(".ir-toast")).to_be_hidden()
+    expect(bench.locator(".ir-verdict")).to_contain_text("blocked")
+
+
 def test_a_fix_that_needs_consent_is_offered_first(notebook):
     bench = notebook.show(cell(ROOT / "tests" / "reports" / "03-bf16-fragments.mlir"))
     explain, verdict = tab(bench, "Explain"), bench.locator(".ir-verdict")
