@@ -194,3 +194,8 @@ def width_of(type: Type) -> int:
     """Bits in one element, or 0 if that is not known."""
     element = element_of(type)
     return element.width if isinstance(element, ScalarType) else 0
+
+
+def element_bytes(type: Type) -> int:
+    """Whole bytes that one element takes, or 0 if that is not known."""
+    return -(-width_of(type) // 8)

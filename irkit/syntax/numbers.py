@@ -10,7 +10,16 @@ from irkit.diagnostics import limits
 from irkit.ir.attributes import Dense, OpaqueAttribute, to_bits
 from irkit.ir.base import Attribute, Type
 from irkit.ir.floats import FORMATS
-from irkit.ir.types import I1, FloatType, IndexType, IntegerType, element_of, shape_of, width_of
+from irkit.ir.types import (
+    I1,
+    FloatType,
+    IndexType,
+    IntegerType,
+    element_bytes,
+    element_of,
+    shape_of,
+    width_of,
+)
 from irkit.syntax.brackets import TextError, without_comments
 
 _ELEMENT = re.compile(
@@ -84,7 +93,7 @@ def _outline(shape: list[int]) -> str:
 
 def _from_bytes(data: bytes, type: Type, size: int, offset: int) -> Dense:
     width = width_of(type)
-    step = max(1, -(-width // 8))
+    step = max(1, element_bytes(type))
     if width == 1 and len(data) == -(-size // 8):
         return Dense.of((data[i // 8] >> i % 8 & 1 for i in range(size)), type)
     if len(data) not in (step, step * size):

@@ -12,7 +12,7 @@ from irkit.ir.attributes import DYNAMIC, integers
 from irkit.ir.core import Operation
 from irkit.ir.effects import allocation_of
 from irkit.ir.structure import values_of
-from irkit.ir.types import FunctionType, MemRefType, shape_of, width_of
+from irkit.ir.types import FunctionType, MemRefType, element_bytes, shape_of
 from irkit.repair.calls import Calls
 from irkit.repair.editor import scope_of
 from irkit.targets.common.reach import search
@@ -25,7 +25,7 @@ Sizes = tuple[int, ...]
 
 
 def bytes_of(type: MemRefType) -> int:
-    return math.prod(size or 0 for size in shape_of(type)) * -(-width_of(type) // 8)
+    return math.prod(size or 0 for size in shape_of(type)) * element_bytes(type)
 
 
 def _mapping(op: Operation) -> str:

@@ -20,6 +20,7 @@ from irkit.ir.types import (
     INDEX,
     MemRefType,
     VectorType,
+    element_bytes,
     element_of,
     shape_of,
     width_of,
@@ -138,7 +139,7 @@ class Scratch:
         if not width_of(type) or (width_of(type) % 8 and width_of(type) > 1):
             raise RefusedError(f"a lane cannot address one {type.element} in memory")
         self._require_whole_warps()
-        shape, size = list(type.shape), -(-width_of(type) // 8)
+        shape, size = list(type.shape), element_bytes(type)
         if type.rank > 1:
             shape[-1] += -shape[-1] % max(1, _ROW_ALIGNMENT // size)
             shape[0] += shape[0] * math.prod(shape[1:]) * size % _ALIGNMENT > 0

@@ -9,7 +9,7 @@ from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.affine import Dim, combine
 from irkit.ir.attributes import DYNAMIC, IntArray, integers
 from irkit.ir.core import Operation, Value
-from irkit.ir.types import I1, INDEX, MemRefType, VectorType, width_of
+from irkit.ir.types import I1, INDEX, MemRefType, VectorType, element_bytes
 from irkit.repair.bounds import BOXES, PARALLEL_LOOPS
 from irkit.repair.editor import Editor, Index
 from irkit.repair.pattern import Site
@@ -131,7 +131,7 @@ def on_the_stack(site: Site, type: VectorType) -> Value:
     sizes = [extent(edit, size, True) for size, scales in type.dims if scales]
     shape = tuple(None if scales else size for size, scales in type.dims)
     op = grouped("memref.alloca", [MemRefType(shape, type.element)], sizes=sizes)
-    site.spent.append(Cost(scratch_bytes=type.size * -(-width_of(type) // 8), copies=1))
+    site.spent.append(Cost(scratch_bytes=type.size * element_bytes(type), copies=1))
     site.remarks[_GROWS] = None
     parallel = (loop for loop in edit.point.ancestors() if loop.is_a(*PARALLEL_LOOPS))
     if (loop := next(parallel, None)) and loop.body.first:

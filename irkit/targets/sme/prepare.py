@@ -16,7 +16,7 @@ from irkit.dialects.vector.transfers import READ, Transfer, flags_attribute
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import DYNAMIC, IntArray, Number
 from irkit.ir.core import Operation, Value
-from irkit.ir.types import I1, INDEX, MemRefType, StridedLayout, VectorType, shape_of, width_of
+from irkit.ir.types import I1, INDEX, MemRefType, StridedLayout, VectorType, element_bytes, shape_of
 from irkit.rewrite.build import emit, grouped
 from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import Pattern
@@ -102,7 +102,7 @@ class LowerColumnTransferReadToLoops(Pattern[Transfer]):
     def _failure(self, read: Transfer) -> Reason | None:
         type, base = read.vector, read.base
         # The four bytes of an f32 zero pass for a splat only if they are whole elements.
-        if type.size > 1 and 4 % -(-width_of(type) // 8 or -8):
+        if type.size > 1 and 4 % (element_bytes(type) or 8):
             return Reason(
                 codes.COLUMN_READ_ELEMENT_TYPE,
                 f"the pass loads this column in a loop that starts from an f32 zero, and crashes "
