@@ -77,6 +77,55 @@ def summed_in_one_factor():
     )
 
 
+def vectorised(factors, total, sizes=(20, 24, 40), tile=(16, 16, 16), patterns=""):
+    """A `linalg.matmul`, or with four sizes a batch of them, as mlir-opt tiles and vectorises it."""
+    *batch, m, n, k = sizes
+    a, b, c = (
+        f"memref<{'x'.join(map(str, [*batch, *shape]))}>"
+        for shape in ((m, k, factors), (k, n, factors), (m, n, total))
+    )
+    name, op = f"linalg.{'batch_' * len(batch)}matmul", "!transform.any_op"
+    text = f"""func.func @kernel(%A: {a}, %B: {b}, %C: {c}) {{
+  {name} ins(%A, %B : {a}, {b}) outs(%C : {c})
+  return
+}}
+module attributes {{transform.with_named_sequence}} {{
+  transform.named_sequence @__transform_main(%root: {op} {{transform.readonly}}) {{
+    %whole = transform.structured.match ops{{["{name}"]}} in %root : ({op}) -> {op}
+    %part, %loops:{len(tile)} = transform.structured.tile_using_for %whole tile_sizes {list(tile)} : ({op}) -> ({op}{f", {op}" * len(tile)})
+    transform.structured.vectorize %part vector_sizes {list(tile)} : {op}
+    %function = transform.structured.match ops{{["func.func"]}} in %root : ({op}) -> {op}
+    transform.apply_patterns to %function {{ {patterns} }} : {op}
+    transform.yield
+  }}
+}}"""
+    erase = "--test-transform-dialect-erase-schedule"
+    output = oracle.output(text, "--transform-interpreter", erase, "--canonicalize", "--cse")
+    return re.sub(r"(?s)  module attributes.*?\n  }\n", "", output)
+
+
+def repeated(reduce):
+    """`reduce` makes %d of %x and %y, which are A and B with all three dimensions."""
+    reads = (
+        f"%{name} = vector.transfer_read %{buffer}[%i, %i], %pad {{in_bounds = [true, true, true], permutation_map = affine_map<(i, j) -> ({map})>}} : M, CUBE"
+        for name, buffer, map in (("x", "A", "i, 0, j"), ("y", "B", "0, j, i"))
+    )
+    lines = "\n".join([*reads, "%c = read %C", reduce, "write %d, %C"])
+    return kernel(lines.replace("CUBE", "vector<16x16x16xf16>"))
+
+
+def in_a_loop(text):
+    """The contract of `text` three times, on a carried accumulator."""
+    line = re.search(r"%d = (vector.contract.*)%c( : .* into (.*))", text)
+    loop = f"""%one = arith.constant 1 : index
+  %three = arith.constant 3 : index
+  %d = scf.for %i = %z to %three step %one iter_args(%acc = %c) -> {line[3]} {{
+    %p = {line[1]}%acc{line[2]}
+    scf.yield %p : {line[3]}
+  }}"""
+    return text.replace(line[0], loop)
+
+
 def looped(upper, flags="[false, true]"):
     return kernel(
         f"""%lo = arith.constant 0 : index
@@ -338,6 +387,31 @@ CASES = [
     ("retile", typed("f16", "f16", (16, 16, 32)), {**NVVM, "allow": "retile"}),
     ("retile", typed("si8", "i32", (16, 16, 32)), NVVM),
     ("retile", typed("f16", "f16", transposed_b=True), {**NVVM, **NVGPU}),
+    ("pad-tile", typed("f16", "f32", (12, 20, 16), epilogue="%d2 = arith.divf %d, %c : VC"), NVVM),
+    ("pad-tile", typed("f16", "f16", (16, 16, 4)), NVVM),
+    ("pad-tile", in_a_loop(typed("f16", "f32", (8, 8, 8))), NVVM),
+    ("pad-tile", typed("ui8", "i32", (32, 8, 16)), NVVM),
+    ("pad-tile", typed("si8", "i32", (4, 20, 40)), NVVM),
+    ("pad-tile", typed("f16", "f16", (16, 2, 12), transposed_b=True), {**NVVM, **NVGPU}),
+    (
+        "drop-repeats",
+        repeated(
+            f"%d = vector.contract {re.sub('[(](m, k|k, n)[)]', '(m, n, k)', MATMUL)} %x, %y, %c : CUBE, CUBE into V"
+        ),
+        NVVM,
+    ),
+    (
+        "as-contract",
+        repeated(
+            "%p = arith.mulf %x, %y : CUBE\n%d = vector.multi_reduction <add>, %p, %c [2] : CUBE to V"
+        ),
+        {**NVVM, "allow": "as-contract"},
+    ),
+    (
+        "split-epilogue",
+        epilogue("%e = vector.fma %d, %c, %c : V"),
+        NVVM,
+    ),
     ("add-ext", typed("i8", "i32"), NVVM),
     ("own-ext", typed("si8", "i32", epilogue="%d2 = arith.addi %d, %a : VC"), {}),
     ("split-bytes", typed("i32", "i32"), {}),
@@ -440,6 +514,27 @@ def test_a_repair_that_can_change_results_is_only_offered(name, text, options):
     assert name not in [fix.name for fix in repaired.fixes]
     assert name in [offer.name for offer in repaired.offers if offer.condition]
     assert f"--allow {name}" in repr(repaired)
+
+
+TO_CONTRACT = "transform.apply_patterns.vector.reduction_to_contract"
+
+
+@pytest.mark.parametrize("target", ["mma", "nvgpu"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("f16", "f32"),
+        ("f16", "f32", ("?", "?", "?")),
+        ("i8", "i32", (13, 13, 13), (8, 8, 8)),
+        ("f16", "f32", (2, 20, 16, 16), (1, 16, 16, 16), TO_CONTRACT),
+    ],
+    ids=["ragged", "dynamic", "small-tiles", "batch"],
+)
+def test_what_the_vectoriser_makes_of_a_matmul_reaches_ptx(arguments, target):
+    repaired = irkit.fix(in_gpu_func(vectorised(*arguments)), target, "nvvm")
+    assert (repaired.repaired, repaired.checked) == (True, "equal"), repaired
+    assert_converts(str(repaired.result), target)
+    assert backends.gets_through(str(repaired.result), "nvvm", FLAGS[target])
 
 
 def test_every_repair_has_a_case():

@@ -151,6 +151,14 @@ def test_what_may_keep_a_repaired_kernel_from_ptx_is_said():
     assert "More passes may be needed" in repr(repaired) and "multi_reduction" in repr(repaired)
 
 
+def test_what_may_keep_an_unchanged_kernel_from_ptx_is_said():
+    aside = "%v = vector.load %A[%i, %i] : M, V\nvector.store %v, %B[%i, %i] : M, V"
+    text = in_gpu_func(kernel(f"{PRODUCT}write %d, %C\n{aside}"))
+    repaired = irkit.fix(text, backend="nvvm")
+    assert str(repaired.result) == text and not backends.gets_through(text, "nvvm")
+    assert "More passes may be needed" in repr(repaired)
+
+
 def test_arithmetic_on_rows_is_left_alone():
     row = "%r = vector.transfer_read %A[%i, %i], %pad : M, vector<16xf16>\n%s = arith.addf %r, %r : vector<16xf16>\nvector.transfer_write %s, %B[%i, %i] : vector<16xf16>, M"
     text = kernel(f"{PRODUCT}write %d, %C\n{row}")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from irkit.repair import transfers
-from irkit.repair.gpu import direct, integers, products, roles, staging, unroll
+from irkit.repair.gpu import direct, factors, integers, products, roles, staging, unroll
+from irkit.repair.gpu.padding import PadTile
 from irkit.repair.gpu.rows import ByRows
 from irkit.repair.pattern import AnyRepair
 from irkit.repair.sme import accumulators, rows
@@ -21,6 +22,8 @@ _ALL: tuple[type[AnyRepair], ...] = (
     direct.AssumeStride,
     direct.Maximum,
     direct.AffineIndex,
+    factors.AsContract,
+    factors.DropRepeats,
     products.SwapOperands,
     products.SwapProduct,
     products.AddExtension,
@@ -42,6 +45,7 @@ _ALL: tuple[type[AnyRepair], ...] = (
     staging.StageIn,
     staging.SplitEpilogue,
     staging.StageAround,
+    PadTile,
     staging.CarryInScratch,
     ByRows,
     tile_transfers.MergeMasks,

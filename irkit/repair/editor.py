@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from irkit.dialects.arith.ops import INTEGER_PREDICATES
@@ -234,13 +234,22 @@ class Editor(Rewriter):
     def guarded_load(
         self, live: Value | None, base: Value, indices: Sequence[Value], padding: Value, name: str
     ) -> Value:
-        if live is None:
-            return self.load(base, indices, padding.type, name)
-        branch = self.insert(Operation("scf.if", [live], [padding.type]), name)
+        loaded = "%loaded" if live else name
+        return self.either(
+            live, lambda: self.load(base, indices, padding.type, loaded), padding, name
+        )
+
+    def either(
+        self, condition: Value | None, build: Callable[[], Value], fallback: Value, name: str
+    ) -> Value:
+        """What `build` makes, which runs only if `condition` holds, or else `fallback`."""
+        if condition is None:
+            return build()
+        branch = self.insert(Operation("scf.if", [condition], [fallback.type]), name)
         then, otherwise = self.region(branch), self.region(branch)
         with self.at(then):
-            self.give(then, [self.load(base, indices, padding.type, "%loaded")])
-        self.give(otherwise, [padding])
+            self.give(then, [build()])
+        self.give(otherwise, [fallback])
         return branch.result
 
     # --- Changing and removing the user's ops

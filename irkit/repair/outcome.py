@@ -104,16 +104,19 @@ def _setbacks(
             outcome = (
                 f"the verdict would be `{worse[0]}`" if worse else "still nothing would convert"
             )
-            found[function] = f"After {names} {outcome}, so {where} is left as it was."
+            found[function] = (
+                f"After {names} {outcome}, so {where} is left as it was. "
+                "What is listed for it is what those repairs would leave."
+            )
     return found
 
 
 def _remarks(search: Search) -> Iterator[str]:
     if search.fixes:
         yield from search.remarks
-        for note in search.report.findings:
-            if note.code == "op-not-followed":
-                yield f"More passes may be needed: {note.message}."
+    for note in search.report.findings:
+        if note.code == "op-not-followed":
+            yield f"More passes may be needed: {note.message}."
     if search.idle:
         yield (
             f"The arithmetic from {on_lines(place.line for place in search.idle)} is on vectors of "

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from irkit.dialects.vector.contract import CONTRACT, iteration_space, kind_of, maps_of
+from irkit.dialects.vector.masks import mask_around
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Array, OpaqueAttribute
 from irkit.ir.core import Operation, Value
@@ -17,12 +18,11 @@ from irkit.targets.nvgpu import prepare as nvgpu_prepare
 from irkit.targets.nvgpu import run as nvgpu_run
 
 LOWERINGS: dict[str, Lowering] = {"mma": run.LOWERING, "nvgpu": nvgpu_run.LOWERING}
-_ITERATORS = Array(
-    tuple(
-        OpaqueAttribute.of(f"#vector.iterator_type<{kind}>")
-        for kind in ("parallel", "parallel", "reduction")
-    )
-)
+
+
+def iterators(summed: Iterable[bool]) -> Array:
+    kinds = ("reduction" if each else "parallel" for each in summed)
+    return Array(tuple(OpaqueAttribute.of(f"#vector.iterator_type<{kind}>") for kind in kinds))
 
 
 def goal_of(target: str) -> tuple[str, ...]:
@@ -50,6 +50,12 @@ def transposers(value: Value, target: str) -> Iterator[Operation]:
             yield from transposers(user.result, target)
 
 
+def factor_users(value: Value) -> list[Operation]:
+    """The contracts outside masks that multiply `value`."""
+    contracts = (user for user in value.users if user.is_a(CONTRACT) and not mask_around(user))
+    return [contract for contract in contracts if value in contract.operands[:2]]
+
+
 def dims_of(contract: Operation) -> list[list[int]]:
     return [[dim or 0 for dim in map.positions] for map in maps_of(contract)]
 
@@ -73,7 +79,7 @@ def product(
 ) -> Value:
     """A matrix product in `layout`, which keeps the spelling of the contract `like` if it can."""
     maps = Array(tuple(AffineMap.of_dims(3, *map("mnk".index, dims)) for dims in layout))
-    attrs = {**like.attrs, "indexing_maps": maps, "iterator_types": _ITERATORS}
+    attrs = {**like.attrs, "indexing_maps": maps, "iterator_types": iterators((False, False, True))}
     op = Operation(CONTRACT, operands, [operands[2].type], attrs)
     if attrs == like.attrs:
         op.spelling = retyped(like, operands)

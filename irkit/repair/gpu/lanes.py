@@ -123,7 +123,7 @@ class Stage:
             else:
                 self._filled = slot
                 self._gather(value)
-                with self._each_element(value) as at:
+                with self._each_element(shape(value)) as at:
                     element = self._element(value, at)
                     self._edit.store(element, slot.buffer, self._in_slot(slot, at))
             self.scratch.sync()
@@ -151,7 +151,7 @@ class Stage:
         self._destination = transfer
         with self._edit.at(self._point):
             self._gather(transfer.value, *filter(None, [transfer.mask]))
-            with self._each_element(transfer.value) as at:
+            with self._each_element(shape(transfer.value)) as at:
                 element = self._element(transfer.value, at)
                 indices, live = self._address(transfer, at)
                 with self._edit.only_if(live):
@@ -245,7 +245,7 @@ class Stage:
         """Only the caller knows whether arguments overlap."""
         own, others = allocation_of(source), dict.fromkeys(map(allocation_of, destinations))
         arguments = [v for v in others if not (v.op or v is own or is_workgroup(v.type))]
-        if arguments and not own.op:
+        if arguments and not (own.op or is_workgroup(own.type)):
             apart = f"it must not overlap {listed(arguments, 'or')}"
             self._site.remarks[f"{own} is now read later than it was, so {apart}."] = None
 
@@ -268,8 +268,8 @@ class Stage:
     # --- Inside the loop
 
     @contextmanager
-    def _each_element(self, value: Value) -> Iterator[Coordinates]:
-        edit, sizes = self._edit, shape(value)
+    def _each_element(self, sizes: Sequence[int]) -> Iterator[Coordinates]:
+        edit = self._edit
         self._site.spent.append(Cost(copies=1))
         names = [*["%plane"] * len(sizes), "%row", "%col"][-len(sizes) :]
         with edit.loop(self.scratch.lane(), math.prod(sizes), LANES, "%cell") as cell:
@@ -329,6 +329,8 @@ class Stage:
             operands = [self._element(operand, at) for operand in op.operands]
             if self._site.request.target == "nvgpu" and op.is_a(*ELEMENTWISE):
                 result = boxed(edit, op, operands, name)
+            elif op.is_a("vector.fma"):
+                result = emit(edit, "math.fma", operands, type, name)
             else:
                 result = edit.like(op, operands, type, name)
             edit.bequeath(value, result)

@@ -11,7 +11,7 @@ from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.affine import AffineMap, Dim
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
-from irkit.ir.structure import carried
+from irkit.ir.structure import carried, definer_of
 from irkit.ir.types import (
     F32,
     I1,
@@ -25,7 +25,7 @@ from irkit.ir.types import (
 from irkit.repair.bounds import bounds_of, covers
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, shape
 from irkit.repair.editor import Editor, Index, scope_of
-from irkit.repair.gpu.contracts import dims_of, product, retyped, why_not_a_sum
+from irkit.repair.gpu.contracts import dims_of, factor_users, product, retyped, why_not_a_sum
 from irkit.repair.gpu.windows import Window, Windows, dissolves
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.rewrite.build import emit
@@ -112,14 +112,6 @@ class MatrixOfVector(Repair[int]):
         self.edit.suspect(op.result)
 
 
-def _factor_users(value: Value) -> list[Operation]:
-    return [
-        u
-        for u in value.users
-        if u.is_a(CONTRACT) and value in u.operands[:2] and not mask_around(u)
-    ]
-
-
 class AddExtension(Repair[list[Operation]]):
     """Extends both 8-bit factors with `extsi`, as the contract does implicitly."""
 
@@ -133,7 +125,7 @@ class AddExtension(Repair[list[Operation]]):
         if len(op.results) != 1 or element_of(op.result.type) != IntegerType(8):
             return Declined()
         values = search([op.result], lambda v: (u.result for u in v.users if u.is_a(TRANSPOSE)))
-        users = dict.fromkeys(user for value in values for user in _factor_users(value))
+        users = dict.fromkeys(user for value in values for user in factor_users(value))
         return [user for user in users if width_of(user.result.type) > 8] or Declined()
 
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
@@ -159,6 +151,14 @@ def _is_extended_alike(contract: Operation, kinds: tuple[str, ...]) -> bool:
     return narrow in _NARROW and element_of(left.result.type) == element_of(contract.result.type)
 
 
+def narrow_factors(contract: Operation) -> list[Value]:
+    """Without their `extf`, if the contract can do that itself. The lanes would stage f32."""
+    factors = contract.operands[:2]
+    if _is_extended_alike(contract, ("arith.extf",)):
+        return [definer_of(value).operands[0] for value in factors]
+    return list(factors)
+
+
 class FoldExtension(Repair[list[Operation]]):
     """Gives a contract the narrow factors, which it extends itself."""
 
@@ -169,8 +169,10 @@ class FoldExtension(Repair[list[Operation]]):
 
     def match(self, op: Operation) -> list[Operation] | Declined:
         kinds = ("arith.extf", *["arith.extsi"] * (self.request.target == "nvgpu"))
-        users = _factor_users(op.result) if op.is_a(*EXTENSIONS) else []
+        users = factor_users(op.result) if op.is_a(*EXTENSIONS) else []
         plan = [user for user in users if _is_extended_alike(user, kinds)]
+        if users and op.is_a("arith.extui"):
+            return Declined("a contract extends its factors as signed, and this one is unsigned")
         return plan or Declined("the two factors are not extended alike" * bool(users))
 
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
@@ -274,10 +276,10 @@ class UnmaskContract(Repair[list[Index]]):
         assert contract
         dims, extents = dims_of(contract), [max(sizes)[0] for sizes in iteration_space(contract)]
         summed = [extents[d] if d in dims[2] else bound for d, bound in enumerate(plan)]
-        left, right, total = contract.operands
+        total = contract.operands[2]
         factors = [
             self._padded(value, [summed[dim] for dim in own], zero)
-            for value, own, zero in zip((left, right), dims, (-0.0, 0.0), strict=False)
+            for value, own, zero in zip(narrow_factors(contract), dims, (-0.0, 0.0), strict=False)
         ]
         result = edit.like(contract, [*factors, total], total.type, derived(op.result.name, "all"))
         box = [plan[dim] for dim in dims[2]]

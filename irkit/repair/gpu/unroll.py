@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from irkit.diagnostics.words import listed
 from irkit.dialects.vector.contract import CONTRACT, iteration_space
 from irkit.dialects.vector.masks import mask_around
-from irkit.dialects.vector.transfers import READ, WRITE, Transfer
+from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.core import Operation, Value
-from irkit.ir.structure import carried, definer_of, values_of
+from irkit.ir.structure import definer_of
 from irkit.ir.types import FloatType, VectorType, element_of
-from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, only_moves, shape
-from irkit.repair.editor import Use, scope_of
+from irkit.repair.coordinates import is_tile, only_moves, shape
+from irkit.repair.editor import Use
+from irkit.repair.gpu import groups
 from irkit.repair.gpu.contracts import dims_of, summed_dims, why_not_a_sum
 from irkit.repair.gpu.scratch import Scratch
 from irkit.repair.gpu.windows import Window, Windows, can_narrow, tiles
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.repair.records import Cost
 from irkit.rewrite.names import derived
-from irkit.targets.common.reach import search
-from irkit.targets.common.transposes import EXTENSIONS
-from irkit.targets.mma.backends.nvvm import WMMA
-from irkit.targets.nvgpu.backend import MMA_SYNC_SHAPES
 
 _MOST_PRODUCTS = 512  # of one contract
 
@@ -34,45 +31,8 @@ class Split(NamedTuple):
     tile: dict[int, int]  # the dimensions that stay, and their sizes
     depths: dict[Operation, int]  # the new k of each contract
 
-
-def _is_computed(value: Value) -> bool:
-    op = definer_of(value)
-    if mask_around(op) or not is_fixed(value):
-        return False
-    return op.is_a("scf.for") or bool(value.op and (op.is_a(CONTRACT) or is_elementwise(op)))
-
-
-def _passed_on(user: Operation, number: int) -> Sequence[Value]:
-    """What a use flows into, element for element."""
-    loop = user if user.is_a("scf.for") else user.parent if user.is_a("scf.yield") else None
-    if loop and loop.is_a("scf.for"):
-        return carried(loop)[number - (len(user.operands) - len(loop.results))][1:]
-    keeps = is_elementwise(user) or (user.is_a(CONTRACT) and number == 2)
-    return user.results if keeps and not mask_around(user) else ()
-
-
-def _sources(value: Value) -> Sequence[Value]:
-    op = definer_of(value)
-    if not op.is_a("scf.for"):
-        return op.operands[2:] if op.is_a(CONTRACT) else op.operands
-    position, each = next((i, each) for i, each in enumerate(carried(op)) if value in each[1:])
-    return (*each, op.body.terminator.operands[position])
-
-
-def _group(start: Value) -> dict[Value, object]:
-    def linked(value: Value) -> Iterator[Value]:
-        later = (each for use in value.uses for each in _passed_on(*use))
-        return filter(_is_computed, (*_sources(value), *later))
-
-    return dict(search([start], linked)) if _is_computed(start) else {}
-
-
-def _contracts(values: Mapping[Value, object]) -> list[Operation]:
-    return [op for value in values if (op := value.defined_by(CONTRACT))]
-
-
-def _depth(contract: Operation) -> int:
-    return [*summed_dims(contract).values()][-1]
+    def k(self, contract: Operation) -> int:
+        return self.depths.get(contract, groups.depth_of(contract))
 
 
 def _plane(contract: Operation) -> tuple[int, int] | None:
@@ -91,10 +51,9 @@ class _Splitting(Repair[Split]):
 
     def _checked(self, start: Value, split: Split) -> Split | Declined:
         count = math.prod(shape(start)) // math.prod(split.tile.values())
-        for contract in _contracts(split.values):
+        for contract in groups.contracts_in(split.values):
             extents = math.prod(max(sizes)[0] for sizes in iteration_space(contract))
-            size = math.prod(split.tile.values()) * split.depths.get(contract, _depth(contract))
-            count = max(count, extents // size)
+            count = max(count, extents // (math.prod(split.tile.values()) * split.k(contract)))
             if reason := why_not_a_sum(contract):
                 return Declined(reason)
             if _plane(contract) != tuple(split.tile):
@@ -108,23 +67,16 @@ class _Splitting(Repair[Split]):
         return split
 
     def condition(self, op: Operation, plan: Split) -> str:
-        for contract in _contracts(plan.values):
-            several = math.prod(summed_dims(contract).values()) > _depth(contract)
-            if isinstance(element_of(contract.result.type), FloatType) and (
-                several or plan.depths.get(contract, _depth(contract)) < _depth(contract)
-            ):
+        for contract in groups.contracts_in(plan.values):
+            in_parts = plan.k(contract) < math.prod(summed_dims(contract).values())
+            if in_parts and isinstance(element_of(contract.result.type), FloatType):
                 return "the sum over k may be rounded after each part"
         return ""
 
     def rewrite(self, op: Operation, plan: Split) -> None:
         windows = Windows(self.site, plan.values, plan.depths)
-        in_order = [v for each in scope_of(op).walk() for v in values_of(each) if v in plan.values]
-        exits = [
-            (user, number)
-            for value in in_order
-            for user, number in value.ordered_uses()
-            if not _passed_on(user, number)
-        ]
+        in_order = groups.in_order(plan.values)
+        exits = groups.exits(in_order)
         # In the order of the text, so that no long chain is followed by recursion.
         for value in in_order:
             for window in tiles(shape(value), plan.tile):
@@ -176,13 +128,6 @@ def _is_divisible_write(op: Operation, window: Window) -> bool:
     return op.is_a(WRITE) and not mask_around(op) and can_narrow(Transfer(op), window)
 
 
-def _start_of(op: Operation) -> Value | None:
-    """The value that `op` writes or computes."""
-    if op.is_a(WRITE):
-        return op.operands[0] if is_fixed(op.operands[0]) else None
-    return op.result if len(op.results) == 1 and _is_computed(op.result) else None
-
-
 class UnrollBatch(_Splitting):
     """Does a vector of more than two dimensions as one 2-D tile for each batch."""
 
@@ -192,12 +137,12 @@ class UnrollBatch(_Splitting):
     consent = "A floating-point contract sums over two dimensions"
 
     def match(self, op: Operation) -> Split | Declined:
-        start = _start_of(op)
+        start = groups.start_of(op)
         if not start or len(sizes := shape(start)) < (3 if op.is_a(WRITE) else 2):
             return Declined()
-        values = _group(start)
+        values = groups.group_of(start)
         longest = sorted(range(len(sizes)), key=lambda dim: (sizes[dim] > 1, dim))[-2:]
-        plane = next(map(_plane, _contracts(values)), sorted(longest))
+        plane = next(map(_plane, groups.contracts_in(values)), sorted(longest))
         if not plane:
             return Declined("a factor has no dimension of its own, so this is no matrix product")
         split = Split(values, {dim: sizes[dim] for dim in plane}, {})
@@ -219,46 +164,25 @@ class Retile(_Splitting):
         return super().is_allowed(op) or (is_f32 and "widen-bf16" in self.request.allow)
 
     def match(self, op: Operation) -> Split | Declined:
-        start = _start_of(op)
-        if op.is_a(READ):  # the finding stands for each transfer of its type
-            start = next((v for use in op.result.uses for v in _passed_on(*use)), None)
+        start = groups.start_of(op)
         if not start or not is_tile(start):
             return Declined()
-        values, (rows, columns) = _group(start), shape(start)
-        contracts = _contracts(values)
-        offered = [self._instructions(each) for each in contracts] or [
-            self._instructions(None, start)
-        ]
+        values, (rows, columns) = groups.group_of(start), shape(start)
+        contracts = groups.contracts_in(values)
+        leaders = [each.result for each in contracts] or [start]
+        offered = [groups.instructions(self.request.target, each) for each in leaders]
         for m, n, _ in offered[0]:
             depths = [
                 max(
-                    (k for *tile, k in sizes if tile == [m, n] and _depth(each) % k == 0), default=0
+                    (k for *tile, k in sizes if tile == [m, n] and groups.depth_of(each) % k == 0),
+                    default=0,
                 )
                 for each, sizes in zip(contracts, offered, strict=False)
             ]
-            changes = (m, n) != (rows, columns) or depths != list(map(_depth, contracts))
+            changes = (m, n) != (rows, columns) or depths != list(map(groups.depth_of, contracts))
             if rows % m == 0 and columns % n == 0 and all(depths) and changes:
                 return self._checked(
                     start, Split(values, {0: m, 1: n}, dict(zip(contracts, depths, strict=True)))
                 )
         sizes = listed(("x".join(map(str, each)) for each in offered[0]), "or")
         return Declined(f"{start.type} is not made of whole tiles of {sizes}" * bool(sizes))
-
-    def _instructions(
-        self, contract: Operation | None, start: Value | None = None
-    ) -> Sequence[tuple[int, int, int]]:
-        table = MMA_SYNC_SHAPES if self.request.target == "nvgpu" else WMMA
-        if contract is None:
-            assert start
-            return next(
-                (sizes for (_, c), sizes in table.items() if c == str(element_of(start.type))), ()
-            )
-        factor = contract.operands[0]
-        extension = factor.defined_by(*EXTENSIONS)
-        element = str(element_of((extension.operands[0] if extension else factor).type))
-        if element == "i8" and table is WMMA:
-            return table["si8", "i32"][:1]  # the others crash the translation
-        return sorted(
-            table.get((element, str(element_of(contract.result.type))), ()),
-            key=lambda s: -min(s[:2]) * s[0],
-        )

@@ -172,7 +172,7 @@ class Windows:
             axes = [axis for axis, _ in parts if axis is not None]
             at = (combine("+", 0 if a is None else Dim(axes.index(a)), start) for a, start in parts)
             sizes = tuple(window.shape[axis] for axis in axes) or (1,)
-            mask = self._cut(mask, Window(sizes, tuple(at)))
+            mask = self.cut(mask, Window(sizes, tuple(at)))
         return indices, AffineMap(len(indices), 0, tuple(results)), in_bounds, mask
 
     def _name(self, value: Value) -> str:
@@ -201,7 +201,7 @@ class Windows:
             if op.is_a(CONTRACT) and value in self._split:
                 return self._product(op, window)
         with edit.at(first_after(value)):
-            return self._cut(value, window)
+            return self.cut(value, window)
 
     def _enters(self, op: Operation, window: Window) -> bool:
         """An integer extension must stay next to its contract, whatever it extends."""
@@ -211,7 +211,7 @@ class Windows:
     def _repeated(self, source: Value, type: VectorType, name: str) -> Value:
         return emit(self._edit, "vector.broadcast", [source], type, name)
 
-    def _cut(self, value: Value, window: Window) -> Value:
+    def cut(self, value: Value, window: Window) -> Value:
         """The window by ops that move elements, for a value that cannot be rebuilt."""
         edit, element, parts = self._edit, element_of(value.type), window.parts
         sizes = tuple(1 if axis is None else window.shape[axis] for axis, _ in parts)

@@ -1,0 +1,107 @@
+"""Values of one shape that are computed from each other, so that they change shape together."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.masks import mask_around
+from irkit.dialects.vector.transfers import READ, WRITE
+from irkit.ir.core import Operation, Value
+from irkit.ir.structure import carried, definer_of, values_of
+from irkit.ir.types import element_of
+from irkit.repair.coordinates import is_elementwise, is_fixed
+from irkit.repair.editor import Use, scope_of
+from irkit.repair.gpu.contracts import summed_dims
+from irkit.targets.common.reach import search
+from irkit.targets.common.transposes import EXTENSIONS
+from irkit.targets.mma.backends.nvvm import WMMA
+from irkit.targets.nvgpu.backend import MMA_SYNC_SHAPES
+
+
+def _is_computed(value: Value) -> bool:
+    op = definer_of(value)
+    if mask_around(op) or not is_fixed(value):
+        return False
+    return op.is_a("scf.for") or bool(value.op and (op.is_a(CONTRACT) or is_elementwise(op)))
+
+
+def _passed_on(user: Operation, number: int) -> Sequence[Value]:
+    """What a use flows into, element for element."""
+    loop = user if user.is_a("scf.for") else user.parent if user.is_a("scf.yield") else None
+    if loop and loop.is_a("scf.for"):
+        return carried(loop)[number - (len(user.operands) - len(loop.results))][1:]
+    keeps = is_elementwise(user) or (user.is_a(CONTRACT) and number == 2)
+    return user.results if keeps and not mask_around(user) else ()
+
+
+def _sources(value: Value) -> Sequence[Value]:
+    op = definer_of(value)
+    if not op.is_a("scf.for"):
+        return op.operands[2:] if op.is_a(CONTRACT) else op.operands
+    position, each = next((i, each) for i, each in enumerate(carried(op)) if value in each[1:])
+    return (*each, op.body.terminator.operands[position])
+
+
+def group_of(start: Value) -> dict[Value, object]:
+    def linked(value: Value) -> Iterator[Value]:
+        later = (each for use in value.uses for each in _passed_on(*use))
+        return filter(_is_computed, (*_sources(value), *later))
+
+    return dict(search([start], linked)) if _is_computed(start) else {}
+
+
+def contracts_in(values: Iterable[Value]) -> list[Operation]:
+    return [op for value in values if (op := value.defined_by(CONTRACT))]
+
+
+def depth_of(contract: Operation) -> int:
+    return [*summed_dims(contract).values()][-1]
+
+
+def start_of(op: Operation) -> Value | None:
+    """The value that `op` writes or computes, or the first that is computed from what it reads."""
+    if op.is_a(READ):  # its finding stands for each transfer of its type
+        return next((value for use in op.result.uses for value in _passed_on(*use)), None)
+    if op.is_a(WRITE):
+        return op.operands[0] if is_fixed(op.operands[0]) else None
+    return op.result if len(op.results) == 1 and _is_computed(op.result) else None
+
+
+def in_order(group: Collection[Value]) -> list[Value]:
+    """As in the text."""
+    ops = scope_of(definer_of(next(iter(group)))).walk() if group else ()
+    return [value for op in ops for value in values_of(op) if value in group]
+
+
+def exits(group: Iterable[Value]) -> list[Use]:
+    """The uses of its values that lead out of the group."""
+    return [use for value in group for use in value.ordered_uses() if not _passed_on(*use)]
+
+
+def entries(group: Collection[Value]) -> list[Use]:
+    """The uses by which other vectors flow into the group."""
+    ops = dict.fromkeys(map(definer_of, group))
+    users = (user for op in ops for user in (op, *(block.terminator for block in op.blocks())))
+    return [
+        (user, number)
+        for user in users
+        for number, value in enumerate(user.operands)
+        if is_fixed(value)
+        and value not in group
+        and any(each in group for each in _passed_on(user, number))
+    ]
+
+
+def instructions(target: str, value: Value) -> Sequence[tuple[int, int, int]]:
+    """Each m x n x k that suits the contract that gives `value`, or else just its element type."""
+    table, total = MMA_SYNC_SHAPES if target == "nvgpu" else WMMA, str(element_of(value.type))
+    if not (op := value.defined_by(CONTRACT)):
+        return next((sizes for (_, c), sizes in table.items() if c == total), ())
+    factor = op.operands[0]
+    extension = factor.defined_by(*EXTENSIONS)
+    element = str(element_of((extension.operands[0] if extension else factor).type))
+    if element == "i8" and table is WMMA:
+        return table["si8", "i32"][:1]  # the others crash the translation
+    sizes = table.get((element, total), ())
+    return sorted(sizes, key=lambda each: -min(each[:2]) * each[0])
