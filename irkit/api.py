@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -175,8 +175,7 @@ def slice_of(
     """
     if direction not in DIRECTIONS:
         raise IrkitError(f"the direction is {listed(DIRECTIONS, 'or')}, not {direction!r}")
-    module = _module(module, target)
-    start = find_value(module.root, str(value), function, line)
+    module, start = _located(module, target, value, function, line)
     if direction == "chain":
         found = chain_around(start, explain(module, target)).slice
     else:
@@ -184,9 +183,22 @@ def slice_of(
     return replace(found, asked=Asked(module, target))
 
 
-def chain_around(start: Value, report: Report) -> Chain:
+def _located(
+    module: Input, target: str, value: str, function: str | None, line: int | None
+) -> tuple[Module, Value]:
+    """Of a log, the worst dump that has the value."""
+    errors = []
+    for each in modules_of(module, target):
+        try:
+            return each, find_value(each.root, str(value), function, line)
+        except IrkitError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def chain_around(start: Value, report: Report, others: Iterable[Chain] = ()) -> Chain:
     """The chain of which `start` is a root, or else the first that holds it."""
-    place, chains = definer_of(start).place, report.chains
+    place, chains = definer_of(start).place, [*report.chains, *others]
     rooted = (chain for chain in chains if place in chain.roots)
     holding = (chain for chain in chains if any(member.place == place for member in chain.slice))
     if chain := next(rooted, None) or next(holding, None):
@@ -207,22 +219,25 @@ def extract(
 
     It has the chain's verdict and codes, and a plain mlir-opt accepts it.
     """
-    module = _module(module, target)
-    report = explain(module, target)
+    from irkit.dumps.extract import lone_faults
+
     if value is not None:
-        start = find_value(module.root, str(value), function, line)
-        return cut_out(module, report, chain_around(start, report))
+        module, start = _located(module, target, value, function, line)
+        report = explain(module, target)
+        return cut_out(module, report, chain_around(start, report, lone_faults(module, report)))
     name = (function or "").removeprefix("@")
-    chains = [
-        chain
-        for chain in report.chains
-        if name in ("", chain.function)
-        and (line is None or any(m.line == line for m in chain.slice))
-    ]
-    if not chains:
-        where = f" in a function @{name}" * bool(name) + f" on line {line}" * (line is not None)
-        raise IrkitError(f"{module.source.name} has no chain of target {target}{where}")
-    return cut_out(module, report, max(chains, key=lambda chain: VERDICTS.index(chain.verdict)))
+    for each in modules_of(module, target):
+        report = explain(each, target)
+        chains = [
+            chain
+            for chain in (*report.chains, *lone_faults(each, report))
+            if name in ("", chain.function)
+            and (line is None or any(m.line == line for m in chain.slice))
+        ]
+        if chains:
+            return cut_out(each, report, max(chains, key=lambda c: VERDICTS.index(c.verdict)))
+    where = f" in a function @{name}" * bool(name) + f" on line {line}" * (line is not None)
+    raise IrkitError(f"{each.source.name} has no chain of target {target}{where}")
 
 
 def cut_out(module: Module, report: Report, chain: Chain) -> Module:
@@ -238,7 +253,7 @@ def diff(before: Input, after: Input) -> Diff:
     """How two modules or dumps differ, apart from value names, aliases, locations and layout."""
     from irkit.dumps.diff import compare
 
-    return compare(_module(before), _module(after))
+    return compare(only_module(before), only_module(after))
 
 
 def tiles(
@@ -315,6 +330,23 @@ def _module(module: Input, target: str = "mma") -> Module:
     if isinstance(module, Halfway):
         return parse(str(module), "<halfway>")
     return module if isinstance(module, Module) else parse(module)
+
+
+def modules_of(module: Input, target: str) -> Iterator[Module]:
+    """Of a log, each dump that the conversion saw, the worst first."""
+    return module.as_modules(target) if isinstance(module, HoldsModule) else iter([_module(module)])
+
+
+def only_module(module: Input, target: str = "mma") -> Module:
+    """For a comparison, in which a log must not stand for just a part of itself."""
+    first, *others = modules_of(module, target)
+    labels = [each.source.label for each in (first, *others) if isinstance(each.source, FromLog)]
+    if others:
+        raise IrkitError(
+            f"{first.source.name} has its functions in several dumps, so it is not one module",
+            help=f"name a dump, such as {listed(labels, 'or')}",
+        )
+    return first
 
 
 def _target(name: str) -> Target:

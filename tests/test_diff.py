@@ -108,3 +108,13 @@ def test_dumps_of_a_log_on_the_command_line():
     found = irkit.diff(log[2], log[3])
     assert set(found.to_frame()["change"]) == {"+", "-"}
     assert "<ins" in found.to_html()
+
+
+def test_the_bytes_of_a_resource_count():
+    text = """func.func @f() -> tensor<1xf32> {
+      %0 = arith.constant dense_resource<w> : tensor<1xf32>
+      return %0 : tensor<1xf32>
+    }
+    {-# dialect_resources: { builtin: { w: "0x040000000000803f" } } #-}"""
+    assert irkit.diff(text, oracle.output(text)).equal
+    assert '+w: "0x0400000000000040"' in irkit.diff(text, text.replace("803f", "0040")).text

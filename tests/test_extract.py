@@ -8,7 +8,7 @@ import pytest
 import irkit
 from irkit import api
 from tests.support import corpus, oracle
-from tests.support.inputs import BIAS_RELU, EXAMPLES, cases, command, kernel
+from tests.support.inputs import BIAS_RELU, EXAMPLES, NVGPU, cases, command, kernel
 
 IREE = """
 #space = #hal.descriptor_type<storage_buffer>
@@ -120,3 +120,15 @@ def test_every_view_has_the_origin_that_mlir_opt_printed(tmp_path):
     assert (origin["file"], origin["line"]) == ("<stdin>", line)
     assert f"origin: <stdin>:{line}:" in command("explain", "-", stdin=printed).stdout
     assert f"&lt;stdin&gt;:{line}:" in irkit.explain(printed).to_html()
+
+
+def test_an_op_that_fails_outside_all_chains_is_the_worst():
+    text = kernel(
+        "%j = arith.addi %i, %i : index\n%a = read %A\n%b = read %B\n%c = read %C\n"
+        "%d = contract<mk,nk,mn> %a, %b, %c\nwrite %d, %C\nreturn %j : index",
+        results=" -> index",
+    )
+    for value in (None, "%j"):
+        cut = str(irkit.extract(text, value, target="nvgpu"))
+        assert "// fails: scalar-root" in cut and "vector.contract" not in cut
+        assert "unhandled vector to mma type" in oracle.run(cut, NVGPU).stderr

@@ -12,6 +12,7 @@ from irkit.diagnostics import limits
 from irkit.syntax import parser, passlog
 from tests.support import oracle
 from tests.support.inputs import EXAMPLES, FOLD_EXT, ROOT, command, kernel
+from tests.support.repairs import in_gpu_func
 
 PIPELINE_LOG = EXAMPLES / "pipeline.log"
 FOLD = FOLD_EXT.lstrip("-")
@@ -135,6 +136,90 @@ def test_a_function_whose_kernel_was_outlined_is_not_explained_as_it_was(saved):
     assert [[c.function for c in irkit.explain(d).chains] for d in log.seen()] == [
         ["kernel_kernel"]
     ]
+
+
+ALONE = "%a = read %A\n%b = read %B\n%c = read %C\n%d = contract<mk,kn,mn> %a, %b, %c\n%e = {} %d : V\nwrite %e, %C"
+NESTED = "--pass-pipeline=builtin.module(gpu.module(gpu.func(canonicalize, convert-vector-to-gpu, canonicalize)))"
+
+
+def namesakes(*epilogues):
+    """Kernels of one name and signature, as outlining leaves them."""
+    kernels = (in_gpu_func(kernel(ALONE.format(each))) for each in epilogues)
+    return "".join(text.replace("@kernels", f"@m{n}") for n, text in enumerate(kernels))
+
+
+@pytest.mark.parametrize("flags", [[AFTER], [BEFORE], [BEFORE, AFTER], [AFTER, "TREE"]], ids=str)
+@pytest.mark.parametrize(
+    "epilogues",
+    [("math.exp", "arith.negf"), ("arith.negf", "math.exp", "arith.negf"), ("math.exp",)],
+    ids=str,
+)
+def test_kernels_of_one_name_are_each_explained(epilogues, flags, saved, tmp_path):
+    tree = tmp_path / "tree"
+    flags = [f"--mlir-print-ir-tree-dir={tree}" if flag == "TREE" else flag for flag in flags]
+    done = oracle.run(namesakes(*epilogues), NESTED, "--mlir-disable-threading", *flags)
+    left = ["vector.contract" in each for each in done.stdout.split("gpu.module")[1:]]
+    path = tree if tree.exists() else saved(done.stderr)
+    assert [row["verdict"] == "blocked" for row in rows("explain", path)] == left
+
+
+def test_kernels_of_one_name_may_be_interleaved_by_threads(saved):
+    done = oracle.run(
+        namesakes("math.exp", "arith.negf"), NESTED, "--mlir-disable-threading", AFTER
+    )
+    dumps = re.split(r"(?m)^(?=// -----// IR)", done.stderr)[1:]
+    path = saved("".join(dumps[index] for index in (0, 3, 1, 4, 2, 5)))
+    assert [row["verdict"] for row in rows("explain", path)] == ["blocked", "converts"]
+
+
+def test_a_dump_of_one_kernel_is_compared_with_its_own_namesake(saved):
+    text, flags = namesakes("math.exp", "math.sqrt"), (NESTED, "--mlir-disable-threading", AFTER)
+    alone = irkit.load_log(saved(oracle.run(text, *flags).stderr))
+    whole = irkit.load_log(saved(oracle.run(text, *flags, WHOLE).stderr))
+    assert irkit.diff(alone[3], whole[3]).equal
+
+
+def test_a_command_on_one_module_says_what_it_leaves_out_of_a_log():
+    fixed = command("fix", PIPELINE_LOG)
+    assert "pipeline.log@6: repaired" in fixed.stderr and "dump 10 (converts)" in fixed.stderr
+    compared = command("diff", PIPELINE_LOG, PIPELINE_LOG)
+    assert compared.exit_code == 2 and "pipeline.log@6 or" in compared.stderr
+
+
+def test_a_slice_is_looked_for_in_each_dump_that_the_conversion_saw():
+    log = irkit.load_log(PIPELINE_LOG)
+    assert "@int8" in str(irkit.extract(log, function="int8"))
+    assert irkit.slice_of(log, "%0", function="int8").function == "int8"
+    assert command("slice", PIPELINE_LOG, "--function", "int8").exit_code == 0
+
+
+def test_a_selective_log_blames_no_pass_for_certain(saved):
+    done = oracle.run(INT8, "--cse", FOLD_EXT, "--cse", "--mlir-print-ir-after=cse")
+    (arrival,) = set(irkit.explain(irkit.load_log(saved(done.stderr))).since.values())
+    assert not arrival.certain and "a pass that the log leaves out" in arrival.text
+
+
+def test_the_conversion_is_not_blamed_for_a_blocker(saved):
+    log = irkit.load_log(
+        saved(oracle.run(kernel(ALONE.format("math.exp")), oracle.PASS, AFTER).stderr)
+    )
+    assert [arrival.name for arrival in irkit.explain(log).since.values()] == [None]
+    assert "conversion's input\n" not in repr(log) and "does not show whether" in repr(log)
+
+
+def test_a_blocker_that_was_another_op_says_so(saved):
+    done = oracle.run(kernel(ALONE.format("math.tanh")), "--math-expand-ops", oracle.PASS, BEFORE)
+    arrivals = irkit.explain(irkit.load_log(saved(done.stderr))).since.values()
+    assert arrivals and all("then as `math.tanh`" in arrival.text for arrival in arrivals)
+
+
+def test_the_output_of_a_failed_pass_is_named_as_that(saved):
+    text = kernel("%a = read %A\n%c = read %C\n%d = contract<mk,kn,mn> %a, %a, %c\nwrite %d, %C")
+    done = oracle.run(text, oracle.PASS, "--mlir-print-ir-after-failure")
+    result = command("explain", saved(done.stderr))
+    assert (
+        result.exit_code == 2 and "left as it failed" in result.stderr and BEFORE in result.stderr
+    )
 
 
 def test_a_tree_of_dumps_is_read_in_the_order_of_the_passes(tmp_path):
@@ -264,6 +349,8 @@ def test_a_log_that_is_cut_off_keeps_its_earlier_dumps(saved):
     ]
     assert "is cut off" in command("explain", f"{path}@7").stderr
     assert "blocked" in [report["verdict"] for report in rows("explain", path)]
+    assert "cut off in dump 7" in command("explain", path).stdout
+    assert rows("log", path, "--function", "bias_relu_f16")[-1]["cut_off"]
 
 
 def test_bad_requests_name_their_cause(saved, monkeypatch):

@@ -16,7 +16,6 @@ from irkit.cli.options import (
 from irkit.cli.terminal import (
     Terminal,
 )
-from irkit.syntax.module import Module
 
 
 @click.command()
@@ -39,5 +38,7 @@ def check(
         return deliver(terminal, results, html, terminal.show)
     if file == after == "-":
         raise click.UsageError("only one of FILE and AFTER can be standard input.")
-    before, changed = (Module.parse(terminal.read(name)) for name in (file, after))
+    before, changed = (
+        api.only_module(terminal.read(name), options["target"]) for name in (file, after)
+    )
     return deliver(terminal, [api.check(before, changed, **options)], html, terminal.show)

@@ -7,7 +7,6 @@ import click
 from irkit import api
 from irkit.cli.delivery import html_option
 from irkit.cli.terminal import FOUND_FAULT, GOOD, Terminal
-from irkit.syntax.module import Module
 
 
 @click.command()
@@ -19,7 +18,7 @@ def diff(terminal: Terminal, before: str, after: str, html: str | None) -> int:
     """Compare two files, or dumps such as passes.log@3, without the noise of renumbered values."""
     if before == after == "-":
         raise click.UsageError("only one of the two can be standard input.")
-    found = api.diff(*(Module.parse(terminal.read(name)) for name in (before, after)))
+    found = api.diff(terminal.read(before), terminal.read(after))
     if html:
         terminal.write(html, found.to_html())
     terminal.show(found)

@@ -11,7 +11,6 @@ from irkit import api
 from irkit.cli.options import backend_option, target_option
 from irkit.cli.terminal import FOUND_FAULT, GOOD, Terminal
 from irkit.diagnostics.errors import IrkitError
-from irkit.syntax.module import Module
 
 
 def _is_same_file(one: str, other: str) -> bool:
@@ -47,8 +46,7 @@ def fix(
         raise IrkitError(
             f"-o {output} is the input, which fix never changes", help="name a new file"
         )
-    module = Module.parse(terminal.read(file))
-    repaired = api.fix(module, target, backend, allow=allow, only=only, warps=warps)
+    repaired = api.fix(terminal.read(file), target, backend, allow=allow, only=only, warps=warps)
     text = repaired.patch if diff else str(repaired.result)
     terminal.deliver(repaired, output, text, with_diffs=not diff)
     return GOOD if repaired.repaired else FOUND_FAULT

@@ -9,7 +9,6 @@ from irkit.cli.delivery import deliver, html_option
 from irkit.cli.options import target_option
 from irkit.cli.terminal import GOOD, Terminal
 from irkit.diagnostics.errors import IrkitError
-from irkit.syntax.module import Module
 
 
 @click.command()
@@ -39,22 +38,22 @@ def slice(
     if extract:
         if direction not in (None, "chain"):
             raise click.UsageError("--extract takes a whole chain, and no other --direction.")
-        module = Module.parse(terminal.read(file))
-        cut = api.extract(module, value, function=function, line=line, target=target)
+        cut = api.extract(terminal.read(file), value, function=function, line=line, target=target)
         if html:
             terminal.write(html, cut.to_html())
         terminal.write("-", str(cut))
         return GOOD
     if not value and (direction not in (None, "chain") or line is not None):
         raise click.UsageError("--direction and --line need a VALUE.")
-    module = Module.parse(terminal.read(file))  # all chunks at once: VALUE may be in any
+    module = terminal.read(file)  # all chunks at once: VALUE may be in any
     if value:
         found = api.slice_of(
             module, value, direction or "backward", function=function, line=line, target=target
         )
         return deliver(terminal, [found], html, terminal.show)
     name = (function or "").removeprefix("@")
-    chains = [chain for chain in api.explain(module, target).chains if name in ("", chain.function)]
+    reports = (api.explain(each, target) for each in api.modules_of(module, target))
+    chains = [chain for each in reports for chain in each.chains if name in ("", chain.function)]
     if name and not chains:
         raise IrkitError(f"{file} has no chain in a function @{name}")
     if not chains:

@@ -59,6 +59,13 @@ def _log_in(stream: BinaryIO, name: str, start: bytes = b"") -> Log:
     return api.log_of(Store.of_stream(stream, name, start))
 
 
+def _parsed(dump: Dump) -> Module | IrkitError:
+    try:
+        return dump.module
+    except IrkitError as error:
+        return error
+
+
 class Terminal:
     in_notebook = False
 
@@ -89,12 +96,10 @@ class Terminal:
             )
         return self._logs[name]
 
-    def read(self, name: str) -> Source:
-        """Of a log, the worst dump that the conversion saw."""
+    def read(self, name: str) -> Module | Log | Dump:
+        """A file's chunks as one module."""
         found = self.open(name)
-        if isinstance(found, Source):
-            return found
-        return (found.worst(_target()) if isinstance(found, Sequence) else found).source
+        return Module.parse(found) if isinstance(found, Source) else found
 
     def chunks(self, name: str, split: bool = True) -> Iterator[Module | IrkitError]:
         """Each chunk of the input as a module of its own, or its error.
@@ -103,11 +108,13 @@ class Terminal:
         """
         try:
             found = self.open(name)
-            for each in found.seen(_target()) if isinstance(found, Sequence) else [found]:
-                source = each if isinstance(each, Source) else each.source
-                spans = texts.chunk_spans(source.text) if split else [(0, len(source.text))]
-                for chunk in parse_chunks(source, spans):
+            if isinstance(found, Source):
+                spans = texts.chunk_spans(found.text) if split else [(0, len(found.text))]
+                for chunk in parse_chunks(found, spans):
                     yield chunk if isinstance(chunk, IrkitError) else Module(chunk)
+            else:
+                dumps = found.seen(_target()) if isinstance(found, Sequence) else [found]
+                yield from map(_parsed, dumps)
         except IrkitError as error:
             yield error
 

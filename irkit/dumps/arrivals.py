@@ -42,6 +42,7 @@ class DumpPast:
     history: History
     dump: int
     taken: str
+    _is_output: bool  # of the conversion, which makes no blockers
     _report: Report
     _explain: Callable[[int, frozenset[int]], Report]
 
@@ -55,7 +56,7 @@ class DumpPast:
             if pursuit.findings and pursuit.versions[1:]:
                 waiting[pursuit.versions[pursuit.probe].dump].append(pursuit)
             else:
-                arrivals.update(dict.fromkeys(pursuit.findings, self._first(pursuit.versions[0])))
+                arrivals.update(_arrived(pursuit.findings, self._first(pursuit.versions[0])))
 
         for pursuit in self._pursuits():
             go_on(pursuit)
@@ -78,7 +79,7 @@ class DumpPast:
         before = self._within([*earlier.findings, *earlier.notes], probed) if earlier else []
         matches = _counterparts(pursuit.company, before)
         kept = {f: matches[now] for f, now in pursuit.findings.items() if now in matches}
-        lost = [finding for finding in pursuit.findings if finding not in kept]
+        lost = {f: now for f, now in pursuit.findings.items() if f not in kept}
         if lost and pursuit.stride > 1:
             pursuit.stride = max(1, pursuit.stride // 4)
             return {}
@@ -86,7 +87,7 @@ class DumpPast:
         pursuit.findings, pursuit.company, pursuit.steps = kept, before, pursuit.steps + 1
         pursuit.stride *= 2 if pursuit.steps >= _ONE_BY_ONE else 1
         arrival = self._made(version) if earlier else self._unread(version, probed.dump)
-        return dict.fromkeys(lost, arrival)
+        return _arrived(lost, arrival)
 
     def _pursuits(self) -> list[_Pursuit]:
         causes = [f for f in self._report.findings if f.kind != "note" and not f.ahead]
@@ -103,14 +104,25 @@ class DumpPast:
         part = self.history.parts(entry.body)[sighting.part]
         return [f for f in findings if part.first_line < f.line - entry.line <= part.last_line + 1]
 
+    @cached_property
+    def _shows_one_pass(self) -> bool:
+        """As after `--mlir-print-ir-after=NAME`: other passes may have run between its dumps."""
+        return len({entry.header[:3] for entry in self.history.entries}) == 1
+
     def _made(self, version: Sighting) -> Arrival:
         if version.cause < 0:
             said = f"dump {version.dump}; the log does not show which pass brought it in"
             return Arrival(version.dump, None, said)
         name = self.history.entries[version.cause].header.name
+        if self._shows_one_pass:
+            who = f"{name} brought it in, or a pass that the log leaves out"
+            return Arrival(version.dump, name, f"dump {version.dump}; {who}", certain=False)
         return Arrival(version.dump, name, f"dump {version.dump}; {name} brought it in")
 
     def _first(self, version: Sighting) -> Arrival:
+        if self._is_output:
+            said = f"dump {version.dump} or earlier; the log does not show which pass brought it in"
+            return Arrival(version.dump, None, said, certain=False)
         name = self.history.entries[version.cause].header.name if version.cause >= 0 else None
         who = f"{name} brought it in, unless its input had it" if name else "the input had it"
         said = f"dump {version.dump}, the first of this function; {who}"
@@ -119,6 +131,14 @@ class DumpPast:
     def _unread(self, version: Sighting, unreadable: int) -> Arrival:
         said = f"dump {version.dump} or earlier; irkit cannot read dump {unreadable}"
         return Arrival(version.dump, None, said, certain=False)
+
+
+def _arrived(findings: dict[Finding, Finding], arrival: Arrival) -> dict[Finding, Arrival]:
+    """Each finding comes with its earliest form, which may be on another op."""
+    return {
+        now: arrival._replace(text=arrival.text + f" (then as `{then.op}`)" * (then.op != now.op))
+        for now, then in findings.items()
+    }
 
 
 def _wording(finding: Finding) -> str:

@@ -7,9 +7,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
+from itertools import product, starmap
 from typing import NamedTuple
 
 from irkit.diagnostics.display import Displayable
+from irkit.diagnostics.places import Source
 from irkit.dumps.spelled import ALIAS_USE, Names, aliases_at, assignment, label, stretches
 from irkit.ir.attributes import OpaqueAttribute
 from irkit.ir.base import Attribute
@@ -21,12 +23,14 @@ from irkit.syntax.forms import SYNTAXES
 from irkit.syntax.module import Module
 from irkit.syntax.numbers import read_if_kept
 from irkit.syntax.printer import goes_without_saying
-from irkit.targets.common.target import FromLog
+from irkit.targets.common.target import FromLog, label_of
 
 _CONTEXT = 2
 # difflib takes quadratic time on lines that repeat, so a longer stretch is halved first.
 _MOST_LINES = 1500
 _NOISE = re.compile(rf"({STRING})|\s+|[%^][\w$.-]+")
+_BLOB = re.compile(rf'(?<![\w$.-])([\w$.-]++|{STRING}):\s*"0x([0-9A-Fa-f]*+)"')
+_BLOB_SHOWN = 64  # hex digits
 
 Named = Value | Block
 
@@ -280,28 +284,45 @@ def _tops(module: Module) -> list[Operation]:
     return tops
 
 
-def _narrowed(module: Module, other: Module) -> list[Operation]:
-    """A nested pass dumps one function, which says nothing about the rest of a whole module."""
+def _narrowed(module: Module, other: Module) -> list[list[Operation]]:
+    """A nested pass dumps one function, which says nothing about the rest of a whole module.
+
+    Several functions may have its name.
+    """
     top = other.root.body.first
     if isinstance(other.source, FromLog) and top and top.symbol and not top.next:
         twins = [op for op in module.root.walk() if (op.symbol, op.name) == (top.symbol, top.name)]
-        if len(twins) == 1:
-            return twins
-    return _tops(module)
+        if twins:
+            return [[twin] for twin in twins]
+    return [_tops(module)]
+
+
+def _changes(before: list[Operation], after: list[Operation]) -> list[str]:
+    lister = _Lister()
+    old, new = ([line for op in tops for line in lister.lines(op)] for tops in (before, after))
+    pairs = _aligned(lister.keys(old), lister.keys(new), range(len(old)), range(len(new)))
+    same, became = _same_lines(old, new, list(pairs))
+    return list(_hunks(old, new, same, _old_names(became, new)))
+
+
+def _changed_resources(before: Source, after: Source) -> Iterator[str]:
+    """One that only one side has may have been elided, and otherwise shows in the ops."""
+    old, new = map(_resources, (before, after))
+    for name in (name for name in old if name in new):
+        if old[name][2].upper() != new[name][2].upper():
+            yield f"@@ -{before.line_of(old[name].start())} +{after.line_of(new[name].start())} @@"
+            for mark, blob in (("-", old[name][2]), ("+", new[name][2])):
+                rest = f"… ({len(blob) // 2:,} bytes)" * (len(blob) > _BLOB_SHOWN)
+                yield f'{mark}{name}: "0x{blob[:_BLOB_SHOWN]}{rest}"'
+
+
+def _resources(source: Source) -> dict[str, re.Match[str]]:
+    start = source.text.find("{-#")
+    return {blob[1]: blob for blob in _BLOB.finditer(source.text, start)} if start >= 0 else {}
 
 
 def compare(before: Module, after: Module) -> Diff:
-    lister = _Lister()
-    old, new = (
-        [line for op in _narrowed(module, other) for line in lister.lines(op)]
-        for module, other in ((before, after), (after, before))
-    )
-    pairs = _aligned(lister.keys(old), lister.keys(new), range(len(old)), range(len(new)))
-    same, became = _same_lines(old, new, list(pairs))
-    text = "\n".join(_hunks(old, new, same, _old_names(became, new)))
-    return Diff(_title(before), _title(after), text)
-
-
-def _title(module: Module) -> str:
-    source = module.source
-    return source.label if isinstance(source, FromLog) else source.name
+    sides = product(_narrowed(before, after), _narrowed(after, before))
+    lines = min(starmap(_changes, sides), key=len)
+    lines += _changed_resources(before.source, after.source)
+    return Diff(label_of(before.source), label_of(after.source), "\n".join(lines))

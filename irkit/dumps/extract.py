@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 
 from irkit.diagnostics.errors import IrkitError
@@ -12,11 +14,11 @@ from irkit.diagnostics.words import commas
 from irkit.dumps.cutout import Cutout, travels
 from irkit.ir.core import Block, Operation, Value
 from irkit.ir.registry import Trait
-from irkit.ir.structure import definer_of
+from irkit.ir.structure import definer_of, function_of
 from irkit.ir.types import VectorType
 from irkit.syntax.module import Module
 from irkit.targets.common.reach import search
-from irkit.targets.common.records import Chain, Report
+from irkit.targets.common.records import Chain, Member, Report, Slice
 
 # Which ops come along with a chain's own. More do if its fate needs them, as when a mask folds for
 # what computes it. Fewer do if those are in another chain.
@@ -80,6 +82,18 @@ def _closed(seeds: Iterable[Operation], reach: int) -> tuple[list[Block], dict[O
 
 def _codes(findings: Iterable[Finding], deciding: bool) -> set[str]:
     return {f.code for f in findings if f.kind in VERDICT_OF_KIND or not deciding}
+
+
+def lone_faults(module: Module, report: Report) -> Iterator[Chain]:
+    """Each op that spoils the verdict outside all chains, as if it were a chain."""
+    faults = [finding for finding in report.findings if finding.kind in VERDICT_OF_KIND]
+    held = {member.place for chain in report.chains for member in chain.slice} if faults else ()
+    lone = {finding.place: finding for finding in faults if finding.place not in held}
+    for op in module.root.walk() if lone else ():
+        if finding := lone.pop(op.place, None):
+            member = Member(op.name, op.place, "", finding.message, 0, None, findings=(finding,))
+            slice = Slice("", "chain", function_of(op), [member], [])
+            yield Chain(slice.function, finding.verdict(None), [op.place], partial(replace, slice))
 
 
 def _candidates(module: Module, chain: Chain, calls: bool) -> Iterator[tuple[str, bool]]:

@@ -6,10 +6,11 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Container, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from irkit.diagnostics.progress import tracked
+from irkit.dumps.twins import MOST_TWINS, Home, homes_in
 from irkit.syntax.outline import Part, outline
 from irkit.syntax.passlog import Body, Header, Store
 
@@ -27,11 +28,12 @@ class Sighting(NamedTuple):
 class Track:
     """One function or module, over time."""
 
-    __slots__ = ("_numbers", "children", "is_erased", "parent", "part", "running")
+    __slots__ = ("_numbers", "children", "home", "is_erased", "parent", "part", "running")
 
     def __init__(self, part: Part) -> None:
         self.part = part  # as last seen
         self.parent: Track | None = None
+        self.home: Home | None = None
         self.children: list[Track] = []
         self.is_erased = False
         self.running = _NOBODY  # the Before dump whose effect has not been seen yet
@@ -76,7 +78,9 @@ class History:
 
     def dumps_on(self, function: str) -> set[int]:
         tracks = self._tracks.get((function, True), ())
-        return {each.dump for track in tracks for each in track.sightings if each.in_scope}
+        whole = {each.dump for track in tracks for each in track.sightings if each.in_scope}
+        cut_off = (index for index, entry in enumerate(self.entries) if entry.cut_off)
+        return whole | {index for index in cut_off if self.scopes[index] == function}
 
     def parts_with(self, body: Body, pattern: str) -> frozenset[int]:
         """The numbers of the functions whose text has `pattern`."""
@@ -111,7 +115,7 @@ class History:
     def _observe(self, index: int, top: Part) -> None:
         header = self._store.entries[index].header
         is_after = header.when == "after"
-        root = self._track_of(top, header)
+        root = self._at_home(top, index) or self._track_of(top, header)
         is_first, functions = not root.is_known, len(self.functions)
         pairs = self._paired(top, root, header.symbol, header.symbol is None)
         for number, (part, track, in_scope) in enumerate(pairs):
@@ -158,6 +162,23 @@ class History:
         loose = [t for t in self._tracks[_label(part)] if t.parent is None and t is not root]
         return self._likeliest(part, loose) if loose and part.symbol else self._start(part)
 
+    @cached_property
+    def _homes(self) -> dict[int, Home]:
+        return homes_in(self._store)
+
+    def _at_home(self, top: Part, index: int) -> Track | None:
+        """The track of a lone function, until a module has shown how many have its name."""
+        known = self._tracks[_label(top)]
+        if not top.is_function or len(known) > MOST_TWINS or any(track.parent for track in known):
+            return None
+        if not (home := self._homes.get(index)):
+            return None
+        free = [track for track in known if not track.home or track.home.era != home.era]
+        track = next((track for track in known if track.home == home), None)
+        track = track or (self._likeliest(top, free) if free else self._start(top))
+        track.home = home
+        return track
+
     def _track_of(self, top: Part, header: Header) -> Track:
         """Names are not unique: a module is known by its functions, a function by its text."""
         if header.when == "after" and top.is_function:
@@ -179,7 +200,7 @@ class History:
     def _likeliest(self, part: Part, tracks: list[Track]) -> Track:
         def likeness(track: Track) -> tuple[bool, bool, bool, int]:
             last = track.part
-            growth = (last.last_line - last.first_line) - (part.last_line - part.first_line)
+            growth = last.length - part.length
             is_outermost = track.parent is None and not part.is_function
             same_head = last.signature == part.signature
             return last.digest == part.digest, is_outermost, same_head, -abs(growth)

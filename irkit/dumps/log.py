@@ -12,7 +12,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS
 from irkit.diagnostics.places import Source
 from irkit.diagnostics.progress import tracked
-from irkit.diagnostics.words import count
+from irkit.diagnostics.words import count, listed
 from irkit.dumps.arrivals import DumpPast
 from irkit.dumps.history import History
 from irkit.dumps.seen import Seen, seen_by
@@ -44,7 +44,7 @@ class _DumpSource(Source):
     def __init__(self, text: str, dump: Dump) -> None:
         super().__init__(text, dump.file, dump.line + 1)
         self._dump = dump
-        self.label = dump.label
+        self.label, self.taken = dump.label, dump.taken
 
     def past(self, report: Report, options: Options) -> Past:
         dump, shared = self._dump, self._dump._shared
@@ -52,7 +52,7 @@ class _DumpSource(Source):
         def explain(index: int, parts: frozenset[int]) -> Report:
             return shared.explain(Dump(shared, index, parts).module, report.target, *options[:2])
 
-        return DumpPast(shared.history, dump.index, dump.taken, report, explain)
+        return DumpPast(shared.history, dump.index, dump.taken, dump._is_output, report, explain)
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,6 +63,8 @@ class Dump(Displayable):
     index: int
     _only: frozenset[int] | None = None  # the functions to keep, by their number in the outline
     _why: str = ""
+    _is_output: bool = False
+    _aside: str = ""
 
     @property
     def _entry(self) -> Entry:
@@ -115,7 +117,11 @@ class Dump(Displayable):
     @property
     def taken(self) -> str:
         said = f"This is dump {self.index} of the log, {self.when} {self.name}"
-        return f"{said}: {self._why}." if self._why else f"{said}."
+        said = f"{said}: {self._why}.{self._aside}" if self._why else f"{said}."
+        entries = self._shared.store.entries
+        if self._why and entries[-1].cut_off:
+            said += f" The log is cut off in dump {len(entries) - 1}, so later passes are missing."
+        return said
 
     @property
     def text(self) -> str:
@@ -139,7 +145,18 @@ class Dump(Displayable):
     @property
     def module(self) -> Module:
         """The dump, parsed. Raises IrkitError."""
-        return Module.parse(self.source)
+        source = self.source
+        try:
+            return Module.parse(source)
+        except IrkitError as error:
+            if not self.failed:
+                raise
+            raise IrkitError(
+                f"{self.label} is the invalid IR that {self.name} left as it failed: "
+                f"{error.message}",
+                error.place,
+                "take that pass's input: make the log with --mlir-print-ir-before-all",
+            ) from error
 
     def verdict(self, target: str = "mma") -> str:
         """What the target's pass would do to this dump, or `unreadable`."""
@@ -171,6 +188,9 @@ class Dump(Displayable):
 
     def as_module(self, _target: str) -> Module:
         return self.module
+
+    def as_modules(self, _target: str) -> Iterator[Module]:
+        yield self.module
 
     def __str__(self) -> str:
         return self.text
@@ -250,14 +270,28 @@ class Log(Displayable, Sequence[Dump]):
             shared.seen[target] = seen_by(shared.history, shared.target(target))
         return [Dump(shared, *seen) for seen in shared.seen[target]]
 
+    def _worst_first(self, target: str) -> list[tuple[Dump, str]]:
+        """The dumps that the pass saw; if they are several, each with its verdict."""
+        dumps = self.seen(target)
+        if not dumps[1:]:
+            return [(dumps[0], "")]
+        order = (VERDICTS[0], UNREADABLE, *VERDICTS[1:])
+        judged = [(dump, dump.verdict(target)) for dump in dumps]
+        return sorted(judged, key=lambda each: -order.index(each[1]))
+
     def worst(self, target: str = "mma") -> Dump:
         """Of the dumps that the pass saw, the first with the worst verdict."""
-        first, *others = dumps = self.seen(target)
-        order = (VERDICTS[0], UNREADABLE, *VERDICTS[1:])
-        return max(dumps, key=lambda dump: order.index(dump.verdict(target))) if others else first
+        (first, _), *others = self._worst_first(target)
+        rest = listed(f"dump {dump.index} ({verdict})" for dump, verdict in others)
+        return replace(first, _aside=f" Other functions are in {rest}." * bool(others))
 
     def as_module(self, target: str) -> Module:
         return self.worst(target).module
+
+    def as_modules(self, target: str) -> Iterator[Module]:
+        ranked = self._worst_first(target)
+        readable = [dump for dump, verdict in ranked if verdict != UNREADABLE]
+        return (dump.module for dump in readable or [ranked[0][0]])
 
     def _ipython_display_(self) -> None:
         from irkit_widgets.widget import show_log
@@ -265,7 +299,7 @@ class Log(Displayable, Sequence[Dump]):
         show_log(self)
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        seen = {dump.index for dump in self.seen(self.target)}
+        seen = {dump.index for dump in self.seen(self.target) if not dump._is_output}
         # All verdicts come first, so that the bar is gone before a row is printed.
         for dump in tracked(self, "explaining dumps") if self.shows_verdicts else ():
             dump.verdict(self.target)

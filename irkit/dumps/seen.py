@@ -13,11 +13,14 @@ from irkit.dumps.history import History, Sighting, Track
 from irkit.syntax.passlog import Header
 from irkit.targets.common.target import Target
 
+_LEFT = "what that pass left of {}, since the log has no dump from before it"
+
 
 class Seen(NamedTuple):
     dump: int
     parts: frozenset[int] | None
     why: str
+    is_output: bool = False  # of the pass, for want of its input
 
 
 class _Choice(NamedTuple):
@@ -73,7 +76,7 @@ class _Search:
             if header.when == "after" and number:
                 sighting = sightings[number - 1]
             elif header.when == "after":
-                why = "what that pass left of {}, since the log has no dump from before it"
+                why = _LEFT
             choice = _Choice(sighting, track.part.symbol, why)
             if self._has(self._key, sighting):
                 break
@@ -112,6 +115,7 @@ def _by_dump(choices: list[_Choice]) -> list[Seen]:
                 why.replace("{}", listed(f"@{each.symbol}" for each in group if each.why == why))
                 for why in dict.fromkeys(choice.why for choice in group)
             ),
+            all(choice.why == _LEFT for choice in group),
         )
         for dump, group in sorted(groups.items())
     ]

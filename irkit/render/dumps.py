@@ -27,7 +27,8 @@ def text_parts(record: DumpRecord) -> Iterator[str]:
             yield printable(f"<{record.label}, {record.when} {record.name}>")
         case Diff():
             head = f"--- {record.before}\n+++ {record.after}\n"
-            yield _SAME if record.equal else diff_text(head + record.text)
+            same = printable(f"{record.before} and {record.after}: {_SAME.lower()}")
+            yield same if record.equal else diff_text(head + record.text)
 
 
 def as_html(record: DumpRecord) -> str:

@@ -12,6 +12,7 @@ from irkit.diagnostics.findings import SOUND_VERDICTS
 from irkit.diagnostics.words import count, on_lines
 from irkit.render.text import diff_text, loud
 from irkit.repair.records import Fix, Repaired, Unrepaired
+from irkit.targets.common.target import label_of
 
 
 def headline(repaired: Repaired) -> tuple[str, str]:
@@ -73,5 +74,6 @@ def repaired_parts(repaired: Repaired, diffs: bool = True) -> Iterator[str]:
     title, detail = headline(repaired)
     like = "converts" if repaired.repaired or repaired.verdict in SOUND_VERDICTS else "blocked"
     target = f"target {repaired.target}" + f", backend {repaired.backend}" * bool(repaired.backend)
-    head = f"{printable(repaired.original.source.name)}: {loud(title.lower(), like)} ({target})"
+    name = printable(label_of(repaired.original.source))
+    head = f"{name}: {loud(title.lower(), like)} ({target})"
     yield "\n".join([head, detail, *(_item(*note) for note in notes_of(repaired))])

@@ -9,6 +9,7 @@ from irkit.render.markup import SMALL, card, entry, escape, fold, heading, more,
 from irkit.render.repairs import headline, notes_of, why_left
 from irkit.render.summary import sentence
 from irkit.repair.records import Fix, Repaired, Unrepaired
+from irkit.targets.common.target import label_of
 
 _MOST = 60
 _OPEN_DIFFS = 3
@@ -56,5 +57,5 @@ def repaired_body(repaired: Repaired) -> str:
 
 
 def repaired_html(repaired: Repaired) -> str:
-    name = repaired.original.source.name
+    name = label_of(repaired.original.source)
     return card(name, badge(repaired.verdict, repaired.target), repaired_body(repaired))

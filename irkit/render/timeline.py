@@ -42,6 +42,8 @@ def _on(row: Row) -> str:
 def title(log: Log) -> str:
     total = len(log.whole)
     shown = count(total, "dump") if len(log) == total else f"{len(log)} of {count(total, 'dump')}"
+    if log and all(dump.changed is None for dump in log):
+        return f"{shown}; the log does not show whether a pass changed the IR"
     changed = sum(bool(dump.changed) for dump in log)
     return f"{shown}; the pass changed the IR in {changed}"
 

@@ -17,6 +17,7 @@ from irkit.repair.pattern import Request
 from irkit.repair.records import Repaired, Unrepaired
 from irkit.repair.search import Explain, Round, Search
 from irkit.syntax.module import Module
+from irkit.targets.common.target import FromLog
 
 
 def request_of(
@@ -135,7 +136,8 @@ def repair(module: Module, request: Request, explain: Explain) -> Repaired:
         left = [each for each in left if search.function_at(each.place) in setbacks]
         search = Search(module, request, explain, setbacks)
         left = sorted([*left, *search.run()], key=lambda each: each.place.offset)
-    remarks = [*setbacks.values(), *_remarks(search)]
+    taken = [module.source.taken] if isinstance(module.source, FromLog) else []
+    remarks = [*taken, *setbacks.values(), *_remarks(search)]
     unchanged = Repaired(
         module,
         module,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Protocol, runtime_checkable
 
 from irkit.diagnostics.display import Displayable
@@ -51,6 +51,9 @@ class HoldsModule(Protocol):
     """A pass log or one of its dumps, which may stand wherever a module does."""
 
     def as_module(self, target: str, /) -> Module: ...
+
+    def as_modules(self, target: str, /) -> Iterator[Module]:
+        """All that the target's pass saw, the worst first."""
 
 
 class Halfway(Module):

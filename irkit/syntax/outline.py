@@ -48,6 +48,10 @@ class Part:
     digest: bytes = b""  # of its own text, with only the names of its children
     children: list[Part] = field(default_factory=list)
 
+    @property
+    def length(self) -> int:
+        return self.last_line - self.first_line
+
     def walk(self, depth: int = 0) -> Iterator[tuple[Part, int]]:
         yield self, depth
         for child in self.children:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
+from irkit.diagnostics.places import Source
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
@@ -54,8 +55,14 @@ class FromLog(Protocol):
     """A source that is a dump of a pass log."""
 
     label: str
+    taken: str  # which dump it is, and why that one
 
     def past(self, report: Report, options: Options) -> Past: ...
+
+
+def label_of(source: Source) -> str:
+    """Its name on the command line."""
+    return source.label if isinstance(source, FromLog) else source.name
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,87 @@
+"""Tells apart functions of one name whose modules the log has not shown.
+
+Outlining gives every kernel of a function the same name, each in a module of its own.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import PurePath
+from typing import NamedTuple
+
+from irkit.syntax.outline import Part, outline
+from irkit.syntax.passlog import Body, Header, Store
+
+MOST_TWINS = 64
+_LONE_KERNEL = re.compile(r'(?m)^"?(?:gpu|llvm|spirv)\.func\b')
+
+
+class Home(NamedTuple):
+    """Dumps with one home show one function. Within an era, other homes have other functions."""
+
+    era: int
+    place: Hashable
+
+
+class _Dump(NamedTuple):
+    number: int
+    header: Header
+    part: Part
+
+
+def homes_in(store: Store) -> dict[int, Home]:
+    """By the index of a dump."""
+    entries = store.entries
+    if entries[0].file != entries[-1].file:  # a tree has a folder for each function
+        return {index: Home(0, PurePath(each.file).parent) for index, each in enumerate(entries)}
+
+    @cache
+    def kernel_in(body: Body) -> Part | None:
+        is_one = _LONE_KERNEL.search(next(store.blocks(body), ""))
+        return outline(store.blocks(body)) if is_one else None
+
+    homes = {}
+    runs = groupby(range(len(entries)), lambda index: bool(kernel_in(entries[index].body)))
+    for era, (_, run) in enumerate(runs):
+        alike: defaultdict[tuple[str, int], list[_Dump]] = defaultdict(list)
+        for index in run:
+            if part := kernel_in(entries[index].body):
+                alike[part.symbol, part.signature].append(_Dump(index, entries[index].header, part))
+        for head, dumps in alike.items():
+            homes.update({index: Home(era, (head, twin)) for index, twin in _dealt(dumps)})
+    return homes
+
+
+def _dealt(dumps: Sequence[_Dump]) -> Iterator[tuple[int, int]]:
+    """Each dump's index and twin. All twins meet the same passes, and threads may interleave."""
+    counts = Counter(dump.header for dump in dumps)
+    most = math.gcd(*counts.values())
+    most = most if most <= MOST_TWINS else 1
+    twins: list[list[_Dump]] = []
+    met: Counter[tuple[int, Header]] = Counter()
+    names: list[int] = []
+    for dump in dumps:
+        header, digest = dump.header, dump.part.digest
+        due = [n for n in range(len(twins)) if met[n, header] < counts[header] // most]
+        going_on = [n for n in due if twins[n][-1].header != header]
+        if len(twins) < most and not going_on and (header == dumps[0].header or not due):
+            # A text that goes on where another left off is that function, in the same passes again.
+            same = (names[n] for n, past in enumerate(twins) if past[-1].part.digest == digest)
+            is_done = twins and len(twins[-1]) == len(dumps) // most
+            names.append(next(same, len(twins)) if is_done else len(twins))
+            twins.append([])
+            number = len(twins) - 1
+        else:
+            number = min(going_on or due, key=lambda n: _distance(twins[n][-1].part, dump.part))
+        twins[number].append(dump)
+        met[number, header] += 1
+        yield dump.number, names[number]
+
+
+def _distance(one: Part, other: Part) -> tuple[bool, int]:
+    return one.digest != other.digest, abs(one.length - other.length)
