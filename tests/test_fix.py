@@ -412,6 +412,18 @@ CASES = [
         epilogue("%e = vector.fma %d, %c, %c : V"),
         NVVM,
     ),
+    (
+        "as-contract",
+        kernel(
+            """%a = read %A
+%x = vector.transfer_read %B[%i, %i], %pad {in_bounds = [true]} : M, vector<16xf16>
+%rows = vector.broadcast %x : vector<16xf16> to V
+%p = arith.mulf %a, %rows : V
+%y = vector.multi_reduction <add>, %p, %x [1] : V to vector<16xf16>
+vector.transfer_write %y, %C[%i, %i] {in_bounds = [true]} : vector<16xf16>, M"""
+        ),
+        {"allow": "as-contract"},
+    ),
     ("add-ext", typed("i8", "i32"), NVVM),
     ("own-ext", typed("si8", "i32", epilogue="%d2 = arith.addi %d, %a : VC"), {}),
     ("split-bytes", typed("i32", "i32"), {}),
@@ -535,6 +547,17 @@ def test_what_the_vectoriser_makes_of_a_matmul_reaches_ptx(arguments, target):
     assert (repaired.repaired, repaired.checked) == (True, "equal"), repaired
     assert_converts(str(repaired.result), target)
     assert backends.gets_through(str(repaired.result), "nvvm", FLAGS[target])
+
+
+def test_a_sum_over_a_batch_reaches_ptx_through_a_write_in_a_mask():
+    text = re.sub(
+        r"vector.transfer_write .*",
+        r"%m = vector.create_mask %i, %i : vector<16x16xi1>\n  vector.mask %m { \g<0> } : vector<16x16xi1>",
+        summed_in_one_factor(),
+    )
+    repaired = irkit.fix(in_gpu_func(text), backend="nvvm", allow="unroll-batch")
+    assert (repaired.repaired, repaired.checked) == (True, "equal"), repaired
+    assert backends.gets_through(str(repaired.result), "nvvm")
 
 
 def test_every_repair_has_a_case():

@@ -18,7 +18,7 @@ from tests.support.repairs import (
     random_program,
     without_division_by_zero,
 )
-from tests.test_fix import FULL, PRODUCT, READS, epilogue, left_factor, looped
+from tests.test_fix import FULL, PRODUCT, READS, epilogue, left_factor, looped, vectorised
 
 ABSOLUTE = epilogue("%e = math.absf %d : V")
 UNPROVED = left_factor("%a = vector.transfer_read %A[%n, %n], %pad : M, V", "%n: index")
@@ -142,6 +142,13 @@ def test_no_scratch_is_spent_where_nothing_would_convert():
     repaired = irkit.fix(text, "nvgpu")
     assert (repaired.repaired, str(repaired.result)) == (False, text)
     assert "still nothing would convert" in repr(repaired)
+
+
+def test_a_chain_is_not_repaired_by_leaving_nothing_of_it():
+    text = vectorised("f16", "f32", (32, 32, 4), (16, 16, 1))  # with a k of 1, no sum is left
+    repaired = irkit.fix(text, backend="nvvm")
+    assert (repaired.repaired, str(repaired.result)) == (False, text)
+    assert "nothing for the matrix unit" in repr(repaired)
 
 
 def test_what_may_keep_a_repaired_kernel_from_ptx_is_said():

@@ -13,6 +13,7 @@ from irkit.dialects.hardware import MOST_WARPS
 from irkit.execute.checking import check
 from irkit.ir.core import Operation
 from irkit.repair.catalogue import REPAIRS
+from irkit.repair.gpu.contracts import LOWERINGS
 from irkit.repair.pattern import Request
 from irkit.repair.records import Repaired, Unrepaired
 from irkit.repair.search import Explain, Round, Search
@@ -112,6 +113,19 @@ def _setbacks(
     return found
 
 
+def _emptied(search: Search, at_first: list[Finding], left: list[Unrepaired]) -> list[Unrepaired]:
+    """The blockers of each function whose repairs leave the matrix unit nothing to do."""
+    request, function_at = search.request, search.function_at
+    if request.target not in LOWERINGS or request.is_stepwise:
+        return []
+    functions = {function_at(fix.place) for fix in search.fixes if any(fix.cost)}
+    functions -= {function_at(search.origin(chain.roots[0])) for chain in search.report.chains}
+    functions -= {function_at(each.place) for each in left}
+    functions -= {function_at(each.place) for each in at_first if each.kind != "blocker"}
+    why = ("the lanes would take over the whole chain, and leave nothing for the matrix unit",)
+    return [Unrepaired(f, f.place, why) for f in at_first if function_at(f.place) in functions]
+
+
 def _remarks(search: Search) -> Iterator[str]:
     if search.fixes:
         yield from search.remarks
@@ -131,11 +145,12 @@ def repair(module: Module, request: Request, explain: Explain) -> Repaired:
     before, findings = search.report.verdict, search.open_findings()
     at_first = list(filter(search.is_asked_for, findings))
     left, offers = search.run(), search.offers
-    if setbacks := _setbacks(search, findings, left):
+    setbacks, emptied = _setbacks(search, findings, left), _emptied(search, findings, left)
+    if spared := {*setbacks, *(search.function_at(each.place) for each in emptied)}:
         # What really stands in their way showed only after the repairs, so that is what is listed.
         left = [each for each in left if search.function_at(each.place) in setbacks]
-        search = Search(module, request, explain, setbacks)
-        left = sorted([*left, *search.run()], key=lambda each: each.place.offset)
+        search = Search(module, request, explain, spared)
+        left = sorted([*left, *emptied, *search.run()], key=lambda each: each.place.offset)
     taken = [module.source.taken] if isinstance(module.source, FromLog) else []
     remarks = [*taken, *setbacks.values(), *_remarks(search)]
     unchanged = Repaired(

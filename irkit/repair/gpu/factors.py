@@ -127,7 +127,7 @@ class AsContract(Repair[Operation]):
     name = "as-contract"
     answers = ("unsupported-op", "mask-region-broken")
     tier = Tier.FREE
-    needs = "It adds, and each factor is broadcast along a dimension of the result"
+    needs = "It adds, and each factor (on mma, either) is broadcast along a dimension of the result"
     consent = "The products are floats, other than of two f16 in f32"
 
     def match(self, op: Operation) -> Operation | Declined:
@@ -138,7 +138,8 @@ class AsContract(Repair[Operation]):
         if not product or not is_fixed(product.result) or dims[2] == dims[0]:
             return Declined()
         left, right = _needed_dims(list(map(_factor, product.operands, dims)), dims)
-        return product if _is_matrix_product(left, right, dims[2]) else Declined()
+        by_vector = self.request.target == "mma" and len(left + right) < len(dims[0] + dims[1])
+        return product if by_vector or _is_matrix_product(left, right, dims[2]) else Declined()
 
     def condition(self, op: Operation, plan: Operation) -> str:
         return "" if _is_exact(plan) else "the products may be summed before they are rounded"

@@ -13,6 +13,8 @@ from irkit.ir.types import element_of
 from irkit.repair.coordinates import is_elementwise, is_fixed
 from irkit.repair.editor import Use, scope_of
 from irkit.repair.gpu.contracts import summed_dims
+from irkit.repair.pattern import Declined, Site
+from irkit.repair.transfers import UnwrapMask
 from irkit.targets.common.reach import search
 from irkit.targets.common.transposes import EXTENSIONS
 from irkit.targets.mma.backends.nvvm import WMMA
@@ -77,6 +79,14 @@ def in_order(group: Collection[Value]) -> list[Value]:
 def exits(group: Iterable[Value]) -> list[Use]:
     """The uses of its values that lead out of the group."""
     return [use for value in group for use in value.ordered_uses() if not _passed_on(*use)]
+
+
+def unwrap_writes(site: Site, group: Iterable[Value]) -> None:
+    """A write in a `vector.mask` can take no part of a value."""
+    unwrap = UnwrapMask(site)
+    for mask in [mask_around(user) for user, _ in exits(group) if user.is_a(WRITE)]:
+        if mask and not isinstance(plan := unwrap.match(mask), Declined):
+            unwrap.rewrite(mask, plan)
 
 
 def entries(group: Collection[Value]) -> list[Use]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from irkit.dialects.constants import constant
 from irkit.dialects.vector.contract import CONTRACT, iterators_of
+from irkit.dialects.vector.masks import mask_around
 from irkit.ir.attributes import Dense, Number, to_bits
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
@@ -116,12 +117,13 @@ class PadTile(Repair[Padding]):
 
     def rewrite(self, op: Operation, plan: Padding) -> None:
         edit, old = self.edit, shape(plan.values[0])
+        groups.unwrap_writes(self.site, plan.values)
         entries, exits = groups.entries(plan.values), groups.exits(plan.values)
         if plan.sizes != old:
             for value in plan.values:
                 self._resize(value, plan.sizes)
             for user, number in exits:
-                with edit.at(user):
+                with edit.at(mask_around(user) or user):
                     corner = Windows(self.site).cut(user.operands[number], Window(old, identity(2)))
                 edit.redirect([(user, number)], corner)
         for contract, depth in plan.depths.items():

@@ -76,6 +76,7 @@ class _Splitting(Repair[Split]):
     def rewrite(self, op: Operation, plan: Split) -> None:
         windows = Windows(self.site, plan.values, plan.depths)
         in_order = groups.in_order(plan.values)
+        groups.unwrap_writes(self.site, in_order)
         exits = groups.exits(in_order)
         # In the order of the text, so that no long chain is followed by recursion.
         for value in in_order:
@@ -97,6 +98,8 @@ class _Splitting(Repair[Split]):
             edit.remove(user)
         elif _is_divisible_write(user, parts[0]) and number == 0:
             self._write(Transfer(user), parts, windows)
+        elif parts[0].shape == shape(value):  # only k is split
+            edit.redirect([use], windows.of(value, parts[0]))
         else:  # through scratch, in the shape that the user expects
             user = mask_around(user) or user
             with edit.at(user):
