@@ -163,7 +163,7 @@ class History:
         return self._likeliest(part, loose) if loose and part.symbol else self._start(part)
 
     @cached_property
-    def _homes(self) -> dict[int, Home]:
+    def _homes(self) -> list[Home | None]:
         return homes_in(self._store)
 
     def _at_home(self, top: Part, index: int) -> Track | None:
@@ -171,7 +171,7 @@ class History:
         known = self._tracks[_label(top)]
         if not top.is_function or len(known) > MOST_TWINS or any(track.parent for track in known):
             return None
-        if not (home := self._homes.get(index)):
+        if not (home := self._homes[index]):
             return None
         free = [track for track in known if not track.home or track.home.era != home.era]
         track = next((track for track in known if track.home == home), None)

@@ -9,7 +9,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import PurePath
 from typing import NamedTuple
@@ -31,29 +31,32 @@ class Home(NamedTuple):
 class _Dump(NamedTuple):
     number: int
     header: Header
-    part: Part
+    digest: int
+    length: int
 
 
-def homes_in(store: Store) -> dict[int, Home]:
-    """By the index of a dump."""
-    entries = store.entries
+def homes_in(store: Store) -> list[Home | None]:
+    """For each dump. Equal ones are shared, since a log may have a hundred thousand."""
+    entries, home = store.entries, cache(Home)
     if entries[0].file != entries[-1].file:  # a tree has a folder for each function
-        return {index: Home(0, PurePath(each.file).parent) for index, each in enumerate(entries)}
+        return [home(0, PurePath(each.file).parent) for each in entries]
 
-    @cache
+    @lru_cache(maxsize=16)
     def kernel_in(body: Body) -> Part | None:
         is_one = _LONE_KERNEL.search(next(store.blocks(body), ""))
         return outline(store.blocks(body)) if is_one else None
 
-    homes = {}
-    runs = groupby(range(len(entries)), lambda index: bool(kernel_in(entries[index].body)))
+    homes: list[Home | None] = [None] * len(entries)
+    runs = groupby(enumerate(entries), lambda each: bool(kernel_in(each[1].body)))
     for era, (_, run) in enumerate(runs):
         alike: defaultdict[tuple[str, int], list[_Dump]] = defaultdict(list)
-        for index in run:
-            if part := kernel_in(entries[index].body):
-                alike[part.symbol, part.signature].append(_Dump(index, entries[index].header, part))
+        for index, entry in run:
+            if part := kernel_in(entry.body):
+                dump = _Dump(index, entry.header, hash(part.digest), part.length)
+                alike[part.symbol, part.signature].append(dump)
         for head, dumps in alike.items():
-            homes.update({index: Home(era, (head, twin)) for index, twin in _dealt(dumps)})
+            for index, twin in _dealt(dumps):
+                homes[index] = home(era, (head, twin))
     return homes
 
 
@@ -66,22 +69,22 @@ def _dealt(dumps: Sequence[_Dump]) -> Iterator[tuple[int, int]]:
     met: Counter[tuple[int, Header]] = Counter()
     names: list[int] = []
     for dump in dumps:
-        header, digest = dump.header, dump.part.digest
+        header, digest = dump.header, dump.digest
         due = [n for n in range(len(twins)) if met[n, header] < counts[header] // most]
         going_on = [n for n in due if twins[n][-1].header != header]
         if len(twins) < most and not going_on and (header == dumps[0].header or not due):
             # A text that goes on where another left off is that function, in the same passes again.
-            same = (names[n] for n, past in enumerate(twins) if past[-1].part.digest == digest)
+            same = (names[n] for n, past in enumerate(twins) if past[-1].digest == digest)
             is_done = twins and len(twins[-1]) == len(dumps) // most
             names.append(next(same, len(twins)) if is_done else len(twins))
             twins.append([])
             number = len(twins) - 1
         else:
-            number = min(going_on or due, key=lambda n: _distance(twins[n][-1].part, dump.part))
+            number = min(going_on or due, key=lambda n: _distance(twins[n][-1], dump))
         twins[number].append(dump)
         met[number, header] += 1
         yield dump.number, names[number]
 
 
-def _distance(one: Part, other: Part) -> tuple[bool, int]:
+def _distance(one: _Dump, other: _Dump) -> tuple[bool, int]:
     return one.digest != other.digest, abs(one.length - other.length)
