@@ -12,11 +12,13 @@ from irkit.ir.folds import constant_of
 from irkit.ir.types import ShapedType, element_of, shape_of, width_of
 
 POISON = OpaqueAttribute.of("#ub.poison")
+_OF_POISON = {"value": POISON}
 
 
 def constant(value: Attribute, type: Type) -> Operation:
-    name = "ub.poison" if value == POISON else "arith.constant"
-    return Operation(name, (), [type], {"value": value})
+    if value == POISON:
+        return Operation("ub.poison", (), [type], _OF_POISON)
+    return Operation("arith.constant", (), [type], {"value": value})
 
 
 def filled(bits: int, type: Type) -> Operation | None:

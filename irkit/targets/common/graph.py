@@ -17,6 +17,8 @@ from irkit.targets.common.records import Link, Member, Slice
 
 Roles = Mapping[Operation, str]
 Findings = Mapping[Operation, Sequence[Finding]]
+# With each name, or the end of the edge (0 or 1) whose value it is, so that nodes can share them.
+_Reasons = tuple[tuple[str, str | int], ...]
 
 
 class Edge(NamedTuple):
@@ -35,8 +37,7 @@ class Node:
     value: str = ""
     inputs: Inputs = ()
     after: tuple[Node, ...] = ()
-    reasons: tuple[str, ...] = ()
-    names: tuple[str, ...] = ()
+    reasons: _Reasons = ()
     led_by: Node | None = None  # the next on the way to a root
 
     @classmethod
@@ -57,7 +58,7 @@ class Graph(ABC):
     def __init__(self) -> None:
         self._nodes: dict[Operation, Node] = {}
         self._functions: dict[Operation, str] = {}  # by root
-        self._reasons: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._reasons: dict[_Reasons, _Reasons] = {}
 
     @abstractmethod
     def chains(self) -> list[list[Operation]]:
@@ -82,7 +83,11 @@ class Graph(ABC):
 
     def _connect(self, node: Node, edges: Sequence[Edge]) -> None:
         if edges:
-            node.after, reasons, node.names = zip(*edges, strict=True)
+            node.after = tuple([edge.to for edge in edges])
+            reasons = tuple(
+                (reason, 0 if name == node.value else 1 if name == to.value else name)
+                for to, reason, name in edges
+            )
             node.reasons = self._reasons.setdefault(reasons, reasons)
 
     def _way_back(self, op: Operation) -> Iterator[Place]:
@@ -99,7 +104,8 @@ class Graph(ABC):
         reasons = {start: "it is the root"}
 
         def noting_reasons(node: Node) -> tuple[Node, ...]:
-            for other, reason, name in zip(node.after, node.reasons, node.names, strict=True):
+            for other, (reason, end) in zip(node.after, node.reasons, strict=True):
+                name = end if isinstance(end, str) else (node, other)[end].value
                 reasons.setdefault(other.op, reason.format(name))
             return node.after
 

@@ -59,8 +59,9 @@ def heal(lowering: Lowering, root: Operation, blockers: list[Blocker], in_place:
         stays_prepared = all(_is_float_elementwise(blocker.op) for blocker in healed.blockers)
         for op, of_op in causes.items():
             if healed.edit.root in op.ancestors():
-                healed.edit.begin(_HEAL, op)
+                change = healed.edit.begin(_HEAL, op)
                 _remove(op, of_op, healed)
+                healed.edit.settle(change)
         healed.graph, healed.blockers = (
             slicing.sliced(lowering, healed.edit.root)
             if stays_prepared
@@ -160,7 +161,7 @@ def _with_dependants(op: Operation) -> Iterator[Operation]:
 
 def _cut(op: Operation, edit: Rewriter) -> None:
     """Parts `op` from the chain, as if every tile went to it and came from it through memory."""
-    edit.begin(_HEAL, op)
+    change = edit.begin(_HEAL, op)
     ends = [block.last for block in op.blocks() if block.last]
     for value in values_of(op):
         if _is_tile(value.type):
@@ -170,6 +171,7 @@ def _cut(op: Operation, edit: Rewriter) -> None:
             edit.update(user, [_stored(value, edit) for value in user.operands])
     if not (op.regions or op.has(Trait.TERMINATOR) or any(value.uses for value in op.results)):
         edit.erase(op)
+    edit.settle(change)
 
 
 def _stored(value: Value, edit: Rewriter) -> Value:

@@ -70,8 +70,7 @@ def _run(
     ahead: list[Finding] = []
     if looks_ahead and not in_place:
         ahead = _look_ahead(lowering, edit.root, blockers, in_place, options)
-        if len(graph.ops) > _LARGE:
-            gc.collect()  # the copy is all cycles, and the new ops below can take its memory
+        _free_look_ahead(graph)
 
     edit.phase = "convert"
     roles = lowering.convert(edit, graph, accepted, report)
@@ -79,11 +78,18 @@ def _run(
     lowering.foresee(Outlook(edit, options, report))
     if looks_ahead and in_place:
         ahead = _look_ahead(lowering, edit.root, blockers, in_place, options)
+        _free_look_ahead(graph)
     stuck = {op.place: op for op in graph.ops if op not in accepted} if ahead else {}
     for finding in ahead:
         if finding.place in stuck:
             report.add_ahead(stuck[finding.place], finding)
     return report, graph, roles
+
+
+def _free_look_ahead(graph: ChainGraph) -> None:
+    """What it leaves is all cycles, and the work that follows can take that memory."""
+    if len(graph.ops) > _LARGE:
+        gc.collect()
 
 
 def _look_ahead(
