@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irkit
-from irkit.targets.common.reach import components
+from irkit.analysis.reachability import components
 from tests.support.inputs import BIAS_RELU, MATMUL, kernel
 
 

@@ -8,6 +8,7 @@ import re
 import pytest
 
 import irkit
+from irkit.analysis.indices import IndexAnalysis
 from irkit.rewrite.one_to_n import apply_all, attempt_all
 from irkit.rewrite.rewriter import Rewriter
 from irkit.syntax.printer import print_root
@@ -20,7 +21,7 @@ from tests.support import oracle, tiled
 from tests.support.inputs import assert_same_as_mlir_opt, command, shared_chunks
 from tests.support.sme_inputs import CASES, PASS, ZA_STORE, case_text, codes_of, kernel
 
-SPLITTING = run.splitting(Miscounts([]))
+SPLITTING = run.splitting(Miscounts([]), IndexAnalysis())
 BATCHES = 10  # of random programs, which share their calls of mlir-opt
 
 

@@ -12,15 +12,17 @@ from irkit.dialects.shared import (
     bind_mixed,
     check_loop,
     check_types,
+    mixed,
     types_of,
     yields_to,
 )
 from irkit.ir.attributes import UNIT, IntArray
 from irkit.ir.base import Type
-from irkit.ir.core import Operation
+from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.structure import carried, signature_of
 from irkit.ir.types import INDEX, FunctionType
+from irkit.ir.views import OpView
 from irkit.ir.written import RegionHole, Spelling
 from irkit.syntax.forms import Argument, Draft, Slot
 from irkit.syntax.printer import attrs_text, keyword_attrs_text, types_text
@@ -28,6 +30,16 @@ from irkit.syntax.printer import attrs_text, keyword_attrs_text, types_text
 scf = Dialect("scf", Path(__file__).with_suffix(".lark"))
 
 Assignments = list[list[Slot]] | None
+
+
+class ForLoop(OpView):
+    __slots__ = ("bounds", "counter", "inits")
+    names = ("scf.for",)
+
+    def __init__(self, op: Operation) -> None:
+        self.op = op
+        self.bounds, self.inits = op.operands[:3], op.operands[3:]  # lower, upper and step
+        self.counter = op.body.arguments[0]
 
 
 def _structured(name: str, signature: str, form: str, *traits: Trait, **rest: Any) -> None:
@@ -245,3 +257,13 @@ _structured(
 )
 # What its ops insert into a shared tensor is a result of the loop, not an effect.
 scf.op("forall.in_parallel", "", "in_parallel {}", Trait.TERMINATOR, Trait.GRAPH, regions=1)
+
+
+def loop_ranges(op: Operation) -> list[tuple[Value | int, ...]]:
+    """The lower bound, upper bound and step of each counter, if `op` is a loop of this dialect."""
+    if op.is_a("scf.forall"):
+        groups = ("LowerBound", "UpperBound", "Step")
+        return list(zip(*(mixed(op, group, f"static{group}") for group in groups), strict=False))
+    if op.is_a("scf.for", "scf.parallel"):
+        return list(zip(*map(op.group, ("lower", "upper", "step")), strict=False))
+    return []

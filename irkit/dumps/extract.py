@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
+from irkit.analysis.reachability import search
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICT_OF_KIND, Finding, worst
 from irkit.diagnostics.places import Source
@@ -17,7 +18,6 @@ from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of, function_of
 from irkit.ir.types import VectorType
 from irkit.syntax.module import Module
-from irkit.targets.common.reach import search
 from irkit.targets.common.records import Chain, Member, Report, Slice
 
 # Which ops come along with a chain's own. More do if its fate needs them, as when a mask folds for

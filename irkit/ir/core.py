@@ -14,7 +14,7 @@ from typing import TypeVar
 from irkit.diagnostics.places import Place, Source
 from irkit.ir.attributes import Attributes, String
 from irkit.ir.base import Attribute, Type
-from irkit.ir.registry import OpDef, Trait, definition_of
+from irkit.ir.registry import CHECKED_NAMES, OpDef, Trait, check_op_names, definition_of
 from irkit.ir.written import Margin, Spelling
 
 A = TypeVar("A", bound=Attribute)
@@ -189,6 +189,8 @@ class Operation:
 
     def is_a(self, *names: str) -> bool:
         """Whether this is a typed op with one of these names."""
+        if not CHECKED_NAMES.issuperset(names):
+            check_op_names(names)
         return self.name in names and self.definition is not None
 
     def has(self, trait: Trait) -> bool:

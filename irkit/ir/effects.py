@@ -1,8 +1,8 @@
-"""Which ops must stay, and which memory they touch."""
+"""Which ops must stay, and which are dead."""
 
 from __future__ import annotations
 
-from irkit.ir.core import Operation, Value
+from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
 
 
@@ -34,12 +34,3 @@ def must_stay(op: Operation) -> bool:
 
 def is_dead(op: Operation) -> bool:
     return not any(result.uses for result in op.results) and not must_stay(op)
-
-
-def allocation_of(buffer: Value) -> Value:
-    """The buffer that `buffer` is a view of."""
-    seen = {buffer}
-    while buffer.op and buffer.op.has(Trait.VIEW) and buffer.op.operands[0] not in seen:
-        buffer = buffer.op.operands[0]
-        seen.add(buffer)
-    return buffer

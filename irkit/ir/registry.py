@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -69,6 +70,7 @@ class OpDef:
 DEFINITIONS: dict[str, OpDef] = {}
 # Real ops that stay opaque, though their names are a letter away from typed ones.
 UNTYPED: set[str] = set()
+CHECKED_NAMES: set[str] = set()
 _DIALECT_MODULES: dict[str, str] = {}
 
 
@@ -86,3 +88,15 @@ def definition_of(name: str) -> OpDef | None:
     if name not in DEFINITIONS:
         load_dialect(name)
     return DEFINITIONS.get(name)
+
+
+def check_op_names(names: Iterable[str]) -> None:
+    """Raises ValueError for a name that no typed op has, since no op could ever match it.
+
+    A dialect that is not loaded yet is not loaded just for this. The tests load them all.
+    """
+    for name in names:
+        module = _DIALECT_MODULES.get(name.partition(".")[0])
+        if module is None or (module in sys.modules and name not in DEFINITIONS):
+            raise ValueError(f"irkit defines no op {name!r}")
+        CHECKED_NAMES.add(name)

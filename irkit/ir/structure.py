@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.registry import Trait
@@ -88,12 +88,28 @@ def definer_of(value: Value) -> Operation:
     return owner if isinstance(owner, Operation) else owner.region.parent
 
 
-def carried(loop: Operation) -> list[tuple[Value, Value, Value]]:
-    """(initial value, block argument, result) for each value that `loop` carries."""
+class Carried(NamedTuple):
+    """One value that a loop carries: before the loop, inside it and after it."""
+
+    initial: Value
+    argument: Value
+    result: Value
+
+
+def carried(loop: Operation) -> list[Carried]:
     size = len(loop.results)
     if not size:
         return []
-    return list(zip(loop.operands[-size:], loop.body.arguments[-size:], loop.results, strict=True))
+    return list(map(Carried, loop.operands[-size:], loop.body.arguments[-size:], loop.results))
+
+
+def carried_by_use(user: Operation, number: int) -> tuple[Value, ...]:
+    """The argument and result that an operand of a loop, or of its terminator, becomes."""
+    loop = user.parent if user.has(Trait.TERMINATOR) else user
+    if loop is None or not loop.has(Trait.LOOP):
+        return ()
+    position = number - (len(user.operands) - len(loop.results))
+    return carried(loop)[position][1:] if position >= 0 else ()
 
 
 def passed_values(branch: Operation) -> list[tuple[Value, ...]]:
@@ -101,3 +117,15 @@ def passed_values(branch: Operation) -> list[tuple[Value, ...]]:
     assert branch.definition
     groups = branch.definition.operands.groups[-len(branch.successors) :]
     return [branch.group(group.name) for group in groups]
+
+
+def scope_of(op: Operation) -> Operation:
+    """The function or `gpu.launch` that runs `op`."""
+    around = [op, *op.ancestors()][1:]
+    found = (each for each in around if each.has(Trait.ISOLATED) or each.is_a("gpu.launch"))
+    return next(found, around[-1])
+
+
+def outermost_in(block: Block, op: Operation) -> Operation | None:
+    """The op of `block` that is `op` or holds it."""
+    return next((each for each in (op, *op.ancestors()) if each.block is block), None)

@@ -13,11 +13,11 @@ from pathlib import Path
 import graphviz
 import pygraphviz
 
+from irkit.analysis.reachability import search
 from irkit.diagnostics.excerpt import printable
 from irkit.diagnostics.places import Place
 from irkit.render import theme
 from irkit.render.summary import SYMBOLS, faults_among, ink_of, short
-from irkit.targets.common.reach import search
 from irkit.targets.common.records import Member, Slice
 
 MOST_NODES = 200

@@ -15,7 +15,7 @@ from irkit.ir.core import Block, Operation, Value
 from irkit.ir.effects import is_dead
 from irkit.ir.registry import Trait
 from irkit.ir.signature import SEGMENTS
-from irkit.ir.structure import carried
+from irkit.ir.structure import carried, outermost_in, scope_of
 from irkit.ir.types import I1, I32, INDEX, MemRefType, VectorType, shape_of
 from irkit.ir.written import IMPLICIT
 from irkit.rewrite.build import emit, grouped
@@ -25,18 +25,6 @@ Index = Value | int
 Use = tuple[Operation, int]
 
 _PROLOGUE = ("gpu.lane_id", "gpu.thread_id", "gpu.block_dim", "memref.get_global", "vector.vscale")
-
-
-def scope_of(op: Operation) -> Operation:
-    """The function or `gpu.launch` that runs `op`."""
-    around = [op, *op.ancestors()][1:]
-    found = (each for each in around if each.has(Trait.ISOLATED) or each.is_a("gpu.launch"))
-    return next(found, around[-1])
-
-
-def outermost_in(block: Block, op: Operation) -> Operation | None:
-    """The op of `block` that is `op` or holds it."""
-    return next((each for each in (op, *op.ancestors()) if each.block is block), None)
 
 
 def first_after(value: Value) -> Operation:

@@ -6,8 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from irkit.analysis.calls import Calls
+from irkit.analysis.indices import IndexAnalysis
 from irkit.ir.core import Operation
 from irkit.repair.editor import Editor
 from irkit.repair.records import Cost
@@ -65,6 +68,11 @@ class Site:
     remarks: dict[str, None]
     spent: list[Cost] = field(default_factory=list)
     _analyses: dict[object, Any] = field(default_factory=dict)
+    indices: IndexAnalysis = field(default_factory=IndexAnalysis)
+
+    @cached_property
+    def calls(self) -> Calls:
+        return Calls(self.edit.root)
 
     def once(self, analysis: Callable[[Site], T]) -> T:
         """The analysis of the kernel as it was when it was first asked for in this round."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.analysis.bounds import box_bounds, covers, fits
+from irkit.dialects.vector.accesses import VectorAccess
+from irkit.dialects.vector.masks import masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribute
 from irkit.ir.affine import AffineMap, Dim, combine
 from irkit.ir.attributes import DYNAMIC, IntArray
 from irkit.ir.core import Operation, Value
-from irkit.ir.types import MemRefType, StridedLayout, VectorType, element_of, shape_of
-from irkit.repair.bounds import bounds_of, covers, fits
+from irkit.ir.types import MemRefType, StridedLayout, element_of, shape_of
 from irkit.repair.coordinates import is_fixed, is_tile, shape
 from irkit.repair.editor import Editor, Index
 from irkit.repair.pattern import Declined, Repair, Tier
@@ -18,10 +19,6 @@ from irkit.rewrite.build import emit, grouped
 from irkit.rewrite.names import derived
 
 _EVERY_TARGET = ("mma", "nvgpu", "sme")
-
-
-def transfer_of(op: Operation) -> Transfer | None:
-    return Transfer(op) if op.is_a(READ, WRITE) else None
 
 
 def why_not_addressable(transfer: Transfer) -> str:
@@ -49,7 +46,7 @@ def readdress(
         "permutation_map": map or transfer.map,
         "in_bounds": flags_attribute(in_bounds or transfer.in_bounds),
     }
-    own = {"padding": op.operand("padding")} if op.name == READ else {"value": transfer.value}
+    own = {"padding": transfer.padding} if op.name == READ else {"value": transfer.value}
     new = grouped(
         op.name,
         (),
@@ -86,10 +83,10 @@ class InBounds(Repair[list[bool | None]]):
     consent = "They do not prove the bound either"
 
     def match(self, op: Operation) -> list[bool | None] | Declined:
-        transfer = transfer_of(op)
+        transfer = Transfer.of(op)
         if not transfer or all(transfer.in_bounds):
             return Declined()
-        if False in (plan := fits(transfer)):
+        if False in (plan := fits(self.site.indices, transfer)):
             return Declined(f"the tile can run past the end of {transfer.base}")
         return plan
 
@@ -119,9 +116,9 @@ class DropMask(Repair[Transfer]):
     needs = "Constants and loop bounds prove it"
 
     def match(self, op: Operation) -> Transfer | Declined:
-        transfer = transfer_of(op)
+        transfer = Transfer.of(op)
         mask = transfer.mask if transfer else None
-        bounds = bounds_of(mask) if mask and is_fixed(mask) else None
+        bounds = box_bounds(self.site.indices, mask) if mask and is_fixed(mask) else None
         return (
             transfer
             if transfer and mask and bounds and covers(bounds, shape(mask) or (1,))
@@ -143,18 +140,17 @@ class AsTransfer(Repair[None]):
     def match(self, op: Operation) -> Declined | None:
         if not op.is_a("vector.load", "vector.store"):
             return Declined()
-        tile, buffer = (*op.results, *op.operands)[0], op.operand("base").type
+        access = VectorAccess(op)
+        tile, buffer = access.value, access.base.type
         plain = element_of(buffer) == element_of(tile.type) and len(shape_of(buffer)) > 1
         return None if plain and is_tile(tile) else Declined()
 
     def rewrite(self, op: Operation, plan: None) -> None:
-        base, indices = op.operand("base"), op.group("indices")
+        edit, access = self.edit, VectorAccess(op)
         if op.results:
-            self.edit.supersede(
-                op.result, self.edit.read(op.result.type_as(VectorType), base, indices, "%v")
-            )
+            edit.supersede(op.result, edit.read(access.vector, access.base, access.indices, "%v"))
         else:
-            self.edit.write(op.operands[0], base, indices)
+            edit.write(access.value, access.base, access.indices)
         self.edit.remove(op)
 
 
@@ -171,7 +167,7 @@ class Subview(Repair[list[int]]):
     needs = "The later of the two has stride 1; on a GPU the other has a static stride"
 
     def match(self, op: Operation) -> list[int] | Declined:
-        transfer = transfer_of(op)
+        transfer = Transfer.of(op)
         type = transfer.base.type if transfer else None
         if not transfer or not isinstance(type, MemRefType) or len(transfer.indices) < 3:
             return Declined()
@@ -216,11 +212,10 @@ class UnwrapMask(Repair[Transfer]):
     needs = "A pass-through value has the shape of the mask"
 
     def match(self, op: Operation) -> Transfer | Declined:
-        inner = masked_op(op) if op.is_a(MASK) else None
-        transfer = transfer_of(inner) if inner else None
+        transfer = Transfer.of(masked_op(op))
         if not transfer or transfer.mask:
             return Declined()
-        if op.operands[1:] and not transfer.map.is_minor_identity:
+        if op.group("fallback") and not transfer.map.is_minor_identity:
             return Declined("its pass-through value is not in the order of its mask")
         return transfer
 

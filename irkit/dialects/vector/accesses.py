@@ -7,9 +7,34 @@ from typing import Any
 from irkit.dialects.define import Violations
 from irkit.dialects.shared import check_indices
 from irkit.dialects.vector.ops import vector
-from irkit.ir.core import Operation
+from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Effect, Trait, Violation
 from irkit.ir.types import MemRefType, VectorType, shape_of
+from irkit.ir.views import OpView
+
+
+class VectorAccess(OpView):
+    """A load or store of a vector, plain or masked. `value` is what it gives or takes."""
+
+    __slots__ = ("base", "indices", "value", "vector")
+    names = tuple(
+        f"vector.{name}"
+        for name in ("load", "store", "maskedload", "maskedstore", "expandload", "compressstore")
+    )
+
+    def __init__(self, op: Operation) -> None:
+        self.op = op
+        self.base, self.indices = op.operand("base"), op.group("indices")
+        self.value = op.result if op.results else op.operand("value")
+        self.vector = self.value.type_as(VectorType)
+
+    @property
+    def mask(self) -> Value:
+        return self.op.operand("mask")
+
+    @property
+    def pass_thru(self) -> Value:
+        return self.op.operand("fallback")
 
 
 def has_unit_stride(memory: MemRefType) -> bool:
@@ -27,8 +52,8 @@ def check_plain_access(memory: MemRefType, moved: VectorType) -> Violations:
 
 def _verify_access(op: Operation) -> Violations:
     yield from check_indices(op)
-    memory = op.operand("base").type_as(MemRefType)
-    moved = (op.result if op.results else op.operand("value")).type_as(VectorType)
+    access = VectorAccess(op)
+    memory, moved = access.base.type_as(MemRefType), access.vector
     plain = op.is_a("vector.load", "vector.store")
     if memory.element != moved.element and not (plain and memory.element == moved):
         yield f"moves {moved}, but the elements of {memory} differ"

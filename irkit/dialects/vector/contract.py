@@ -18,10 +18,11 @@ from irkit.ir.attributes import (
     words_of,
 )
 from irkit.ir.base import Attribute, Type
-from irkit.ir.core import Operation
+from irkit.ir.core import Operation, Value
 from irkit.ir.memo import once_per_object
 from irkit.ir.registry import Trait
 from irkit.ir.types import FloatType, IntegerType, VectorType, element_of
+from irkit.ir.views import OpView
 from irkit.syntax.forms import Draft
 from irkit.syntax.printer import attrs_text
 
@@ -31,13 +32,47 @@ _INTEGER_KINDS = ("add", "mul", "minui", "minsi", "maxui", "maxsi", "and", "or",
 _TRAIT = ("indexing_maps", "iterator_types", "kind")
 
 
-def maps_of(contract: Operation) -> tuple[AffineMap, ...]:
-    items = contract.attr("indexing_maps", Array).items
-    return tuple(item for item in items if isinstance(item, AffineMap))
+class Contract(OpView):
+    """`result = acc + lhs * rhs`, summed over the iterators that `acc` lacks."""
 
+    __slots__ = ("acc", "lhs", "rhs")
+    names = (CONTRACT,)
 
-def iterators_of(contract: Operation) -> tuple[str, ...]:
-    return _names(contract.attr("iterator_types", Array))
+    def __init__(self, op: Operation) -> None:
+        self.op = op
+        self.lhs, self.rhs, self.acc = op.operands
+
+    @property
+    def factors(self) -> tuple[Value, Value]:
+        return self.lhs, self.rhs
+
+    @property
+    def maps(self) -> tuple[AffineMap, ...]:
+        items = self.op.attr("indexing_maps", Array).items
+        return tuple(item for item in items if isinstance(item, AffineMap))
+
+    @property
+    def dims(self) -> list[list[int]]:
+        """For each operand, the iterator of each of its dimensions."""
+        return [[dim or 0 for dim in map.positions] for map in self.maps]
+
+    @property
+    def iterators(self) -> tuple[str, ...]:
+        return _names(self.op.attr("iterator_types", Array))
+
+    @property
+    def iteration_space(self) -> list[set[tuple[int, bool]]]:
+        """For each iterator, the sizes that the operands give it."""
+        sizes: list[set[tuple[int, bool]]] = [set() for _ in self.iterators]
+        for iterators, operand in zip(self.dims, self.op.operands, strict=True):
+            dims = operand.type.dims if isinstance(operand.type, VectorType) else ()
+            for iterator, dim in zip(iterators, dims, strict=True):
+                sizes[iterator].add(dim)
+        return sizes
+
+    @property
+    def extents(self) -> list[int]:
+        return [max(sizes)[0] for sizes in self.iteration_space]
 
 
 @once_per_object
@@ -45,8 +80,9 @@ def _names(iterators: Array) -> tuple[str, ...]:
     return tuple("".join(words_of(item)) for item in iterators.items)
 
 
-def kind_of(contract: Operation) -> str:
-    return last_word_of(contract.attrs["kind"])
+def kind_of(op: Operation) -> str:
+    """How a contract, an outer product or a reduction combines elements, such as "add"."""
+    return last_word_of(op.attrs["kind"])
 
 
 def _complete(draft: Draft, trait: Attributes | Attribute, _ignored: Type | None) -> None:
@@ -66,18 +102,8 @@ def _iterator(written: Attribute) -> Attribute:
     return written
 
 
-def iteration_space(contract: Operation) -> list[set[tuple[int, bool]]]:
-    """For each iterator, the sizes that the operands give it."""
-    sizes: list[set[tuple[int, bool]]] = [set() for _ in iterators_of(contract)]
-    for map, operand in zip(maps_of(contract), contract.operands, strict=True):
-        dims = operand.type.dims if isinstance(operand.type, VectorType) else ()
-        for position, dim in zip(map.positions, dims, strict=True):
-            sizes[position or 0].add(dim)
-    return sizes
-
-
 def _verify(op: Operation) -> Violations:
-    maps, iterators = maps_of(op), iterators_of(op)
+    maps, iterators = Contract(op).maps, Contract(op).iterators
     if len(maps) != 3:
         yield "needs three indexing maps"
     if not {"parallel", "reduction"}.issuperset(iterators):
@@ -111,13 +137,13 @@ def _check_iterators(
         yield "has an iterator that neither operand uses"
     if bool((left | right) - summed) != isinstance(op.result.type, VectorType):
         yield "needs a vector as its accumulator just if some iterator is not contracted"
-    for dim, given in enumerate(iteration_space(op)):
+    for dim, given in enumerate(Contract(op).iteration_space):
         if len(numbers := sorted({size for size, _ in given})) > 1:
             yield f"has operands that give iterator d{dim} different sizes: {commas(numbers)}"
 
 
 def _print(op: Operation) -> tuple[str, ...]:
-    attrs = {**op.attrs, "iterator_types": Array(tuple(map(String, iterators_of(op))))}
+    attrs = {**op.attrs, "iterator_types": Array(tuple(map(String, Contract(op).iterators)))}
     trait = Dictionary(tuple((name, attrs[name]) for name in _TRAIT))
     left, right, result = (operand.type for operand in op.operands)
     return (

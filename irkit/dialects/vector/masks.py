@@ -6,7 +6,7 @@ from irkit.diagnostics.words import commas, count
 from irkit.dialects.constants import filled, is_splat
 from irkit.dialects.define import Violations
 from irkit.dialects.shared import yields_to
-from irkit.dialects.vector.contract import CONTRACT, iteration_space
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.ops import vector
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, mask_type
 from irkit.ir.attributes import IntArray
@@ -68,8 +68,16 @@ def mask_around(op: Operation) -> Operation | None:
     return parent if parent and parent.is_a(MASK) else None
 
 
-def masked_op(mask: Operation) -> Operation | None:
-    return mask.body.terminator.previous
+def masked_op(op: Operation | None) -> Operation | None:
+    """The op that `op` holds, if it is a `vector.mask`."""
+    return op.body.terminator.previous if op and op.is_a(MASK) else None
+
+
+def mask_of(op: Operation) -> Value | None:
+    """The mask of the `vector.mask` around `op`, or else its own mask operand."""
+    if around := mask_around(op):
+        return around.operand("mask")
+    return op.optional("mask") if op.is_a(READ, WRITE) else None
 
 
 def _complete_mask(draft: Draft) -> None:
@@ -82,7 +90,7 @@ def _expected_mask(op: Operation) -> VectorType | None:
         transfer = Transfer(op)
         return mask_type(transfer.vector, transfer.map)
     if op.is_a(CONTRACT):
-        return VectorType.of_dims(tuple(max(sizes) for sizes in iteration_space(op)), I1)
+        return VectorType.of_dims(tuple(max(sizes) for sizes in Contract(op).iteration_space), I1)
     if op.is_a("vector.outerproduct"):
         return VectorType.of_dims(op.result.type_as(VectorType).dims, I1)
     return None

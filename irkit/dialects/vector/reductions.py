@@ -16,6 +16,7 @@ from irkit.ir.attributes import (
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
 from irkit.ir.types import FloatType, VectorType, element_of, shape_of
+from irkit.ir.views import OpView
 from irkit.syntax.forms import Draft
 from irkit.syntax.printer import attrs_text, types_text
 
@@ -27,6 +28,20 @@ vector.op(
     same="a b c result",
     prints=" {a}, {b}, {c}{attrs} : {result_type}",
 )
+
+
+OUTERPRODUCT = "vector.outerproduct"
+
+
+class OuterProduct(OpView):
+    """`result = acc + lhs * rhs`, with a row for each element of `lhs`."""
+
+    __slots__ = ("acc", "factors")
+    names = (OUTERPRODUCT,)
+
+    def __init__(self, op: Operation) -> None:
+        self.op = op
+        self.factors, self.acc = op.operands[:2], op.optional("acc")
 
 
 def _complete_outerproduct(draft: Draft) -> None:

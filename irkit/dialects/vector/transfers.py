@@ -17,16 +17,18 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.memo import once_per_object
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import I1, MemRefType, TensorType, VectorType, element_of, shape_of, width_of
+from irkit.ir.views import OpView
 from irkit.syntax.forms import Draft
 from irkit.syntax.printer import attrs_text
 
 READ, WRITE = "vector.transfer_read", "vector.transfer_write"
 
 
-class Transfer:
+class Transfer(OpView):
     """The parts that reads and writes have in common."""
 
-    __slots__ = ("base", "in_bounds", "indices", "map", "mask", "op", "value", "vector")
+    __slots__ = ("base", "in_bounds", "indices", "map", "mask", "value", "vector")
+    names = (READ, WRITE)
 
     def __init__(self, op: Operation) -> None:
         self.op = op
@@ -39,6 +41,11 @@ class Transfer:
         self.vector = self.value.type_as(VectorType)
         self.map = op.attr("permutation_map", AffineMap)
         self.in_bounds = list(_flags(op.attr("in_bounds", Array)))
+
+    @property
+    def padding(self) -> Value:
+        """Of a read."""
+        return self.op.operand("padding")
 
     @property
     def is_whole(self) -> bool:

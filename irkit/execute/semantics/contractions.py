@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from irkit.dialects.vector.contract import iterators_of, kind_of, maps_of
+from irkit.dialects.vector.contract import Contract, kind_of
 from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP
 from irkit.execute.faults import Unsupported
 from irkit.execute.machine import Machine, semantics
@@ -105,13 +105,13 @@ def _regrouper(
 
 @semantics("vector", "contract")
 def _contract(op: Operation, machine: Machine) -> Function:
-    lhs, rhs, out = (map.positions for map in maps_of(op))
+    lhs, rhs, out = (map.positions for map in Contract(op).maps)
     sizes: dict[Any, int] = {}
     for dims, operand in zip((lhs, rhs, out), op.operands, strict=True):
         for dim, size in zip(dims, machine.shape(operand), strict=True):
             if sizes.setdefault(dim, size) != size:
                 raise Unsupported(f"iterator d{dim} is scalable in only some of the operands")
-    iterators = range(len(iterators_of(op)))
+    iterators = range(len(Contract(op).iterators))
     batch = [dim for dim in out if dim in lhs and dim in rhs]
     m, n = [dim for dim in out if dim not in rhs], [dim for dim in out if dim not in lhs]
     k, outer = [dim for dim in iterators if dim not in out], [[dim] for dim in batch]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from irkit.dialects.vector.contract import CONTRACT, iteration_space, kind_of, maps_of
+from irkit.dialects.vector.contract import CONTRACT, Contract, kind_of
 from irkit.dialects.vector.masks import mask_around
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Array, OpaqueAttribute
@@ -53,17 +53,13 @@ def transposers(value: Value, target: str) -> Iterator[Operation]:
 def factor_users(value: Value) -> list[Operation]:
     """The contracts outside masks that multiply `value`."""
     contracts = (user for user in value.users if user.is_a(CONTRACT) and not mask_around(user))
-    return [contract for contract in contracts if value in contract.operands[:2]]
-
-
-def dims_of(contract: Operation) -> list[list[int]]:
-    return [[dim or 0 for dim in map.positions] for map in maps_of(contract)]
+    return [contract for contract in contracts if value in Contract(contract).factors]
 
 
 def summed_dims(contract: Operation) -> dict[int, int]:
     """With their extents. The last is the matrix unit's k: the longest that both factors have."""
-    left, right, result = dims_of(contract)
-    extents = [max(sizes)[0] for sizes in iteration_space(contract)]
+    left, right, result = Contract(contract).dims
+    extents = Contract(contract).extents
     summed = (dim for dim in dict.fromkeys(left + right) if dim not in result)
     order = sorted(summed, key=lambda dim: (dim in left and dim in right, extents[dim]))
     return {dim: extents[dim] for dim in order}

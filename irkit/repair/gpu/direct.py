@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from irkit.analysis.reachability import search
 from irkit.dialects.arith.flags import has_fastmath
 from irkit.dialects.arith.ops import FLOAT_PREDICATES
 from irkit.dialects.constants import float_of, integer_of, splat_of
@@ -33,10 +34,9 @@ from irkit.repair.gpu.lanes import boxed
 from irkit.repair.gpu.scratch import Scratch
 from irkit.repair.gpu.windows import Window, Windows, dissolves
 from irkit.repair.pattern import Declined, Repair, Site, Tier
-from irkit.repair.transfers import readdress, transfer_of, view
+from irkit.repair.transfers import readdress, view
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
-from irkit.targets.common.reach import search
 
 RANKS = ("read-rank", "constant-rank", "broadcast-rank")
 SLICES = (
@@ -72,7 +72,7 @@ class _Rebuilding(Repair[Operation]):
     def _if_it_dissolves(self, mover: Operation | None) -> Operation | Declined:
         if not mover or not only_moves(mover) or not shape(mover.operands[0]):
             return Declined()
-        if not dissolves(mover.result, Window.whole(mover.result)):
+        if not dissolves(self.site, mover.result, Window.whole(mover.result)):
             return Declined(f"{mover.operands[0]} does not come from reads and constants alone")
         return mover
 
@@ -140,7 +140,7 @@ class AssumeStride(Repair[int]):
     consent = "Always"
 
     def match(self, op: Operation) -> int | Declined:
-        transfer = transfer_of(op)
+        transfer = Transfer.of(op)
         type = transfer.base.type if transfer else None
         if not isinstance(type, MemRefType) or type.strides != (None, 1):
             return Declined()

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from irkit.analysis.reachability import search
 from irkit.dialects.constants import splat_of
-from irkit.dialects.vector.contract import CONTRACT, iterators_of, kind_of
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.contract import CONTRACT, Contract, kind_of
+from irkit.dialects.vector.masks import masked_op
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap, Dim
 from irkit.ir.attributes import Array, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import F32, FloatType, element_of
 from irkit.repair.coordinates import is_elementwise, is_fixed, only_moves, shape
-from irkit.repair.gpu.contracts import dims_of, iterators
+from irkit.repair.gpu.contracts import iterators
 from irkit.repair.gpu.products import narrow_factors
 from irkit.repair.gpu.windows import Window, Windows
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.rewrite.build import emit
-from irkit.targets.common.reach import search
 
 
 class _Factor(NamedTuple):
@@ -71,7 +71,7 @@ def _is_matrix_product(left: list[int], right: list[int], result: list[int]) -> 
 
 
 def _unmasked(op: Operation) -> Operation:
-    return (masked_op(op) if op.is_a(MASK) else None) or op
+    return masked_op(op) or op
 
 
 class DropRepeats(Repair[list[_Factor]]):
@@ -86,7 +86,7 @@ class DropRepeats(Repair[list[_Factor]]):
         op = _unmasked(op)
         if not op.is_a(CONTRACT) or not all(map(is_fixed, op.operands)):
             return Declined()
-        dims = dims_of(op)
+        dims = Contract(op).dims
         if _is_matrix_product(*dims):
             return Declined()
         factors = list(map(_factor, narrow_factors(op), dims))
@@ -95,14 +95,14 @@ class DropRepeats(Repair[list[_Factor]]):
 
     def rewrite(self, op: Operation, plan: list[_Factor]) -> None:
         op = _unmasked(op)
-        dims, operands = dims_of(op), [*narrow_factors(op), op.operands[2]]
+        dims, operands = Contract(op).dims, [*narrow_factors(op), Contract(op).acc]
         for side, needed in enumerate(_needed_dims(plan, dims)):
             if len(needed) < len(own := dims[side]):
                 sizes = tuple(shape(operands[side])[own.index(dim)] for dim in needed)
                 at = tuple(Dim(needed.index(dim)) if dim in needed else 0 for dim in own)
                 windows = Windows(self.site, plan[side].computed)
                 operands[side], dims[side] = windows.of(operands[side], Window(sizes, at)), needed
-        maps = Array(tuple(AffineMap.of_dims(len(iterators_of(op)), *each) for each in dims))
+        maps = Array(tuple(AffineMap.of_dims(len(Contract(op).iterators), *each) for each in dims))
         self.edit.suspect(*op.operands)
         self.edit.update(op, operands, {**op.attrs, "indexing_maps": maps})
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.analysis.reachability import search
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import READ, WRITE
 from irkit.ir.core import Operation, Value
-from irkit.ir.structure import carried, definer_of, values_of
+from irkit.ir.structure import carried, carried_by_use, definer_of, scope_of, values_of
 from irkit.ir.types import element_of
 from irkit.repair.coordinates import is_elementwise, is_fixed
-from irkit.repair.editor import Use, scope_of
+from irkit.repair.editor import Use
 from irkit.repair.gpu.contracts import summed_dims
 from irkit.repair.pattern import Declined, Site
 from irkit.repair.transfers import UnwrapMask
-from irkit.targets.common.reach import search
 from irkit.targets.common.transposes import EXTENSIONS
 from irkit.targets.mma.backends.nvvm import WMMA
 from irkit.targets.nvgpu.backend import MMA_SYNC_SHAPES
@@ -30,9 +30,8 @@ def _is_computed(value: Value) -> bool:
 
 def _passed_on(user: Operation, number: int) -> Sequence[Value]:
     """What a use flows into, element for element."""
-    loop = user if user.is_a("scf.for") else user.parent if user.is_a("scf.yield") else None
-    if loop and loop.is_a("scf.for"):
-        return carried(loop)[number - (len(user.operands) - len(loop.results))][1:]
+    if user.is_a("scf.for", "scf.yield"):
+        return carried_by_use(user, number)
     keeps = is_elementwise(user) or (user.is_a(CONTRACT) and number == 2)
     return user.results if keeps and not mask_around(user) else ()
 
@@ -40,7 +39,7 @@ def _passed_on(user: Operation, number: int) -> Sequence[Value]:
 def _sources(value: Value) -> Sequence[Value]:
     op = definer_of(value)
     if not op.is_a("scf.for"):
-        return op.operands[2:] if op.is_a(CONTRACT) else op.operands
+        return [Contract(op).acc] if op.is_a(CONTRACT) else op.operands
     position, each = next((i, each) for i, each in enumerate(carried(op)) if value in each[1:])
     return (*each, op.body.terminator.operands[position])
 

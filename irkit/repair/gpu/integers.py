@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.masks import mask_around
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
+from irkit.ir.structure import scope_of
 from irkit.ir.types import I32, IntegerType, VectorType, element_of, width_of, with_element
 from irkit.repair.coordinates import is_tile
-from irkit.repair.editor import scope_of
 from irkit.repair.gpu.contracts import retyped, why_not_a_sum
 from irkit.repair.gpu.products import converted
 from irkit.repair.pattern import Declined, Repair, Tier
@@ -30,9 +30,9 @@ def _is_wide(factor: Value) -> bool:
 def _must_split(op: Operation) -> bool:
     if not op.is_a(CONTRACT) or mask_around(op) or not all(map(is_tile, op.operands)):
         return False
-    factors, total = (element_of(value.type) for value in op.operands[1:])
+    factors, total = (element_of(value.type) for value in (Contract(op).rhs, op.result))
     fits = (factors, total) in ((_SHORT, _SHORT), (_SHORT, I32), (I32, I32))
-    return fits and any(map(_is_wide, op.operands[:2])) and not why_not_a_sum(op)
+    return fits and any(map(_is_wide, Contract(op).factors)) and not why_not_a_sum(op)
 
 
 class SplitBytes(Repair[list[Operation]]):

@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import product
 
+from irkit.analysis.aliasing import Aliasing, allocation_of, ops_between, written
+from irkit.analysis.bounds import BOXES, fits
 from irkit.diagnostics.words import listed
 from irkit.dialects.constants import POISON, integer_of, is_poison
 from irkit.dialects.gpu.fragments import ACCUMULATED
@@ -21,12 +23,9 @@ from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import Dim, Expr, combine
 from irkit.ir.attributes import DYNAMIC, Dense, IntArray, Number, integers
 from irkit.ir.core import Operation, Value
-from irkit.ir.effects import allocation_of
 from irkit.ir.folds import constant_of
-from irkit.ir.structure import definer_of
+from irkit.ir.structure import definer_of, scope_of
 from irkit.ir.types import I1, VectorType, element_of
-from irkit.repair.bounds import BOXES, fits
-from irkit.repair.calls import Calls
 from irkit.repair.coordinates import (
     Coordinates,
     identity,
@@ -37,14 +36,13 @@ from irkit.repair.coordinates import (
     shape,
     unravelled,
 )
-from irkit.repair.editor import Editor, scope_of
+from irkit.repair.editor import Editor
 from irkit.repair.gpu.scratch import WARP_SYNC, Scratch, Slot
 from irkit.repair.pattern import Site
 from irkit.repair.records import Cost
 from irkit.repair.transfers import why_not_addressable
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
-from irkit.targets.common.memory import Writers, ops_between, written
 from irkit.targets.mma.roles import ELEMENTWISE
 
 LONGEST_RUN = 48  # of the ops that one loop takes over; those before them keep their vectors
@@ -101,8 +99,7 @@ class Stage:
     def __init__(self, site: Site, point: Operation, scratch: Scratch | None = None) -> None:
         self._site, self._edit, self._point = site, site.edit, point
         self.scratch = scratch or Scratch(site, point)
-        self._origins_of = site.once(Calls).origins_of
-        self._writers = Writers(scope_of(point), self._origins_of)
+        self._aliasing = Aliasing(scope_of(point), site.calls)
         self._computed: dict[Value, bool] = {}
         self._held: dict[Value, Slot] = {}
         self._destination: Transfer | None = None
@@ -223,7 +220,7 @@ class Stage:
         """Whether each lane finds at the point what `read` found, whatever the others store."""
         if read.op is self._point:
             return True
-        if self._writers.between(read.op, self._point):
+        if self._aliasing.writer_between(read.op, self._point):
             return False
         alone = self.scratch.warps == 1
         passed = list(ops_between(read.op, self._point))
@@ -234,7 +231,7 @@ class Stage:
         if self._filled and self._filled.buffer is read.base:  # each lane reads its own cell first
             return aligned and read.map.is_minor_identity
         write = self._destination
-        if write and self._origins_of(write.base) & self._origins_of(read.base):
+        if write and self._aliasing.may_alias(write.base, read.base):
             same = (write.base, write.indices, write.map) == (read.base, read.indices, read.map)
             return aligned and same
         destinations = [buffer for op in passed for buffer in written(op)]
@@ -303,7 +300,7 @@ class Stage:
         indices = [self._index(offsets.get(d, 0), i) for d, i in enumerate(transfer.indices)]
         conditions = [
             self._compared("ult", indices[dim], edit.size(transfer.base, dim), "%inside")
-            for dim, inside in zip(dims, fits(transfer), strict=True)
+            for dim, inside in zip(dims, fits(self._site.indices, transfer), strict=True)
             if dim is not None and not inside
         ]
         if transfer.mask:
@@ -335,9 +332,9 @@ class Stage:
                 result = edit.like(op, operands, type, name)
             edit.bequeath(value, result)
             return result
-        if op and op.is_a(READ) and not why_not_per_lane(Transfer(op)):
-            indices, live = self._address(Transfer(op), at)
-            result = edit.guarded_load(live, op.operands[0], indices, op.operand("padding"), name)
+        if op and op.is_a(READ) and not why_not_per_lane(read := Transfer(op)):
+            indices, live = self._address(read, at)
+            result = edit.guarded_load(live, read.base, indices, read.padding, name)
             edit.bequeath(value, result)
             return result
         if op and op.is_a(*BOXES) and at:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from irkit.dialects.constants import constant
-from irkit.dialects.vector.contract import CONTRACT, iterators_of
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.masks import mask_around
 from irkit.ir.attributes import Dense, Number, to_bits
 from irkit.ir.core import Operation, Value
@@ -17,7 +17,7 @@ from irkit.ir.types import I1, IntegerType, VectorType, element_of
 from irkit.repair.coordinates import identity, is_tile, shape
 from irkit.repair.editor import Use
 from irkit.repair.gpu import groups
-from irkit.repair.gpu.contracts import dims_of, factor_users, why_not_a_sum
+from irkit.repair.gpu.contracts import factor_users, why_not_a_sum
 from irkit.repair.gpu.lanes import Stage
 from irkit.repair.gpu.windows import Window, Windows
 from irkit.repair.pattern import Declined, Repair, Tier
@@ -87,10 +87,10 @@ class PadTile(Repair[Padding]):
     def _plan(self, start: Value) -> Padding | Declined:
         values = groups.in_order(groups.group_of(start)) if is_tile(start) else []
         contracts = groups.contracts_in(values)
-        factors = [factor for each in contracts for factor in each.operands[:2]]
+        factors = [factor for each in contracts for factor in Contract(each).factors]
         if not contracts or not all(map(is_tile, factors)):
             return Declined()
-        if any(len(iterators_of(each)) != 3 for each in contracts):
+        if any(len(Contract(each).iterators) != 3 for each in contracts):
             return Declined()
         if any(element_of(user.operands[n].type) == I1 for user, n in groups.entries(values)):
             return Declined()  # an op on a mask is about to leave the group
@@ -127,7 +127,7 @@ class PadTile(Repair[Padding]):
                     corner = Windows(self.site).cut(user.operands[number], Window(old, identity(2)))
                 edit.redirect([(user, number)], corner)
         for contract, depth in plan.depths.items():
-            *factors, result = dims_of(contract)
+            *factors, result = Contract(contract).dims
             extents = dict(zip(result, plan.sizes, strict=True))
             # The product of -0.0 and 0.0 changes no sum, not even -0.0.
             for side, zero in enumerate((-0.0, 0.0)):

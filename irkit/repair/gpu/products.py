@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
+from irkit.analysis.bounds import box_bounds, covers
+from irkit.analysis.indices import IndexAnalysis
+from irkit.analysis.reachability import search
 from irkit.dialects.constants import float_of, splat_of
-from irkit.dialects.vector.contract import CONTRACT, iteration_space, iterators_of
-from irkit.dialects.vector.masks import MASK, mask_around, masked_op
+from irkit.dialects.vector.contract import CONTRACT, Contract
+from irkit.dialects.vector.masks import mask_around, mask_of, masked_op
 from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.affine import AffineMap, Dim
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
-from irkit.ir.structure import carried, definer_of
+from irkit.ir.structure import carried_by_use, definer_of, scope_of
 from irkit.ir.types import (
     F32,
     I1,
@@ -22,15 +25,13 @@ from irkit.ir.types import (
     width_of,
     with_element,
 )
-from irkit.repair.bounds import bounds_of, covers
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, shape
-from irkit.repair.editor import Editor, Index, scope_of
-from irkit.repair.gpu.contracts import dims_of, factor_users, product, retyped, why_not_a_sum
+from irkit.repair.editor import Editor, Index
+from irkit.repair.gpu.contracts import factor_users, product, retyped, why_not_a_sum
 from irkit.repair.gpu.windows import Window, Windows, dissolves
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
-from irkit.targets.common.reach import search
 from irkit.targets.common.transposes import EXTENSIONS, TRANSPOSE
 
 _BF16 = FloatType("bf16")
@@ -56,9 +57,9 @@ class SwapOperands(Repair[tuple[bool, tuple[str, ...]]]):
     def match(self, op: Operation) -> tuple[bool, tuple[str, ...]] | Declined:
         if not op.is_a(CONTRACT) or not all(map(is_tile, op.operands)):
             return Declined()
-        left, right, (m, n) = dims_of(op)
+        left, right, (m, n) = Contract(op).dims
         if (
-            len(iterators_of(op)) != 3
+            len(Contract(op).iterators) != 3
             or {m, n} in ({*left}, {*right})
             or {m, n} & {*left} & {*right}
         ):
@@ -98,7 +99,7 @@ class MatrixOfVector(Repair[int]):
                 self.edit, "vector.shape_cast", [value], type, derived(value.name, "matrix")
             )
 
-        dims, vector, total = dims_of(op), op.operands[1 - plan], op.operands[2]
+        dims, vector, total = Contract(op).dims, op.operands[1 - plan], Contract(op).acc
         matrix = "".join("n" if dim in dims[2] else "k" for dim in dims[plan])
         operands = [
             reshaped(vector, (1, *shape(vector))),
@@ -144,7 +145,7 @@ def converted(edit: Editor, name: str, value: Value, element: Type) -> Value:
 
 
 def _is_extended_alike(contract: Operation, kinds: tuple[str, ...]) -> bool:
-    left, right = (value.defined_by(*kinds) for value in contract.operands[:2])
+    left, right = (value.defined_by(*kinds) for value in Contract(contract).factors)
     if not left or not right or why_not_a_sum(contract):
         return False
     narrow = {element_of(op.operands[0].type) for op in (left, right)}
@@ -153,7 +154,7 @@ def _is_extended_alike(contract: Operation, kinds: tuple[str, ...]) -> bool:
 
 def narrow_factors(contract: Operation) -> list[Value]:
     """Without their `extf`, if the contract can do that itself. The lanes would stage f32."""
-    factors = contract.operands[:2]
+    factors = Contract(contract).factors
     if _is_extended_alike(contract, ("arith.extf",)):
         return [definer_of(value).operands[0] for value in factors]
     return list(factors)
@@ -177,8 +178,8 @@ class FoldExtension(Repair[list[Operation]]):
 
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
         for contract in plan:
-            narrow = [value.op.operands[0] for value in contract.operands[:2] if value.op]
-            with_operands(self.edit, contract, [*narrow, contract.operands[2]])
+            narrow = [value.op.operands[0] for value in Contract(contract).factors if value.op]
+            with_operands(self.edit, contract, [*narrow, Contract(contract).acc])
 
 
 class WidenBf16(Repair[list[Operation]]):
@@ -207,7 +208,7 @@ class WidenBf16(Repair[list[Operation]]):
         for contract in plan:
             with edit.at(contract):
                 operands = list(map(self._widened, contract.operands))
-                if operands[2] is contract.operands[2]:
+                if operands[2] is Contract(contract).acc:
                     with_operands(edit, contract, operands)
                     continue
                 name = derived(contract.result.name, "f32")
@@ -224,21 +225,18 @@ class WidenBf16(Repair[list[Operation]]):
         return converted(self.edit, "arith.extf", value, F32)
 
 
-def _is_only_seen_within(value: Value, box: list[Index]) -> bool:
+def _is_only_seen_within(analysis: IndexAnalysis, value: Value, box: list[Index]) -> bool:
     """Whether every element of `value` outside `box` ends up masked off."""
     leaks = []
 
     def after(each: Value) -> Iterator[Value]:
         for user, number in each.uses:
-            loop = user if user.is_a("scf.for") else user.parent
-            mask = around.operands[0] if (around := mask_around(user)) else None
             if user.is_a(WRITE) and number == 0:
-                write = Transfer(user)
-                mask = mask or write.mask
-                if not (mask and write.map.is_minor_identity and bounds_of(mask) == box):
+                write, mask = Transfer(user), mask_of(user)
+                if not (mask and write.map.is_minor_identity and box_bounds(analysis, mask) == box):
                     leaks.append(user)
-            elif user.is_a("scf.for", "scf.yield") and loop and loop.is_a("scf.for"):
-                yield from carried(loop)[number - (len(user.operands) - len(loop.results))][1:]
+            elif user.is_a("scf.for", "scf.yield") and (onward := carried_by_use(user, number)):
+                yield from onward
             elif (user.is_a(CONTRACT) and number == 2) or _is_harmless(user):
                 yield user.result
             elif user.is_a("vector.yield") and user.parent:
@@ -264,26 +262,28 @@ class UnmaskContract(Repair[list[Index]]):
     needs = "The contract is a sum, and the mask a `create_mask` or `constant_mask`"
 
     def match(self, op: Operation) -> list[Index] | Declined:
-        contract = masked_op(op) if op.is_a(MASK) else None
+        contract = masked_op(op)
         if not contract or not contract.is_a(CONTRACT) or not all(map(is_fixed, contract.operands)):
             return Declined()
         if reason := why_not_a_sum(contract):
             return Declined(reason)
-        return bounds_of(op.operands[0]) or Declined(f"{op.operands[0]} need not be a box")
+        return box_bounds(self.site.indices, op.operands[0]) or Declined(
+            f"{op.operands[0]} need not be a box"
+        )
 
     def rewrite(self, op: Operation, plan: list[Index]) -> None:
         edit, contract = self.edit, masked_op(op)
         assert contract
-        dims, extents = dims_of(contract), [max(sizes)[0] for sizes in iteration_space(contract)]
+        dims, extents = Contract(contract).dims, Contract(contract).extents
         summed = [extents[d] if d in dims[2] else bound for d, bound in enumerate(plan)]
-        total = contract.operands[2]
+        total = Contract(contract).acc
         factors = [
             self._padded(value, [summed[dim] for dim in own], zero)
             for value, own, zero in zip(narrow_factors(contract), dims, (-0.0, 0.0), strict=False)
         ]
         result = edit.like(contract, [*factors, total], total.type, derived(op.result.name, "all"))
         box = [plan[dim] for dim in dims[2]]
-        if not _is_only_seen_within(op.result, box):
+        if not _is_only_seen_within(self.site.indices, op.result, box):
             result = self._within(box, result, lambda: (*op.operands, total)[1])
         edit.supersede(op.result, result)
         edit.remove(op)
@@ -324,7 +324,9 @@ class SwapProduct(Repair[Operation]):
         if not write or not contract or op.results or contract.result.only_user is not op:
             return Declined()
         turned = write.map.results[::-1] == AffineMap.minor_identity(write.map.dims, 2).results
-        simple = all(is_tile(v) and dissolves(v, Window.whole(v)) for v in contract.operands)
+        simple = all(
+            is_tile(v) and dissolves(self.site, v, Window.whole(v)) for v in contract.operands
+        )
         return contract if turned and simple and not why_not_a_sum(contract) else Declined()
 
     def condition(self, op: Operation, plan: Operation) -> str:

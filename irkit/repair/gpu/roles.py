@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from irkit.diagnostics.places import Place
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.masks import mask_around
-from irkit.dialects.vector.transfers import READ, WRITE
+from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import Dense
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation, Value
@@ -84,12 +84,12 @@ class Conflicts:
         )
 
     def _wrong(self, op: Operation) -> Iterator[Use]:
-        accumulators = op.operands[:1] if op.is_a(WRITE) else op.operands
+        accumulators = [Transfer(op).value] if op.is_a(WRITE) else list(op.operands)
         if op.is_a(CONTRACT):
             yield from (
                 (op, side) for side in (0, 1) if self._role(op.operands[side]) != "AB"[side]
             )
-            accumulators = op.operands[2:]
+            accumulators = [Contract(op).acc]
         elif op.is_a("scf.yield") and op.parent:
             accumulators += op.parent.operands
         for value in accumulators:
@@ -109,11 +109,11 @@ class _OwnFragment(Repair[list[Factor]]):
         return self.site.once(Conflicts).factors(op)
 
 
-def _can_repeat(factor: Factor) -> bool:
+def _can_repeat(site: Site, factor: Factor) -> bool:
     """Equal constants are merged again, so a copy of one gets no role of its own."""
     if constant_of(_giver(factor.prepared)) is not None:
         return isinstance(constant_of(factor.prepared), Dense)
-    return dissolves(factor.value, Window.whole(factor.value))
+    return dissolves(site, factor.value, Window.whole(factor.value))
 
 
 class Reread(_OwnFragment):
@@ -124,7 +124,7 @@ class Reread(_OwnFragment):
     needs = "The value comes from reads and constants alone"
 
     def match(self, op: Operation) -> list[Factor] | Declined:
-        return list(filter(_can_repeat, self._factors(op))) or Declined()
+        return [each for each in self._factors(op) if _can_repeat(self.site, each)] or Declined()
 
     def rewrite(self, op: Operation, plan: list[Factor]) -> None:
         for factor in plan:
@@ -146,7 +146,7 @@ class Restage(_OwnFragment):
     needs = "Scratch memory"
 
     def match(self, op: Operation) -> list[Factor] | Declined:
-        total = op.operands[2] if op.is_a(CONTRACT) else None
+        total = Contract(op).acc if op.is_a(CONTRACT) else None
         if total and total.defined_by(*INTEGER_EXTENSIONS):  # its fragment would stay narrow
             return [Factor((op, 2), total)]
         return self._factors(op) or Declined()

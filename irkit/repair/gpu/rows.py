@@ -5,9 +5,10 @@ from __future__ import annotations
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import IntArray
 from irkit.ir.core import Operation, Value
+from irkit.ir.structure import scope_of
 from irkit.ir.types import VectorType
 from irkit.repair.coordinates import is_tile
-from irkit.repair.editor import Editor, scope_of
+from irkit.repair.editor import Editor
 from irkit.repair.gpu.lanes import spill_rows
 from irkit.repair.gpu.scratch import Scratch, Slot
 from irkit.repair.pattern import Declined, Repair, Tier

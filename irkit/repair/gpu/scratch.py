@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from irkit.analysis.launches import BLOCK_BYTES, Blocks, bytes_of, is_one_threads_work
 from irkit.diagnostics.words import count
 from irkit.dialects.hardware import LANES, MOST_WARPS
 from irkit.dialects.vector.transfers import READ
@@ -15,6 +16,7 @@ from irkit.ir.affine import AffineMap, Dim, Expr, Symbol, combine
 from irkit.ir.attributes import Dense, Number, OpaqueAttribute, String, SymbolRef
 from irkit.ir.base import Attribute
 from irkit.ir.core import Operation, Value
+from irkit.ir.structure import outermost_in, scope_of
 from irkit.ir.types import (
     I32,
     INDEX,
@@ -26,9 +28,7 @@ from irkit.ir.types import (
     width_of,
 )
 from irkit.ir.written import RegionHole, Spelling
-from irkit.repair.calls import Calls
-from irkit.repair.editor import Editor, outermost_in, scope_of
-from irkit.repair.gpu.blocks import BLOCK_BYTES, Blocks, bytes_of, is_one_threads_work
+from irkit.repair.editor import Editor
 from irkit.repair.gpu.contracts import transposers
 from irkit.repair.pattern import RefusedError, Site
 from irkit.repair.records import Cost
@@ -78,7 +78,7 @@ class Scratch:
         self._kernel = scope_of(op)
         self._top = _module_of(op)
         self._taken: set[Value] = set()
-        self._blocks = Blocks(self._kernel, site.once(Calls))
+        self._blocks = Blocks(self._kernel, site.calls)
         self._block = self._blocks.size()
         self._is_per_thread = is_one_threads_work(op)
         self._assumption = self._ignored = ""

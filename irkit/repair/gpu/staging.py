@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Trait
-from irkit.ir.structure import carried, definer_of, values_of
+from irkit.ir.structure import carried, definer_of, outermost_in, scope_of, values_of
 from irkit.ir.types import I1, VectorType, element_of
 from irkit.repair.coordinates import is_elementwise, is_tile, only_moves, shape
-from irkit.repair.editor import Use, first_after, outermost_in, scope_of
+from irkit.repair.editor import Use, first_after
 from irkit.repair.gpu.contracts import transposers
 from irkit.repair.gpu.direct import MISREAD, RANKS, SLICES, first_tile
 from irkit.repair.gpu.lanes import LONGEST_RUN, Stage, has_fragments, is_fragment, why_not_per_lane
@@ -97,7 +97,7 @@ class StageIn(_Staging):
             )
             return source if source and fits and self._can_stage(source) else Declined()
         if op.is_a(CONTRACT):  # preparation folds an extended constant into a wide one
-            narrow = (e.operands[0].op for v in op.operands[:2] if (e := _extension_behind(v)))
+            narrow = (e.operands[0].op for v in Contract(op).factors if (e := _extension_behind(v)))
             filled = (
                 each for each in narrow if each and each.is_a("arith.constant", "vector.broadcast")
             )

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from irkit.diagnostics.words import listed
-from irkit.dialects.vector.contract import CONTRACT, iteration_space
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.core import Operation, Value
@@ -16,10 +16,10 @@ from irkit.ir.types import FloatType, VectorType, element_of
 from irkit.repair.coordinates import is_tile, only_moves, shape
 from irkit.repair.editor import Use
 from irkit.repair.gpu import groups
-from irkit.repair.gpu.contracts import dims_of, summed_dims, why_not_a_sum
+from irkit.repair.gpu.contracts import summed_dims, why_not_a_sum
 from irkit.repair.gpu.scratch import Scratch
 from irkit.repair.gpu.windows import Window, Windows, can_narrow, tiles
-from irkit.repair.pattern import Declined, Repair, Tier
+from irkit.repair.pattern import Declined, Repair, Site, Tier
 from irkit.repair.records import Cost
 from irkit.rewrite.names import derived
 
@@ -37,7 +37,7 @@ class Split(NamedTuple):
 
 def _plane(contract: Operation) -> tuple[int, int] | None:
     """The dimensions of the result to keep: the longest of the left factor, and of the right."""
-    left, right, result = dims_of(contract)
+    left, right, result = Contract(contract).dims
     sizes = shape(contract.result)
     own = [
         [(sizes[i], i) for i, dim in enumerate(result) if dim not in other]
@@ -52,7 +52,7 @@ class _Splitting(Repair[Split]):
     def _checked(self, start: Value, split: Split) -> Split | Declined:
         count = math.prod(shape(start)) // math.prod(split.tile.values())
         for contract in groups.contracts_in(split.values):
-            extents = math.prod(max(sizes)[0] for sizes in iteration_space(contract))
+            extents = math.prod(Contract(contract).extents)
             count = max(count, extents // (math.prod(split.tile.values()) * split.k(contract)))
             if reason := why_not_a_sum(contract):
                 return Declined(reason)
@@ -96,7 +96,7 @@ class _Splitting(Repair[Split]):
         if picked and (part := windows.known(value, picked)):
             edit.supersede(user.result, part)
             edit.remove(user)
-        elif _is_divisible_write(user, parts[0]) and number == 0:
+        elif _is_divisible_write(self.site, user, parts[0]) and number == 0:
             self._write(Transfer(user), parts, windows)
         elif parts[0].shape == shape(value):  # only k is split
             edit.redirect([use], windows.of(value, parts[0]))
@@ -127,8 +127,8 @@ class _Splitting(Repair[Split]):
         self.edit.suspect(*(value for value in old if not definer_of(value).regions))
 
 
-def _is_divisible_write(op: Operation, window: Window) -> bool:
-    return op.is_a(WRITE) and not mask_around(op) and can_narrow(Transfer(op), window)
+def _is_divisible_write(site: Site, op: Operation, window: Window) -> bool:
+    return op.is_a(WRITE) and not mask_around(op) and can_narrow(site, Transfer(op), window)
 
 
 class UnrollBatch(_Splitting):
@@ -149,7 +149,7 @@ class UnrollBatch(_Splitting):
         if not plane:
             return Declined("a factor has no dimension of its own, so this is no matrix product")
         split = Split(values, {dim: sizes[dim] for dim in plane}, {})
-        if not values and not _is_divisible_write(op, next(tiles(sizes, split.tile))):
+        if not values and not _is_divisible_write(self.site, op, next(tiles(sizes, split.tile))):
             return Declined("a dimension that would be dropped may be out of bounds")
         return self._checked(start, split)
 

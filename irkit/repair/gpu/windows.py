@@ -10,8 +10,9 @@ import itertools
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from irkit.analysis.bounds import fits
 from irkit.dialects.constants import POISON, constant, is_poison
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap, Binary, Dim, Expr, combine
 from irkit.ir.attributes import Array, Dense, Number
@@ -19,7 +20,6 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
 from irkit.ir.structure import carried, definer_of
 from irkit.ir.types import VectorType, element_of
-from irkit.repair.bounds import fits
 from irkit.repair.coordinates import (
     Coordinates,
     identity,
@@ -29,7 +29,7 @@ from irkit.repair.coordinates import (
     shape,
 )
 from irkit.repair.editor import first_after
-from irkit.repair.gpu.contracts import dims_of, goal_of, product, summed_dims
+from irkit.repair.gpu.contracts import goal_of, product, summed_dims
 from irkit.repair.gpu.lanes import why_not_per_lane
 from irkit.repair.pattern import Site
 from irkit.rewrite.build import emit
@@ -83,15 +83,14 @@ def tiles(sizes: Sequence[int], tile: Mapping[int, int]) -> Iterator[Window]:
         yield Window(tuple(tile.values()), tuple(at))
 
 
-def can_narrow(transfer: Transfer, window: Window) -> bool:
+def can_narrow(site: Site, transfer: Transfer, window: Window) -> bool:
     """A dimension that a transfer drops is no longer checked, so it must be in bounds."""
-    dropped = (
-        fit for fit, (axis, _) in zip(fits(transfer), window.parts, strict=False) if axis is None
-    )
+    dims = zip(fits(site.indices, transfer), window.parts, strict=False)
+    dropped = (fit for fit, (axis, _) in dims if axis is None)
     return not why_not_per_lane(transfer) and all(dropped)
 
 
-def dissolves(value: Value, window: Window, depth: int = 0) -> bool:
+def dissolves(site: Site, value: Value, window: Window, depth: int = 0) -> bool:
     """Whether the window can be pushed all the way back to reads, constants and scalars."""
     op = value.op
     if not isinstance(value.type, VectorType) or is_poison(value):
@@ -99,11 +98,11 @@ def dissolves(value: Value, window: Window, depth: int = 0) -> bool:
     if op is None or depth > _DEPTH // 4 or not window.is_plain or value.type.scalable:
         return False
     if only_moves(op):
-        return dissolves(op.operands[0], window.behind(op), depth + 1)
+        return dissolves(site, op.operands[0], window.behind(op), depth + 1)
     if is_elementwise(op):
-        return all(dissolves(v, window, depth + 1) for v in op.operands)
+        return all(dissolves(site, v, window, depth + 1) for v in op.operands)
     if op.is_a(READ):
-        return can_narrow(Transfer(op), window)
+        return can_narrow(site, Transfer(op), window)
     return isinstance(constant_of(value), Dense)
 
 
@@ -121,7 +120,7 @@ class Windows:
         depths: Mapping[Operation, int] | None = None,
         copies: bool = False,
     ) -> None:
-        self._edit, self._target = site.edit, site.request.target
+        self._site, self._edit, self._target = site, site.edit, site.request.target
         self._split, self._depths = split, depths or {}
         self._copies = copies
         self._made: dict[tuple[Value, Window], Value] = {}
@@ -157,7 +156,7 @@ class Windows:
         results: list[Expr] = [0] * len(window.shape)
         masked: dict[int, tuple[int | None, int]] = {}
         for dim, fit, (axis, offset) in zip(
-            transfer.map.positions, fits(transfer), window.parts, strict=True
+            transfer.map.positions, fits(self._site.indices, transfer), window.parts, strict=True
         ):
             if dim is not None:
                 masked[dim] = axis, offset
@@ -188,9 +187,9 @@ class Windows:
                 return self._repeated(op.operands[0], type, self._name(value))
             if value.op and only_moves(op) and depth < _DEPTH and window.behind(op).is_plain:
                 return self.of(op.operands[0], window.behind(op), depth + 1)
-            if op.is_a(READ) and can_narrow(read := Transfer(op), window):
+            if op.is_a(READ) and can_narrow(self._site, read := Transfer(op), window):
                 indices, map, in_bounds, mask = self.narrowed(read, window)
-                name, padding = self._name(value), op.operand("padding")
+                name, padding = self._name(value), read.padding
                 return edit.read(type, read.base, indices, name, map, in_bounds, mask, padding)
             if isinstance(known := constant_of(value), Dense) or is_poison(value):
                 part = _of_constant(known, window, type) if isinstance(known, Dense) else POISON
@@ -206,7 +205,7 @@ class Windows:
     def _enters(self, op: Operation, window: Window) -> bool:
         """An integer extension must stay next to its contract, whatever it extends."""
         stays = op.is_a(*INTEGER_EXTENSIONS)
-        return stays or op.result in self._split or dissolves(op.result, window)
+        return stays or op.result in self._split or dissolves(self._site, op.result, window)
 
     def _repeated(self, source: Value, type: VectorType, name: str) -> Value:
         return emit(self._edit, "vector.broadcast", [source], type, name)
@@ -254,14 +253,14 @@ class Windows:
 
     def _product(self, op: Operation, window: Window) -> Value:
         """A tile of a contract's result: one 2-D contract for each step of the reduction."""
-        maps, extents = dims_of(op), summed_dims(op)
+        maps, extents = Contract(op).dims, summed_dims(op)
         parts = dict(zip(maps[2], window.parts, strict=True))
         m, n = (next(d for d, (axis, _) in parts.items() if axis == each) for each in (0, 1))
         *outer, k = extents
         sizes = {"m": window.shape[0], "n": window.shape[1], "k": self._depths.get(op, extents[k])}
         letters = {m: "m", n: "n", k: "k"}
         sides = (0, 1) if m in maps[0] else (1, 0)
-        total = self.of(op.operands[2], window)
+        total = self.of(Contract(op).acc, window)
         steps = [*(range(extents[d]) for d in outer), range(0, extents[k], sizes["k"])]
         for step in itertools.product(*steps):
             starts = {d: start for d, (_, start) in parts.items()} | dict(

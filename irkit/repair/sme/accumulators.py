@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from irkit.analysis.aliasing import allocation_of
+from irkit.analysis.reachability import search
+from irkit.dialects.scf import ForLoop
 from irkit.dialects.vector.masks import MASK, mask_around, masked_op
+from irkit.dialects.vector.reductions import OUTERPRODUCT
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import Dense, Number
 from irkit.ir.core import Operation, Value
-from irkit.ir.effects import allocation_of
 from irkit.ir.folds import constant_of
 from irkit.ir.structure import carried, definer_of
 from irkit.ir.types import MemRefType, VectorType
@@ -18,8 +21,6 @@ from irkit.repair.sme import sizes
 from irkit.repair.transfers import readdress, why_not_addressable
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
-from irkit.targets.common.reach import search
-from irkit.targets.sme.decompose import OUTERPRODUCT
 from irkit.targets.sme.tiling import base_of
 
 
@@ -54,7 +55,7 @@ def _why_it_stays(op: Operation) -> str:
         fits = (
             bool(inner and inner.is_a(OUTERPRODUCT))
             and sizes.is_box(op.operands[0])
-            and not op.operands[1:]
+            and not op.group("fallback")
         )
     elif op.is_a("arith.constant"):
         known = constant_of(op.result)
@@ -164,7 +165,7 @@ class Hoist(Repair[Transfer]):
     def assume(self, op: Operation, plan: Transfer) -> None:
         """The check never lets arguments overlap, so only the count needs stating."""
         assert op.parent
-        lower, upper = op.parent.operands[:2]
+        lower, upper, _ = ForLoop(op.parent).bounds
         with self.edit.at(op.parent):
             runs = self.edit.compare("slt", lower, upper, "%runs")
             self.edit.require(runs, "the loop runs at least once")

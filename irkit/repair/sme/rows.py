@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from irkit.analysis.aliasing import Aliasing
+from irkit.analysis.bounds import BOXES
+from irkit.analysis.reachability import search
 from irkit.dialects.constants import POISON, constant
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.affine import Dim, combine
 from irkit.ir.attributes import Dense, Number
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
+from irkit.ir.structure import scope_of
 from irkit.ir.types import I1, INDEX, VectorType, element_of
-from irkit.repair.bounds import BOXES
-from irkit.repair.calls import Calls
 from irkit.repair.coordinates import is_elementwise, shape
-from irkit.repair.editor import scope_of
 from irkit.repair.pattern import Declined, Repair, Site, Tier
 from irkit.repair.records import Cost
 from irkit.repair.sme import sizes
@@ -23,8 +24,6 @@ from irkit.repair.sme.transfers import NOT_LOWERED
 from irkit.repair.transfers import why_not_addressable
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
-from irkit.targets.common.memory import Writers
-from irkit.targets.common.reach import search
 from irkit.targets.sme.tiling import grid_of
 
 
@@ -173,6 +172,4 @@ def _is_there_already(tile: Value, write: Transfer, site: Site) -> bool:
         return False
     read = Transfer(op)
     here, there = ((t.base, t.indices, t.map, t.mask, t.in_bounds) for t in (read, write))
-    return here == there and not Writers(scope_of(op), site.once(Calls).origins_of).between(
-        op, write.op
-    )
+    return here == there and not Aliasing(scope_of(op), site.calls).writer_between(op, write.op)

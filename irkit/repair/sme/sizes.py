@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from irkit.analysis.bounds import BOXES
 from irkit.dialects.constants import integer_of
 from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.affine import Dim, combine
 from irkit.ir.attributes import DYNAMIC, IntArray, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import I1, INDEX, MemRefType, VectorType, element_bytes
-from irkit.repair.bounds import BOXES, PARALLEL_LOOPS
 from irkit.repair.editor import Editor, Index
 from irkit.repair.pattern import Site
 from irkit.repair.records import Cost
@@ -133,7 +133,7 @@ def on_the_stack(site: Site, type: VectorType) -> Value:
     op = grouped("memref.alloca", [MemRefType(shape, type.element)], sizes=sizes)
     site.spent.append(Cost(scratch_bytes=type.size * element_bytes(type), copies=1))
     site.remarks[_GROWS] = None
-    parallel = (loop for loop in edit.point.ancestors() if loop.is_a(*PARALLEL_LOOPS))
+    parallel = (loop for loop in edit.point.ancestors() if loop.is_a("scf.parallel", "scf.forall"))
     if (loop := next(parallel, None)) and loop.body.first:
         return edit.insert_above(op, loop.body.first, "%packed").result
     return edit.shared(op, "%packed")

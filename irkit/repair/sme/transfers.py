@@ -13,7 +13,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.types import INDEX, VectorType
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.repair.sme import sizes
-from irkit.repair.transfers import readdress, transfer_of, why_not_addressable
+from irkit.repair.transfers import readdress, why_not_addressable
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.targets.common.transposes import TRANSPOSE, transposed_source
@@ -37,7 +37,7 @@ class MergeMasks(Repair[int]):
     needs = "Each part is a `create_mask` or a `constant_mask`"
 
     def match(self, op: Operation) -> int | Declined:
-        transfer = transfer_of(op)
+        transfer = Transfer.of(op)
         mask = op.operands[0] if op.is_a(MASK) else transfer.mask if transfer else None
         if mask is None or mask.defined_by("vector.create_mask"):
             return Declined()
@@ -65,7 +65,7 @@ class BoundsToMask(Repair[Transfer]):
     needs = "The buffer is a memref, and any mask is a box"
 
     def match(self, op: Operation) -> Transfer | Declined:
-        transfer = transfer_of(op)
+        transfer = Transfer.of(op)
         if not transfer or not any(dim is not None for dim in transfer.map.positions):
             return Declined()
         if reason := why_not_addressable(transfer):
@@ -104,7 +104,7 @@ class TransposeInMap(Repair[Transfer]):
             edit.redirect([(plan.op, 0)], op.operands[0])
             readdress(edit, Transfer(plan.op), map=map, in_bounds=plan.in_bounds[::-1])
             return
-        type, padding = op.result.type_as(VectorType), plan.op.operand("padding")
+        type, padding = op.result.type_as(VectorType), plan.padding
         with edit.at(plan.op):
             new = edit.read(
                 type, plan.base, plan.indices, "%v", map, plan.in_bounds[::-1], plan.mask, padding
@@ -130,7 +130,7 @@ class GuardColumn(Repair[Transfer]):
         return Declined(reason) if (reason := why_not_addressable(Transfer(op))) else Transfer(op)
 
     def rewrite(self, op: Operation, plan: Transfer) -> None:
-        edit, padding = self.edit, op.operand("padding")
+        edit, padding = self.edit, plan.padding
         type = VectorType.of_dims(plan.vector.dims[:1], plan.vector.element)
         start = emit(edit, "vector.broadcast", [padding], type, "%padding")
         bounds = (edit.index(0), *sizes.extents(edit, type), edit.index(1))
@@ -173,7 +173,7 @@ class Pack(Repair[Transfer | None]):
             return None
         if op.is_a(TRANSPOSE):  # the pass would lift it into the read
             op = transposed_source(op)[0].op or op
-        if not (transfer := transfer_of(op)) or not transfer.vector.scalable:
+        if not (transfer := Transfer.of(op)) or not transfer.vector.scalable:
             return Declined()
         return Declined(reason) if (reason := why_not_addressable(transfer)) else transfer
 
@@ -205,7 +205,7 @@ class Pack(Repair[Transfer | None]):
             indices, live = sizes.address(edit, transfer, at)
             if op.name == READ:
                 element = edit.guarded_load(
-                    live, transfer.base, indices, op.operand("padding"), "%element"
+                    live, transfer.base, indices, transfer.padding, "%element"
                 )
                 edit.store(element, packed, at)
                 return

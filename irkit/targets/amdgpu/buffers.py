@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.amdgpu import FAT_BUFFER, is_fat_buffer
+from irkit.dialects.vector.accesses import VectorAccess
+from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.attributes import Number
-from irkit.ir.core import Operation, Value
+from irkit.ir.core import Value
 from irkit.ir.types import MemRefType, VectorType, size_text
 from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
@@ -34,7 +36,7 @@ def stride_text(base: Value) -> str:
     return f"the innermost stride of {base} is {size_text(memory.strides[-1])}, not 1"
 
 
-def emit_load(edit: Rewriter, access: Operation, type: VectorType) -> Value:
+def emit_load(edit: Rewriter, access: Transfer | VectorAccess, type: VectorType) -> Value:
     """A `vector.load` from where `access` reads. As in LLVM, it drops any `alignment`."""
-    operands = (access.operand("base"), *access.group("indices"))
-    return emit(edit, "vector.load", operands, type, derived(access.result.name, "loaded"))
+    operands = (access.base, *access.indices)
+    return emit(edit, "vector.load", operands, type, derived(access.value.name, "loaded"))

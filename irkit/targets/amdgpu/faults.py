@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from irkit.diagnostics.findings import Reason
-from irkit.dialects.vector.accesses import check_plain_access
+from irkit.dialects.vector.accesses import VectorAccess, check_plain_access
 from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.core import Operation, Value
@@ -43,16 +43,12 @@ def invalid_output(
         yield source, of_proposal(reason) if source.is_a(READ) else reason
 
 
-def faults_once_rewritten(access: Operation) -> Iterator[Reason]:
+def faults_once_rewritten(access: VectorAccess) -> Iterator[Reason]:
     """What would be wrong with the plain form of a masked load or store."""
-    base, moved = access.operand("base"), _moved(access)
+    base, moved = access.base, access.vector
     for violation in check_plain_access(base.type_as(MemRefType), moved):
         assert isinstance(violation, Violation)
-        yield _plain_access(access.name.replace("masked", ""), base, moved, violation.rule)
-
-
-def _moved(access: Operation) -> VectorType:
-    return (access.result if access.results else access.operand("value")).type_as(VectorType)
+        yield _plain_access(access.op.name.replace("masked", ""), base, moved, violation.rule)
 
 
 def _plain_access(name: str, base: Value, moved: VectorType, rule: str) -> Reason:
@@ -67,7 +63,8 @@ def _plain_access(name: str, base: Value, moved: VectorType, rule: str) -> Reaso
 
 def _reason(op: Operation, source: Operation, violation: Violation) -> Reason:
     if op.is_a("vector.load", "vector.store") and violation.rule in ("rank", "stride"):
-        reason = _plain_access(op.name, op.operand("base"), _moved(op), violation.rule)
+        access = VectorAccess(op)
+        reason = _plain_access(op.name, access.base, access.vector, violation.rule)
         if op.made_by:
             return reason
         return replace(reason, message=f"once the `memref.cast` is folded away, {reason.message}")

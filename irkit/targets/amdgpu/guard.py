@@ -8,10 +8,11 @@ from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import count, listed
 from irkit.dialects.arith.ops import INTEGER_PREDICATES
 from irkit.dialects.constants import integer_of
+from irkit.dialects.vector.accesses import VectorAccess
 from irkit.ir.affine import AffineMap, Dim, Expr, Symbol, combine
 from irkit.ir.attributes import Number
 from irkit.ir.core import Operation, Value
-from irkit.ir.types import I1, INDEX, MemRefType, StridedLayout, VectorType, shape_of, width_of
+from irkit.ir.types import I1, INDEX, MemRefType, StridedLayout, shape_of, width_of
 from irkit.rewrite.build import emit, emit_index
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.amdgpu import codes
@@ -24,10 +25,10 @@ Factor = int | str  # a number, or how the message names a value
 class Guard:
     """`delta < lanes and delta mod per_word != 0`, with `delta` elements left in the buffer."""
 
-    def __init__(self, load: Operation) -> None:
-        self._base, self._indices = load.operand("base"), load.group("indices")
+    def __init__(self, load: VectorAccess) -> None:
+        self._base, self._indices = load.base, load.indices
         self._memory = self._base.type_as(MemRefType)
-        self._vector = load.result.type_as(VectorType)
+        self._vector = load.vector
         self._sizes = shape_of(self._memory)
         self._strides = self._memory.strides or (None,) * len(self._sizes)
         self._lanes = self._vector.size

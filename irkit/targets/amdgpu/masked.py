@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.amdgpu import is_fat_buffer
 from irkit.dialects.constants import splat_of
+from irkit.dialects.vector.accesses import VectorAccess
 from irkit.ir.attributes import UNIT
 from irkit.ir.core import Operation, Region, Value
 from irkit.ir.types import INDEX, VectorType, width_of
@@ -26,7 +27,7 @@ MARKER = "amdgpu.buffer_maskedload_needs_mask"
 
 def _uniform_condition(access: Operation) -> Value | Reason:
     """The one i1 that every lane of the mask holds."""
-    mask = access.operand("mask")
+    mask = VectorAccess(access).mask
     maker = mask.op
     if maker and maker.is_a("vector.broadcast"):
         source = maker.operands[0]
@@ -55,10 +56,9 @@ def _branch(edit: Rewriter, choice: Operation) -> Iterator[list[Value]]:
         edit.insert(end)
 
 
-def _load_and_select(edit: Rewriter, load: Operation) -> Value:
-    type = load.result.type_as(VectorType)
-    choices = [load.operand("mask"), emit_load(edit, load, type), load.operand("fallback")]
-    return emit(edit, "arith.select", choices, type, derived(load.result.name, "selected"))
+def _load_and_select(edit: Rewriter, load: VectorAccess) -> Value:
+    choices = [load.mask, emit_load(edit, load, load.vector), load.pass_thru]
+    return emit(edit, "arith.select", choices, load.vector, derived(load.value.name, "selected"))
 
 
 class MaskedLoadLowering(Pattern[Guard | None]):
@@ -70,7 +70,7 @@ class MaskedLoadLowering(Pattern[Guard | None]):
     mirrors = "MaskedLoadLowering"
 
     def match(self, op: Operation) -> Guard | Reason | None:
-        if reason := not_fat_buffer(op.operand("base")):
+        if reason := not_fat_buffer(VectorAccess(op).base):
             return reason
         if MARKER in op.attrs:
             message = f"the load carries `{MARKER}`, so it already is the slow branch of a guard"
@@ -81,18 +81,18 @@ class MaskedLoadLowering(Pattern[Guard | None]):
         if element == INDEX or not width_of(element):
             message = f"the guard divides a word by the width of {element}, which has none"
             return Reason(codes.ELEMENT_WITHOUT_WIDTH, f"{message}, and mlir-opt crashes")
-        return Guard(op)
+        return Guard(VectorAccess(op))
 
     def rewrite(self, op: Operation, plan: Guard | None, edit: Rewriter) -> None:
         if plan is None:
-            edit.replace(op, [_load_and_select(edit, op)])
+            edit.replace(op, [_load_and_select(edit, VectorAccess(op))])
             return
         choice = _emit_if(edit, plan.emit(edit), op)
         with _branch(edit, choice) as yielded:
             name, marked = derived(op.result.name, "masked"), {**op.attrs, MARKER: UNIT}
             yielded.append(emit(edit, LOAD, op.operands, op.result.type, name, marked))
         with _branch(edit, choice) as yielded:
-            yielded.append(_load_and_select(edit, op))
+            yielded.append(_load_and_select(edit, VectorAccess(op)))
         edit.replace(op, choice.results)
 
 
@@ -103,17 +103,17 @@ class FullMaskedLoadToConditionalLoad(Pattern[Value]):
     mirrors = "FullMaskedLoadToConditionalLoad"
 
     def match(self, op: Operation) -> Value | Reason:
-        base = op.operand("base")
+        base = VectorAccess(op).base
         if is_fat_buffer(base.type):
             return Reason(codes.FAT_BUFFER_LOAD, f"{base} is a fat buffer, which needs no branch")
         return _uniform_condition(op)
 
     def rewrite(self, op: Operation, plan: Value, edit: Rewriter) -> None:
-        choice = _emit_if(edit, plan, op)
+        load, choice = VectorAccess(op), _emit_if(edit, plan, op)
         with _branch(edit, choice) as yielded:
-            yielded.append(emit_load(edit, op, op.result.type_as(VectorType)))
+            yielded.append(emit_load(edit, load, load.vector))
         with _branch(edit, choice) as yielded:
-            yielded.append(op.operand("fallback"))
+            yielded.append(load.pass_thru)
         edit.replace(op, choice.results)
 
 
@@ -127,9 +127,8 @@ class FullMaskedStoreToConditionalStore(Pattern[Value]):
         return _uniform_condition(op)
 
     def rewrite(self, op: Operation, plan: Value, edit: Rewriter) -> None:
-        choice = _emit_if(edit, plan, op)
+        store, choice = VectorAccess(op), _emit_if(edit, plan, op)
         with _branch(edit, choice):
-            operands = (op.operand("value"), op.operand("base"), *op.group("indices"))
-            edit.insert(Operation("vector.store", operands))
+            edit.insert(Operation("vector.store", (store.value, store.base, *store.indices)))
         edit.set(choice, "regions", (*choice.regions, Region(choice)))  # no `else`
         edit.erase(op)

@@ -96,12 +96,12 @@ class TransferReadLowering(Pattern[VectorType]):
         return replace(read.vector, shape=(1,)) if read.map.results == (0,) else read.vector
 
     def rewrite(self, op: Operation, plan: VectorType, edit: Rewriter) -> None:
-        name, result = op.result.name, op.result.type
-        fill = emit(edit, "vector.broadcast", [op.operand("padding")], plan, derived(name, "fill"))
-        choices = [op.operand("mask"), emit_load(edit, op, plan), fill]
+        read, name = Transfer(op), op.result.name
+        fill = emit(edit, "vector.broadcast", [read.padding], plan, derived(name, "fill"))
+        choices = [op.operand("mask"), emit_load(edit, read, plan), fill]
         value = emit(edit, "arith.select", choices, plan, derived(name, "selected"))
-        if Transfer(op).map.results == (0,):
-            value = emit(edit, "vector.broadcast", [value], result)
+        if read.map.results == (0,):
+            value = emit(edit, "vector.broadcast", [value], read.vector)
         edit.replace(op, [value])
 
     def hazards(self, op: Operation, plan: VectorType) -> Iterable[Reason]:

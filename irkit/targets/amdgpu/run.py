@@ -9,6 +9,7 @@ from itertools import islice
 
 from irkit.diagnostics.findings import Finding, Reason
 from irkit.dialects.amdgpu import is_fat_buffer
+from irkit.dialects.vector.accesses import VectorAccess
 from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.core import Operation
@@ -141,7 +142,7 @@ def _note_rewritten(
     for kept in change.inserted:
         # The copy in the guard's branch has its indices folded, which the original need not.
         if kept in left:
-            reason = Guard(kept).explain()
+            reason = Guard(VectorAccess(kept)).explain()
             (report.advise if reason.code is codes.GUARD_KEEPS_MASK else report.note)(op, reason)
 
 
@@ -157,7 +158,7 @@ def _report_declined(
         later = (
             map(reads.of_proposal, islice(reads.obstacles(op), 1, None))
             if op.name == READ
-            else faults.faults_once_rewritten(op)
+            else faults.faults_once_rewritten(VectorAccess(op))
         )
         for reason in later:
             report.add_ahead(op, Finding.of(reason, op.place))

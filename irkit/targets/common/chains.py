@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, groupby, zip_longest
 
+from irkit.analysis.reachability import components, search
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
 from irkit.ir.core import Operation, Value
@@ -18,7 +19,6 @@ from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of, function_of
 from irkit.ir.types import VectorType
 from irkit.targets.common.graph import Edge, Findings, Graph, Node, Roles, following
-from irkit.targets.common.reach import components, search
 from irkit.targets.common.records import Link, Member, Slice
 
 _IN_BODY = "it has a vector operand, and stands in the body of {}"

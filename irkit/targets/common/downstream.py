@@ -6,16 +6,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
+from irkit.analysis.reachability import search
 from irkit.diagnostics.codes import declare
 from irkit.diagnostics.findings import Backend, Finding, Reason
 from irkit.diagnostics.words import listed
+from irkit.dialects.scf import ForLoop
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import effect_of
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.structure import definer_of, function_of
 from irkit.rewrite.rewriter import Rewriter
 from irkit.syntax.text import chunk_spans
-from irkit.targets.common.reach import search
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Options
 
@@ -128,7 +129,7 @@ def _needed(value: Value) -> Node:
 def _needs(node: Node) -> Iterator[Node]:
     """A loop needs only those of its carried values that something else needs."""
     if isinstance(node, Operation):
-        yield from map(_needed, node.operands[:3] if node.is_a("scf.for") else node.operands)
+        yield from map(_needed, ForLoop(node).bounds if node.is_a("scf.for") else node.operands)
         yield from filter(None, [node.parent])
         return
     yield (loop := definer_of(node))
@@ -136,4 +137,4 @@ def _needs(node: Node) -> Iterator[Node]:
         values = loop.results if node.op else loop.body.arguments[1:]
         if node in values:
             position = values.index(node)
-            yield from (loop.group("inits")[position], loop.body.terminator.operands[position])
+            yield from (ForLoop(loop).inits[position], loop.body.terminator.operands[position])

@@ -7,12 +7,12 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from irkit.analysis.reachability import search
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import VectorType
 from irkit.targets.common.dataflow import Inputs, inputs_of, links_among
-from irkit.targets.common.reach import search
 from irkit.targets.common.records import Link, Member, Slice
 
 Roles = Mapping[Operation, str]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from irkit.analysis.reachability import search
 from irkit.diagnostics.places import Place
 from irkit.ir.core import Operation
 from irkit.ir.structure import definer_of, function_of
 from irkit.targets.common.graph import Edge, Findings, Graph, Node, Roles, following, is_vector
-from irkit.targets.common.reach import search
 from irkit.targets.common.records import Slice
 
 

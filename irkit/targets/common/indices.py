@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
+from irkit.analysis.indices import IndexAnalysis
 from irkit.dialects.constants import integer_of, splat_of
-from irkit.ir.attributes import integers, signed
+from irkit.ir.attributes import integers
 from irkit.ir.core import Value
-from irkit.ir.types import VectorType, width_of
+from irkit.ir.types import VectorType
 
 # A number, or text such as `%m - 8` where it is not known.
 Index = int | str
-
-_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
-    "arith.addi": operator.add,
-    "arith.subi": operator.sub,
-    "arith.muli": operator.mul,
-    "arith.minsi": min,
-    "arith.maxsi": max,
-}
 
 
 def shifted(index: Index, offset: int) -> Index:
@@ -34,44 +26,21 @@ class Indices:
     def __init__(self, vscale: int, bounds: Mapping[str, int]) -> None:
         self.vscale = vscale
         self.symbols: dict[str, int] = {}
-        self.names: set[str] = set()  # all that a value could be given for
-        self._bounds = bounds
-        self._numbers: dict[Value, int | None] = {}
-        self._constant: set[Value] = set()
+        self._fixed, self._given = IndexAnalysis(vscale), IndexAnalysis(vscale, bounds)
+
+    @property
+    def names(self) -> set[str]:
+        """All that a value could be given for."""
+        return {value.name for value in self._fixed.forms if integer_of(value) is None}
 
     def shape(self, type: VectorType) -> tuple[int, ...]:
         return tuple(size * self.vscale if scales else size for size, scales in type.dims)
 
     def of(self, value: Value, most: int | None = None) -> Index:
-        number = self._number(value)
-        if most is not None and value not in self._constant:
+        if self._fixed.of(value).terms and most is not None:
             self.symbols[value.name] = max(most, self.symbols.get(value.name, 0))
+        number = self._given.of(value).number
         return value.name if number is None else number
-
-    def _number(self, value: Value) -> int | None:
-        pending, opened = [value], set()
-        while pending:
-            top = pending[-1]
-            operands = op.operands if (op := top.defined_by(*_ARITHMETIC)) else ()
-            if top not in self._numbers and top not in opened:
-                opened.add(top)
-                pending += operands
-            else:
-                self._numbers[pending.pop()] = self._compute(top, operands)
-        return self._numbers[value]
-
-    def _compute(self, value: Value, operands: tuple[Value, ...]) -> int | None:
-        number = self.vscale if value.defined_by("vector.vscale") else integer_of(value)
-        if number is not None or (operands and self._constant.issuperset(operands)):
-            self._constant.add(value)
-        else:
-            self.names.add(value.name)
-            number = self._bounds.get(value.name)
-        known = [each for each in map(self._numbers.get, operands) if each is not None]
-        if number is None and value.op and len(known) == 2:
-            width = width_of(value.type)
-            return signed(_ARITHMETIC[value.op.name](*known) % 2**width, width)
-        return number
 
     def mask_bounds(self, mask: Value) -> tuple[Index, ...] | None:
         """Where `mask` turns false in each dimension, if it has that form."""

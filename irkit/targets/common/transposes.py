@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from irkit.analysis.aliasing import Aliasing
 from irkit.diagnostics.findings import Reason, Related
 from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.attributes import IntArray
@@ -14,7 +15,6 @@ from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes
-from irkit.targets.common.memory import Writers
 
 TRANSPOSE = "vector.transpose"
 EXTENSIONS = ("arith.extsi", "arith.extui", "arith.extf")
@@ -36,8 +36,8 @@ def transposed(value: Value, order: tuple[int, ...], edit: Rewriter) -> Value:
     return emit(edit, TRANSPOSE, [value], type, derived(value.name, "t"), attrs)
 
 
-def moved_past_write(read: Operation, transpose: Operation, writers: Writers) -> Iterator[Reason]:
-    if write := writers.between(read, transpose):
+def moved_past_write(read: Operation, transpose: Operation, aliasing: Aliasing) -> Iterator[Reason]:
+    if write := aliasing.writer_between(read, transpose):
         does = "may write" if write.definition else "irkit does not know, and guesses writes"
         yield Reason(
             codes.READ_MOVED_PAST_WRITE,

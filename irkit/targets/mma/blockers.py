@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.words import listed
 from irkit.dialects.vector.contract import CONTRACT
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import Dense, OpaqueAttribute
 from irkit.ir.core import Block, Operation, Value
@@ -38,7 +38,7 @@ def origin_text(value: Value) -> str:
 def initial_of(value: Value) -> Value:
     """What `value` starts from, if loops carry it."""
     while (loop := definer_of(value)).is_a("scf.for"):
-        initials = [each[0] for each in carried(loop) if value in each[1:]]
+        initials = [each.initial for each in carried(loop) if value in each[1:]]
         if not initials:
             break
         value = initials[0]
@@ -72,7 +72,7 @@ def contract_blockers(op: Operation, goal: tuple[str, ...] = GOAL) -> Iterator[R
 def _padding_help(vector: Value) -> str:
     """A padding has the type of its buffer's elements, so it is the buffer that must change."""
     for user in vector.users:
-        if user.is_a(READ) and user.operand("padding") is vector:
+        if user.is_a(READ) and Transfer(user).padding is vector:
             return (
                 f"This pads the read on line {user.place.line}, whose buffer holds vectors. Make "
                 f"{Transfer(user).base} a buffer of scalars, and pad with a scalar."
@@ -152,10 +152,9 @@ def blockers_of(op: Operation, rules: Rules) -> list[Reason]:
 
 def _partial_read(value: Value) -> Operation | None:
     """The read or `vector.mask` that gives `value` with a mask, or maybe out of bounds."""
-    read, mask = value.defined_by(READ), value.defined_by(MASK)
-    inner = masked_op(mask) if mask else None
+    read, inner = value.defined_by(READ), masked_op(value.op)
     if inner and inner.is_a(READ):
-        return mask
+        return value.op
     return read if read and not Transfer(read).is_whole else None
 
 

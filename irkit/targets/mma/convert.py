@@ -15,6 +15,7 @@ from irkit.diagnostics.findings import Reason
 from irkit.dialects.constants import constant, integer_of
 from irkit.dialects.gpu.fragments import elementwise_kind
 from irkit.dialects.gpu.types import FragmentType
+from irkit.dialects.scf import ForLoop
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import UNIT, Attributes, Dense, Number, OpaqueAttribute
@@ -192,7 +193,7 @@ class ConvertTransferWrite(Converting[list[Value]]):
     mirrors = "convertTransferWriteOp"
 
     def match(self, op: Operation) -> list[Value] | Reason:
-        return self._fragments_of(op.operands[:1])
+        return self._fragments_of([Transfer(op).value])
 
     def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
         write = Transfer(op)
@@ -211,15 +212,16 @@ class ConvertFor(Converting[list[int]]):
     mirrors = "convertForOp"
 
     def match(self, op: Operation) -> list[int] | Reason:
-        return [i for i, value in enumerate(op.group("inits")) if value in self._state.fragments]
+        return [i for i, value in enumerate(ForLoop(op).inits) if value in self._state.fragments]
 
     def hazards(self, op: Operation, plan: list[int]) -> Iterator[Reason]:
-        bounds = [integer_of(bound) for bound in op.operands[:3]]
+        lower, upper, step = ForLoop(op).bounds
+        bounds = map(integer_of, (lower, upper, step))
         if "unsignedCmp" in op.attrs and any(bound is None or bound < 0 for bound in bounds):
             yield Reason(
                 codes.LOOP_UNSIGNED_DROPPED,
-                f"mlir-opt rebuilds this loop without `unsigned`, so it compares {op.operands[0]} "
-                f"and {op.operands[1]} as signed",
+                f"mlir-opt rebuilds this loop without `unsigned`, so it compares {lower} "
+                f"and {upper} as signed",
             )
 
     def rewrite(self, op: Operation, plan: list[int], edit: Rewriter) -> None:
@@ -258,7 +260,7 @@ class ConvertYield(Converting[list[int]]):
         operands = list(op.operands)
         for position in plan:
             operands.append(self._state.fragments[operands[position]])
-            operands[position] = op.parent.group("inits")[position]
+            operands[position] = ForLoop(op.parent).inits[position]
         edit.update(op, operands, {})
         edit.remember(self._state.doubled, op, plan)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from irkit.diagnostics.findings import VERDICTS, Reason
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import listed
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.ops import ADD
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import element_of
@@ -31,7 +31,7 @@ class FoldArithExtIntoContractionOp(Pattern[list[Value]]):
     mirrors = "FoldArithExtIntoContractionOp"
 
     def match(self, op: Operation) -> list[Value] | Reason:
-        factors = op.operands[:2]
+        factors = Contract(op).factors
         for name in _FOLDED:
             extensions = [each for value in factors if (each := value.defined_by(name))]
             if len(extensions) == len(factors):
@@ -48,7 +48,7 @@ class FoldArithExtIntoContractionOp(Pattern[list[Value]]):
 
     def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
         attrs = {name: op.attrs[name] for name in ("indexing_maps", "iterator_types")}
-        operands = (*plan, op.operands[2])
+        operands = (*plan, Contract(op).acc)
         contract = Operation(CONTRACT, operands, [op.result.type], attrs | {"kind": ADD})
         edit.replace(op, edit.insert(contract).results)
 
@@ -86,7 +86,7 @@ def fold(edit: Rewriter) -> list[tuple[Operation, Reason]]:
     rebuilt = [op for op in edit.root.walk() if op.made_by == _PATTERN.rule.name]
     faults = []
     for op, violation in violations(rebuilt):
-        narrow = listed(element_of(value.type) for value in op.operands[:2])
+        narrow = listed(element_of(value.type) for value in Contract(op).factors)
         message = (
             f"the fold gives this contract operands of {narrow}, but it {violation.message}; "
             "mlir-opt then rejects its own output"

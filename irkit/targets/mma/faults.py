@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from irkit.analysis.reachability import search
 from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.words import count, listed
 from irkit.dialects.gpu.fragments import FRAGMENT_ELEMENTS
@@ -14,14 +15,13 @@ from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import effect_of
 from irkit.ir.registry import Effect, Trait, Violation
-from irkit.ir.structure import carried, definer_of, function_of
+from irkit.ir.structure import carried, carried_by_use, definer_of, function_of
 from irkit.ir.types import F64, TensorType, element_of
 from irkit.ir.verify import violations
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes as common_codes
 from irkit.targets.common.codes import REJECTED
 from irkit.targets.common.guesses import kept_by_guess
-from irkit.targets.common.reach import search
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.mma import codes
 from irkit.targets.mma.convert import Conversion
@@ -159,12 +159,11 @@ def _observes(op: Operation) -> bool:
 
 def _computed_from(value: Value) -> Iterator[Value]:
     for user, number in value.uses:
-        loop = user if user.has(Trait.LOOP) else user.parent if user.is_a("scf.yield") else None
-        if loop and loop.has(Trait.LOOP):
-            position = number - (len(user.operands) - len(loop.results))
-            yield from carried(loop)[position][1:] if position >= 0 else ()
-        else:
-            yield from (loop or user).results
+        yield from (
+            carried_by_use(user, number)
+            if user.has(Trait.LOOP) or user.is_a("scf.yield")
+            else user.results
+        )
 
 
 def _first_declined(

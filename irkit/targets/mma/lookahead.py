@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from irkit.diagnostics.places import Place
 from irkit.dialects.constants import POISON, constant
 from irkit.dialects.vector.contract import CONTRACT
-from irkit.dialects.vector.masks import MASK, mask_around, masked_op
+from irkit.dialects.vector.masks import mask_around, masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribute
 from irkit.ir.affine import AffineMap
 from irkit.ir.base import Type
@@ -94,7 +94,7 @@ def _is_float_elementwise(op: Operation) -> bool:
 
 def _remove(op: Operation, blockers: list[Blocker], healed: Healed) -> None:
     edit = healed.edit
-    if op.is_a(MASK) and (inner := masked_op(op)):
+    if inner := masked_op(op):
         edit.move(inner, op)
         edit.replace(op, inner.results)
     elif mask_around(op) and op.has(Trait.TERMINATOR):

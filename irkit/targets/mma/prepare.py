@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from irkit.analysis.aliasing import Aliasing
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import commas
-from irkit.dialects.vector.contract import CONTRACT, iterators_of, kind_of, maps_of
+from irkit.dialects.vector.contract import CONTRACT, Contract, kind_of
 from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.ops import ADD, permutation_of
 from irkit.dialects.vector.transfers import READ, Transfer
@@ -21,7 +22,6 @@ from irkit.ir.types import VectorType
 from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
-from irkit.targets.common.memory import Writers
 from irkit.targets.common.transposes import (
     TRANSPOSE,
     TransposedRead,
@@ -36,9 +36,9 @@ GOAL = ("mk", "kn", "mn")
 
 def layout_of(contract: Operation) -> tuple[str, ...] | None:
     """Such as ("mk", "kn", "mn"), if the iterators are those of a matrix product."""
-    if iterators_of(contract) != ("parallel", "parallel", "reduction"):
+    if Contract(contract).iterators != ("parallel", "parallel", "reduction"):
         return None
-    return tuple(map(_letters, maps_of(contract)))
+    return tuple(map(_letters, Contract(contract).maps))
 
 
 @once_per_object
@@ -56,7 +56,7 @@ def why_not_goal(contract: Operation, goal: tuple[str, ...]) -> Reason | None:
     if layout is None:
         return Reason(
             codes.CONTRACT_NOT_MATMUL,
-            f"the iterators are [{commas(iterators_of(contract))}], but a fragment multiply "
+            f"the iterators are [{commas(Contract(contract).iterators)}], but a fragment multiply "
             "needs exactly [parallel, parallel, reduction]",
         )
     if layout == goal:
@@ -132,8 +132,8 @@ class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
     roots = (TRANSPOSE,)
     mirrors = "CombineTransferReadOpTranspose"
 
-    def __init__(self, writers: Writers) -> None:
-        self._writers = writers
+    def __init__(self, aliasing: Aliasing) -> None:
+        self._aliasing = aliasing
 
     def match(self, op: Operation) -> TransposedRead | Reason:
         source, extension = transposed_source(op)
@@ -148,7 +148,7 @@ class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
         return TransposedRead(read, extension)
 
     def hazards(self, op: Operation, plan: TransposedRead) -> Iterator[Reason]:
-        return moved_past_write(plan.read, op, self._writers)
+        return moved_past_write(plan.read, op, self._aliasing)
 
     def rewrite(self, op: Operation, plan: TransposedRead, edit: Rewriter) -> None:
         old, type = Transfer(plan.read), op.result.type_as(VectorType)

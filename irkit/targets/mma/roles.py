@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.ir.core import Value
 from irkit.ir.registry import Trait
 
@@ -43,6 +43,6 @@ class Roles:
 
 def _role_in_contracts(value: Value) -> str:
     for user in value.users:
-        if user.is_a(CONTRACT) and value in user.operands[:2]:
-            return "A" if user.operands[0] is value else "B"
+        if user.is_a(CONTRACT) and value in Contract(user).factors:
+            return "A" if Contract(user).lhs is value else "B"
     return "C"

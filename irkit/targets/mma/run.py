@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from irkit.diagnostics.codes import Code
 from irkit.diagnostics.findings import Reason
-from irkit.dialects.vector.transfers import WRITE
+from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.core import Operation
 from irkit.ir.structure import definer_of, function_of
 from irkit.rewrite.ordered import run_in_order
@@ -52,7 +52,7 @@ def report_declined(
             once = reason.code is codes.FRAGMENT_ELEMENT_TYPE
             report.add(op, reason, (function_of(op), reason.message) if once else None)
             continue
-        operands = op.operands[:1] if op.is_a(WRITE) else op.operands
+        operands = [Transfer(op).value] if op.is_a(WRITE) else op.operands
         missing = [initial_of(value) for value in operands if value not in state.fragments]
         causes = frozenset(value for value in missing if value.op not in declined)
         if causes:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from irkit.analysis.aliasing import Aliasing
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.core import Operation
@@ -17,7 +18,6 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import by_root
 from irkit.targets.common.chains import ChainGraph, has_vector
 from irkit.targets.common.downstream import Outlook
-from irkit.targets.common.memory import Writers
 from irkit.targets.common.records import Wording
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.transposes import TRANSPOSE
@@ -43,7 +43,7 @@ class Lowering:
     foresee: Callable[[Outlook], None]  # adds the downstream findings
 
     def preparing(self, root: Operation) -> list[AnyPattern]:
-        return [self.relayout, CombineTransferReadOpTranspose(Writers(root))]
+        return [self.relayout, CombineTransferReadOpTranspose(Aliasing(root))]
 
 
 class Blocker(NamedTuple):

@@ -23,7 +23,7 @@ def converted(steps: Sequence[Change]) -> Iterator[tuple[Value, Operation, Value
     fragments = stand_ins(steps)
     for step in sorted(steps, key=lambda step: step.op.place.offset):
         op = step.op
-        for value in op.operands[:1] if op.is_a(WRITE) else values_of(op):
+        for value in [Transfer(op).value] if op.is_a(WRITE) else values_of(op):
             # The fragment of an extended read stands for the extension.
             user = value.only_user if op.is_a(READ) else None
             named = (value, *(user.results if user else ()))

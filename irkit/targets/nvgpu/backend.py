@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.codes import declare
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.nvgpu import LDMATRIX, MMA_SYNC
@@ -12,7 +13,6 @@ from irkit.ir.attributes import Number, integers
 from irkit.ir.core import Operation
 from irkit.ir.structure import function_of
 from irkit.ir.types import F32, MemRefType, element_of
-from irkit.targets.common.addresses import Addresses
 from irkit.targets.common.downstream import Outlook
 from irkit.targets.mma.backends import nvvm
 from irkit.targets.mma.backends.commands import Commands
@@ -56,10 +56,10 @@ def foresee(outlook: Outlook) -> None:
         for reason in _product(op) if op.is_a(MMA_SYNC) else ():
             outlook.add(op, reason, commands.to_ptx(op), (function_of(op), reason.message))
             spoken_for |= set(op.operands) if reason.code is not TF32_NOT_ENABLED else set()
-    addresses = Addresses(outlook.ops)
+    analysis = IndexAnalysis()
     for op in converted:
         if op.is_a(LDMATRIX) and op.result not in spoken_for:
-            for reason in _load(op, outlook.origin(op), addresses):
+            for reason in _load(op, outlook.origin(op), analysis):
                 outlook.add(op, reason, commands.to_ptx(op))
     nvvm.check_the_rest(outlook, commands, converted)
 
@@ -79,7 +79,7 @@ def _product(op: Operation) -> Iterator[Reason]:
         yield Reason(TF32_NOT_ENABLED, message)
 
 
-def _load(op: Operation, origin: Operation, addresses: Addresses) -> Iterator[Reason]:
+def _load(op: Operation, origin: Operation, analysis: IndexAnalysis) -> Iterator[Reason]:
     blocks = op.attr("numTiles", Number).integer
     if blocks not in (1, 2, 4):
         message = f"this loads {blocks} blocks of 8 rows, but NVVM's `ldmatrix` loads 1, 2 or 4"
@@ -88,4 +88,4 @@ def _load(op: Operation, origin: Operation, addresses: Addresses) -> Iterator[Re
         read = Transfer(origin)
         strides = read.base.type_as(MemRefType).strides or ()
         stride = strides[min(position or 0 for position in read.map.positions)]
-        yield from misalignment(read.base, read.indices, stride or 0, _ROWS, addresses)
+        yield from misalignment(read.base, read.indices, stride or 0, _ROWS, analysis)

@@ -10,7 +10,7 @@ from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import commas, count
 from irkit.dialects.constants import constant
 from irkit.dialects.nvgpu import MMA_SYNC
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.attributes import Array, Dense, Number, integers
 from irkit.ir.core import Operation, Value
@@ -63,7 +63,7 @@ class ConvertContractToMmaSync(Distributing[list[Value]]):
         return kind_hazard(op, "converts it")
 
     def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
-        (m, k), (n, _) = (value.type_as(VectorType).shape for value in op.operands[:2])
+        (m, k), (n, _) = (value.type_as(VectorType).shape for value in Contract(op).factors)
         name = derived(op.result.name, "regs")
         product = emit(edit, MMA_SYNC, plan, plan[2].type, name, {"mmaShape": _array(m, n, k)})
         edit.remember(self._state.fragments, op.result, product)

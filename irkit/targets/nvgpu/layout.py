@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.ir.affine import Expr, combine
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import VectorType, width_of
@@ -33,8 +33,8 @@ def first_contract_user(value: Value) -> Operation | None:
 def role_of(value: Value) -> str:
     """A or B if the first contract in the use list takes `value` as that factor, otherwise C."""
     contract = first_contract_user(value)
-    if contract and value in contract.operands[:2]:
-        return "A" if contract.operands[0] is value else "B"
+    if contract and value in Contract(contract).factors:
+        return "A" if Contract(contract).lhs is value else "B"
     return "C"
 
 

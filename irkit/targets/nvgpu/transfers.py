@@ -166,7 +166,7 @@ class ConvertWriteToStores(Distributing[Store]):
     mirrors = "convertTransferWriteToStores"
 
     def match(self, op: Operation) -> Store | Reason:
-        registers = self._fragments_of(op.operands[:1])
+        registers = self._fragments_of([Transfer(op).value])
         if isinstance(registers, Reason):
             return registers
         layout = layout_for(op)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from irkit.diagnostics.codes import declare
 from irkit.diagnostics.findings import Reason, Related
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import masked_op
+from irkit.dialects.vector.reductions import OuterProduct
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of
-from irkit.targets.sme.decompose import OUTERPRODUCT
 from irkit.targets.sme.tiling import grid_of
 
 ACCUMULATOR_IN_MEMORY = declare(
@@ -23,11 +23,9 @@ ACCUMULATOR_IN_MEMORY = declare(
 )
 
 
-def product_behind(value: Value) -> Operation | None:
+def product_behind(value: Value) -> OuterProduct | None:
     """The outer product, masked or not, that gives `value`."""
-    mask = value.defined_by(MASK)
-    op = masked_op(mask) if mask else value.op
-    return op if op and op.is_a(OUTERPRODUCT) else None
+    return OuterProduct.of(masked_op(value.op) or value.op)
 
 
 def kept_in_memory(ops: Sequence[Operation]) -> Iterator[tuple[Operation, Reason]]:
@@ -38,8 +36,8 @@ def kept_in_memory(ops: Sequence[Operation]) -> Iterator[tuple[Operation, Reason
             continue
         write = Transfer(op)
         value = write.value
-        while (product := product_behind(value)) and product.operands[2:]:
-            value = product.operands[2]
+        while (product := product_behind(value)) and product.acc:
+            value = product.acc
         source = value.defined_by(READ)
         if not source or source.block is not op.block or value is write.value:
             continue

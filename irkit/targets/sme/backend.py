@@ -12,18 +12,18 @@ from irkit.diagnostics.findings import Backend, Reason, Related
 from irkit.diagnostics.places import Place
 from irkit.dialects.constants import integer_of
 from irkit.dialects.hardware import MOST_VSCALE
-from irkit.dialects.vector.masks import MASK, mask_around, masked_op
+from irkit.dialects.vector.masks import MASK, mask_around, mask_of, masked_op
+from irkit.dialects.vector.reductions import OUTERPRODUCT, OuterProduct
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import Number, last_word_of
 from irkit.ir.base import Type
 from irkit.ir.clone import clone
-from irkit.ir.core import Operation
+from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, function_of
 from irkit.ir.types import I1, IntegerType, MemRefType, TensorType, VectorType, element_of, width_of
 from irkit.targets.common.downstream import Outlook
-from irkit.targets.sme import bounds, rules
+from irkit.targets.sme import rules
 from irkit.targets.sme.accumulators import product_behind
-from irkit.targets.sme.decompose import OUTERPRODUCT
 from irkit.targets.sme.tiling import grid_of, is_tile
 from irkit.targets.sme.za.occupancy import Za
 
@@ -170,8 +170,7 @@ def _faults(op: Operation, by_rows: bool) -> Iterator[Reason]:
 
 def _is_lowered(op: Operation) -> bool:
     if op.is_a(MASK):
-        inner = masked_op(op)
-        return inner is not None and inner.is_a(OUTERPRODUCT)
+        return OuterProduct.of(masked_op(op)) is not None
     return op.name.startswith(_LOWERED) or op.is_a("vector.extract", "vector.insert")
 
 
@@ -228,7 +227,7 @@ def _row_mask(write: Transfer) -> Iterator[Reason]:
     limits, shape = write.mask.op.operands, write.vector.shape
     rows, related = integer_of(limits[0]), (Related(write.mask.op.place, "the mask"),)
     is_empty = any(bound is not None and bound <= 0 for bound in map(integer_of, limits))
-    if is_empty or all(map(bounds.is_scaled, limits, shape)):
+    if is_empty or all(map(_is_scaled, limits, shape)):
         return  # the mask folds away
     if rows is not None and rows >= shape[0]:
         if rows < shape[0] * MOST_VSCALE:
@@ -248,7 +247,9 @@ def _row_mask(write: Transfer) -> Iterator[Reason]:
 
 def _ways(product: Operation) -> int:
     """How many integer products like this one fuse, or 0 if they never do."""
-    extensions = [value.defined_by("arith.extsi", "arith.extui") for value in product.operands[:2]]
+    extensions = [
+        value.defined_by("arith.extsi", "arith.extui") for value in OuterProduct(product).factors
+    ]
     left, right = (width_of(op.operands[0].type) if op else 0 for op in extensions)
     ways = _FUSED.get((left, width_of(product.result.type)), 0) if left == right else 0
     return 0 if ways == 2 and len({op and op.name for op in extensions}) > 1 else ways
@@ -263,8 +264,7 @@ def _product(op: Operation) -> Iterator[Reason]:
     element = element_of(op.result.type)
     if str(element) not in _FLOATS and not (isinstance(element, IntegerType) and _fuses(op)):
         yield Reason(PRODUCT_TYPE, f"SME has no plain outer product of {element}, {_FAILS}")
-    mask = around.operands[0] if (around := mask_around(op)) else None
-    if is_tile(op.result.type) and (why := rules.why_not_create_mask(mask)):
+    if is_tile(op.result.type) and (why := rules.why_not_create_mask(mask_of(op))):
         yield Reason(OP_NOT_LOWERED, f"{why}, {_FAILS}", _ONE_MASK)
 
 
@@ -275,8 +275,15 @@ def _fuses(product: Operation) -> bool:
     value, length = held.result, 0
     if ways and not (value.only_user and value.only_user.is_a(OUTERPRODUCT)):
         step = product_behind(value)
-        while step and _ways(step) == ways:
+        while step and _ways(step.op) == ways:
             length += 1
-            sole = len(step.operands) > 2 and step.operands[2].only_user
-            step = product_behind(step.operands[2]) if sole else None
+            step = product_behind(step.acc) if step.acc and step.acc.only_user else None
     return bool(ways) and length % ways == 0
+
+
+def _is_scaled(value: Value, at_least: int) -> bool:
+    """Whether `value` is `vscale` times a constant of `at_least`, as `--canonicalize` sees it."""
+    product = value.defined_by("arith.muli", "index.mul")
+    factors = product.operands if product else (value,)
+    others = [integer_of(factor) for factor in factors if not factor.defined_by("vector.vscale")]
+    return len(others) < len(factors) and (next(iter(others), 1) or 0) >= at_least

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
+from irkit.analysis.bounds import unguarded
 from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import count
 from irkit.dialects.constants import constant
-from irkit.dialects.vector.masks import MASK, mask_around, masked_op
+from irkit.dialects.vector.masks import MASK, mask_of, masked_op
+from irkit.dialects.vector.reductions import OUTERPRODUCT, OuterProduct
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, row_bits
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Dense, OpaqueAttribute
@@ -22,11 +24,10 @@ from irkit.rewrite.build import grouped
 from irkit.rewrite.one_to_n import Splitter
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
-from irkit.targets.sme import bounds, codes, rules, wording
+from irkit.targets.sme import codes, rules, wording
 from irkit.targets.sme.emit import Emitter
 from irkit.targets.sme.tiling import GRANULE_BITS, is_decomposable, origins, tile_type
 
-OUTERPRODUCT = "vector.outerproduct"
 _WIDEST_LOOP_MASK = 16
 
 
@@ -114,24 +115,21 @@ class LegalizeVectorOuterProductOpsByDecomposition(Pattern[Product]):
     def match(self, op: Operation) -> Product | Reason:
         if not is_decomposable(op.result.type):
             return wording.not_tile_multiple(op.result.type)
-        if around := mask_around(op):
-            mask = around.operands[0]
-            return _mask_blocker(mask) or Product(op, mask)
-        return Product(op, None)
+        return _mask_blocker(mask_of(op)) or Product(op, mask_of(op))
 
     def rewrite(self, op: Operation, plan: Product, edit: Rewriter) -> None:
         product, make = plan.op, Emitter(edit)
         root = product.parent if plan.mask else product
         assert root
         type = product.result.type_as(VectorType)
-        tile, accumulator = _tile_of(type), product.optional("acc")
+        tile, accumulator = _tile_of(type), OuterProduct(product).acc
         attrs = {name: value for name, value in product.attrs.items() if name == "kind"}
         results = []
         with edit.at(root):
             starts = TILES.parts(accumulator, edit) if accumulator else ()
             for number, origin in enumerate(origins(type, product.place)):
                 mask = make.tile_mask(plan.mask, tile, origin)
-                sides = map(make.part, product.operands[:2], origin, tile.shape)
+                sides = map(make.part, OuterProduct(product).factors, origin, tile.shape)
                 new = Operation(OUTERPRODUCT, [*sides, *starts[number : number + 1]], [tile], attrs)
                 name = TILES.name(root.result, number)
                 inserted = _insert_masked(new, mask, name, product, edit) if mask else None
@@ -206,13 +204,13 @@ class LegalizeTransferReadOpsByDecomposition(Pattern[None]):
                 base=read.base,
                 mask=make.tile_mask(read.mask, tile, origin),
                 indices=make.indices(read, origin),
-                padding=op.operand("padding"),
+                padding=read.padding,
             )
             results.append(edit.insert(new, TILES.name(op.result, number)).result)
         TILES.replace(op, results, edit)
 
 
-class LegalizeMultiTileTransferWriteAsStoreLoop(Pattern[None]):
+class LegalizeMultiTileTransferWriteAsStoreLoop(rules.BoundsPattern[None]):
     """One loop over the rows of a tile, which stores that row of every tile."""
 
     roots = (WRITE,)
@@ -234,7 +232,7 @@ class LegalizeMultiTileTransferWriteAsStoreLoop(Pattern[None]):
 
     def hazards(self, op: Operation, plan: None) -> Iterator[Reason]:
         write = Transfer(op)
-        if 0 in bounds.unguarded(write):
+        if 0 in unguarded(self._analysis, write):
             yield Reason(
                 codes.STORE_LOOP_ROW_BOUNDS,
                 f"the rows may be out of bounds, but the pass stores all {write.vector.shape[0]} * "

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from irkit.analysis.bounds import is_masked_inside
+from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.findings import Reason, Related
 from irkit.dialects.constants import integer_of
 from irkit.dialects.hardware import MOST_VSCALE
@@ -14,18 +16,18 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.folds import Folded, InPlace
 from irkit.ir.types import FunctionType, shape_of
 from irkit.targets.common.codes import REJECTED
-from irkit.targets.sme import bounds, codes
+from irkit.targets.sme import codes
 from irkit.targets.sme.tiling import is_decomposable
 
 _VSCALES = [2**power for power in range(1, MOST_VSCALE.bit_length())]
 
 
-def fold_hazards(op: Operation, folded: Folded) -> Iterator[Reason]:
+def fold_hazards(analysis: IndexAnalysis, op: Operation, folded: Folded) -> Iterator[Reason]:
     """The folds of transfers take vscale to be 1."""
     if op.is_a(READ, WRITE) and isinstance(folded, InPlace):
         flags = folded.attrs["in_bounds"]
         assert isinstance(flags, Array)
-        yield from _static_bounds(Transfer(op), flags)
+        yield from _static_bounds(analysis, Transfer(op), flags)
     elif op.is_a(READ) and isinstance(folded, Value):
         yield from _overlaps(Transfer(op), folded)
 
@@ -48,7 +50,7 @@ def _overlaps(read: Transfer, forwarded: Value) -> Iterator[Reason]:
         tensor = write.base
 
 
-def _static_bounds(transfer: Transfer, flags: Array) -> Iterator[Reason]:
+def _static_bounds(analysis: IndexAnalysis, transfer: Transfer, flags: Array) -> Iterator[Reason]:
     for number in sorted(transfer.vector.scalable):
         dim = transfer.map.positions[number] if number < len(flags.items) else None
         if dim is None or transfer.in_bounds[number] or flags.items[number] != TRUE:
@@ -57,7 +59,7 @@ def _static_bounds(transfer: Transfer, flags: Array) -> Iterator[Reason]:
         assert size is not None and start is not None
         length = transfer.vector.shape[number]
         vscale = next((each for each in _VSCALES if start + length * each > size), None)
-        if vscale and not bounds.is_masked_inside(transfer, dim):
+        if vscale and not is_masked_inside(analysis, transfer, dim):
             does = "reads" if transfer.op.name == READ else "writes"
             yield Reason(
                 codes.STATIC_BOUNDS_FOLD,

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from irkit.analysis.aliasing import Aliasing
+from irkit.analysis.bounds import mask_limits, unguarded
+from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.words import count, listed
 from irkit.dialects.arith.ops import INTEGER_PREDICATES
@@ -22,7 +25,6 @@ from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.codes import NOTHING_TO_DO, REJECTED
-from irkit.targets.common.memory import Writers
 from irkit.targets.common.transposes import (
     TRANSPOSE,
     TransposedRead,
@@ -30,7 +32,7 @@ from irkit.targets.common.transposes import (
     transposed,
     transposed_source,
 )
-from irkit.targets.sme import bounds, codes, rules
+from irkit.targets.sme import codes, rules
 from irkit.targets.sme.emit import CREATE_MASK, Emitter
 from irkit.targets.sme.rules import is_awkward, source_text
 
@@ -78,7 +80,7 @@ def _position(extract: Operation) -> list[Value | int]:
     return mixed(extract, "position", "static_position")
 
 
-class LowerColumnTransferReadToLoops(Pattern[Transfer]):
+class LowerColumnTransferReadToLoops(rules.BoundsPattern[Transfer]):
     """Replaces the read of a scalable column by a loop that loads one element at a time."""
 
     roots = (READ,)
@@ -118,10 +120,10 @@ class LowerColumnTransferReadToLoops(Pattern[Transfer]):
 
     def hazards(self, op: Operation, plan: Transfer) -> Iterator[Reason]:
         loop = f"the pass loads all {plan.vector.size} * vscale rows of this column one by one"
-        if plan.mask and not _masks_nothing(plan):
+        if plan.mask and not _masks_nothing(self._analysis, plan):
             message = f"{loop}: it drops the mask {plan.mask}, and reads past it"
             yield Reason(codes.COLUMN_READ_MASK, message)
-        if bounds.unguarded(plan):
+        if unguarded(self._analysis, plan):
             message = f"{loop}: it reads past the end of {plan.base} instead of padding"
             yield Reason(codes.COLUMN_READ_BOUNDS, message)
         if plan.map.positions[0] != 0:
@@ -141,21 +143,24 @@ class LowerColumnTransferReadToLoops(Pattern[Transfer]):
         edit.replace(op, [emit(edit, "vector.shape_cast", body.region.parent.results, plan.vector)])
 
 
-def _masks_nothing(read: Transfer) -> bool:
-    limits = bounds.bounds_of(read)
-    rows, column = (limits.get(-1 if dim is None else dim) for dim in read.map.positions)
-    has_column = column is None or (integer_of(column) or 0) >= 1
-    return rows is not None and bounds.is_scaled(rows, read.vector.size) and has_column
+def _masks_nothing(analysis: IndexAnalysis, read: Transfer) -> bool:
+    limits, dims = mask_limits(read), zip(read.map.positions, read.vector.dims, strict=True)
+    return bool(limits) and all(
+        analysis.extent(*size).at_most(analysis.of(limits[dim]))
+        for dim, size in dims
+        if dim is not None
+    )
 
 
-class LiftIllegalVectorTransposeToMemory(Pattern[TransposedRead]):
+class LiftIllegalVectorTransposeToMemory(rules.BoundsPattern[TransposedRead]):
     """Transposes a view of the buffer instead of the vector, which has no LLVM type."""
 
     roots = (TRANSPOSE,)
     mirrors = "LiftIllegalVectorTransposeToMemory"
 
-    def __init__(self, writers: Writers) -> None:
-        self._writers = writers
+    def __init__(self, analysis: IndexAnalysis, aliasing: Aliasing) -> None:
+        super().__init__(analysis)
+        self._aliasing = aliasing
 
     def match(self, op: Operation) -> TransposedRead | Reason:
         old, new = op.operands[0].type_as(VectorType), op.result.type_as(VectorType)
@@ -185,7 +190,7 @@ class LiftIllegalVectorTransposeToMemory(Pattern[TransposedRead]):
 
     def hazards(self, op: Operation, plan: TransposedRead) -> Iterator[Reason]:
         read = Transfer(plan.read)
-        if dims := bounds.unguarded(read):
+        if dims := unguarded(self._analysis, read):
             yield Reason(
                 codes.LIFT_BOUNDS,
                 f"to transpose it for line {op.place.line}, mlir-opt reads from a view as large as "
@@ -193,7 +198,7 @@ class LiftIllegalVectorTransposeToMemory(Pattern[TransposedRead]):
                 at=plan.read.place,
                 related=(Related(op.place, "the transpose"),),
             )
-        yield from moved_past_write(plan.read, op, self._writers)
+        yield from moved_past_write(plan.read, op, self._aliasing)
 
     def rewrite(self, op: Operation, plan: TransposedRead, edit: Rewriter) -> None:
         make, old, order = Emitter(edit), Transfer(plan.read), permutation_of(op)
@@ -215,7 +220,7 @@ class LiftIllegalVectorTransposeToMemory(Pattern[TransposedRead]):
             {"permutation_map": old.map, "in_bounds": in_bounds},
             base=turned,
             indices=[make.index(0)] * len(order),
-            padding=plan.read.operand("padding"),
+            padding=old.padding,
             mask=old.mask and transposed(old.mask, order, edit),
         )
         result = edit.insert(read, derived(old.value.name, "t")).result

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
+from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.findings import Reason, Related
 from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.transfers import Transfer
@@ -11,10 +14,13 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of
 from irkit.ir.types import FunctionType, VectorType, element_of
+from irkit.rewrite.pattern import Pattern
 from irkit.targets.common import codes as common_codes
 from irkit.targets.common.codes import REJECTED
 from irkit.targets.sme import codes
 from irkit.targets.sme.emit import CREATE_MASK
+
+Plan = TypeVar("Plan")
 
 
 def checked_types(op: Operation) -> list[Type]:
@@ -72,3 +78,10 @@ def of_vectors(transfer: Transfer) -> Reason | None:
         "as if it held scalars; mlir-opt crashes or rejects its own output",
         at=transfer.op.place,
     )
+
+
+class BoundsPattern(Pattern[Plan]):
+    """A rewrite that drops a bounds check, which is harmless where the transfer stays inside."""
+
+    def __init__(self, analysis: IndexAnalysis) -> None:
+        self._analysis = analysis

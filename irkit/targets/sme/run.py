@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
+from irkit.analysis.aliasing import Aliasing
+from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.findings import Finding, Reason
 from irkit.diagnostics.places import Place
 from irkit.dialects.vector.masks import mask_around
+from irkit.dialects.vector.reductions import OUTERPRODUCT
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
@@ -19,7 +23,6 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.chains import has_vector
 from irkit.targets.common.downstream import Outlook
 from irkit.targets.common.groups import Groups
-from irkit.targets.common.memory import Writers
 from irkit.targets.common.records import Report, Wording
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Options
@@ -34,7 +37,6 @@ from irkit.targets.sme import (
     wording,
     za_store,
 )
-from irkit.targets.sme.decompose import OUTERPRODUCT
 from irkit.targets.sme.miscounts import Miscounts
 from irkit.targets.sme.rules import checked_types
 from irkit.targets.sme.tiling import grid_of, is_decomposable, is_tile
@@ -45,30 +47,30 @@ _WORDING = Wording(
     candidates="vector of several SME tiles, such as `vector<[8]x[8]xf32>`, to split",
     when_blocked='mlir-opt says "failed to legalize", exits 1 and prints no IR at all.',
 )
-_DECOMPOSING: tuple[AnyPattern, ...] = (
-    decompose.LegalizeMaskedVectorOuterProductOpsByDecomposition(),
-    decompose.LegalizeMultiTileTransferWriteAsStoreLoop(),
-    decompose.LegalizeArithConstantOpsByDecomposition(),
-    decompose.LegalizeVectorOuterProductOpsByDecomposition(),
-    decompose.LegalizeTransferReadOpsByDecomposition(),
-    decompose.LegalizeTransferWriteOpsByDecomposition(),
-)
 # These end mlir-opt at once. Any other failure is invalid IR, which is harmless if it is erased.
 _CRASHES = (codes.COLUMN_READ_ELEMENT_TYPE, codes.LIFT_TENSOR)
 
 
-def preparing(root: Operation) -> list[AnyPattern]:
+def preparing(root: Operation, analysis: IndexAnalysis) -> list[AnyPattern]:
     return [
         prepare.FoldExtractFromVectorOfSMELikeCreateMasks(),
-        prepare.LowerColumnTransferReadToLoops(),
-        prepare.LiftIllegalVectorTransposeToMemory(Writers(root)),
-        za_store.LowerIllegalTransposeStoreViaZA(),
+        prepare.LowerColumnTransferReadToLoops(analysis),
+        prepare.LiftIllegalVectorTransposeToMemory(analysis, Aliasing(root)),
+        za_store.LowerIllegalTransposeStoreViaZA(analysis),
     ]
 
 
-def splitting(counts: Miscounts) -> list[AnyPattern]:
+def splitting(counts: Miscounts, analysis: IndexAnalysis) -> list[AnyPattern]:
     """In the order in which they are tried on an op."""
-    return [*_DECOMPOSING, *signatures.patterns(counts)]
+    return [
+        decompose.LegalizeMaskedVectorOuterProductOpsByDecomposition(),
+        decompose.LegalizeMultiTileTransferWriteAsStoreLoop(analysis),
+        decompose.LegalizeArithConstantOpsByDecomposition(),
+        decompose.LegalizeVectorOuterProductOpsByDecomposition(),
+        decompose.LegalizeTransferReadOpsByDecomposition(),
+        decompose.LegalizeTransferWriteOpsByDecomposition(),
+        *signatures.patterns(counts),
+    ]
 
 
 def _has_large_vector(op: Operation) -> bool:
@@ -86,15 +88,16 @@ def is_candidate(op: Operation) -> bool:
         return True
     if not op.is_a(READ, WRITE, "vector.transpose", "vector.extract"):
         return False
-    (attempt,) = attempt_all([op], preparing(op))
+    (attempt,) = attempt_all([op], preparing(op, IndexAnalysis()))
     return bool(attempt.pattern) or any(r.code.kind == "failure" for _, r in attempt.declined)
 
 
 def run_pass(edit: Rewriter, options: Options) -> Report:
-    root, patterns = edit.root, preparing(edit.root)
+    root, analysis = edit.root, IndexAnalysis()
+    patterns = preparing(root, analysis)
     written = [op for op in root.walk() if must_split(op) and not op.has(Trait.TERMINATOR)]
     edit.phase = "prepare"
-    failures = run_greedily(edit, patterns, fold_hazards=faults.fold_hazards)
+    failures = run_greedily(edit, patterns, fold_hazards=partial(faults.fold_hazards, analysis))
 
     ops = list(root.walk())
     names = {pattern.rule.name for pattern in patterns}
@@ -111,7 +114,7 @@ def run_pass(edit: Rewriter, options: Options) -> Report:
     edit.phase = "convert"
     large = list(filter(must_split, producers_first(root)))
     counts = Miscounts(large)
-    patterns = splitting(counts)
+    patterns = splitting(counts, analysis)
     attempts = attempt_all(large, patterns)
     blocked = _report_blockers(attempts, report)
     for op, reason in (*_faults(attempts, report), *counts.faults, *faults.stale_constants(root)):

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import on_lines
-from irkit.dialects.vector.masks import MASK, mask_around, masked_op
-from irkit.dialects.vector.transfers import READ, WRITE
+from irkit.dialects.vector.masks import mask_around, mask_of, masked_op
+from irkit.dialects.vector.transfers import WRITE
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import values_of
@@ -47,7 +47,7 @@ def _entries(root: Operation) -> dict[Place, list[_Entry]]:
     for outer in root.walk():
         if mask_around(outer):
             continue
-        op = (masked_op(outer) if outer.is_a(MASK) else None) or outer
+        op = masked_op(outer) or outer
         stores = op.is_a(WRITE, "vector.store")
         for value in op.operands[:1] if stores else values_of(outer):
             if grid_of(value.type):
@@ -116,8 +116,7 @@ def _grid(
     grid = grid_of(type)
     assert grid
     side, memory = subject.shape[0] // grid[0], subject.memory
-    mask = outer.operands[0] if outer is not op else None
-    mask = op.optional("mask") if op.is_a(READ, WRITE) and not mask else mask
+    mask = outer.operands[0] if outer is not op else mask_of(op)
     bounds = indices.mask_bounds(mask) if mask else None
     bounds = bounds if bounds and len(bounds) == 2 else None
     users = sorted({user.place for user in value.users}, key=lambda place: place.offset)

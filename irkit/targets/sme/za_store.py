@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from irkit.analysis.bounds import mask_limits, unguarded
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import count
 from irkit.dialects import arm_sme
@@ -14,11 +15,10 @@ from irkit.ir.affine import AffineMap
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import INDEX, VectorType, width_of
 from irkit.rewrite.build import emit
-from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.codes import REJECTED
 from irkit.targets.common.transposes import TRANSPOSE
-from irkit.targets.sme import bounds, codes, rules
+from irkit.targets.sme import codes, rules
 from irkit.targets.sme.emit import Emitter
 from irkit.targets.sme.tiling import GRANULE_BITS, check_tile_count, tile_type
 
@@ -30,7 +30,7 @@ class TransposedStore(NamedTuple):
     source: Value  # what is transposed
 
 
-class LowerIllegalTransposeStoreViaZA(Pattern[TransposedStore]):
+class LowerIllegalTransposeStoreViaZA(rules.BoundsPattern[TransposedStore]):
     """Puts the rows of a vector into a tile and stores that transposed, instead of a transpose."""
 
     roots = (WRITE,)
@@ -59,7 +59,7 @@ class LowerIllegalTransposeStoreViaZA(Pattern[TransposedStore]):
 
     def hazards(self, op: Operation, plan: TransposedStore) -> Iterator[Reason]:
         write = plan.write
-        for dim in bounds.unguarded(write) if any(write.in_bounds) else ():
+        for dim in unguarded(self._analysis, write) if any(write.in_bounds) else ():
             checked, other = ("rows", "columns")[:: -1 if dim else 1]
             yield Reason(
                 codes.ZA_STORE_BOUNDS,
@@ -92,7 +92,7 @@ def _mask_bounds(
     write: Transfer, row: int, column: int, height: int, base: int, make: Emitter
 ) -> list[Value]:
     """In memory order, where the source's rows are columns."""
-    if not (limits := bounds.bounds_of(write)):
+    if not (limits := mask_limits(write)):
         return [make.scaled(base), make.index(height)]
     down, across = limits.values()
     if column:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from irkit.analysis.aliasing import allocation_of
+from irkit.analysis.alignment import misaligned
+from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.spaces import is_workgroup, space_of
 from irkit.ir.attributes import Number
 from irkit.ir.core import Operation, Value
-from irkit.ir.effects import allocation_of
 from irkit.ir.types import MemRefType, width_of
-from irkit.targets.common.addresses import Addresses
 from irkit.targets.mma.backends import codes
 from irkit.targets.mma.backends.fragments import moved_by
 
@@ -27,7 +28,7 @@ class Needs(NamedTuple):
     stride: int
 
 
-def wmma_faults(transfer: Operation, addresses: Addresses) -> Iterator[Reason]:
+def wmma_faults(transfer: Operation, analysis: IndexAnalysis) -> Iterator[Reason]:
     base, type = transfer.operand("base"), moved_by(transfer)
     space = space_of(base.type_as(MemRefType))
     on_stack = allocation_of(base).defined_by("memref.alloca") and not is_workgroup(base.type)
@@ -40,11 +41,11 @@ def wmma_faults(transfer: Operation, addresses: Addresses) -> Iterator[Reason]:
     share = max(1, min(16, type.shape[0] * type.shape[1] // 32))
     needs = Needs("wmma", share, share) if width_of(type.element) == 8 else Needs("wmma", 32, 16)
     stride = transfer.attr("leadDimension", Number).integer
-    yield from misalignment(base, transfer.group("indices"), stride, needs, addresses)
+    yield from misalignment(base, transfer.group("indices"), stride, needs, analysis)
 
 
 def misalignment(
-    base: Value, indices: Sequence[Value], stride: int, needs: Needs, addresses: Addresses
+    base: Value, indices: Sequence[Value], stride: int, needs: Needs, analysis: IndexAnalysis
 ) -> Iterator[Reason]:
     """`stride` is in elements."""
     bits = width_of(base.type)
@@ -56,7 +57,7 @@ def misalignment(
         padded = stride + -stride % max(1, 8 * needs.stride // bits)
         help = f"Pad the rows to {padded} elements, or copy the tile to aligned workgroup memory."
         yield Reason(codes.NVVM_ROW_STRIDE, message, help)
-    elif start := addresses.misaligned(base, tuple(indices), needs.start):
+    elif start := misaligned(analysis, base, indices, needs.start):
         message = (
             f"this tile starts {start.offset} bytes into its buffer{start.when}, but "
             f"`{needs.instruction}` needs a multiple of {needs.start}; {_UNDEFINED}"

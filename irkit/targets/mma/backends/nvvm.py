@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.words import listed
 from irkit.dialects.constants import float_of, splat_of
@@ -12,7 +13,6 @@ from irkit.ir.attributes import DYNAMIC, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, function_of
 from irkit.ir.types import F32, F64, FloatType, VectorType, width_of
-from irkit.targets.common.addresses import Addresses
 from irkit.targets.common.downstream import Outlook
 from irkit.targets.mma.backends import codes
 from irkit.targets.mma.backends.commands import Commands
@@ -57,13 +57,13 @@ _REFUSED = "so the lowering fails"
 def check(outlook: Outlook, converted: Sequence[Operation]) -> None:
     commands = Commands(outlook)
     _check_sizes(outlook, commands, converted)
-    addresses = Addresses(outlook.ops)
+    analysis = IndexAnalysis()
     for op in converted:
         if op.is_a(ELEMENTWISE, FILL) and (reason := _arithmetic(op, outlook.origin(op))):
             late = reason.code is codes.NVVM_F16_MIN_MAX
             outlook.add(op, reason, commands.to_ptx(op) if late else commands.to_nvvm(op))
         if op.is_a(LOAD, STORE):
-            for reason in wmma_faults(op, addresses):
+            for reason in wmma_faults(op, analysis):
                 # What is wrong with a buffer is wrong at each transfer.
                 buffer = None if reason.code is codes.NVVM_TILE_ADDRESS else op.operand("base")
                 outlook.add(op, reason, commands.to_ptx(op), buffer)

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from irkit.analysis.reachability import search
 from irkit.dialects.constants import integer_of
+from irkit.dialects.scf import ForLoop
 from irkit.ir.attributes import integers
 from irkit.ir.core import Block, Operation, Value
 from irkit.ir.structure import definer_of, innermost_first
 from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import Rule
 from irkit.rewrite.rewriter import Rewriter
-from irkit.targets.common.reach import search
 
 _TIDY = Rule("TidyControlFlow", "An scf op needs less than it has.", "the canonicalizer")
 _STRUCTURED = ("scf.for", "scf.if", "scf.while", "scf.index_switch")
@@ -125,16 +126,16 @@ def _inline_known_branch(op: Operation, edit: Rewriter) -> bool:
 
 
 def _inline_short_loop(op: Operation, edit: Rewriter) -> bool:
-    if op.name != "scf.for":
+    if not (loop := ForLoop.of(op)):
         return False
-    lower, upper, step = map(integer_of, op.operands[:3])
+    lower, upper, step = map(integer_of, loop.bounds)
     span = None if lower is None or upper is None else upper - lower
-    if op.operands[0] is op.operands[1] or (span is not None and span <= 0):
-        edit.replace(op, op.group("inits"))
+    if loop.bounds[0] is loop.bounds[1] or (span is not None and span <= 0):
+        edit.replace(op, loop.inits)
         return True
     if span is None or step is None or step < span:
         return False
-    for argument, value in zip(op.body.arguments, op.operands[:1] + op.operands[3:], strict=True):
+    for argument, value in zip(op.body.arguments, (loop.bounds[0], *loop.inits), strict=True):
         edit.replace_uses(argument, value)
     return _inline(op, [op.body], edit)
 

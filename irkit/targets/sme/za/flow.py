@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from irkit.dialects.constants import splat_of
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import masked_op
 from irkit.dialects.vector.ops import ADD
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.core import Block, Operation, Region, Value
@@ -218,7 +218,7 @@ class Flow:
             self.moments[op] = header
 
     def _plain(self, op: Operation) -> None:
-        inner = masked_op(op) if op.is_a(MASK) else None
+        inner = masked_op(op)
         if not inner and any(_tiles((*n.operands, *values_of(n))) for n in op.walk()):
             raise HiddenTiles(op)
         used, made = self._of((inner or op).operands), _tiles(op.results)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from irkit.diagnostics import limits
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import count, listed, on_lines
-from irkit.dialects.vector.masks import MASK, masked_op
+from irkit.dialects.vector.masks import masked_op
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import carried, definer_of, values_of
 from irkit.ir.types import width_of
@@ -141,7 +141,7 @@ class Za:
 
 def _name_of(op: Operation) -> str:
     """As the user wrote it, or what it masks."""
-    inner = masked_op(op) if op.is_a(MASK) else None
+    inner = masked_op(op)
     return inner.name if inner else op.place.op
 
 

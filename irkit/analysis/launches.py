@@ -5,17 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from irkit.analysis.aliasing import allocation_of
+from irkit.analysis.calls import Calls
+from irkit.analysis.reachability import search
 from irkit.dialects.constants import integer_of
 from irkit.dialects.hardware import MOST_WARPS, known_size
 from irkit.dialects.spaces import is_workgroup
 from irkit.ir.attributes import DYNAMIC, integers
 from irkit.ir.core import Operation
-from irkit.ir.effects import allocation_of
-from irkit.ir.structure import values_of
+from irkit.ir.structure import scope_of, values_of
 from irkit.ir.types import FunctionType, MemRefType, element_bytes, shape_of
-from irkit.repair.calls import Calls
-from irkit.repair.editor import scope_of
-from irkit.targets.common.reach import search
 
 BLOCK_BYTES = 48 * 1024
 _KERNELS = ("gpu.func", "gpu.launch")

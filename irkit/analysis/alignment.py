@@ -1,0 +1,42 @@
+"""Where in its allocation a tile starts, as far as alignment is concerned."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from irkit.analysis.indices import IndexAnalysis
+from irkit.ir.core import Value
+from irkit.ir.structure import definer_of
+from irkit.ir.types import width_of
+
+
+class Misaligned(NamedTuple):
+    offset: int  # bytes from the start of the allocation
+    when: str  # such as " in the second iteration of line 3", or ""
+
+
+def misaligned(
+    analysis: IndexAnalysis, base: Value, indices: Sequence[Value], unit: int
+) -> Misaligned | None:
+    """An offset that the tile certainly takes, and that is no multiple of `unit` bytes.
+
+    Allocations and arguments count as aligned, and an unknown index as well chosen.
+    """
+    bits = analysis.element(base, indices) * width_of(base.type)
+    unknown = [coefficient for variable, coefficient in bits.terms if not variable.counts]
+    modulus = math.gcd(8 * unit, *unknown)
+    if bits.constant % modulus:
+        return Misaligned(bits.constant // 8, " when its unknown indices are 0" if unknown else "")
+    for variable, coefficient in bits.terms:
+        if (counter := variable.counts) and coefficient % modulus:
+            op = definer_of(counter)
+            is_id = op.is_a("gpu.block_id", "gpu.launch")
+            when = (
+                f"when {counter} is 1"
+                if is_id
+                else f"in the second iteration of line {op.place.line}"
+            )
+            return Misaligned((bits.constant + coefficient) // 8, f" {when}")
+    return None
