@@ -16,7 +16,6 @@ from irkit.ir.clone import clone
 from irkit.ir.structure import definer_of
 from irkit.reading import load as load
 from irkit.reading import parse as parse
-from irkit.rewrite.cleanup import clean_up
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import History, Trace
@@ -26,6 +25,7 @@ from irkit.targets import TARGETS
 from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.records import Chain, Report, Slice
 from irkit.targets.common.target import FromLog, Options, Target
+from irkit.transforms.cleanup import clean_up
 
 if TYPE_CHECKING:
     from irkit.dumps.diff import Diff

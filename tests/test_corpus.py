@@ -3,8 +3,8 @@
 import pytest
 
 import irkit
-from irkit.api import TARGETS
 from irkit.ir.registry import definition_of
+from irkit.targets import TARGETS
 from tests.support import corpus, oracle
 from tests.support.inputs import SHARED, kernel
 

@@ -11,7 +11,7 @@ import time
 import pytest
 
 import irkit
-from irkit.api import TARGETS
+from irkit.targets import TARGETS
 from tests.support.inputs import CASES, EXAMPLES, ROOT, SHARED
 
 _TOKEN = re.compile(r'"[^"\n]*"|[%#!@^]?[\w$.]+|\s+|.', re.DOTALL)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import irkit
-from irkit.api import TARGETS
+from irkit.targets import TARGETS
 from tests.support import corpus, oracle
 from tests.support.inputs import NVGPU, kernel
 

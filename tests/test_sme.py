@@ -14,8 +14,7 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.syntax.printer import print_root
 from irkit.targets import TARGETS
 from irkit.targets.common.target import Options
-from irkit.targets.sme import codes, rules, run
-from irkit.targets.sme.emit import Emitter
+from irkit.targets.sme import codes, parts, rules, run
 from irkit.targets.sme.miscounts import Miscounts
 from tests.support import oracle, tiled
 from tests.support.inputs import assert_same_as_mlir_opt, command, shared_chunks
@@ -128,8 +127,8 @@ def test_the_generator_reaches_every_pattern_and_blocker():
     ("owner", "name", "broken", "case"),
     [
         (rules, "is_identity", lambda map: True, "sme-ok-read-transposed-nonsquare"),
-        (Emitter, "from_tile", lambda self, start, value, wish: value, "sme-ok-write-store-loop"),
-        (Emitter, "tile_mask", lambda *arguments: None, "sme-ok-outerproduct-masked"),
+        (parts, "from_tile", lambda edit, start, value, wish: value, "sme-ok-write-store-loop"),
+        (parts, "tile_mask", lambda *arguments: None, "sme-ok-outerproduct-masked"),
     ],
 )
 def test_the_comparison_catches_a_broken_rule(monkeypatch, owner, name, broken, case):

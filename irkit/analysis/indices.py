@@ -216,7 +216,7 @@ class IndexAnalysis:
                 return None
             high = limit - 1 if kind == "mod" else limit
             return arithmetic.variable((kind, *forms), lambda: Variable(0, high))
-        number = right.number
+        number = None if right.terms else right.constant
         match kind:
             case "cast":
                 return left
@@ -225,7 +225,7 @@ class IndexAnalysis:
             case "sub":
                 return left - right
             case "shl" if number is not None and 0 <= number < 64:
-                return left * 2**number
+                return left * (1 << number)
             case "shr" if number is not None and 0 <= number < 64:
                 return arithmetic.floordiv(left, Linear(2**number))
             case "and" if number and number > 0 and (number + 1).bit_count() == 1:

@@ -21,8 +21,8 @@ from typing import Any, NamedTuple, get_args
 from irkit.diagnostics.codes import CODES, Code, Kind
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import did_you_mean
-from irkit.rewrite import cleanup  # noqa: F401  (declares codes, and no target imports it)
 from irkit.targets import TARGETS
+from irkit.transforms import cleanup  # noqa: F401  (declares codes, and no target imports it)
 
 _FOLDER = Path(__file__).parent
 

@@ -150,3 +150,9 @@ def check_loop(op: Operation, counter: Type) -> Iterator[Violation]:
     results = types_of(op.results)
     yield from check_types("starts from", op.group("inits"), results)
     yield from check_types("has the block arguments", op.body.arguments, (counter, *results))
+
+
+def split_mixed(items: Sequence[Value | int]) -> tuple[list[Value], IntArray]:
+    """The reverse of `mixed`."""
+    static = IntArray(tuple(item if isinstance(item, int) else DYNAMIC for item in items))
+    return [item for item in items if isinstance(item, Value)], static

@@ -9,13 +9,12 @@ from irkit.dialects.vector.accesses import VectorAccess
 from irkit.dialects.vector.masks import masked_op
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribute
 from irkit.ir.affine import AffineMap, Dim, combine
-from irkit.ir.attributes import DYNAMIC, IntArray
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import MemRefType, StridedLayout, element_of, shape_of
 from irkit.repair.coordinates import is_fixed, is_tile, shape
-from irkit.repair.editor import Editor, Index
+from irkit.repair.editor import Editor
 from irkit.repair.pattern import Declined, Repair, Tier
-from irkit.rewrite.build import emit, grouped
+from irkit.rewrite.builder import grouped
 from irkit.rewrite.names import derived
 
 _EVERY_TARGET = ("mma", "nvgpu", "sme")
@@ -58,19 +57,6 @@ def readdress(
     )
     edit.suspect(*op.operands)
     edit.update(op, new.operands, new.attrs)
-
-
-def view(
-    edit: Editor, name: str, base: Value, type: MemRefType, **window: Sequence[Index]
-) -> Value:
-    """A `memref.subview` or `memref.reinterpret_cast` with these offsets, sizes and strides."""
-    attrs = {
-        f"static_{group}": IntArray(tuple(i if isinstance(i, int) else DYNAMIC for i in items))
-        for group, items in window.items()
-    }
-    values = {group: [i for i in items if isinstance(i, Value)] for group, items in window.items()}
-    op = grouped(name, [type], attrs, base=base, **values)
-    return edit.insert(op, derived(base.name, "view")).result
 
 
 class InBounds(Repair[list[bool | None]]):
@@ -189,8 +175,7 @@ class Subview(Repair[list[int]]):
         layout = StridedLayout(tuple(whole.strides[dim] for dim in plan), None)
         shape = tuple(shape_of(whole)[dim] for dim in plan)
         dims = range(len(transfer.indices))
-        plane = view(
-            self.edit,
+        plane = self.edit.view(
             "memref.subview",
             base,
             MemRefType(shape, whole.element, layout, whole.space),
@@ -227,7 +212,7 @@ class UnwrapMask(Repair[Transfer]):
         for old, new in zip(op.results, inner.results, strict=True):
             edit.rename(new, edit.new_value(new.type, inner, derived(old.name, "masked")).name)
             if fallback:
-                new = emit(edit, "arith.select", [mask, new, *fallback], new.type)
+                new = edit.emit("arith.select", [mask, new, *fallback], new.type)
             edit.supersede(old, new)
             edit.rename(new, old.name)
         edit.remove(op)

@@ -10,6 +10,7 @@ from irkit.ir.attributes import Attributes
 from irkit.ir.base import Type
 from irkit.ir.core import Block, Operation, Region, Value, next_stamp
 from irkit.ir.written import IMPLICIT
+from irkit.rewrite.builder import Builder
 from irkit.rewrite.edits import AddEntry, Edit, Erase, Insert, SetField, SetOperands
 from irkit.rewrite.names import Names, group_of
 from irkit.rewrite.pattern import AnyPattern, Change, Rule
@@ -33,7 +34,7 @@ class _Stop(Exception):
     """Unwinds a driver that was about to begin a step."""
 
 
-class Rewriter:
+class Rewriter(Builder):
     """Edits the IR under `root` and keeps comments, names and layout where they were.
 
     Where nobody will replay the run, turn `replayable` off: edits take as much memory as new ops.
@@ -42,6 +43,7 @@ class Rewriter:
     def __init__(
         self, root: Operation, picks: Sequence[Pick] = (), replayable: bool = True
     ) -> None:
+        super().__init__()
         self.replayable = replayable
         self.root = root
         self.picks = picks
@@ -49,7 +51,6 @@ class Rewriter:
         self.phase = ""
         self.changes: list[Change] = []
         self._names = Names()
-        self._point: Operation | Block | None = None
         self._stop: int | None = None
 
     @contextmanager
@@ -64,6 +65,7 @@ class Rewriter:
         """Start a step; the edits that follow belong to it."""
         if len(self.changes) == self._stop:
             raise _Stop
+        self._reusable = {}
         self.changes.append(Change(rule, self.phase, op))
         return self.changes[-1]
 
@@ -88,15 +90,6 @@ class Rewriter:
 
     def remember(self, table: MutableMapping[K, V], key: K, value: V) -> None:
         self._do(AddEntry(table, key, value))
-
-    @contextmanager
-    def at(self, point: Operation | Block) -> Iterator[None]:
-        """Within this, `insert` puts ops before the op `point`, or at the end of that block."""
-        outer, self._point = self._point, point
-        try:
-            yield
-        finally:
-            self._point = outer
 
     def insert(self, op: Operation, name: str = "%v", origin: Operation | None = None) -> Operation:
         """Put a new op before the step's root. It comes from `origin`, or else from that root."""

@@ -28,14 +28,13 @@ from irkit.ir.types import (
 )
 from irkit.ir.written import RegionHole
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, only_moves, shape
-from irkit.repair.editor import Index
 from irkit.repair.gpu.contracts import is_transposed, transposers
 from irkit.repair.gpu.lanes import boxed
 from irkit.repair.gpu.scratch import Scratch
 from irkit.repair.gpu.windows import Window, Windows, dissolves
 from irkit.repair.pattern import Declined, Repair, Site, Tier
-from irkit.repair.transfers import readdress, view
-from irkit.rewrite.build import emit
+from irkit.repair.transfers import readdress
+from irkit.rewrite.builder import Index
 from irkit.rewrite.names import derived
 
 RANKS = ("read-rank", "constant-rank", "broadcast-rank")
@@ -153,7 +152,7 @@ class AssumeStride(Repair[int]):
 
     def assume(self, op: Operation, plan: int) -> None:
         base = Transfer(op).base
-        emit(self.edit, "memref.cast", [base], _with_row_stride(base, plan))
+        self.edit.emit("memref.cast", [base], _with_row_stride(base, plan))
 
     def rewrite(self, op: Operation, plan: int) -> None:
         base = Transfer(op).base
@@ -163,7 +162,7 @@ class AssumeStride(Repair[int]):
         readdress(
             self.edit,
             Transfer(op),
-            view(self.edit, "memref.reinterpret_cast", base, type, **window),
+            self.edit.view("memref.reinterpret_cast", base, type, **window),
         )
 
 
@@ -213,9 +212,9 @@ class SubAsAdd(Repair[Value]):
             result = edit.splat(-float_of(bits, type), type, name)
         else:
             factor = edit.splat(-1, type, "%minus_one")
-            result = emit(edit, "arith.mulf", [plan, factor], type, name, op.attrs)
+            result = edit.emit("arith.mulf", [plan, factor], type, name, op.attrs)
         if op.name == "arith.subf":
-            result = emit(edit, "arith.addf", [op.operands[0], result], type, attrs=op.attrs)
+            result = edit.emit("arith.addf", [op.operands[0], result], type, attrs=op.attrs)
         edit.supersede(op.result, result)
         edit.suspect(op.result)
 
@@ -247,19 +246,19 @@ class Maximum(Repair[str]):
     def assume(self, op: Operation, plan: str) -> None:
         edit, marks = self.edit, with_element(op.result.type, I1)
         ordered = {"predicate": Number.of(FLOAT_PREDICATES.index("ord"))}
-        numbers = emit(edit, "arith.cmpf", op.operands, marks, attrs=ordered)
+        numbers = edit.emit("arith.cmpf", op.operands, marks, attrs=ordered)
         every = {
             "kind": OpaqueAttribute.of("#vector.kind<and>"),
             "reduction_dims": IntArray((0, 1)),
         }
         operands = [numbers, edit.scalar(TRUE, I1, "%true")]
         edit.require(
-            emit(edit, "vector.multi_reduction", operands, I1, attrs=every),
+            edit.emit("vector.multi_reduction", operands, I1, attrs=every),
             self.condition(op, plan),
         )
 
     def rewrite(self, op: Operation, plan: str) -> None:
-        new = emit(self.edit, plan, op.operands, op.result.type, attrs=op.attrs)
+        new = self.edit.emit(plan, op.operands, op.result.type, attrs=op.attrs)
         self.edit.supersede(op.result, new)
         self.edit.suspect(op.result)
 
@@ -288,7 +287,7 @@ class AffineIndex(Repair[Expr | None]):
 
     def rewrite(self, op: Operation, plan: Expr | None) -> None:
         if plan is None:
-            new = emit(self.edit, _INDEX_OPS[op.name], op.operands, INDEX)
+            new = self.edit.emit(_INDEX_OPS[op.name], op.operands, INDEX)
         else:
             new = self.edit.affine(plan, op.operands, "%v")
         self.edit.supersede(op.result, new)

@@ -18,7 +18,6 @@ from irkit.repair.gpu.contracts import iterators
 from irkit.repair.gpu.products import narrow_factors
 from irkit.repair.gpu.windows import Window, Windows
 from irkit.repair.pattern import Declined, Repair, Tier
-from irkit.rewrite.build import emit
 
 
 class _Factor(NamedTuple):
@@ -154,6 +153,6 @@ class AsContract(Repair[Operation]):
         }
         with self.edit.at(op):
             operands = [*plan.operands, op.operands[1]]
-            contract = emit(self.edit, CONTRACT, operands, op.result.type, attrs=attrs)
+            contract = self.edit.emit(CONTRACT, operands, op.result.type, attrs=attrs)
         self.edit.supersede(op.result, contract)
         self.edit.remove(op)

@@ -12,7 +12,6 @@ from irkit.repair.coordinates import is_tile
 from irkit.repair.gpu.contracts import retyped, why_not_a_sum
 from irkit.repair.gpu.products import converted
 from irkit.repair.pattern import Declined, Repair, Tier
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived, numbered
 from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.mma.roles import INTEGER_EXTENSIONS
@@ -68,12 +67,10 @@ class SplitBytes(Repair[list[Operation]]):
                 assert total.op
                 edit.set(total.op, "spelling", retyped(contract, total.op.operands))
             if place:
-                total = emit(
-                    edit, "arith.muli", [total, edit.splat(256, type, "%base")], type, name
-                )
+                total = edit.emit("arith.muli", [total, edit.splat(256, type, "%base")], type, name)
         if element != I32:
             total = converted(edit, "arith.trunci", total, element)
-        return emit(edit, "arith.addi", [start, total], start.type)
+        return edit.emit("arith.addi", [start, total], start.type)
 
     def _bytes(self, factor: Value, element: Type) -> list[Value]:
         """The bytes of `factor` as an `element`, lowest first, each extended for a contract."""
@@ -84,9 +81,9 @@ class SplitBytes(Repair[list[Operation]]):
         for place in range(width_of(element) // 8):
             name, shifted = numbered(factor.name, "b", place), factor
             if place:
-                shifted = emit(
-                    edit, "arith.shrui", [factor, edit.splat(8 * place, type, "%bits")], type, name
+                shifted = edit.emit(
+                    "arith.shrui", [factor, edit.splat(8 * place, type, "%bits")], type, name
                 )
-            byte = emit(edit, "arith.trunci", [shifted], with_element(type, _BYTE), name)
+            byte = edit.emit("arith.trunci", [shifted], with_element(type, _BYTE), name)
             parts.append(converted(edit, "arith.extui", byte, I32))
         return parts

@@ -21,7 +21,7 @@ from irkit.dialects.spaces import is_workgroup
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import Dim, Expr, combine
-from irkit.ir.attributes import DYNAMIC, Dense, IntArray, Number, integers
+from irkit.ir.attributes import Dense, Number, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
 from irkit.ir.structure import definer_of, scope_of
@@ -41,7 +41,6 @@ from irkit.repair.gpu.scratch import WARP_SYNC, Scratch, Slot
 from irkit.repair.pattern import Site
 from irkit.repair.records import Cost
 from irkit.repair.transfers import why_not_addressable
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.targets.mma.roles import ELEMENTWISE
 
@@ -68,26 +67,16 @@ def is_fragment(value: Value) -> bool:
 
 def boxed(edit: Editor, op: Operation, operands: Sequence[Value], name: str) -> Value:
     """`op` on scalars, by way of vectors of one element: nvgpu fails on the scalar form."""
-    boxes = [
-        emit(edit, "vector.broadcast", [v], VectorType((1,), v.type), "%box") for v in operands
-    ]
+    boxes = [edit.emit("vector.broadcast", [v], VectorType((1,), v.type), "%box") for v in operands]
     element = element_of(op.result.type)
     result = edit.like(op, boxes, VectorType((1,), element), "%box")
-    return emit(
-        edit, "vector.extract", [result], element, name, {"static_position": IntArray((0,))}
-    )
-
-
-def _row_of(edit: Editor, value: Value, position: tuple[int, ...]) -> Value:
-    type = VectorType(shape(value)[-1:], element_of(value.type))
-    attrs = {"static_position": IntArray(position)}
-    return emit(edit, "vector.extract", [value], type, "%line", attrs)
+    return edit.extract(result, [0], name)
 
 
 def spill_rows(edit: Editor, lane: Value, value: Value, slot: Slot) -> None:
     """The first lane stores a tile that all lanes hold."""
     # Outside the branch, where a later repair of `value` may still wait for the whole warp.
-    lines = [_row_of(edit, value, (row,)) for row in range(shape(value)[0])]
+    lines = [edit.extract(value, (row,), "%line") for row in range(shape(value)[0])]
     with edit.only_if(edit.compare("eq", lane, 0, "%is_first_lane")):
         for row, line in enumerate(lines):
             edit.insert(Operation("vector.store", [line, slot.buffer, *slot.row(edit, row)]))
@@ -319,7 +308,7 @@ class Stage:
         edit, op, type = self._edit, value.op, element_of(value.type)
         name = derived(value.name, "elem")
         if slot := self._held.get(value):
-            return edit.load(slot.buffer, self._in_slot(slot, at), type, name)
+            return edit.load(slot.buffer, self._in_slot(slot, at), name)
         if op and self._computed.get(value) and only_moves(op):
             return self._element(op.operands[0], in_operand(op, at))
         if op and self._computed.get(value):
@@ -327,7 +316,7 @@ class Stage:
             if self._site.request.target == "nvgpu" and op.is_a(*ELEMENTWISE):
                 result = boxed(edit, op, operands, name)
             elif op.is_a("vector.fma"):
-                result = emit(edit, "math.fma", operands, type, name)
+                result = edit.emit("math.fma", operands, type, name)
             else:
                 result = edit.like(op, operands, type, name)
             edit.bequeath(value, result)
@@ -346,25 +335,24 @@ class Stage:
             return edit.scalar(known.splat, type, name)
         if isinstance(known, Dense):
             table = self.scratch.table(known, derived(value.name, "table")[1:])
-            return edit.load(table, list(map(self._index, at)), type, name)
+            return edit.load(table, list(map(self._index, at)), name)
         if self._site.request.backend == "nvvm" and len(at) > 1:
             value, at = self._selected_row(value, at[:-1]), at[-1:]
-        attrs = {"static_position": IntArray((DYNAMIC,) * len(at))}
-        return emit(edit, "vector.extract", [value, *map(self._index, at)], type, name, attrs)
+        return edit.extract(value, list(map(self._index, at)), name)
 
     def _selected_row(self, value: Value, at: Coordinates) -> Value:
         """For what `_needs_rows` cannot store: a mask, or a vector of more dimensions."""
         edit, sizes = self._edit, zip(at, shape(value), strict=False)
         first, *others = product(*([c] if isinstance(c, int) else range(n) for c, n in sizes))
-        row = _row_of(edit, value, first)
+        row = edit.extract(value, first, "%line")
         for position in others:
             is_it = edit.all_of(
                 self._compared("eq", self._index(c), number, "%is_row")
                 for c, number in zip(at, position, strict=True)
                 if c != number
             )
-            choices = [*filter(None, [is_it]), _row_of(edit, value, position), row]
-            row = emit(edit, "arith.select", choices, row.type, derived(value.name, "row"))
+            choices = [*filter(None, [is_it]), edit.extract(value, position, "%line"), row]
+            row = edit.emit("arith.select", choices, row.type, derived(value.name, "row"))
         return row
 
     def _in_box(self, mask: Operation, at: Coordinates) -> Value:

@@ -63,7 +63,9 @@ class _PaddingStage(Stage):
                 for c, size, room in zip(at, shape(value), type.shape, strict=True)
                 if size < room
             )
-            element = edit.either(inside, lambda: self._element(value, at), fill, "%padded")
+            element = edit.either(
+                inside, lambda: self._element(value, at), lambda: fill, fill.type, "%padded"
+            )
             edit.store(element, slot.buffer, cell)
         self.scratch.sync()
         return self.get(slot, type, derived(value.name, "padded"))

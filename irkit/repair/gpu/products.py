@@ -26,11 +26,11 @@ from irkit.ir.types import (
     with_element,
 )
 from irkit.repair.coordinates import is_elementwise, is_fixed, is_tile, shape
-from irkit.repair.editor import Editor, Index
+from irkit.repair.editor import Editor
 from irkit.repair.gpu.contracts import factor_users, product, retyped, why_not_a_sum
 from irkit.repair.gpu.windows import Window, Windows, dissolves
 from irkit.repair.pattern import Declined, Repair, Tier
-from irkit.rewrite.build import emit
+from irkit.rewrite.builder import Index
 from irkit.rewrite.names import derived
 from irkit.targets.common.transposes import EXTENSIONS, TRANSPOSE
 
@@ -95,9 +95,7 @@ class MatrixOfVector(Repair[int]):
     def rewrite(self, op: Operation, plan: int) -> None:
         def reshaped(value: Value, sizes: tuple[int, ...]) -> Value:
             type = VectorType(sizes, element_of(value.type))
-            return emit(
-                self.edit, "vector.shape_cast", [value], type, derived(value.name, "matrix")
-            )
+            return self.edit.emit("vector.shape_cast", [value], type, derived(value.name, "matrix"))
 
         dims, vector, total = Contract(op).dims, op.operands[1 - plan], Contract(op).acc
         matrix = "".join("n" if dim in dims[2] else "k" for dim in dims[plan])
@@ -141,7 +139,7 @@ class AddExtension(Repair[list[Operation]]):
 
 def converted(edit: Editor, name: str, value: Value, element: Type) -> Value:
     type = with_element(value.type, element)
-    return emit(edit, name, [value], type, derived(value.name, str(element)))
+    return edit.emit(name, [value], type, derived(value.name, str(element)))
 
 
 def _is_extended_alike(contract: Operation, kinds: tuple[str, ...]) -> bool:
@@ -300,11 +298,11 @@ class UnmaskContract(Repair[list[Index]]):
         if covers(box, shape(value)):
             return value
         edit, type = self.edit, value.type_as(VectorType)
-        mask = emit(
-            edit, "vector.create_mask", list(map(edit.index, box)), with_element(type, I1), "%box"
+        mask = edit.emit(
+            "vector.create_mask", list(map(edit.index, box)), with_element(type, I1), "%box"
         )
-        return emit(
-            edit, "arith.select", [mask, value, outside()], type, derived(value.name, "padded")
+        return edit.emit(
+            "arith.select", [mask, value, outside()], type, derived(value.name, "padded")
         )
 
 

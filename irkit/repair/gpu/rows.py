@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
-from irkit.ir.attributes import IntArray
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import scope_of
 from irkit.ir.types import VectorType
@@ -12,7 +11,6 @@ from irkit.repair.editor import Editor
 from irkit.repair.gpu.lanes import spill_rows
 from irkit.repair.gpu.scratch import Scratch, Slot
 from irkit.repair.pattern import Declined, Repair, Tier
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 
 
@@ -22,9 +20,8 @@ def _load_rows(edit: Editor, slot: Slot, type: VectorType, name: str) -> Value:
         VectorType(type.shape[1:], type.element),
     )
     for row in range(type.shape[0]):
-        line = emit(edit, "vector.load", [slot.buffer, *slot.row(edit, row)], row_type, "%line")
-        attrs = {"static_position": IntArray((row,))}
-        tile = emit(edit, "vector.insert", [line, tile], type, derived(name, "rows"), attrs)
+        line = edit.emit("vector.load", [slot.buffer, *slot.row(edit, row)], row_type, "%line")
+        tile = edit.insert_into(line, tile, [row], derived(name, "rows"))
     return tile
 
 

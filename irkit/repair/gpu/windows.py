@@ -32,9 +32,7 @@ from irkit.repair.editor import first_after
 from irkit.repair.gpu.contracts import goal_of, product, summed_dims
 from irkit.repair.gpu.lanes import why_not_per_lane
 from irkit.repair.pattern import Site
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import numbered
-from irkit.targets.common.transposes import transposed
 from irkit.targets.mma.roles import INTEGER_EXTENSIONS
 
 _DEPTH = 32
@@ -208,7 +206,7 @@ class Windows:
         return stays or op.result in self._split or dissolves(self._site, op.result, window)
 
     def _repeated(self, source: Value, type: VectorType, name: str) -> Value:
-        return emit(self._edit, "vector.broadcast", [source], type, name)
+        return self._edit.emit("vector.broadcast", [source], type, name)
 
     def cut(self, value: Value, window: Window) -> Value:
         """The window by ops that move elements, for a value that cannot be rebuilt."""
@@ -222,8 +220,7 @@ class Windows:
                 "strides": [1] * len(sizes),
             }
             attrs = {key: Array(tuple(map(Number.of, each))) for key, each in lists.items()}
-            value = emit(
-                edit,
+            value = edit.emit(
                 "vector.extract_strided_slice",
                 [value],
                 VectorType(sizes, element),
@@ -235,9 +232,9 @@ class Windows:
         kept = {axis for axis, _ in parts}
         sizes = tuple(window.shape[axis] if axis in kept else 1 for axis in axes)
         if sizes != shape(value):
-            value = emit(edit, "vector.shape_cast", [value], VectorType(sizes, element), name)
+            value = edit.emit("vector.shape_cast", [value], VectorType(sizes, element), name)
         if axes != sorted(axes):
-            value = transposed(value, tuple(map(axes.index, sorted(axes))), edit)
+            value = edit.transpose(value, tuple(map(axes.index, sorted(axes))))
         if shape(value) != window.shape:
             value = self._repeated(value, VectorType(window.shape, element), name)
         return value

@@ -19,7 +19,6 @@ from irkit.repair.coordinates import is_tile
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.repair.sme import sizes
 from irkit.repair.transfers import readdress, why_not_addressable
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.targets.sme.tiling import base_of
 
@@ -124,7 +123,7 @@ class MakeScalable(Repair[list[Value]]):
                 operands = [part, edit.splat(0, type, "%zeros")]
                 name, attrs = derived(part.name, "scalable"), {"pos": Number.of(0)}
                 edit.redirect(
-                    [(op, side)], emit(edit, "vector.scalable.insert", operands, type, name, attrs)
+                    [(op, side)], edit.emit("vector.scalable.insert", operands, type, name, attrs)
                 )
         elif op.is_a("arith.constant"):
             edit.update(op, (), {**op.attrs, "value": Dense(op.attr("value", Dense).elements, new)})

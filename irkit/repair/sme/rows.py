@@ -22,7 +22,6 @@ from irkit.repair.records import Cost
 from irkit.repair.sme import sizes
 from irkit.repair.sme.transfers import NOT_LOWERED
 from irkit.repair.transfers import why_not_addressable
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.targets.sme.tiling import grid_of
 
@@ -110,7 +109,7 @@ class RowEpilogue(Repair[Rows]):
             if op.is_a(*BOXES):
                 height, width = sizes.box_of(edit, op.result)
                 live = edit.compare("slt", row, height, "%unmasked")
-                bound = emit(edit, "arith.select", [live, width, edit.index(0)], INDEX, "%bound")
+                bound = edit.emit("arith.select", [live, width, edit.index(0)], INDEX, "%bound")
                 rows[op.result] = sizes.create_mask(edit, [bound], type)
             elif known := constant_of(op.result):
                 part = Dense(known.elements, type) if isinstance(known, Dense) else known

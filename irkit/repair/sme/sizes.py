@@ -8,34 +8,26 @@ from irkit.analysis.bounds import BOXES
 from irkit.dialects.constants import integer_of
 from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.affine import Dim, combine
-from irkit.ir.attributes import DYNAMIC, IntArray, integers
-from irkit.ir.core import Operation, Value
+from irkit.ir.attributes import integers
+from irkit.ir.core import Value
 from irkit.ir.types import I1, INDEX, MemRefType, VectorType, element_bytes
-from irkit.repair.editor import Editor, Index
+from irkit.repair.editor import Editor
 from irkit.repair.pattern import Site
 from irkit.repair.records import Cost
-from irkit.rewrite.build import emit, grouped
+from irkit.rewrite.builder import Index, grouped
 
 _DEPTH = 8
 _GROWS = "The scratch is on the stack. Its bytes are given for vscale 1; a tile grows with vscale²."
 
 
-def extent(edit: Editor, size: int, scales: bool) -> Value:
-    if not (scales and size):
-        return edit.index(size)
-    vscale = edit.shared(Operation("vector.vscale", (), [INDEX]), "%vscale")
-    product = Operation("arith.muli", (vscale, edit.index(size)), [INDEX])
-    return edit.shared(product, f"%c{size}_vscale")
-
-
 def extents(edit: Editor, type: VectorType) -> list[Value]:
-    return [extent(edit, *dim) for dim in type.dims]
+    return [edit.extent(*dim) for dim in type.dims]
 
 
 def least(edit: Editor, *bounds: Value) -> Value:
     result, *others = dict.fromkeys(bounds)
     for other in others:
-        result = emit(edit, "arith.minsi", [result, other], INDEX, "%bound")
+        result = edit.emit("arith.minsi", [result, other], INDEX, "%bound")
     return result
 
 
@@ -57,20 +49,18 @@ def box_of(edit: Editor, mask: Value) -> list[Value]:
     if op.name == "vector.create_mask":
         return list(op.operands)
     sizes, scalable = integers(op.attrs["mask_dim_sizes"]), mask.type_as(VectorType).scalable
-    return [extent(edit, size, dim in scalable) for dim, size in enumerate(sizes)]
+    return [edit.extent(size, dim in scalable) for dim, size in enumerate(sizes)]
 
 
 def create_mask(edit: Editor, bounds: Sequence[Value], type: VectorType) -> Value:
     """`--canonicalize` takes a constant bound of 8 on [8] for all of it, so none is left bare."""
     safe = [
-        least(edit, bound, extent(edit, size, True))
+        least(edit, bound, edit.extent(size, True))
         if scales and (integer_of(bound) or 0) >= size
         else bound
         for bound, (size, scales) in zip(bounds, type.dims, strict=True)
     ]
-    return emit(
-        edit, "vector.create_mask", safe, VectorType(type.shape, I1, type.scalable), "%mask"
-    )
+    return edit.emit("vector.create_mask", safe, VectorType(type.shape, I1, type.scalable), "%mask")
 
 
 def what_is_left(edit: Editor, transfer: Transfer, dim: int) -> Value:
@@ -79,7 +69,7 @@ def what_is_left(edit: Editor, transfer: Transfer, dim: int) -> Value:
     number = integer_of(start)
     if number == 0 or (number is not None and isinstance(size, int)):
         return edit.index(size - number if isinstance(size, int) else size)
-    return emit(edit, "arith.subi", [edit.index(size), start], INDEX, "%left")
+    return edit.emit("arith.subi", [edit.index(size), start], INDEX, "%left")
 
 
 def live_bounds(edit: Editor, transfer: Transfer) -> dict[int, Value]:
@@ -92,7 +82,7 @@ def live_bounds(edit: Editor, transfer: Transfer) -> dict[int, Value]:
         limits = masked[number : number + 1] + (
             [] if inside else [what_is_left(edit, transfer, dim)]
         )
-        bounds[dim] = least(edit, *limits) if limits else extent(edit, *size)
+        bounds[dim] = least(edit, *limits) if limits else edit.extent(*size)
     return bounds
 
 
@@ -115,10 +105,7 @@ def address(
         pairs = zip(in_mask, box_of(edit, transfer.mask), strict=True)
         conditions += [edit.compare("slt", *pair, "%unmasked") for pair in pairs]
     elif transfer.mask:
-        attrs = {"static_position": IntArray((DYNAMIC,) * len(in_mask))}
-        conditions.append(
-            emit(edit, "vector.extract", [transfer.mask, *in_mask], I1, "%unmasked", attrs)
-        )
+        conditions.append(edit.extract(transfer.mask, in_mask, "%unmasked"))
     return indices, edit.all_of(conditions)
 
 
@@ -128,7 +115,7 @@ def on_the_stack(site: Site, type: VectorType) -> Value:
     The steps of a parallel loop may run at once, so there each makes its own.
     """
     edit = site.edit
-    sizes = [extent(edit, size, True) for size, scales in type.dims if scales]
+    sizes = [edit.extent(size, True) for size, scales in type.dims if scales]
     shape = tuple(None if scales else size for size, scales in type.dims)
     op = grouped("memref.alloca", [MemRefType(shape, type.element)], sizes=sizes)
     site.spent.append(Cost(scratch_bytes=type.size * element_bytes(type), copies=1))

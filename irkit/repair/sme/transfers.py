@@ -8,13 +8,11 @@ from irkit.dialects.vector.masks import MASK
 from irkit.dialects.vector.ops import permutation_of
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer, mask_type
 from irkit.ir.affine import AffineMap
-from irkit.ir.attributes import DYNAMIC, IntArray
 from irkit.ir.core import Operation, Value
-from irkit.ir.types import INDEX, VectorType
+from irkit.ir.types import VectorType
 from irkit.repair.pattern import Declined, Repair, Tier
 from irkit.repair.sme import sizes
 from irkit.repair.transfers import readdress, why_not_addressable
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.targets.common.transposes import TRANSPOSE, transposed_source
 from irkit.targets.sme.tiling import grid_of
@@ -132,26 +130,19 @@ class GuardColumn(Repair[Transfer]):
     def rewrite(self, op: Operation, plan: Transfer) -> None:
         edit, padding = self.edit, plan.padding
         type = VectorType.of_dims(plan.vector.dims[:1], plan.vector.element)
-        start = emit(edit, "vector.broadcast", [padding], type, "%padding")
-        bounds = (edit.index(0), *sizes.extents(edit, type), edit.index(1))
-        loop = edit.insert(
-            Operation("scf.for", (*bounds, start), [type]), derived(op.result.name, "column")
-        )
-        end = edit.region(loop, (INDEX, "%row"), (type, "%so_far"))
-        with edit.at(end):
-            row, so_far = loop.body.arguments
+        start = edit.emit("vector.broadcast", [padding], type, "%padding")
+
+        def element(row: Value) -> Value:
             indices, live = sizes.address(edit, plan, (row, 0))
-            element = edit.guarded_load(live, plan.base, indices, padding, "%element")
-            attrs = {"static_position": IntArray((DYNAMIC,))}
-            edit.give(
-                end, [emit(edit, "vector.insert", [element, so_far, row], type, "%next", attrs)]
-            )
+            return edit.guarded_load(live, plan.base, indices, padding, "%element")
+
+        column = edit.fill(start, element, (derived(op.result.name, "column"), "%row", "%next"))
         for user in op.result.users:
             if user.is_a("vector.shape_cast") and user.result.type == type:
-                edit.supersede(user.result, loop.result)
+                edit.supersede(user.result, column)
                 edit.remove(user)
         if op.result.uses:
-            edit.supersede(op.result, emit(edit, "vector.shape_cast", loop.results, plan.vector))
+            edit.supersede(op.result, edit.emit("vector.shape_cast", [column], plan.vector))
         edit.suspect(op.result)
 
 
@@ -210,5 +201,5 @@ class Pack(Repair[Transfer | None]):
                 edit.store(element, packed, at)
                 return
             with edit.only_if(live):
-                element = edit.load(packed, at, transfer.vector.element, "%element")
+                element = edit.load(packed, at, "%element")
                 edit.store(element, transfer.base, indices)

@@ -9,7 +9,6 @@ from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.attributes import Number
 from irkit.ir.core import Value
 from irkit.ir.types import MemRefType, VectorType, size_text
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.amdgpu import codes
@@ -39,4 +38,4 @@ def stride_text(base: Value) -> str:
 def emit_load(edit: Rewriter, access: Transfer | VectorAccess, type: VectorType) -> Value:
     """A `vector.load` from where `access` reads. As in LLVM, it drops any `alignment`."""
     operands = (access.base, *access.indices)
-    return emit(edit, "vector.load", operands, type, derived(access.value.name, "loaded"))
+    return edit.emit("vector.load", operands, type, derived(access.value.name, "loaded"))

@@ -6,14 +6,11 @@ from collections.abc import Sequence
 
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import count, listed
-from irkit.dialects.arith.ops import INTEGER_PREDICATES
 from irkit.dialects.constants import integer_of
 from irkit.dialects.vector.accesses import VectorAccess
 from irkit.ir.affine import AffineMap, Dim, Expr, Symbol, combine
-from irkit.ir.attributes import Number
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import I1, INDEX, MemRefType, StridedLayout, shape_of, width_of
-from irkit.rewrite.build import emit, emit_index
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.amdgpu import codes
 from irkit.targets.amdgpu.buffers import WORD_BITS
@@ -35,16 +32,13 @@ class Guard:
         self._per_word = -(-WORD_BITS // width_of(self._vector))
 
     def emit(self, edit: Rewriter) -> Value:
-        def compare(predicate: str, value: Value, number: int, name: str) -> Value:
-            attrs = {"predicate": Number.of(INTEGER_PREDICATES.index(predicate))}
-            return emit(edit, "arith.cmpi", [value, emit_index(edit, number)], I1, name, attrs)
 
-        delta = emit(edit, "arith.subi", self._emit_size_and_start(edit), INDEX, "%delta")
-        near_end = compare("ult", delta, self._lanes, "%near_end")
-        per_word = emit_index(edit, self._per_word)
-        spare = emit(edit, "arith.remui", [delta, per_word], INDEX, "%spare")
-        mid_word = compare("ne", spare, 0, "%mid_word")
-        return emit(edit, "arith.andi", [near_end, mid_word], I1, "%guard")
+        delta = edit.emit("arith.subi", self._emit_size_and_start(edit), INDEX, "%delta")
+        near_end = edit.compare("ult", delta, self._lanes, "%near_end")
+        per_word = edit.index(self._per_word)
+        spare = edit.emit("arith.remui", [delta, per_word], INDEX, "%spare")
+        mid_word = edit.compare("ne", spare, 0, "%mid_word")
+        return edit.emit("arith.andi", [near_end, mid_word], I1, "%guard")
 
     def _emit_size_and_start(self, edit: Rewriter) -> tuple[Value, Value]:
         static, rank = (*self._sizes, *self._strides), len(self._sizes)
@@ -59,10 +53,10 @@ class Guard:
         for dim, stride in enumerate(strides):
             linear = combine("+", linear, combine("*", Dim(dim), stride))
         attrs = {"map": AffineMap(rank, len(dynamic), (linear,))}
-        start = emit(edit, "affine.apply", [*self._indices, *dynamic], INDEX, "%linear", attrs)
+        start = edit.emit("affine.apply", [*self._indices, *dynamic], INDEX, "%linear", attrs)
         spans = tuple(combine("*", *pair) for pair in zip(strides, sizes, strict=True))
         attrs = {"map": AffineMap(0, len(dynamic), spans)}
-        return emit(edit, "affine.max", dynamic, INDEX, "%size", attrs), start
+        return edit.emit("affine.max", dynamic, INDEX, "%size", attrs), start
 
     def _emit_metadata(self, edit: Rewriter) -> Sequence[Value]:
         """The sizes, then the strides."""

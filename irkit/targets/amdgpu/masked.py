@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.amdgpu import is_fat_buffer
 from irkit.dialects.constants import splat_of
 from irkit.dialects.vector.accesses import VectorAccess
 from irkit.ir.attributes import UNIT
-from irkit.ir.core import Operation, Region, Value
+from irkit.ir.core import Operation, Value
 from irkit.ir.types import INDEX, VectorType, width_of
-from irkit.ir.written import IMPLICIT
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
@@ -41,24 +38,9 @@ def _uniform_condition(access: Operation) -> Value | Reason:
     return Reason(codes.MASK_NOT_UNIFORM, message, "" if splat_of(mask) is None else help)
 
 
-def _emit_if(edit: Rewriter, condition: Value, replaced: Operation) -> Operation:
-    return edit.insert(Operation("scf.if", [condition], [r.type for r in replaced.results]))
-
-
-@contextmanager
-def _branch(edit: Rewriter, choice: Operation) -> Iterator[list[Value]]:
-    """Fills the next region of `choice`, which yields what is put into the list."""
-    yielded: list[Value] = []
-    with edit.at(edit.add_region(choice)):
-        yield yielded
-        end = Operation("scf.yield", yielded)
-        end.spelling = None if yielded else IMPLICIT
-        edit.insert(end)
-
-
 def _load_and_select(edit: Rewriter, load: VectorAccess) -> Value:
     choices = [load.mask, emit_load(edit, load, load.vector), load.pass_thru]
-    return emit(edit, "arith.select", choices, load.vector, derived(load.value.name, "selected"))
+    return edit.emit("arith.select", choices, load.vector, derived(load.value.name, "selected"))
 
 
 class MaskedLoadLowering(Pattern[Guard | None]):
@@ -84,16 +66,11 @@ class MaskedLoadLowering(Pattern[Guard | None]):
         return Guard(VectorAccess(op))
 
     def rewrite(self, op: Operation, plan: Guard | None, edit: Rewriter) -> None:
-        if plan is None:
-            edit.replace(op, [_load_and_select(edit, VectorAccess(op))])
-            return
-        choice = _emit_if(edit, plan.emit(edit), op)
-        with _branch(edit, choice) as yielded:
-            name, marked = derived(op.result.name, "masked"), {**op.attrs, MARKER: UNIT}
-            yielded.append(emit(edit, LOAD, op.operands, op.result.type, name, marked))
-        with _branch(edit, choice) as yielded:
-            yielded.append(_load_and_select(edit, VectorAccess(op)))
-        edit.replace(op, choice.results)
+        name, marked = derived(op.result.name, "masked"), {**op.attrs, MARKER: UNIT}
+        masked = partial(edit.emit, LOAD, op.operands, op.result.type, name, marked)
+        plain = partial(_load_and_select, edit, VectorAccess(op))
+        new = edit.either(plan.emit(edit), masked, plain, op.result.type) if plan else plain()
+        edit.replace(op, [new])
 
 
 class FullMaskedLoadToConditionalLoad(Pattern[Value]):
@@ -109,12 +86,9 @@ class FullMaskedLoadToConditionalLoad(Pattern[Value]):
         return _uniform_condition(op)
 
     def rewrite(self, op: Operation, plan: Value, edit: Rewriter) -> None:
-        load, choice = VectorAccess(op), _emit_if(edit, plan, op)
-        with _branch(edit, choice) as yielded:
-            yielded.append(emit_load(edit, load, load.vector))
-        with _branch(edit, choice) as yielded:
-            yielded.append(load.pass_thru)
-        edit.replace(op, choice.results)
+        load = VectorAccess(op)
+        plain = partial(emit_load, edit, load, load.vector)
+        edit.replace(op, [edit.either(plan, plain, lambda: load.pass_thru, load.vector)])
 
 
 class FullMaskedStoreToConditionalStore(Pattern[Value]):
@@ -127,8 +101,7 @@ class FullMaskedStoreToConditionalStore(Pattern[Value]):
         return _uniform_condition(op)
 
     def rewrite(self, op: Operation, plan: Value, edit: Rewriter) -> None:
-        store, choice = VectorAccess(op), _emit_if(edit, plan, op)
-        with _branch(edit, choice):
+        store = VectorAccess(op)
+        with edit.only_if(plan):
             edit.insert(Operation("vector.store", (store.value, store.base, *store.indices)))
-        edit.set(choice, "regions", (*choice.regions, Region(choice)))  # no `else`
         edit.erase(op)

@@ -13,7 +13,6 @@ from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap, Dim
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import MemRefType, VectorType, element_of, width_of
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
@@ -97,11 +96,11 @@ class TransferReadLowering(Pattern[VectorType]):
 
     def rewrite(self, op: Operation, plan: VectorType, edit: Rewriter) -> None:
         read, name = Transfer(op), op.result.name
-        fill = emit(edit, "vector.broadcast", [read.padding], plan, derived(name, "fill"))
+        fill = edit.emit("vector.broadcast", [read.padding], plan, derived(name, "fill"))
         choices = [op.operand("mask"), emit_load(edit, read, plan), fill]
-        value = emit(edit, "arith.select", choices, plan, derived(name, "selected"))
+        value = edit.emit("arith.select", choices, plan, derived(name, "selected"))
         if read.map.results == (0,):
-            value = emit(edit, "vector.broadcast", [value], read.vector)
+            value = edit.emit("vector.broadcast", [value], read.vector)
         edit.replace(op, [value])
 
     def hazards(self, op: Operation, plan: VectorType) -> Iterable[Reason]:

@@ -8,12 +8,7 @@ from typing import NamedTuple
 from irkit.analysis.aliasing import Aliasing
 from irkit.diagnostics.findings import Reason, Related
 from irkit.dialects.vector.transfers import Transfer
-from irkit.ir.attributes import IntArray
 from irkit.ir.core import Operation, Value
-from irkit.ir.types import VectorType
-from irkit.rewrite.build import emit
-from irkit.rewrite.names import derived
-from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes
 
 TRANSPOSE = "vector.transpose"
@@ -29,11 +24,6 @@ def transposed_source(transpose: Operation) -> tuple[Value, Operation | None]:
     """What is transposed, looking through one extension, and that extension."""
     extension = transpose.operands[0].defined_by(*EXTENSIONS)
     return (extension or transpose).operands[0], extension
-
-
-def transposed(value: Value, order: tuple[int, ...], edit: Rewriter) -> Value:
-    type, attrs = value.type_as(VectorType).permuted(order), {"permutation": IntArray(order)}
-    return emit(edit, TRANSPOSE, [value], type, derived(value.name, "t"), attrs)
 
 
 def moved_past_write(read: Operation, transpose: Operation, aliasing: Aliasing) -> Iterator[Reason]:

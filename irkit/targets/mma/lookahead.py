@@ -13,15 +13,15 @@ from irkit.diagnostics.places import Place
 from irkit.dialects.constants import POISON, constant
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.masks import mask_around, masked_op
-from irkit.dialects.vector.transfers import READ, WRITE, Transfer, flags_attribute
+from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.affine import AffineMap
 from irkit.ir.base import Type
 from irkit.ir.clone import clone, twins
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Trait
-from irkit.ir.structure import values_of
+from irkit.ir.structure import definer_of, values_of
 from irkit.ir.types import FloatType, MemRefType, VectorType, element_of, shape_of
-from irkit.rewrite.build import emit, emit_index, grouped
+from irkit.rewrite.builder import grouped
 from irkit.rewrite.pattern import Rule
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes as common_codes
@@ -126,12 +126,12 @@ def _transfer(
         base, indices, map = like.base, like.indices, like.map
     else:
         base = edit.insert(grouped("memref.alloc", [MemRefType(type.shape, type.element)])).result
-        indices, map = (emit_index(edit, 0),) * 2, AffineMap.minor_identity(2, 2)
-    attrs = {"permutation_map": map, "in_bounds": flags_attribute([True] * len(map.results))}
+        indices, map = (edit.index(0),) * 2, AffineMap.minor_identity(2, 2)
+    in_bounds = [True] * len(map.results)
     if written:
-        return edit.insert(grouped(WRITE, (), attrs, value=written, base=base, indices=indices))
-    padding = edit.insert(constant(POISON, type.element)).result
-    return edit.insert(grouped(READ, [type], attrs, base=base, indices=indices, padding=padding))
+        return edit.write(written, base, indices, map, in_bounds)
+    padding = edit.scalar(POISON, type.element, "%v")
+    return definer_of(edit.read(type, base, indices, "%v", map, in_bounds, padding=padding))
 
 
 def _read_anew(value: Value, edit: Rewriter) -> None:
@@ -141,7 +141,7 @@ def _read_anew(value: Value, edit: Rewriter) -> None:
         with edit.at(mask_around(user) or user):
             if extension and user.is_a(CONTRACT):
                 narrow = _transfer(edit, extension.operands[0].type_as(VectorType), None)
-                new = emit(edit, extension.name, narrow.results, type)
+                new = edit.emit(extension.name, narrow.results, type)
             else:
                 new = _transfer(edit, type, None).result
         edit.update(user, (*user.operands[:number], new, *user.operands[number + 1 :]))

@@ -26,7 +26,6 @@ from irkit.targets.common.transposes import (
     TRANSPOSE,
     TransposedRead,
     moved_past_write,
-    transposed,
     transposed_source,
 )
 from irkit.targets.mma import codes
@@ -123,7 +122,7 @@ class PrepareContractToGPUMMA(Pattern[Relayout]):
         edit.replace(op, edit.insert(contract).results)
 
     def _transposed(self, value: Value, edit: Rewriter) -> Value:
-        return transposed(value, (1, 0), edit)
+        return edit.transpose(value, (1, 0))
 
 
 class CombineTransferReadOpTranspose(Pattern[TransposedRead]):

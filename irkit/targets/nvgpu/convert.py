@@ -15,7 +15,6 @@ from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.attributes import Array, Dense, Number, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import VectorType
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
@@ -65,7 +64,7 @@ class ConvertContractToMmaSync(Distributing[list[Value]]):
     def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
         (m, k), (n, _) = (value.type_as(VectorType).shape for value in Contract(op).factors)
         name = derived(op.result.name, "regs")
-        product = emit(edit, MMA_SYNC, plan, plan[2].type, name, {"mmaShape": _array(m, n, k)})
+        product = edit.emit(MMA_SYNC, plan, plan[2].type, name, {"mmaShape": _array(m, n, k)})
         edit.remember(self._state.fragments, op.result, product)
 
 
@@ -135,7 +134,7 @@ class ConvertSliceToRegisters(Distributing[Cut]):
             "sizes": _array(*type.shape),
             "strides": _array(1, 1),
         }
-        cut = emit(edit, SLICE, [plan.registers], type, derived(op.result.name, "regs"), attrs)
+        cut = edit.emit(SLICE, [plan.registers], type, derived(op.result.name, "regs"), attrs)
         edit.remember(self._state.fragments, op.result, cut)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from irkit.ir.core import Value
 from irkit.ir.types import element_of, with_element
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.mma.prepare import PrepareContractToGPUMMA
@@ -25,4 +24,4 @@ class CanonicalizeContractMatmulToMMT(PrepareContractToGPUMMA):
             return super()._transposed(value, edit)
         narrow = super()._transposed(extension.operands[0], edit)
         type = with_element(narrow.type, element_of(value.type))
-        return emit(edit, extension.name, [narrow], type, derived(value.name, "t"))
+        return edit.emit(extension.name, [narrow], type, derived(value.name, "t"))

@@ -11,10 +11,9 @@ from irkit.dialects.constants import constant
 from irkit.dialects.nvgpu import LDMATRIX, MMA_SYNC
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.affine import AffineMap, Dim, Expr, combine
-from irkit.ir.attributes import FALSE, TRUE, Attributes, IntArray, Number
+from irkit.ir.attributes import FALSE, TRUE, Number
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import I32, INDEX, VectorType
-from irkit.rewrite.build import emit
 from irkit.rewrite.names import derived
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.mma.convert import scalable_hazard
@@ -31,7 +30,7 @@ class _Addresses:
 
     def __init__(self, transfer: Transfer, edit: Rewriter) -> None:
         self._transfer, self._edit = transfer, edit
-        self._lane = emit(edit, "gpu.lane_id", (), INDEX, "%lane")
+        self._lane = edit.emit("gpu.lane_id", (), INDEX, "%lane")
         self._made: dict[tuple[int, Expr], Value] = {}
 
     def at(self, offsets: Sequence[Expr]) -> list[Value]:
@@ -42,14 +41,10 @@ class _Addresses:
             if (dim, offset) not in self._made:
                 attrs = {"map": AffineMap(2, 0, (combine("+", _INDEX, offset),))}
                 operands = (indices[dim], self._lane)
-                made = emit(self._edit, "affine.apply", operands, INDEX, name, attrs)
+                made = self._edit.emit("affine.apply", operands, INDEX, name, attrs)
                 self._made[dim, offset] = made
             indices[dim] = self._made[dim, offset]
         return indices
-
-
-def _position(*position: int) -> Attributes:
-    return {"static_position": IntArray(position)}
 
 
 class ConvertReadToLdMatrix(Distributing[MatrixLoad]):
@@ -109,7 +104,7 @@ class ConvertReadToLdMatrix(Distributing[MatrixLoad]):
             "transpose": TRUE if plan.transposes else FALSE,
         }
         name = derived(op.result.name, "regs")
-        loaded = emit(edit, LDMATRIX, (read.base, *indices), layout.per_lane, name, attrs)
+        loaded = edit.emit(LDMATRIX, (read.base, *indices), layout.per_lane, name, attrs)
         blocks = [plan.block(i) for i in range(layout.registers)]
         self._hold(edit, op.result, loaded, Held(layout, blocks))
 
@@ -137,7 +132,7 @@ class ConvertReadToLoads(Distributing[Layout]):
         read, element = Transfer(op), plan.tile.element
         addresses, name = _Addresses(read, edit), derived(op.result.name, "regs")
         zero = edit.insert(constant(Number(0, element), element), "%zero").result
-        filled = emit(edit, "vector.broadcast", [zero], plan.per_lane, name)
+        filled = edit.emit("vector.broadcast", [zero], plan.per_lane, name)
         by_register = read.map.is_minor_identity
         load, type = (
             ("vector.load", VectorType((plan.per_register,), element))
@@ -147,10 +142,8 @@ class ConvertReadToLoads(Distributing[Layout]):
         within = [()] if by_register else [(j,) for j in range(plan.per_register)]
         for position in ((i, *j) for i in range(plan.registers) for j in within):
             indices = addresses.at(plan.position(_LANE, *position))
-            part = emit(edit, load, (read.base, *indices), type, derived(op.result.name, "part"))
-            filled = emit(
-                edit, "vector.insert", (part, filled), filled.type, name, _position(*position)
-            )
+            part = edit.emit(load, (read.base, *indices), type, derived(op.result.name, "part"))
+            filled = edit.insert_into(part, filled, position, name)
         self._hold(edit, op.result, filled, Held.in_order(plan))
 
 
@@ -190,11 +183,11 @@ class ConvertWriteToStores(Distributing[Store]):
             )
 
     def rewrite(self, op: Operation, plan: Store, edit: Rewriter) -> None:
-        write, held = Transfer(op), plan.registers.type_as(VectorType)
-        addresses, type = _Addresses(write, edit), VectorType(held.shape[1:], held.element)
+        write = Transfer(op)
+        addresses = _Addresses(write, edit)
         name = derived(write.value.name, "part")
         for i in range(plan.layout.registers):
-            part = emit(edit, "vector.extract", [plan.registers], type, name, _position(i))
+            part = edit.extract(plan.registers, [i], name)
             indices = addresses.at(plan.layout.position(_LANE, i))
             store = edit.insert(Operation("vector.store", (part, write.base, *indices)))
         edit.set(store, "margin", store.margin._replace(after=op.margin.after))

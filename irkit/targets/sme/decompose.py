@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 from irkit.analysis.bounds import unguarded
@@ -19,13 +20,10 @@ from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of
 from irkit.ir.types import MemRefType, VectorType, element_of
-from irkit.ir.written import IMPLICIT
-from irkit.rewrite.build import grouped
 from irkit.rewrite.one_to_n import Splitter
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
-from irkit.targets.sme import codes, rules, wording
-from irkit.targets.sme.emit import Emitter
+from irkit.targets.sme import codes, parts, rules, wording
 from irkit.targets.sme.tiling import GRANULE_BITS, is_decomposable, origins, tile_type
 
 _WIDEST_LOOP_MASK = 16
@@ -118,7 +116,7 @@ class LegalizeVectorOuterProductOpsByDecomposition(Pattern[Product]):
         return _mask_blocker(mask_of(op)) or Product(op, mask_of(op))
 
     def rewrite(self, op: Operation, plan: Product, edit: Rewriter) -> None:
-        product, make = plan.op, Emitter(edit)
+        product = plan.op
         root = product.parent if plan.mask else product
         assert root
         type = product.result.type_as(VectorType)
@@ -128,8 +126,10 @@ class LegalizeVectorOuterProductOpsByDecomposition(Pattern[Product]):
         with edit.at(root):
             starts = TILES.parts(accumulator, edit) if accumulator else ()
             for number, origin in enumerate(origins(type, product.place)):
-                mask = make.tile_mask(plan.mask, tile, origin)
-                sides = map(make.part, OuterProduct(product).factors, origin, tile.shape)
+                mask = parts.tile_mask(edit, plan.mask, tile, origin)
+                sides = map(
+                    partial(parts.part, edit), OuterProduct(product).factors, origin, tile.shape
+                )
                 new = Operation(OUTERPRODUCT, [*sides, *starts[number : number + 1]], [tile], attrs)
                 name = TILES.name(root.result, number)
                 inserted = _insert_masked(new, mask, name, product, edit) if mask else None
@@ -193,20 +193,12 @@ class LegalizeTransferReadOpsByDecomposition(Pattern[None]):
         return _why_not_tiles(read) or _rows_misfit(read)
 
     def rewrite(self, op: Operation, plan: None, edit: Rewriter) -> None:
-        read, make = Transfer(op), Emitter(edit)
+        read = Transfer(op)
         tile, results = _tile_of(read.vector), []
-        attrs = {name: op.attrs[name] for name in ("permutation_map", "in_bounds")}
         for number, origin in enumerate(_memory_origins(read)):
-            new = grouped(
-                READ,
-                [tile],
-                attrs,
-                base=read.base,
-                mask=make.tile_mask(read.mask, tile, origin),
-                indices=make.indices(read, origin),
-                padding=read.padding,
-            )
-            results.append(edit.insert(new, TILES.name(op.result, number)).result)
+            mask = parts.tile_mask(edit, read.mask, tile, origin)
+            where = read.base, parts.indices(edit, read, origin), TILES.name(op.result, number)
+            results.append(edit.read(tile, *where, read.map, read.in_bounds, mask, read.padding))
         TILES.replace(op, results, edit)
 
 
@@ -240,24 +232,19 @@ class LegalizeMultiTileTransferWriteAsStoreLoop(rules.BoundsPattern[None]):
             )
 
     def rewrite(self, op: Operation, plan: None, edit: Rewriter) -> None:
-        write, make = Transfer(op), Emitter(edit)
+        write = Transfer(op)
         tiles, base = TILES.parts(write.value, edit), _tile_of(write.vector).shape[0]
         along_row = AffineMap.of_dims(2, 1)
-        body = make.loop(base)
-        with edit.at(body):
+        with edit.loop(edit.index(0), edit.extent(base), 1, "%slice") as counter:
             for tile, (row, column) in zip(tiles, _memory_origins(write), strict=True):
-                counter = body.arguments[0]
-                in_vector = make.from_tile(row, counter, "%vector_row")
+                in_vector = parts.from_tile(edit, row, counter, "%vector_row")
                 indices = [
-                    make.binary("arith.addi", in_vector, write.indices[0], "%row"),
-                    make.from_tile(column, write.indices[1], "%col"),
+                    edit.binary("arith.addi", in_vector, write.indices[0], "%row"),
+                    parts.from_tile(edit, column, write.indices[1], "%col"),
                 ]
-                mask = write.mask and make.row_part(write.mask, in_vector, column, base)
-                value = make.row(tile, counter)
-                make.write(value, write.base, indices, mask, along_row, write.in_bounds[1:])
-            end = Operation("scf.yield")
-            end.spelling = IMPLICIT
-            edit.insert(end)
+                mask = write.mask and parts.row_part(edit, write.mask, in_vector, column, base)
+                value = parts.row(edit, tile, counter)
+                edit.write(value, write.base, indices, along_row, write.in_bounds[1:], mask)
         TILES.replace(op, (), edit)
 
 
@@ -276,10 +263,11 @@ class LegalizeTransferWriteOpsByDecomposition(Pattern[None]):
         )
 
     def rewrite(self, op: Operation, plan: None, edit: Rewriter) -> None:
-        write, make = Transfer(op), Emitter(edit)
+        write = Transfer(op)
         tiles, target = TILES.parts(write.value, edit), write.base
         for tile, origin in zip(tiles, _memory_origins(write), strict=True):
-            mask = make.tile_mask(write.mask, tile.type_as(VectorType), origin)
-            indices = make.indices(write, origin)
-            target = make.write(tile, target, indices, mask, write.map, write.in_bounds)
+            mask = parts.tile_mask(edit, write.mask, tile.type_as(VectorType), origin)
+            indices = parts.indices(edit, write, origin)
+            stored = edit.write(tile, target, indices, write.map, write.in_bounds, mask)
+            target = stored.result if stored.results else target
         TILES.replace(op, [target] * len(op.results), edit)

@@ -10,17 +10,13 @@ from irkit.analysis.bounds import mask_limits, unguarded
 from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.findings import Reason, Related
 from irkit.diagnostics.words import count, listed
-from irkit.dialects.arith.ops import INTEGER_PREDICATES
-from irkit.dialects.constants import filled, integer_of
-from irkit.dialects.memref.checks import WINDOW
+from irkit.dialects.constants import integer_of
 from irkit.dialects.shared import mixed
 from irkit.dialects.vector.ops import permutation_of
-from irkit.dialects.vector.transfers import READ, Transfer, flags_attribute
+from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap
-from irkit.ir.attributes import DYNAMIC, IntArray, Number
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import I1, INDEX, MemRefType, StridedLayout, VectorType, element_bytes, shape_of
-from irkit.rewrite.build import emit, grouped
 from irkit.rewrite.names import derived
 from irkit.rewrite.pattern import Pattern
 from irkit.rewrite.rewriter import Rewriter
@@ -29,11 +25,10 @@ from irkit.targets.common.transposes import (
     TRANSPOSE,
     TransposedRead,
     moved_past_write,
-    transposed,
     transposed_source,
 )
-from irkit.targets.sme import codes, rules
-from irkit.targets.sme.emit import CREATE_MASK, Emitter
+from irkit.targets.sme import codes, parts, rules
+from irkit.targets.sme.parts import CREATE_MASK
 from irkit.targets.sme.rules import is_awkward, source_text
 
 
@@ -67,13 +62,11 @@ class FoldExtractFromVectorOfSMELikeCreateMasks(Pattern[Operation]):
         return maker
 
     def rewrite(self, op: Operation, plan: Operation, edit: Rewriter) -> None:
-        make, (index,) = Emitter(edit), _position(op)
+        (index,) = _position(op)
         slices, rows, columns = plan.operands
-        compared = [index if isinstance(index, Value) else make.index(index), slices]
-        predicate = {"predicate": Number.of(INTEGER_PREDICATES.index("slt"))}
-        inside = emit(edit, "arith.cmpi", compared, I1, "%inside", predicate)
-        rows = emit(edit, "arith.select", [inside, rows, make.index(0)], INDEX, "%rows")
-        edit.replace(op, [make.mask(op.result.type_as(VectorType), [rows, columns])])
+        inside = edit.compare("slt", index, slices, "%inside")
+        rows = edit.emit("arith.select", [inside, rows, edit.index(0)], INDEX, "%rows")
+        edit.replace(op, [parts.mask(edit, op.result.type_as(VectorType), [rows, columns])])
 
 
 def _position(extract: Operation) -> list[Value | int]:
@@ -131,16 +124,13 @@ class LowerColumnTransferReadToLoops(rules.BoundsPattern[Transfer]):
             yield Reason(codes.COLUMN_READ_MAP, message)
 
     def rewrite(self, op: Operation, plan: Transfer, edit: Rewriter) -> None:
-        make, element = Emitter(edit), plan.vector.element
-        zero = filled(0, VectorType.of_dims(plan.vector.dims[:1], element))
-        body = make.loop(plan.vector.size, zero)
-        with edit.at(body):
-            counter, column = body.arguments
-            row = make.binary("arith.addi", counter, plan.indices[0], "%row")
-            operands = [plan.base, row, plan.indices[1]]
-            loaded = emit(edit, "memref.load", operands, element, "%element")
-            edit.insert(Operation("scf.yield", [make.insert(loaded, column, counter, "%filled")]))
-        edit.replace(op, [emit(edit, "vector.shape_cast", body.region.parent.results, plan.vector)])
+        def element(counter: Value) -> Value:
+            row = edit.binary("arith.addi", counter, plan.indices[0], "%row")
+            return edit.load(plan.base, [row, plan.indices[1]], "%element")
+
+        zero = edit.splat(0, VectorType.of_dims(plan.vector.dims[:1], plan.vector.element), "%zero")
+        column = edit.fill(zero, element, ("%column", "%slice", "%filled"))
+        edit.replace(op, [edit.emit("vector.shape_cast", [column], plan.vector)])
 
 
 def _masks_nothing(analysis: IndexAnalysis, read: Transfer) -> bool:
@@ -201,45 +191,36 @@ class LiftIllegalVectorTransposeToMemory(rules.BoundsPattern[TransposedRead]):
         yield from moved_past_write(plan.read, op, self._aliasing)
 
     def rewrite(self, op: Operation, plan: TransposedRead, edit: Rewriter) -> None:
-        make, old, order = Emitter(edit), Transfer(plan.read), permutation_of(op)
-        view = _view(old, make, edit)
+        old, order = Transfer(plan.read), permutation_of(op)
+        view = _view(old, edit)
         type = view.type_as(MemRefType)
         strides = tuple((type.strides or ())[dim] for dim in order)
-        turned = emit(
-            edit,
+        turned = edit.emit(
             "memref.transpose",
             [view],
             replace(type, layout=StridedLayout(strides, None)),
             derived(old.base.name, "t"),
             {"permutation": AffineMap.of_dims(len(order), *order)},
         )
-        in_bounds = flags_attribute([old.in_bounds[dim] for dim in order])
-        read = grouped(
-            READ,
-            [old.vector.permuted(order)],
-            {"permutation_map": old.map, "in_bounds": in_bounds},
-            base=turned,
-            indices=[make.index(0)] * len(order),
-            padding=old.padding,
-            mask=old.mask and transposed(old.mask, order, edit),
+        corner, in_bounds = [edit.index(0)] * len(order), [old.in_bounds[dim] for dim in order]
+        mask, name = old.mask and edit.transpose(old.mask, order), derived(old.value.name, "t")
+        result = edit.read(
+            old.vector.permuted(order), turned, corner, name, old.map, in_bounds, mask, old.padding
         )
-        result = edit.insert(read, derived(old.value.name, "t")).result
         if plan.extension:
-            result = emit(edit, plan.extension.name, [result], op.result.type)
+            result = edit.emit(plan.extension.name, [result], op.result.type)
         edit.replace(op, [result])
 
 
-def _view(read: Transfer, make: Emitter, edit: Rewriter) -> Value:
+def _view(read: Transfer, edit: Rewriter) -> Value:
     """The part of the buffer under the vector. Its type knows no size, as in mlir-opt."""
     type, rank = read.base.type_as(MemRefType), read.vector.rank
     strides = tuple(0 if stride == 0 else None for stride in type.strides or ())
-    view = grouped(
+    return edit.view(
         "memref.subview",
-        [replace(type, shape=(None,) * rank, layout=StridedLayout(strides, None))],
-        {f"static_{group}": IntArray((DYNAMIC,) * rank) for group in WINDOW},
-        base=read.base,
+        read.base,
+        replace(type, shape=(None,) * rank, layout=StridedLayout(strides, None)),
         offsets=read.indices,
-        sizes=[(make.scaled if scales else make.index)(size) for size, scales in read.vector.dims],
-        strides=[make.index(1)] * rank,
+        sizes=[edit.extent(*dim) for dim in read.vector.dims],
+        strides=[edit.index(1)] * rank,
     )
-    return edit.insert(view, derived(read.base.name, "view")).result

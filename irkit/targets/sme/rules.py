@@ -18,7 +18,7 @@ from irkit.rewrite.pattern import Pattern
 from irkit.targets.common import codes as common_codes
 from irkit.targets.common.codes import REJECTED
 from irkit.targets.sme import codes
-from irkit.targets.sme.emit import CREATE_MASK
+from irkit.targets.sme.parts import CREATE_MASK
 
 Plan = TypeVar("Plan")
 

@@ -14,12 +14,10 @@ from irkit.dialects.vector.transfers import WRITE, Transfer
 from irkit.ir.affine import AffineMap
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import INDEX, VectorType, width_of
-from irkit.rewrite.build import emit
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.codes import REJECTED
 from irkit.targets.common.transposes import TRANSPOSE
-from irkit.targets.sme import codes, rules
-from irkit.targets.sme.emit import Emitter
+from irkit.targets.sme import codes, parts, rules
 from irkit.targets.sme.tiling import GRANULE_BITS, check_tile_count, tile_type
 
 _TRANSPOSING = AffineMap.of_dims(2, 1, 0)
@@ -68,38 +66,39 @@ class LowerIllegalTransposeStoreViaZA(rules.BoundsPattern[TransposedStore]):
             )
 
     def rewrite(self, op: Operation, plan: TransposedStore, edit: Rewriter) -> None:
-        make, write = Emitter(edit), plan.write
+        write = plan.write
         tile = tile_type(write.vector.element)
         assert tile
         base, (columns, rows) = tile.shape[0], write.vector.shape
         height = min(rows, base)
         check_tile_count(write.vector, rows // height * (columns // base), op.place)
-        empty, target = emit(edit, arm_sme.GET_TILE, (), tile, "%tile"), write.base
+        empty, target = edit.emit(arm_sme.GET_TILE, (), tile, "%tile"), write.base
         for row, column in itertools.product(range(0, rows, height), range(0, columns, base)):
             filled = empty
             for number in range(height):
-                part = make.row_part(plan.source, row + number, column, base)
-                filled = make.insert(part, filled, number, "%tile")
-            mask = make.mask(tile, _mask_bounds(write, row, column, height, base, make))
-            indices = [make.from_tile(column, write.indices[0], "%row"), write.indices[1]]
+                part = parts.row_part(edit, plan.source, row + number, column, base)
+                filled = edit.insert_into(part, filled, [number], "%tile")
+            mask = parts.mask(edit, tile, _mask_bounds(write, row, column, height, base, edit))
+            indices = [parts.from_tile(edit, column, write.indices[0], "%row"), write.indices[1]]
             if row:
-                indices[1] = make.binary("arith.addi", indices[1], make.index(row), "%col")
-            target = make.write(filled, target, indices, mask, _TRANSPOSING, write.in_bounds)
+                indices[1] = edit.binary("arith.addi", indices[1], edit.index(row), "%col")
+            stored = edit.write(filled, target, indices, _TRANSPOSING, write.in_bounds, mask)
+            target = stored.result if stored.results else target
         edit.replace(op, [target] * len(op.results))
 
 
 def _mask_bounds(
-    write: Transfer, row: int, column: int, height: int, base: int, make: Emitter
+    write: Transfer, row: int, column: int, height: int, base: int, edit: Rewriter
 ) -> list[Value]:
     """In memory order, where the source's rows are columns."""
     if not (limits := mask_limits(write)):
-        return [make.scaled(base), make.index(height)]
+        return [edit.extent(base), edit.index(height)]
     down, across = limits.values()
     if column:
-        down = make.binary("arith.subi", down, make.scaled(column), "%rows_left")
+        down = edit.binary("arith.subi", down, edit.extent(column), "%rows_left")
     if row:
-        across = make.binary("arith.subi", across, make.index(row), "%cols_left")
-    return [down, make.binary("index.mins", across, make.index(height), "%cols")]
+        across = edit.binary("arith.subi", across, edit.index(row), "%cols_left")
+    return [down, edit.binary("index.mins", across, edit.index(height), "%cols")]
 
 
 def _misfit(write: Transfer, source: Value) -> Reason | None:

@@ -1,5 +1,5 @@
-"""Which part of ZA each tile gets, some passes after the legalization.
+"""Which part of ZA each tile gets, after the legalization, `--canonicalize` and `--cse`.
 
-`canonical` and `duplicates` do what `--canonicalize --cse` does to tiles, `flow` what the
-conversions to ArmSME and to branches do, and `ranges` and `allocate` what the allocator does.
+`flow` does what the conversions to ArmSME and to branches do, and `ranges` and `allocate` what the
+allocator does.
 """

@@ -18,10 +18,10 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.layouts import Held, Moment, Occupancy
 from irkit.targets.sme.tiling import is_tile
 from irkit.targets.sme.za.allocate import Allocation, granules_of
-from irkit.targets.sme.za.canonical import canonicalize
-from irkit.targets.sme.za.duplicates import merge_duplicates
 from irkit.targets.sme.za.flow import Action, Flow, HiddenTiles, Virtual
 from irkit.targets.sme.za.ranges import Liveness, bits_of
+from irkit.transforms.canonicalize import canonicalize
+from irkit.transforms.cse import eliminate_common_subexpressions
 
 # The user's name for the value that a tile is part of, and its number there.
 Labels = Mapping[Value, tuple[str, int]]
@@ -43,7 +43,7 @@ class Za:
         functions = [op for op in legalized.walk() if op.is_a("func.func") and self._fits(op)]
         if functions:
             canonicalize(edit)
-            merge_duplicates(edit)
+            eliminate_common_subexpressions(edit)
             run_greedily(edit, [])
         self._successors = _replacements(edit)
         for function in functions:

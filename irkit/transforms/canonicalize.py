@@ -1,9 +1,8 @@
-"""`--canonicalize`, as far as it changes which tiles there are and how long they live."""
+"""`--canonicalize`, as far as it folds ops and simplifies `scf` loops and branches."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from irkit.analysis.reachability import search
 from irkit.dialects.constants import integer_of
@@ -13,21 +12,11 @@ from irkit.ir.core import Block, Operation, Value
 from irkit.ir.structure import definer_of, innermost_first
 from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import Rule
+from irkit.rewrite.regions import Channel, channels, drop_channels
 from irkit.rewrite.rewriter import Rewriter
 
 _TIDY = Rule("TidyControlFlow", "An scf op needs less than it has.", "the canonicalizer")
 _STRUCTURED = ("scf.for", "scf.if", "scf.while", "scf.index_switch")
-
-
-class _Channel(NamedTuple):
-    """Operands of an scf op or its terminators, and the values that each of them may become."""
-
-    sources: list[tuple[Operation, int]]
-    receivers: list[Value]
-
-    @property
-    def passed(self) -> tuple[Value, ...]:
-        return tuple(op.operands[number] for op, number in self.sources)
 
 
 def canonicalize(edit: Rewriter) -> None:
@@ -39,22 +28,6 @@ def canonicalize(edit: Rewriter) -> None:
             if op.block and op.is_a(*_STRUCTURED):
                 edit.begin(_TIDY, op)
                 changed |= any(rule(op, edit) for rule in _RULES)
-
-
-def _channels(op: Operation) -> list[_Channel]:
-    ends = [block.terminator for block in op.blocks()]
-    if op.name == "scf.for":
-        return [
-            _Channel([(op, 3 + i), (ends[0], i)], [op.body.arguments[1 + i], result])
-            for i, result in enumerate(op.results)
-        ]
-    if op.name == "scf.while":
-        before, after = (block.arguments for block in op.blocks())
-        return [
-            *(_Channel([(op, i), (ends[1], i)], [value]) for i, value in enumerate(before)),
-            *(_Channel([(ends[0], 1 + i)], [v, op.results[i]]) for i, v in enumerate(after)),
-        ]
-    return [_Channel([(end, i) for end in ends], [value]) for i, value in enumerate(op.results)]
 
 
 def _is_inside(value: Value, op: Operation) -> bool:
@@ -70,7 +43,7 @@ def _replace_uses(old: Value, new: Value, edit: Rewriter) -> bool:
 
 def _forward_constant_channels(op: Operation, edit: Rewriter) -> bool:
     """What can only ever be one value from outside is that value."""
-    passed = {value: each.passed for each in _channels(op) for value in each.receivers}
+    passed = {value: each.passed for each in channels(op) for value in each.receivers}
     changed = False
     for value in passed:
         origins = [v for v in search([value], lambda v: passed.get(v, ())) if v not in passed]
@@ -79,29 +52,22 @@ def _forward_constant_channels(op: Operation, edit: Rewriter) -> bool:
     return changed
 
 
-def _merge_twin_channels(op: Operation, edit: Rewriter) -> bool:
-    first: dict[object, _Channel] = {}
+def _merge_equal_channels(op: Operation, edit: Rewriter) -> bool:
+    first: dict[object, Channel] = {}
     changed = False
-    for channel in _channels(op):
-        twin = first.setdefault((channel.receivers[0].owner, channel.passed), channel)
-        if twin is not channel:
-            for old, new in zip(channel.receivers, twin.receivers, strict=True):
+    for channel in channels(op):
+        earlier = first.setdefault((channel.receivers[0].owner, channel.passed), channel)
+        if earlier is not channel:
+            for old, new in zip(channel.receivers, earlier.receivers, strict=True):
                 changed |= _replace_uses(old, new, edit)
     return changed
 
 
 def _drop_unused_channels(op: Operation, edit: Rewriter) -> bool:
-    unused = [each for each in _channels(op) if not any(value.uses for value in each.receivers)]
-    if not unused:
-        return False
-    sources = {source for each in unused for source in each.sources}
-    gone = {value for each in unused for value in each.receivers}
-    for block in op.blocks():
-        edit.set(block, "arguments", tuple(v for v in block.arguments if v not in gone))
-    for user in (op, *(block.terminator for block in op.blocks())):
-        kept = [value for i, value in enumerate(user.operands) if (user, i) not in sources]
-        edit.update(user, kept, results=[value for value in user.results if value not in gone])
-    return True
+    unused = [each for each in channels(op) if not any(value.uses for value in each.receivers)]
+    if unused:
+        drop_channels(op, unused, edit)
+    return bool(unused)
 
 
 def _splice(block: Block, before: Operation, edit: Rewriter) -> tuple[Value, ...]:
@@ -143,7 +109,7 @@ def _inline_short_loop(op: Operation, edit: Rewriter) -> bool:
 def _select_outside_values(op: Operation, edit: Rewriter) -> bool:
     """An `scf.if` that only chooses between values from outside is an `arith.select`."""
     changed = False
-    for channel in _channels(op) if op.name == "scf.if" else ():
+    for channel in channels(op) if op.name == "scf.if" else ():
         (result,) = channel.receivers
         if result.uses and not any(_is_inside(value, op) for value in channel.passed):
             select = Operation("arith.select", (op.operands[0], *channel.passed), [result.type])
@@ -195,6 +161,6 @@ _RULES: tuple[Callable[[Operation, Rewriter], bool], ...] = (
     _join_ifs,
     _forward_constant_channels,
     _select_outside_values,
-    _merge_twin_channels,
+    _merge_equal_channels,
     _drop_unused_channels,
 )

@@ -16,7 +16,7 @@ _MERGE = Rule("MergeDuplicate", "An earlier op gives the same results.", "CSEDri
 _Known = ChainMap[Hashable, Operation]
 
 
-def merge_duplicates(edit: Rewriter) -> None:
+def eliminate_common_subexpressions(edit: Rewriter) -> None:
     _visit_regions(edit.root, ChainMap(), edit)
 
 
