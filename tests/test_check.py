@@ -191,7 +191,7 @@ def test_the_command_exits_by_verdict(tmp_path):
     assert (sound.exit_code, faulty.exit_code) == (0, 1)
     assert "testing, not proof" in sound.stdout
     assert "%C[0, 0] should be" in faulty.stdout and "first wrong step" in faulty.stdout
-    assert "data:image/svg+xml" in page.read_text()
+    assert "data:image/svg+xml" in page.read_text("utf-8")
     assert command("check", MATMUL, "-", stdin=command("opt", MATMUL, oracle.PASS).stdout).exit_code == 0  # fmt: skip
     for unchecked in ([MATMUL, wrong], [CASES / "element-bf16.mlir"]):
         done = command("check", *unchecked)
@@ -213,7 +213,9 @@ def test_the_magic_shows_a_check_and_escapes_its_text():
 
 
 def test_the_manuals_example_runs():
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/checking.md").read_text(), re.S)
+    (code,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/checking.md").read_text("utf-8"), re.S
+    )
     names = {}
     exec(code, names)
     assert names["check"].difference.kind == "out-of-bounds"

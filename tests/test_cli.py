@@ -25,7 +25,7 @@ def test_exit_status(path, status):
 def test_the_report_is_the_one_in_the_readme(monkeypatch):
     monkeypatch.chdir(ROOT)
     shown = re.search(
-        r"\$ irkit explain (\S+)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+        r"\$ irkit explain (\S+)\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL
     )
     assert command("explain", shown[1]).stdout == shown[2]
 
@@ -162,7 +162,7 @@ def test_a_page_can_be_written_again_and_shows_bad_inputs_too(tmp_path):
     page = tmp_path / "page"
     assert command("explain", MATMUL, "--html", page).exit_code == 0
     assert command("explain", MATMUL, "absent.mlir", "--html", page).exit_code == 2
-    assert "cannot read absent.mlir" in page.read_text()
+    assert "cannot read absent.mlir" in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize(

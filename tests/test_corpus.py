@@ -16,7 +16,7 @@ PASSES = pytest.mark.parametrize("flag", [oracle.PASS, "--arm-sme-vector-legaliz
 def texts(folder):
     paths = sorted((SHARED / "corpus" / folder).glob("*.mlir"))
     assert paths
-    return [path.read_text() for path in paths]
+    return [path.read_text("utf-8") for path in paths]
 
 
 @needs_corpus

@@ -9,7 +9,7 @@ from tests.support.inputs import ROOT
 
 ROWS = re.findall(
     r"(?m)^\| `(\w+)` \| `(\w+)` \| `([\w-]+)` \|",
-    (ROOT / "docs" / "interface.md").read_text().split("| Kernel |")[1].split("\n\n")[0],
+    (ROOT / "docs" / "interface.md").read_text("utf-8").split("| Kernel |")[1].split("\n\n")[0],
 )
 
 

@@ -565,7 +565,7 @@ def test_every_repair_has_a_case():
 
 
 def test_the_manual_lists_each_repair_as_it_is_declared():
-    manual = (ROOT / "docs" / "fix.md").read_text()
+    manual = (ROOT / "docs" / "fix.md").read_text("utf-8")
     rows = re.findall(r"(?m)^\| `([a-z0-9-]+)` \| (?:mma|nvgpu|sme).*", manual)
     assert sorted(rows) == sorted(REPAIRS)
     for name, repair in REPAIRS.items():

@@ -26,7 +26,9 @@ def originals():
     paths = [*sorted(CASES.glob("*.mlir")), *sorted(EXAMPLES.glob("*.mlir"))]
     texts = [path.read_text() for path in (*paths, ROOT / "tests" / "every_form.mlir")]
     for path in sorted(SHARED.glob("corpus/*/*.mlir")):
-        chunks = re.sub(r"(?m)^\s*//(?! -----$).*\n", "", path.read_text()).split("// -----\n")
+        chunks = re.sub(r"(?m)^\s*//(?! -----$).*\n", "", path.read_text("utf-8")).split(
+            "// -----\n"
+        )
         texts += [chunk for chunk in chunks if 0 < len(chunk) < 4000]
     return texts
 
@@ -98,6 +100,6 @@ def test_damaged_logs(tmp_path):
     original = original[original.index("// -----// IR Dump After CSE") :]
     for seed in range(40):
         rng = random.Random(seed)
-        path.write_text(original[:100] + mutated(original[100:], original, rng))
+        path.write_text(original[:100] + mutated(original[100:], original, rng), "utf-8")
         log = irkit.load_log(path)
         assert len(log) == log._repr_html_().count("data-dump") >= 1

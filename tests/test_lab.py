@@ -105,7 +105,7 @@ def served_from_a_wheel(folder, sockets):
     port = jupyter.quiet_port()
     start = [sys.executable, "-m", "irkit", "lab", "--no-browser", f"--port={port}", "it's; $mine"]
     with subprocess.Popen(
-        start, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True
+        start, cwd=folder, env=environment, stderr=subprocess.PIPE, errors="replace"
     ) as server:
         try:
             watchdog = threading.Timer(180, server.kill)
@@ -149,6 +149,8 @@ def test_the_wheel_serves_the_course_behind_a_token_with_its_own_kernel(page, tm
 
 
 def test_binder_pins_a_python_that_the_package_supports():
-    supported = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["requires-python"]
+    supported = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"][
+        "requires-python"
+    ]
     pinned = (ROOT / "binder" / "runtime.txt").read_text().strip().removeprefix("python-")
     assert pinned in SpecifierSet(supported)

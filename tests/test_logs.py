@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import re
 import tracemalloc
 
@@ -80,7 +81,7 @@ def true_changes():
 @pytest.fixture
 def saved(tmp_path):
     def save(text, encoding="utf-8", newline="\n"):
-        path = tmp_path / "passes é.log"
+        path = tmp_path / os.fsdecode("passes é.log".encode())  # in any locale
         path.write_text(text, encoding, newline=newline)
         return path
 
@@ -113,7 +114,7 @@ def test_each_style_of_log_tells_which_passes_changed_the_ir(style, saved):
         end = -1 if BEFORE in STYLES[style] else 0
         expected[end] = (expected[end][0], None)
     assert [(row["pass"], row["changed"]) for row in rows("log", path)] == expected
-    lines = path.read_text().splitlines()
+    lines = path.read_text("utf-8").splitlines()
     for blocker in assert_blames_the_fold(path):
         assert (
             lines[blocker["line"] - 1][blocker["column"] - 1 :]
@@ -397,7 +398,7 @@ def test_names_in_a_log_stay_text(saved):
 
 def test_the_example_in_the_manual_runs(monkeypatch):
     monkeypatch.chdir(ROOT)
-    manual = (ROOT / "docs" / "dumps.md").read_text()
+    manual = (ROOT / "docs" / "dumps.md").read_text("utf-8")
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
 
 

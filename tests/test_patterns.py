@@ -240,6 +240,8 @@ def test_the_workbench_offers_a_pattern_and_shows_its_mistake():
 
 
 def test_the_example_in_the_manual():
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/patterns.md").read_text(), re.S)
+    (code,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/patterns.md").read_text("utf-8"), re.S
+    )
     exec(code, names := {})
     assert "divf" not in names["session"].text

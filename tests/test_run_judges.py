@@ -67,7 +67,7 @@ def test_a_scalable_kernel_is_right_at_every_vscale(vscale):
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared folder")
 def test_four_warps_with_scratch_memory_compute_numpys_product():
-    text = (SHARED / "spec/repairs/ragged-four-warps.fixed.mlir").read_text()
+    text = (SHARED / "spec/repairs/ragged-four-warps.fixed.mlir").read_text("utf-8")
     for version in (text, oracle.output(text, oracle.PASS)):
         a, b, c = matrices((50, 40), (40, 70), (50, 70))
         expected = product(a, b, c)

@@ -1,5 +1,6 @@
 """Reading and printing."""
 
+import os
 import random
 import struct
 from pathlib import Path
@@ -48,7 +49,7 @@ def test_whole_files_print_back_and_are_explained(folder):
     assert paths
     for path in paths:
         module = irkit.load(path)
-        assert str(module) == path.read_text()
+        assert str(module) == path.read_text("utf-8")
         assert irkit.explain(module).verdict in repr(irkit.explain(module))
 
 
@@ -241,7 +242,7 @@ SAVED = {
 
 @pytest.mark.parametrize("way", SAVED)
 def test_files_as_people_save_them(tmp_path, way):
-    path = tmp_path / "mön noyau.mlir"
+    path = tmp_path / os.fsdecode("mön noyau.mlir".encode())  # in any locale
     path.write_bytes(SAVED[way](BIAS_RELU.read_text()))
     (finding,) = (f for f in irkit.explain(irkit.load(path)).findings if not f.ahead)
     assert (finding.code, finding.line, finding.column) == ("read-rank", 20, 14)

@@ -385,14 +385,16 @@ def test_the_command_takes_a_bound_for_any_chunk(tmp_path):
     )
     assert done.exit_code == 0
     assert re.search(r"2 +\(16, 0\) +%f32\[16, 0\] +4, 7 +28 of 256 +ZA2.S", done.stdout)
-    assert (tmp_path / "k.svg").read_text().count("Every tile fits") == 2
+    assert (tmp_path / "k.svg").read_text("utf-8").count("Every tile fits") == 2
 
 
 def test_the_manuals_example_runs_and_gives_its_picture(monkeypatch):
     monkeypatch.chdir(ROOT)
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "tiles.md").read_text(), re.DOTALL)
+    example = re.search(
+        r"```python\n(.*?)```", (ROOT / "docs" / "tiles.md").read_text("utf-8"), re.DOTALL
+    )
     exec(example[1], names := {})
-    assert names["tiles"].to_svg() == (ROOT / "docs" / "tiles.svg").read_text()
+    assert names["tiles"].to_svg() == (ROOT / "docs" / "tiles.svg").read_text("utf-8")
 
 
 def test_the_text_needs_neither_numpy_nor_pandas():

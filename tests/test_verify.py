@@ -236,6 +236,6 @@ def test_the_path_and_what_the_program_says_stay_text(mock, tmp_path):
     page = tmp_path / "page.html"
     done = command("explain", MATMUL, "--mlir-opt", program, "--html", page)
     assert "Not checked with mlir-opt 22.1.8" in done.stdout and "\033" not in done.stdout
-    html = page.read_text()
+    html = page.read_text("utf-8")
     assert "Not checked with mlir-opt 22.1.8" in html
     assert "(&lt;b&gt;" in html and "&lt;i&gt;; x" in html

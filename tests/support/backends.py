@@ -33,7 +33,7 @@ def shell(command, folder="."):
         cwd=folder,
         env=environment,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         timeout=120,
     )
 
@@ -42,7 +42,7 @@ def explained(text, backend, **options):
     """The report on `text` as a file, and the outcome of each finding's command."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "my kernel's.mlir")
-        path.write_text(text)
+        path.write_text(text, "utf-8")
         report = irkit.explain(irkit.load(path), backend=backend, **options)
         commands = dict.fromkeys(f.command for f in report.findings if f.kind == "downstream")
         return report, [shell(command) for command in commands]

@@ -78,6 +78,8 @@ def refused(cuts):
             *["--allow-unregistered-dialect"] * allowed,
         ]
         text = f"{_MARKER}\n".join(own)
-        done = subprocess.run(arguments, input=text, capture_output=True, text=True, timeout=120)
+        done = subprocess.run(
+            arguments, input=text, capture_output=True, encoding="utf-8", timeout=120
+        )
         errors += [done.stderr] if done.returncode else []
     return errors

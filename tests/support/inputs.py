@@ -29,7 +29,7 @@ def shared_chunks(*patterns):
         pytest.param(chunk, id=f"{path.stem}-{number}")
         for pattern in patterns
         for path in sorted(SHARED.glob(pattern))
-        for number, chunk in enumerate(re.split(r"(?m)^// -----$", path.read_text()))
+        for number, chunk in enumerate(re.split(r"(?m)^// -----$", path.read_text("utf-8")))
     ]
 
 

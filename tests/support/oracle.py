@@ -54,7 +54,7 @@ def run(text, *flags):
     # A crash is an expected outcome, and symbolising its stack takes seconds.
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
     return subprocess.run(
-        command, input=text, capture_output=True, text=True, timeout=120, env=environment
+        command, input=text, capture_output=True, encoding="utf-8", timeout=120, env=environment
     )
 
 
