@@ -5,8 +5,10 @@ from __future__ import annotations
 import pkgutil
 from typing import TYPE_CHECKING
 
+from irkit.diagnostics.display import VIEWS
 from irkit.diagnostics.errors import IrkitError
 from irkit.reading import load, parse
+from irkit.settings import Settings
 from irkit.syntax.module import Module
 
 if TYPE_CHECKING:
@@ -16,13 +18,14 @@ if TYPE_CHECKING:
     from irkit.api import check, diff, explain, extract, fix, load_log, lower, run, slice_of, tiles
     from irkit.session.patterns import Pattern
     from irkit.session.session import Session, load_session
-    from irkit.session.workbench import workbench
+    from irkit_widgets.workbench import workbench
 
 __all__ = [
     "IrkitError",
     "Module",
     "Pattern",
     "Session",
+    "Settings",
     "check",
     "diff",
     "examples",
@@ -47,8 +50,14 @@ _ON_DEMAND = {
     "Session": "irkit.session.session:Session",
     "examples": "irkit.examples",
     "load_session": "irkit.session.session:load_session",
-    "workbench": "irkit.session.workbench:workbench",
+    "workbench": "irkit_widgets.workbench:workbench",
 }
+VIEWS.update(
+    {form: f"irkit.render.views:as_{form}" for form in ("text", "html", "svg", "frame")},
+    page="irkit_widgets.pages:page_of",
+    session_page="irkit_widgets.pages:session_page",
+    timeline="irkit_widgets.widget:show_log",
+)
 
 if not TYPE_CHECKING:
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from irkit.diagnostics.display import Asked
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS, Finding
 from irkit.diagnostics.words import listed
@@ -19,12 +18,13 @@ from irkit.reading import parse as parse
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import History, Trace
+from irkit.settings import Asked, Settings
 from irkit.syntax.module import Halfway, HoldsModule, Module
 from irkit.syntax.text import chunk_spans
-from irkit.targets import TARGETS
+from irkit.targets import TARGETS, target_of
 from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.records import Chain, Report, Slice
-from irkit.targets.common.target import FromLog, Options, Target
+from irkit.targets.common.target import FromLog
 from irkit.transforms.cleanup import clean_up
 
 if TYPE_CHECKING:
@@ -52,12 +52,12 @@ def load_log(path: str | os.PathLike[str]) -> Log:
 def log_of(store: Store) -> Log:
     from irkit.dumps.log import Log
 
-    return Log.of(store, _target, explain)
+    return Log.of(store, explain)
 
 
 def explain(
     module: Input,
-    target: str = "mma",
+    target: str | Settings = "mma",
     fold_ext: bool = False,
     backend: str | None = None,
     *,
@@ -70,61 +70,60 @@ def explain(
     lowering makes the verdict `fails`. `verify` also runs the mlir-opt on PATH, and `mlir_opt`
     the one at that path; the report's `verification` says whether it agrees.
     """
-    options = _options(target, fold_ext, backend)
-    module = _module(module, target)
+    settings = Settings.of(target, fold_ext, backend)
+    chosen, module = target_of(settings), _module(module, settings.target)
     root = module.root
-    asked = Asked(module, target, fold_ext, backend)
-    report = replace(_target(target).report(clone(root), options), asked=asked)
+    report = replace(chosen.report(clone(root), settings), asked=Asked(module, settings))
     if isinstance(source := module.source, FromLog):
-        report = replace(report, past=source.past(report, options))
+        report = replace(report, past=source.past(report, settings))
     if verify or mlir_opt is not None:
         from irkit.toolchain.opinion import second_opinion
 
         if not isinstance(mlir_opt, str | os.PathLike | None):
             raise IrkitError(f"mlir_opt is the path of a program, not {mlir_opt!r:.80}")
         path = None if mlir_opt is None else os.fsdecode(mlir_opt)
-        opinion = second_opinion(module, _target(target), options, path)
+        opinion = second_opinion(module, chosen, settings, path)
         report = replace(report, verification=opinion)
-    if _has_answer(report) and any(map(TARGETS[target].is_candidate, root.walk())):
+    if _has_answer(report) and any(map(chosen.is_candidate, root.walk())):
         return report
     others = [
         other.name
         for other in TARGETS.values()
-        if other.is_candidate is not TARGETS[target].is_candidate
+        if other.logged_as != chosen.logged_as  # another form of the same pass has nothing more
         and any(map(other.is_candidate, root.walk()))
     ]
     return replace(report, other_targets=tuple(others))
 
 
-def explain_in_place(module: Module, target: str, fold_ext: bool, backend: str | None) -> Report:
+def explain_in_place(module: Module, settings: Settings) -> Report:
     """`explain` for a caller that is done with `module`, and wants no page: it spares the copy."""
-    options, root, source = _options(target, fold_ext, backend), module.root, module.source
+    target, root, source = target_of(settings), module.root, module.source
     # To suggest another target takes the module as written, and only a whole text reads again.
     is_whole = not root.place.offset and len(chunk_spans(source.text)) == 1
     is_plain = is_whole and not isinstance(source, FromLog)
-    if is_plain and any(map(TARGETS[target].is_candidate, root.walk())):
-        if _has_answer(report := TARGETS[target].report(root, options)):
+    if is_plain and any(map(target.is_candidate, root.walk())):
+        if _has_answer(report := target.report(root, settings)):
             return report
         module = Module.parse(source)
-    return explain(module, target, fold_ext, backend)
+    return explain(module, settings)
 
 
 def _has_answer(report: Report) -> bool:
     return report.verdict != "nothing-to-convert" or bool(report.findings)
 
 
-def lower(module: Input, target: str = "mma", fold_ext: bool = False) -> Trace:
+def lower(module: Input, target: str | Settings = "mma", fold_ext: bool = False) -> Trace:
     """Run the target's pass step by step, then remove what it leaves dead."""
-    return run_to_end(module, target, fold_ext)[0]
+    return run_to_end(module, Settings.of(target, fold_ext))[0]
 
 
 def run_to_end(
-    module: Input, target: str, fold_ext: bool, picks: Sequence[Pick] = ()
+    module: Input, settings: Settings, picks: Sequence[Pick] = ()
 ) -> tuple[Trace, Report, Rewriter]:
     """`lower`, with a user's `picks` among its steps, and with what a session needs of the run."""
-    options = _options(target, fold_ext, None)
-    asked = Asked(_module(module, target), target, fold_ext)
-    report, edit = _target(target).run(asked.module.root, options, picks)
+    settings = replace(settings, backend=None)  # it changes no step
+    target, asked = target_of(settings), Asked(_module(module, settings.target), settings)
+    report, edit = target.run(asked.module.root, settings, picks)
     if not report.error:
         clean_up(edit)
     history = History(edit.root, edit.changes)
@@ -150,14 +149,14 @@ def fix(
     """
     from irkit.repair import outcome  # not at the top, where it would slow every other command
 
-    options, run = _options(target, False, backend), _target(target).run
-    module = _module(module, target)
-    request = outcome.request_of(target, backend, warps, allow, only)
+    settings = Settings(target, backend)
+    request = outcome.request_of(settings, warps, allow, only)
+    module, run = _module(module, target), request.target.run
     if finding is not None:
         if not isinstance(finding, Finding) or finding.place.source.text != module.source.text:
             raise IrkitError(f"expected a finding of explain on this module, not {finding!r:.80}")
         request = request._replace(offset=finding.place.offset)
-    return outcome.repair(module, request, lambda each: run(each.root, options)[0])
+    return outcome.repair(module, request, lambda each: run(each.root, settings)[0])
 
 
 def slice_of(
@@ -180,7 +179,7 @@ def slice_of(
         found = chain_around(start, explain(module, target)).slice
     else:
         found = slice_from(start, direction)
-    return replace(found, asked=Asked(module, target))
+    return replace(found, asked=Asked(module, Settings(target)))
 
 
 def _located(
@@ -244,8 +243,7 @@ def cut_out(module: Module, report: Report, chain: Chain) -> Module:
     from irkit.dumps import extract
 
     target = report.target
-    trials, first = TARGETS[target].trials, next(iter(TARGETS[target].passes))
-    flag = trials(module.root)[0].flags[0] if trials else f"--{first}"
+    flag = TARGETS[target].trials(module.root, Settings(target))[0].flags[0]
     return extract.extract(module, report, chain, flag, lambda cut: explain(cut, target))
 
 
@@ -260,7 +258,7 @@ def tiles(
     module: Input,
     vscale: int = 2,
     *,
-    target: str = "sme",
+    target: str | Settings = "sme",
     bounds: Mapping[str, int] | None = None,
     fold_ext: bool = False,
 ) -> Tiles:
@@ -268,34 +266,45 @@ def tiles(
 
     `bounds` gives numbers for mask bounds and indices that are not constant: `{"%m": 11}`.
     """
-    module = _module(module, target)
-    found, others = _survey(module, target, fold_ext), []
+    settings = replace(Settings.of(target, fold_ext), backend=None)
+    module = _module(module, settings.target)
+    found, others = _analyze_layouts(module, settings), []
     for other in TARGETS.values() if not found.layouts else ():
-        if other.name != target and any(map(other.is_candidate, module.root.walk())):
+        if other.name != settings.target and any(map(other.is_candidate, module.root.walk())):
             with suppress(IrkitError):  # a limit of a target that was not asked for
-                others += [other.name] if _survey(module, other.name, False).layouts else []
-    asked = Asked(module, target, fold_ext)
+                others += (
+                    [other.name] if _analyze_layouts(module, Settings(other.name)).layouts else []
+                )
+    asked = Asked(module, settings)
     return replace(found, other_targets=tuple(others), asked=asked).at(vscale, bounds)
 
 
 def run(
-    module: Module | str, function: str, *arguments: Any, vscale: int = 1, warps: int | None = None
+    module: Module | str,
+    function: str,
+    *arguments: Any,
+    vscale: int = 1,
+    warps: int | None = None,
+    subgroup_size: int = 32,
 ) -> Any:
     """Run a function on NumPy arrays and numbers. Memrefs change in place.
 
     Gives its result, a tuple of several, or None. `warps` is the size of a block that has no
-    `known_block_size`. Raises IrkitError where the program is undefined or cannot be run.
+    `known_block_size`, and `subgroup_size` the lanes of a warp. Raises IrkitError where the
+    program is undefined or cannot be run.
     """
-    from irkit.execute import arrays  # loads NumPy
+    from irkit.execute import arrays, threads  # loads NumPy
 
-    return arrays.run(_module(module).root, function, arguments, vscale, warps)
+    return arrays.run(
+        _module(module).root, function, arguments, vscale, threads.Launch(warps, subgroup_size)
+    )
 
 
 def check(
     before: Module | str | Trace,
     after: Module | str | Trace | None = None,
     *,
-    target: str = "mma",
+    target: str | Settings = "mma",
     fold_ext: bool = False,
     warps: int | None = None,
     seed: int = 0,
@@ -305,23 +314,26 @@ def check(
     Without `after`, `before` is lowered for `target`. Given what `lower` returns, or nothing, as
     `after`, a difference also names the step that brought it in.
     """
-    from irkit.execute import checking  # loads NumPy
+    from irkit.execute import checking, threads  # loads NumPy
 
     if isinstance(before, Trace):
         before, after = before.original, before if after is None else after
     before = _module(before)
-    after = lower(before, target, fold_ext) if after is None else after
+    settings = after.asked.settings if isinstance(after, Trace) else Settings.of(target, fold_ext)
+    after = lower(before, settings) if after is None else after
+    launch = threads.Launch(warps, target_of(settings).hardware.subgroup_size)
     return checking.check(
-        before, after if isinstance(after, Trace) else _module(after), warps, seed
+        before, after if isinstance(after, Trace) else _module(after), launch, seed
     )
 
 
-def _survey(module: Module, name: str, fold_ext: bool) -> Tiles:
+def _analyze_layouts(module: Module, settings: Settings) -> Tiles:
     from irkit.targets.common.layouts import Tiles
 
-    target = _target(name)
-    report, edit = target.run(module.root, _options(name, fold_ext, None))
-    return Tiles(report.input, name, report.verdict, target.survey(module.root, report, edit), 1)
+    target = target_of(settings)
+    report, edit = target.run(module.root, settings)
+    analysis = target.layouts(module.root, report, edit)
+    return Tiles(report.input, target.name, report.verdict, analysis, 1)
 
 
 def _module(module: Input, target: str = "mma") -> Module:
@@ -347,22 +359,3 @@ def only_module(module: Input, target: str = "mma") -> Module:
             help=f"name a dump, such as {listed(labels, 'or')}",
         )
     return first
-
-
-def _target(name: str) -> Target:
-    if name not in TARGETS:
-        raise IrkitError(f"there is no target {name!r}", help=f"irkit has {listed(TARGETS)}")
-    return TARGETS[name]
-
-
-def _options(name: str, fold_ext: bool, backend: str | None) -> Options:
-    target = _target(name)
-    if backend is not None and backend not in target.backends:
-        has = f"goes on to {listed(target.backends, 'or')}" if target.backends else "has none"
-        fitting = listed((t.name for t in TARGETS.values() if backend in t.backends), "or")
-        help = f"it {has}" + f"; {backend} follows target {fitting}" * bool(fitting)
-        raise IrkitError(f"target {name} has no backend {backend!r}", help=help)
-    if fold_ext and not target.folds_extensions:
-        folding = listed(each.name for each in TARGETS.values() if each.folds_extensions)
-        raise IrkitError(f"target {name} does not fold extensions", help=f"{folding} do")
-    return Options(fold_ext, backend)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from irkit.targets import BACKENDS, TARGETS
+from irkit.targets import TARGETS
 from tests.support import oracle
 from tests.support.inputs import BIAS_RELU, CASES, MATMUL, ROOT, command
 
@@ -235,6 +235,8 @@ def test_a_cold_start_needs_no_tools_and_no_heavy_libraries(tmp_path, verb):
 
 
 def test_the_flags_offer_every_backend_and_opt_names_every_pass():
-    assert set(BACKENDS) == {name for target in TARGETS.values() for name in target.backends}
+    assert "--backend [nvvm|spirv|arm-sme]" in command("explain", "--help").stdout
     shown = command("opt", "--help").stdout
-    assert [f for target in TARGETS.values() for f in target.passes if f"--{f}" not in shown] == []
+    assert [
+        f for target in TARGETS.values() for f in target.passes if f"--{f.flag}" not in shown
+    ] == []

@@ -5,7 +5,8 @@ import re
 import pytest
 
 import irkit
-from irkit.repair.catalogue import REPAIRS
+from irkit.repair.outcome import all_repairs
+from irkit.targets import TARGETS
 from tests.support import backends, oracle
 from tests.support.inputs import ROOT, kernel
 from tests.support.repairs import FLAGS, assert_converts, in_gpu_func
@@ -561,13 +562,14 @@ def test_a_sum_over_a_batch_reaches_ptx_through_a_write_in_a_mask():
 
 
 def test_every_repair_has_a_case():
-    assert {case[0] for case in CASES} == set(REPAIRS)
+    assert {case[0] for case in CASES} == set(all_repairs())
 
 
 def test_the_manual_lists_each_repair_as_it_is_declared():
     manual = (ROOT / "docs" / "fix.md").read_text("utf-8")
     rows = re.findall(r"(?m)^\| `([a-z0-9-]+)` \| (?:mma|nvgpu|sme).*", manual)
-    assert sorted(rows) == sorted(REPAIRS)
-    for name, repair in REPAIRS.items():
-        cells = (", ".join(repair.targets), repair.rule().summary, repair.needs, repair.consent)
+    assert sorted(rows) == sorted(all_repairs())
+    for name, repair in all_repairs().items():
+        targets = [t.name for t in TARGETS.values() if name in [r.name for r in t.repairs()]]
+        cells = (", ".join(targets), repair.rule().summary, repair.needs, repair.consent)
         assert f"| `{name}` | {' | '.join(cells)} |" in manual

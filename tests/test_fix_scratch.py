@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import irkit
-from irkit.repair.gpu.scratch import Scratch
+from irkit.targets.mma.repairs.scratch import Scratch
 from tests.support import backends
 from tests.support.inputs import kernel
 from tests.support.repairs import assert_converts, in_gpu_func

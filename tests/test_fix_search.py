@@ -8,7 +8,7 @@ import pytest
 
 import irkit
 from irkit.diagnostics.codes import CODES
-from irkit.repair.catalogue import REPAIRS
+from irkit.repair.outcome import all_repairs
 from tests.support import backends, oracle
 from tests.support.inputs import BIAS_RELU, MATMUL, REPORTS, SHARED, command, kernel
 from tests.support.repairs import (
@@ -82,7 +82,7 @@ def strided(memref):
 def test_an_allowed_repair_is_checked_where_its_condition_holds(text, allow, monkeypatch):
     repaired = irkit.fix(text, allow=allow)
     assert (repaired.verdict, repaired.checked) == ("converts", "assumed"), repaired
-    repair = REPAIRS[allow.partition("=")[0]]
+    repair = all_repairs()[allow.partition("=")[0]]
     sound = repair.rewrite
 
     def faulty(self, op, plan):
@@ -177,7 +177,7 @@ def test_arithmetic_on_rows_is_left_alone():
 def test_repairs_answer_real_codes():
     for target in ("mma", "nvgpu", "sme"):
         irkit.explain(MATMUL.read_text(), target)
-    assert {code for repair in REPAIRS.values() for code in repair.answers} <= set(CODES)
+    assert {code for repair in all_repairs().values() for code in repair.answers} <= set(CODES)
 
 
 def test_the_command_prints_the_kernel_and_reports_on_stderr():

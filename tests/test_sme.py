@@ -11,9 +11,9 @@ import irkit
 from irkit.analysis.indices import IndexAnalysis
 from irkit.rewrite.one_to_n import apply_all, attempt_all
 from irkit.rewrite.rewriter import Rewriter
+from irkit.settings import Settings
 from irkit.syntax.printer import print_root
 from irkit.targets import TARGETS
-from irkit.targets.common.target import Options
 from irkit.targets.sme import codes, parts, rules, run
 from irkit.targets.sme.miscounts import Miscounts
 from tests.support import oracle, tiled
@@ -74,7 +74,7 @@ def test_cases_get_the_verdict_and_codes_of_their_first_line(path):
 def replay(seed, generate=tiled.program):
     """The program, its report, the IR that `irkit opt` prints, and the names of the steps."""
     text = generate(seed)
-    report, edit = TARGETS["sme"].run(irkit.parse(text).root, Options())
+    report, edit = TARGETS["sme"].run(irkit.parse(text).root, Settings("sme"))
     return text, report, print_root(edit.root), {change.rule.name for change in edit.changes}
 
 

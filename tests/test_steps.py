@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import irkit
 from irkit.ir.structure import values_of
 from irkit.rewrite.diff import unified_diff
+from irkit.settings import Settings
 from irkit.syntax.printer import print_root
 from irkit.targets import TARGETS
-from irkit.targets.common.target import Options
 from tests.support import oracle, programs
 from tests.support.inputs import CASES, MATMUL, kernel
 
@@ -37,7 +37,7 @@ def test_steps_replay_in_any_order_and_their_diffs_apply(seed, chooser):
     module = irkit.parse(text)
     steps = irkit.lower(module).steps
     texts = [text, *(step.after for step in steps)]
-    _, edit = TARGETS["mma"].run(module.root, Options())
+    _, edit = TARGETS["mma"].run(module.root, Settings("mma"))
     assert texts[len(edit.changes)] == print_root(edit.root)
     for step in chooser.sample(steps, min(len(steps), 15)):
         assert step.before == texts[step.number - 1]
@@ -64,7 +64,7 @@ def use_lists(root):
 @given(seeds)
 def test_undo_restores_the_order_of_uses(seed):
     root = irkit.parse(programs.program(seed)).root
-    _, edit = TARGETS["mma"].run(root, Options())
+    _, edit = TARGETS["mma"].run(root, Settings("mma"))
     for change in reversed(edit.changes):
         change.undo()
     assert use_lists(edit.root) == use_lists(root)

@@ -8,7 +8,7 @@ import pytest
 
 import irkit
 from irkit.catalogue.pages import page_of
-from irkit.render import theme
+from irkit.drawing import theme
 from irkit.render.graph import dot_of
 from irkit.render.listing import listing
 from tests.support import programs

@@ -9,14 +9,13 @@ from irkit.analysis.aliasing import allocation_of
 from irkit.analysis.calls import Calls
 from irkit.analysis.reachability import search
 from irkit.dialects.constants import integer_of
-from irkit.dialects.hardware import MOST_WARPS, known_size
+from irkit.dialects.hardware import known_size
 from irkit.dialects.spaces import is_workgroup
 from irkit.ir.attributes import DYNAMIC, integers
 from irkit.ir.core import Operation
 from irkit.ir.structure import scope_of, values_of
 from irkit.ir.types import FunctionType, MemRefType, element_bytes, shape_of
 
-BLOCK_BYTES = 48 * 1024
 _KERNELS = ("gpu.func", "gpu.launch")
 _WARPS_IN = {"#gpu.warp<": 1, "#gpu.warpgroup<": 4}
 
@@ -71,15 +70,15 @@ class Blocks:
         size = sizes.pop() if len(sizes) == 1 else ()
         return size if size and min(size) > 0 else None
 
-    def mapped_warps(self) -> int:
+    def mapped_warps(self, most: int) -> int:
         """The most warps that an `scf.forall` spreads its steps over; 0 if none does."""
         counts = [0]
         for loop in (op for function in self._callers for op in function.walk()):
             for unit, warps in _WARPS_IN.items():
                 if unit in _mapping(loop):
                     steps = integers(loop.attrs["staticUpperBound"])
-                    counts.append(MOST_WARPS if DYNAMIC in steps else warps * math.prod(steps))
-        return min(max(counts), MOST_WARPS)
+                    counts.append(most if DYNAMIC in steps else warps * math.prod(steps))
+        return min(max(counts), most)
 
     def bytes_in_use(self) -> int:
         """Of workgroup memory, in the fullest block."""

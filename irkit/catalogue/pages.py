@@ -1,19 +1,20 @@
 """The catalogue's entries, joined with what each code declares.
 
-An entry in `entries/` has `rule`, `why` and a `kernel` from `kernels.toml`. Its tables `both`,
-`failing` and `working` override that kernel's slots. The start of its file's name gives the
+An entry in a target's `pages/` has `rule`, `why` and a `kernel` from `kernels.toml`. Its tables
+`both`, `failing` and `working` override that kernel's slots. The start of its file's name gives the
 section, and with that the `target` and `backend`, unless the entry has its own. It may also set
 `fold_ext`, `why_not`, and a `help` where that of the code leans on a finding's message.
 """
 
 from __future__ import annotations
 
+import inspect
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple, get_args
@@ -38,14 +39,6 @@ class Section(NamedTuple):
     @property
     def title(self) -> str:
         return f"{'Backend' if self.backend else 'Target'} {self.name}"
-
-
-_SECTIONS = (
-    *map(Section, ("mma", "nvgpu", "sme", "amdgpu")),
-    Section("mma", "nvvm"),
-    Section("mma", "spirv"),
-    Section("sme", "arm-sme"),
-)
 
 
 class Example(NamedTuple):
@@ -145,8 +138,10 @@ def _indented(text: str) -> Iterator[str]:
 
 def pages() -> Iterator[Page]:
     """Every page. A file is read only when its turn comes."""
-    for section in _SECTIONS:
-        for file in sorted((_FOLDER / "entries").glob(f"{section.name}*.toml")):
+    backends = (Section(each.name, name) for each in TARGETS.values() for name in each.backends)
+    for section in chain(map(Section, TARGETS), backends):
+        folder = Path(inspect.getfile(type(TARGETS[section.target]))).with_name("pages")
+        for file in sorted(folder.glob(f"{section.name}*.toml")):
             yield from (Page(name, section, entry) for name, entry in _read(file).items())
 
 

@@ -81,10 +81,10 @@ def deliver(
     judges: bool = True,
 ) -> int:
     if html:  # first, so that a closed pipe does not cost the page
-        from irkit.render.views import as_page
+        from irkit_widgets.pages import page_of
 
         results = list(results)
-        terminal.write(html, as_page(results))
+        terminal.write(html, page_of(results))
     status = GOOD
     for result in results:
         if isinstance(result, IrkitError):

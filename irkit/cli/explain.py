@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import click
 
@@ -19,6 +20,7 @@ from irkit.cli.options import (
 from irkit.cli.terminal import (
     Terminal,
 )
+from irkit.settings import Settings
 from irkit.syntax.module import Module
 from irkit.targets.common.records import Report
 
@@ -36,20 +38,19 @@ from irkit.targets.common.records import Report
 @click.pass_obj
 def explain(
     terminal: Terminal,
+    /,
     files: Sequence[str],
-    target: str,
-    fold_ext: bool,
-    backend: str | None,
     notes: bool,
     verify: bool,
     mlir_opt: str | None,
     as_json: bool,
     html: str | None,
+    **settings: Any,
 ) -> int:
     """Say whether each chain converts, and if not, why."""
 
     def work(module: Module) -> Report:
-        asked = module, target, fold_ext, backend
+        asked = module, Settings.of(**settings)
         if html or verify or mlir_opt is not None or terminal.in_notebook:
             report = api.explain(*asked, verify=verify, mlir_opt=mlir_opt)
         else:

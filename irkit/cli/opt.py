@@ -7,15 +7,15 @@ from functools import partial
 
 import click
 
-from irkit.cli.passes import Pass, split_passes
+from irkit.cli.passes import Scheduled, known_passes, split_passes
 from irkit.cli.terminal import BAD_INPUT, FOUND_FAULT, GOOD, Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.ir.core import Operation
 from irkit.render.text import finding_text
 from irkit.rewrite.rewriter import Rewriter
+from irkit.settings import Settings
 from irkit.syntax.printer import write_root
 from irkit.syntax.text import SPLIT_MARKER
-from irkit.targets.common.target import Options
 
 
 class _Opt(click.Command):
@@ -25,24 +25,22 @@ class _Opt(click.Command):
         ctx.params["passes"] = passes
         return remaining
 
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_help_text(ctx, formatter)
+        formatter.write(
+            "\n  PASS-FLAGS take one dash or two and run in order, or come as a --pass-pipeline:\n"
+        )
+        for each in known_passes():
+            formatter.write(f"    --{each.flag}" + (f" ({each.remark})\n" if each.remark else "\n"))
+
 
 @click.command(cls=_Opt, options_metavar="[OPTIONS] [PASS-FLAGS]")
 @click.argument("file", default="-")
 @click.option("-o", "output", metavar="OUT", default="-", help="Write the IR here.")
 @click.option("--split-input-file", "split", is_flag=True, help="Take each // ----- chunk alone.")
 @click.pass_obj
-def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Pass]) -> int:
-    """Run passes as mlir-opt does, and print the IR.
-
-    \b
-    PASS-FLAGS take one dash or two and run in order, or come as a --pass-pipeline:
-      --convert-vector-to-gpu
-      --convert-vector-to-gpu=use-nvgpu=true
-      --test-fold-arith-extf-into-vector-contract-patterns
-      --arm-sme-vector-legalization
-      --amdgpu-maskedload-to-load
-      --amdgpu-transfer-read-to-load (a proposal that mlir-opt 22.1 does not have)
-    """
+def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Scheduled]) -> int:
+    """Run passes as mlir-opt does, and print the IR."""
     status = GOOD
     held: list[str] = []
     write = partial(terminal.write, "-") if output == "-" else held.append
@@ -77,11 +75,12 @@ def _write_lines(root: Operation, write: Callable[[str], None]) -> None:
         write("\n")
 
 
-def _run_passes(terminal: Terminal, root: Operation, passes: list[Pass]) -> bool:
+def _run_passes(terminal: Terminal, root: Operation, passes: list[Scheduled]) -> bool:
     """Changes `root`, which was read for this command alone. False if a pass gives up."""
-    for convert, anchors in passes:
+    for target, named, anchors in passes:
+        settings = Settings(target.name, looks_ahead=False)
         for scope in _anchored(root, anchors):
-            report = convert(Rewriter(scope, replayable=False), Options(foresees=False))
+            report = target.convert(Rewriter(scope, replayable=False), settings, [named])
             for finding in report.findings:
                 if finding.kind in ("failure", "blocker" if report.stops else "miscompile"):
                     terminal.complain(finding_text(finding))

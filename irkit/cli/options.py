@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
 
-from irkit.targets import BACKENDS, TARGETS
+from irkit.targets import TARGETS
 
 C = TypeVar("C", bound=Callable[..., Any])
 
@@ -16,10 +16,28 @@ notes_option = click.option(
 )
 
 
+class _TargetName(click.Choice[str]):
+    """The choices are read at each use, since a target may be registered at any time."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @property
+    def choices(self) -> Sequence[str]:  # type: ignore[override]
+        return list(TARGETS)
+
+
+class _BackendName(click.types.StringParamType):
+    """The target checks the name. Only the help lists them all, which imports every target."""
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        names = dict.fromkeys(name for target in TARGETS.values() for name in target.backends)
+        return f"[{'|'.join(names)}]"
+
+
 def target_option_for(default: str) -> Callable[[C], C]:
-    names = click.Choice(list(TARGETS))
     return click.option(
-        "--target", type=names, default=default, show_default=True, help="The lowering."
+        "--target", type=_TargetName(), default=default, show_default=True, help="The lowering."
     )
 
 
@@ -29,6 +47,6 @@ fold_option = click.option(
 )
 backend_option = click.option(
     "--backend",
-    type=click.Choice(BACKENDS),
+    type=_BackendName(),
     help="Fail unless the result also gets through this later lowering.",
 )

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Any
+
 import click
 
 from irkit import api
@@ -21,7 +24,7 @@ from irkit.cli.terminal import (
 @fold_option
 @html_option
 @click.pass_obj
-def steps(terminal: Terminal, file: str, target: str, fold_ext: bool, html: str | None) -> int:
+def steps(terminal: Terminal, /, file: str, html: str | None, **settings: Any) -> int:
     """Show each rewrite of the lowering as a diff."""
-    traces = for_each_module(terminal, [file], lambda module: api.lower(module, target, fold_ext))
+    traces = for_each_module(terminal, [file], partial(api.lower, **settings))
     return deliver(terminal, traces, html, terminal.show)

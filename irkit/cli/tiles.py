@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import click
 
@@ -16,7 +17,7 @@ from irkit.cli.options import (
 from irkit.cli.terminal import (
     Terminal,
 )
-from irkit.render.tiles.pictures import tiles_svg
+from irkit.render.tiles.svg import tiles_svg
 from irkit.targets.common.layouts import Tiles
 
 
@@ -47,17 +48,17 @@ def _read_bounds(
 @click.pass_obj
 def tiles(
     terminal: Terminal,
+    /,
     file: str,
     vscale: int,
     bounds: dict[str, int],
-    target: str,
-    fold_ext: bool,
     html: str | None,
     svg: str | None,
+    **settings: Any,
 ) -> int:
     """Show where each value lies: in SME tiles and ZA, in lanes, or in fragments."""
 
-    work = partial(api.tiles, vscale=vscale, target=target, fold_ext=fold_ext)
+    work = partial(api.tiles, vscale=vscale, **settings)
     results = list(for_each_module(terminal, [file], work))
     found = [each for each in results if isinstance(each, Tiles)]
     # A bound may be meant for any one chunk. One that no chunk has is an error.

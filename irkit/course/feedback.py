@@ -10,8 +10,8 @@ from typing import Literal, ParamSpec
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.words import listed
-from irkit.render import theme
-from irkit.render.markup import prose, tag
+from irkit.drawing import theme
+from irkit.drawing.markup import prose, tag
 from irkit.render.summary import sentence
 
 P = ParamSpec("P")

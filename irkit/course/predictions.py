@@ -15,7 +15,10 @@ from irkit.dumps.log import Dump, Log
 from irkit.execute.entry import functions_of
 from irkit.syntax.module import Module
 from irkit.targets.common.dataflow import find_value
-from irkit.targets.common.layouts import Fragment, LaneLayout, Layout, Memory, TileGrid, Tiles
+from irkit.targets.common.layouts import Layout, Memory, Tiles
+from irkit.targets.mma.view import Fragment
+from irkit.targets.nvgpu.view import LaneLayout
+from irkit.targets.sme.grid import TileGrid
 
 L = TypeVar("L", bound=Layout)
 
@@ -200,7 +203,7 @@ def grade_spills(module: Module, guess: int) -> Feedback:
     if (guess := answers.whole_number(guess, "the number of spills")) != tiles.spills:
         side = "fewer" if tiles.spills < guess else "more"
         return wrong(f"It is {side}. How many tiles are live together, and how many fit in ZA?")
-    live = max((len(moment.held) for za in tiles.za for moment in za.moments), default=0)
+    live = max((za.most_live for za in tiles.za), default=0)
     return right(f"{count(live, 'tile')} are live together, and ZA has room for {live - guess}.")
 
 

@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+import pkgutil
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from irkit.syntax.module import Module
+
+# For each form, "module:function". The package fills this in, so no layer names one above it.
+VIEWS: dict[str, str] = {}
 
 
-class Asked(NamedTuple):
-    """The call behind a result, from which its page offers the other views of that module."""
-
-    module: Module
-    target: str
-    fold_ext: bool = False
-    backend: str | None = None
-
-
-def _views() -> ModuleType:
-    import irkit.render.views
-
-    return irkit.render.views
+def view(form: str, record: object) -> Any:
+    return pkgutil.resolve_name(VIEWS[form])(record)
 
 
 class Displayable:
@@ -31,18 +22,18 @@ class Displayable:
 
     def to_frame(self) -> DataFrame:
         """This result as a pandas table."""
-        frame: DataFrame = _views().as_frame(self)
+        frame: DataFrame = view("frame", self)
         return frame
 
     def to_html(self) -> str:
         """This result as one HTML page that needs no network."""
-        return str(_views().as_page([self]))
+        return str(view("page", [self]))
 
     def _repr_html_(self) -> str:
-        return str(_views().as_html(self))
+        return str(view("html", self))
 
     def __repr__(self) -> str:
-        return str(_views().as_text(self))
+        return str(view("text", self))
 
 
 class Drawable(Displayable):
@@ -50,4 +41,4 @@ class Drawable(Displayable):
 
     def to_svg(self) -> str:
         """This result as one SVG document."""
-        return str(_views().as_svg(self))
+        return str(view("svg", self))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -35,3 +35,11 @@ def on_lines(numbers: Iterable[int]) -> str:
 
 def commas(items: Iterable[object]) -> str:
     return ", ".join(map(str, items))
+
+
+def by(shape: Sequence[object]) -> str:
+    return " x ".join(map(str, shape))
+
+
+def short(op: str) -> str:
+    return op.partition(".")[2] or op

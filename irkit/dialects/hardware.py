@@ -5,8 +5,7 @@ from __future__ import annotations
 from irkit.ir.attributes import integers
 from irkit.ir.core import Operation
 
-LANES = 32  # of a warp
-MOST_WARPS = 32  # of a block
+MOST_THREADS = 1024  # of a block
 MOST_VSCALE = 16  # Arm's vectors are up to 2,048 bits long
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, overload
 
-from irkit.diagnostics.display import Displayable
+from irkit.diagnostics.display import Displayable, view
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS
 from irkit.diagnostics.places import Source
@@ -16,11 +16,12 @@ from irkit.diagnostics.words import count, listed
 from irkit.dumps.arrivals import DumpPast
 from irkit.dumps.history import History
 from irkit.dumps.seen import Seen, seen_by
+from irkit.settings import Settings
 from irkit.syntax.module import Module
 from irkit.syntax.passlog import Body, Entry, Store
 from irkit.syntax.text import check_size
+from irkit.targets import target_of
 from irkit.targets.common.records import SCHEMA, Past, Report
-from irkit.targets.common.target import Options, Target
 
 UNREADABLE = "unreadable"
 
@@ -30,7 +31,6 @@ class _Shared:
     """What all views of one log have in common."""
 
     store: Store
-    target: Callable[[str], Target]
     explain: Callable[..., Report]
     verdicts: dict[tuple[Body, str], str] = field(default_factory=dict)
     seen: dict[str, list[Seen]] = field(default_factory=dict)
@@ -46,11 +46,11 @@ class _DumpSource(Source):
         self._dump = dump
         self.label, self.taken = dump.label, dump.taken
 
-    def past(self, report: Report, options: Options) -> Past:
+    def past(self, report: Report, settings: Settings) -> Past:
         dump, shared = self._dump, self._dump._shared
 
         def explain(index: int, parts: frozenset[int]) -> Report:
-            return shared.explain(Dump(shared, index, parts).module, report.target, *options[:2])
+            return shared.explain(Dump(shared, index, parts).module, settings)
 
         return DumpPast(shared.history, dump.index, dump.taken, dump._is_output, report, explain)
 
@@ -161,7 +161,7 @@ class Dump(Displayable):
     def verdict(self, target: str = "mma") -> str:
         """What the target's pass would do to this dump, or `unreadable`."""
         shared, key = self._shared, (self._entry.body, target)
-        shared.target(target)
+        target_of(Settings(target))
         if self._only is not None or key not in shared.verdicts:
             try:
                 verdict = shared.explain(self.module, target).verdict
@@ -206,10 +206,8 @@ class Log(Displayable, Sequence[Dump]):
     shows_verdicts: bool = False
 
     @classmethod
-    def of(
-        cls, store: Store, target: Callable[[str], Target], explain: Callable[..., Report]
-    ) -> Log:
-        return cls(_Shared(store, target, explain), range(len(store.entries)))
+    def of(cls, store: Store, explain: Callable[..., Report]) -> Log:
+        return cls(_Shared(store, explain), range(len(store.entries)))
 
     @property
     def source(self) -> str:
@@ -261,13 +259,13 @@ class Log(Displayable, Sequence[Dump]):
 
     def with_verdicts(self, target: str = "mma") -> Log:
         """The same log, displayed with each dump's verdict. That parses every distinct dump."""
-        return replace(self, target=self._shared.target(target).name, shows_verdicts=True)
+        return replace(self, target=target_of(Settings(target)).name, shows_verdicts=True)
 
     def seen(self, target: str = "mma") -> list[Dump]:
         """What the target's pass saw: for each function one dump, without the other functions."""
         shared = self._shared
         if target not in shared.seen:
-            shared.seen[target] = seen_by(shared.history, shared.target(target))
+            shared.seen[target] = seen_by(shared.history, target_of(Settings(target)))
         return [Dump(shared, *seen) for seen in shared.seen[target]]
 
     def _worst_first(self, target: str) -> list[tuple[Dump, str]]:
@@ -294,9 +292,7 @@ class Log(Displayable, Sequence[Dump]):
         return (dump.module for dump in readable or [ranked[0][0]])
 
     def _ipython_display_(self) -> None:
-        from irkit_widgets.widget import show_log
-
-        show_log(self)
+        view("timeline", self)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         seen = {dump.index for dump in self.seen(self.target) if not dump._is_output}

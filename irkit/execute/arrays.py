@@ -10,7 +10,6 @@ import numpy as np
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import commas, count
-from irkit.dialects.hardware import LANES
 from irkit.execute.access import load
 from irkit.execute.budget import BYTES_PER_ELEMENT
 from irkit.execute.entry import check_options, function_named, parameters_of, start
@@ -19,6 +18,7 @@ from irkit.execute.machine import Machine
 from irkit.execute.memory import View
 from irkit.execute.numbers import Array, carrier_of, dtype_of, fitter, is_float
 from irkit.execute.semantics.memref import everything
+from irkit.execute.threads import Launch
 from irkit.execute.values import Lanes, scalar_of, shape_at, uniform
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
@@ -35,7 +35,7 @@ def contents(machine: Machine, value: Any) -> Lanes:
     return load(machine, everything(machine, value))
 
 
-def for_user(value: Lanes, element: Type) -> Any:
+def for_user(value: Lanes, element: Type, lanes: int = 1) -> Any:
     """An array or a scalar. Poison is NaN or 0, and threads that disagree get a first axis."""
     data = value.data
     if value.poison is not None:
@@ -43,7 +43,7 @@ def for_user(value: Lanes, element: Type) -> Any:
     if data.shape[:2] != (1, 1) and not np.array_equal(
         data, np.broadcast_to(data[:1, :1], data.shape), is_float(element)
     ):
-        data = np.broadcast_to(data, (len(data), max(data.shape[1], LANES), *value.shape))
+        data = np.broadcast_to(data, (len(data), max(data.shape[1], lanes), *value.shape))
         return data.reshape(-1, *value.shape).astype(dtype_of(element))
     return data[:1, :1].astype(dtype_of(element))[0, 0]
 
@@ -191,17 +191,17 @@ def take_in(
     return [values[parameter] for parameter in parameters], mirrors
 
 
-def run(root: Operation, name: str, given: Sequence[Any], vscale: int, warps: int | None) -> Any:
-    check_options(vscale, warps)
+def run(root: Operation, name: str, given: Sequence[Any], vscale: int, launch: Launch) -> Any:
+    check_options(launch, vscale)
     function = function_named(root, name)
-    machine = Machine(function, vscale)
+    machine = Machine(function, vscale, launch)
     with machine.running():
         arguments, mirrors = take_in(machine, function, given)
-        values = start(machine, function, arguments, warps)
+        values = start(machine, function, arguments)
         for mirror in mirrors:
             mirror.write_back()
         for type, value in machine.printed:
-            print(for_user(value, scalar_of(type)))
+            print(for_user(value, scalar_of(type), launch.subgroup_size))
         own = {
             id(value): each
             for value, each in zip(arguments, given, strict=True)
@@ -210,7 +210,7 @@ def run(root: Operation, name: str, given: Sequence[Any], vscale: int, warps: in
         results = [
             own[id(value)]
             if id(value) in own
-            else for_user(contents(machine, value), scalar_of(type))
+            else for_user(contents(machine, value), scalar_of(type), launch.subgroup_size)
             for value, type in zip(
                 values, function.attr("function_type", FunctionType).results, strict=True
             )

@@ -22,6 +22,7 @@ from irkit.execute.inputs import Explorer, Inputs
 from irkit.execute.machine import Machine
 from irkit.execute.records import Check, Difference, Output, Trial
 from irkit.execute.sides import Outcome, Side, counterpart
+from irkit.execute.threads import Launch
 from irkit.execute.values import scalar_of
 from irkit.ir.core import Operation
 from irkit.ir.structure import values_of
@@ -95,7 +96,7 @@ def _is_scalable(root: Operation) -> bool:
 
 def _as_arrays(inputs: Inputs) -> dict[str, Any]:
     function = inputs.function
-    machine = Machine(function, inputs.vscale)
+    machine = Machine(function, inputs.vscale, Launch())
     return {
         parameter.name: for_user(contents(machine, value), scalar_of(parameter.type))
         for parameter, value in zip(parameters_of(function), inputs.arguments(machine), strict=True)
@@ -119,8 +120,8 @@ def _difference(inputs: Inputs, found: Mismatch | Undefined) -> Difference:
 
 
 class _Checker:
-    def __init__(self, before: Operation, after: Operation, warps: int | None, seed: int) -> None:
-        self._before, self._after, self._warps, self._seed = before, after, warps, seed
+    def __init__(self, before: Operation, after: Operation, launch: Launch, seed: int) -> None:
+        self._before, self._after, self._launch, self._seed = before, after, launch, seed
         self._vscales = VSCALES if _is_scalable(before) or _is_scalable(after) else VSCALES[:1]
         self._signed_zeros = not any(has_fastmath(op, "nsz") for op in before.walk())
         self.trials: list[Trial] = []
@@ -140,8 +141,8 @@ class _Checker:
 
     def check(self, function: Operation) -> Difference | None:
         """Raises if the function cannot be checked."""
-        old = Side(function, function, self._warps)
-        new = Side(counterpart(function, self._before, self._after), function, self._warps)
+        old = Side(function, function, self._launch)
+        new = Side(counterpart(function, self._before, self._after), function, self._launch)
         faults: list[IrkitError] = []
 
         def skip(inputs: Inputs, fault: IrkitError) -> None:
@@ -202,7 +203,7 @@ class _Checker:
             try:
                 root = Module.parse(Source(step.after, trace.source)).root
                 function = counterpart(inputs.function, self._before, root)
-                side = Side(function, inputs.function, self._warps)
+                side = Side(function, inputs.function, self._launch)
                 return self._judge(side, inputs, original).difference is not None
             except IrkitError:
                 return None
@@ -218,16 +219,19 @@ class _Checker:
         return steps[0] if steps else None
 
 
-def check(before: Module, after: Module | Trace, warps: int | None = None, seed: int = 0) -> Check:
+def check(before: Module, after: Module | Trace, launch: Launch, seed: int = 0) -> Check:
     """A difference in one function outranks another that could not be checked."""
-    check_options(warps=warps, seed=seed)
+    check_options(launch, seed=seed)
     other = f"its lowering for {after.target}" if isinstance(after, Trace) else after.source.name
     record = Check(before.source.name, other, [])
     try:
         changed = after.result if isinstance(after, Trace) else after
     except IrkitError as error:
         return replace(record, obstacle=error)
-    checker, functions = _Checker(before.root, changed.root, warps, seed), entry_points(before.root)
+    checker, functions = (
+        _Checker(before.root, changed.root, launch, seed),
+        entry_points(before.root),
+    )
     difference, obstacle = (
         None,
         None if functions else IrkitError("there is no function with a body to run"),

@@ -7,17 +7,21 @@ from typing import Any
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import listed
-from irkit.dialects.hardware import LANES, MOST_VSCALE, MOST_WARPS, known_size
+from irkit.dialects.hardware import MOST_THREADS, MOST_VSCALE, known_size
 from irkit.execute.machine import Machine
 from irkit.execute.semantics.gpu import run_grid
+from irkit.execute.threads import Launch
 from irkit.ir.attributes import SymbolRef
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import FunctionType
 
 
-def check_options(vscale: object = 1, warps: object = None, seed: object = 0) -> None:
+def check_options(launch: Launch, vscale: object = 1, seed: object = 0) -> None:
+    warps, lanes = launch
+    if type(lanes) is not int or lanes not in (1, 2, 4, 8, 16, 32, 64, 128):
+        raise IrkitError(f"subgroup_size is a power of two up to 128, not {lanes!r:.40}")
     ranges = [("vscale", vscale, 1, MOST_VSCALE), ("seed", seed, 0, 2**63)]
-    ranges += [] if warps is None else [("warps", warps, 1, MOST_WARPS)]
+    ranges += [] if warps is None else [("warps", warps, 1, MOST_THREADS // lanes)]
     for name, number, low, high in ranges:
         if not isinstance(number, int) or not low <= number <= high:
             raise IrkitError(f"{name} is a whole number from {low} to {high}, not {number!r:.40}")
@@ -54,17 +58,16 @@ def function_named(root: Operation, name: str | None) -> Operation:
     raise IrkitError(f"there is no function{wanted} with a body", help=f"the module has {has}")
 
 
-def start(
-    machine: Machine, function: Operation, arguments: Sequence[Any], warps: int | None
-) -> list[Any]:
-    """Call `function` in a block of `known_block_size`, else of `warps` warps, else of one."""
+def start(machine: Machine, function: Operation, arguments: Sequence[Any]) -> list[Any]:
+    """Call `function` in a block of `known_block_size`, else of the launch's warps, else of one."""
     results: list[Any] = []
 
     def kernel() -> None:
         results[:] = machine.call(function, arguments)
 
     machine.op = function
-    block = known_size(function, "block") or (LANES * (warps or 1), 1, 1)
+    warps, lanes = machine.launch
+    block = known_size(function, "block") or (lanes * (warps or 1), 1, 1)
     with machine.running():
         run_grid(machine, known_size(function, "grid") or (1, 1, 1), block, kernel)
     return results

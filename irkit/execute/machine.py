@@ -12,7 +12,6 @@ import numpy as np
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.dialects.amdgpu import is_fat_buffer
-from irkit.dialects.hardware import LANES
 from irkit.dialects.spaces import is_workgroup
 from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP, Budget
 from irkit.execute.faults import OverBudget, Undefined, Unsupported
@@ -20,7 +19,7 @@ from irkit.execute.memory import Buffer, View, lay_out
 from irkit.execute.numbers import Array, Function, carrier_of, epsilon_of, fitter, is_float
 from irkit.execute.pages import PAGE
 from irkit.execute.races import Conflict, Scope
-from irkit.execute.threads import Threads
+from irkit.execute.threads import Launch, Threads
 from irkit.execute.values import Lanes, Shape, scalar_of, shape_at
 from irkit.ir.attributes import SymbolRef
 from irkit.ir.base import Type
@@ -55,9 +54,9 @@ class _Code(NamedTuple):
 class Machine:
     """Runs a function, and those that it calls, at one `vscale`. `reset` starts a new run."""
 
-    def __init__(self, function: Operation, vscale: int) -> None:
+    def __init__(self, function: Operation, vscale: int, launch: Launch) -> None:
         importlib.import_module("irkit.execute.semantics")
-        self.vscale = vscale
+        self.vscale, self.launch = vscale, launch
         self.root = [function, *function.ancestors()][-1]
         self.op = function  # the one that is running
         self.entered: set[Block] = set()
@@ -70,7 +69,7 @@ class Machine:
     def reset(self, budget: Budget) -> None:
         self.budget = budget
         self.values: dict[Value, Any] = {}
-        self.threads = Threads((LANES, 1, 1))
+        self.threads = Threads(self.launch.subgroup_size, (self.launch.subgroup_size, 1, 1))
         self.globals: dict[Operation, View] = {}
         self.printed: list[tuple[Type, Lanes]] = []
         self.epsilon = 0.0  # of the coarsest type in which a sum has been rounded

@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irkit.dialects.hardware import LANES
 from irkit.execute.faults import Race
 from irkit.execute.numbers import Array
 from irkit.execute.pages import LARGEST_DENSE, PAGE, Pages
 from irkit.execute.threads import Threads
 from irkit.execute.values import widened
 
-_WHOLE_BLOCK, _WHOLE_WARP, _SEVERAL_LANES = LANES, LANES + 1, LANES + 2
+# In place of a lane's number.
+_WHOLE_BLOCK, _WHOLE_WARP, _SEVERAL_LANES = -1, -2, -3
 _STAMP = np.dtype([("time", np.int32), ("line", np.int32), ("lane", np.int8)])
 
 
@@ -40,7 +40,7 @@ class Conflict(NamedTuple):
 def _agent(warp: int, lane: int) -> str:
     if lane == _SEVERAL_LANES:
         return f"several lanes of warp {warp}"
-    return f"warp {warp}" if lane >= LANES else f"lane {lane} of warp {warp}"
+    return f"warp {warp}" if lane < 0 else f"lane {lane} of warp {warp}"
 
 
 class Shadow:
@@ -83,7 +83,7 @@ class Shadow:
             inside = everyone == warp
             tiles = (stamps["lane"] == _WHOLE_BLOCK) | (stamps["lane"] == _WHOLE_WARP)
             copies = (stamps["lane"] == _WHOLE_BLOCK) & (lane == _WHOLE_BLOCK)
-            latent = np.where(inside, tiles & ((lane >= LANES) | (not wrote)), copies)
+            latent = np.where(inside, tiles & ((lane < 0) | (not wrote)), copies)
             for scope, near in ((Scope.BLOCK, ~inside), (Scope.WARP, inside)):
                 found = racing & near
                 if not found.any():
@@ -106,9 +106,7 @@ class Shadow:
             stamps = earlier[:, cell]
             recent = stamps["time"] > threads.block_synced
             if recent.any():
-                apart = self._unsynced(stamps, everyone) & (
-                    (stamps["lane"] != lane) | (lane >= LANES)
-                )
+                apart = self._unsynced(stamps, everyone) & ((stamps["lane"] != lane) | (lane < 0))
                 racing = recent & ((everyone != warp) | apart)
                 if racing.any():
                     yield from conflicts(stamps, earlier is self._writes, racing)
@@ -152,6 +150,6 @@ class Shadow:
         old = self._reads[warp, cell]
         self._reads[warp, cell] = new
         several = self._reads["lane"][warp, cell] != new["lane"]
-        tiles = (old["lane"] >= LANES) & (old["lane"] != _SEVERAL_LANES) & (new["lane"] >= LANES)
+        tiles = (old["lane"] < 0) & (old["lane"] != _SEVERAL_LANES) & (new["lane"] < 0)
         several |= self._unsynced(old, warp) & (old["lane"] != new["lane"]) & ~tiles
         self._reads["lane"][warp[several], cell[several]] = _SEVERAL_LANES

@@ -17,6 +17,7 @@ from irkit.execute.machine import Machine
 from irkit.execute.memory import Buffer, View
 from irkit.execute.races import Conflict, Scope
 from irkit.execute.semantics.memref import global_view
+from irkit.execute.threads import Launch
 from irkit.execute.values import Lanes, moved_together
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
@@ -105,8 +106,8 @@ class Outcome:
 
 
 class Side:
-    def __init__(self, function: Operation, original: Operation, warps: int | None) -> None:
-        self.function, self._warps = function, warps
+    def __init__(self, function: Operation, original: Operation, launch: Launch) -> None:
+        self.function, self.launch = function, launch
         self.machines: dict[int, Machine] = {}
         self.steps = 0  # of the last run
         old, new = (each.attr("function_type", FunctionType) for each in (original, function))
@@ -126,7 +127,7 @@ class Side:
     ) -> Outcome:
         """A race stops the run unless `original` has it too. The original's own may be latent."""
         if inputs.vscale not in self.machines:
-            self.machines[inputs.vscale] = Machine(self.function, inputs.vscale)
+            self.machines[inputs.vscale] = Machine(self.function, inputs.vscale, self.launch)
         machine = self.machines[inputs.vscale]
         machine.reset(Budget(steps))
         outcome = Outcome(machine, [])
@@ -144,7 +145,7 @@ class Side:
             with machine.running():
                 outcome.arguments = inputs.arguments(machine)
                 arguments = list(_split(outcome.arguments, self._input_grids))
-                results = start(machine, self.function, arguments, self._warps)
+                results = start(machine, self.function, arguments)
                 returned = [contents(machine, result) for result in results]
                 outcome.results = list(_joined(returned, self._result_grids))
         finally:

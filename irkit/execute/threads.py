@@ -5,28 +5,37 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from irkit.diagnostics.words import count
-from irkit.dialects.hardware import LANES, MOST_WARPS
+from irkit.dialects.hardware import MOST_THREADS
 from irkit.execute.faults import Undefined
 from irkit.execute.numbers import Array
 from irkit.execute.values import Index, Lanes, Shape, compact, widened
 
-MOST_THREADS = MOST_WARPS * LANES
 _ONE = (1, 1, 1)
 
 
+class Launch(NamedTuple):
+    """What the caller says of the block, where the IR does not."""
+
+    warps: int | None = None
+    subgroup_size: int = 32
+
+
 class Threads:
-    def __init__(self, block: Shape, grid: Shape = _ONE, position: Shape = (0, 0, 0)) -> None:
+    def __init__(
+        self, subgroup_size: int, block: Shape, grid: Shape = _ONE, position: Shape = (0, 0, 0)
+    ) -> None:
+        self.subgroup_size = subgroup_size
         self.size = math.prod(block)
         if min(block) < 1 or self.size > MOST_THREADS:
             sizes = "x".join(map(str, block))
             raise Undefined(f"a block has 1 to {MOST_THREADS} threads, not {sizes}")
         self.block, self.grid, self.position = block, grid, position
-        self.warps, lanes = -(-self.size // LANES), min(self.size, LANES)
+        self.warps, lanes = -(-self.size // subgroup_size), min(self.size, subgroup_size)
         self.ids = np.arange(self.warps * lanes).reshape(self.warps, lanes)
         self._present = self.ids < self.size
         # Which threads run the current op; None if all do.

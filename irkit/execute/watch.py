@@ -18,6 +18,7 @@ from irkit.execute.inputs import Inputs
 from irkit.execute.machine import Machine
 from irkit.execute.numbers import Array
 from irkit.execute.sides import Side, counterpart
+from irkit.execute.threads import Launch
 from irkit.execute.values import Lanes
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, function_of
@@ -91,7 +92,7 @@ def record_values(
     function: str | None = None,
     arguments: Sequence[Any] | None = None,
     vscale: int = 1,
-    warps: int | None = None,
+    launch: Launch | None = None,
     seed: int = 0,
 ) -> Recording:
     """Run `module` once, on inputs for `original` (by default itself), which it was made from.
@@ -99,14 +100,15 @@ def record_values(
     They are `arguments`, which stay unchanged, or else the first on which `irkit.check` compares.
     Races are let through, and a fault is recorded. Raises IrkitError if there is no such function.
     """
-    check_options(vscale, warps, seed)
+    launch = launch or Launch()
+    check_options(launch, vscale, seed)
     source = (original or module).root
     old = function_named(source, function)
     name, inputs, recorder = old.symbol or "", None, None
     try:
-        side = Side(counterpart(old, source, module.root), old, warps)
+        side = Side(counterpart(old, source, module.root), old, launch)
         inputs = (
-            _seeded(old, vscale, warps, seed)
+            _seeded(old, vscale, launch, seed)
             if arguments is None
             else _Given(old, vscale, {}, seed, 0, arguments)
         )
@@ -120,11 +122,11 @@ def record_values(
     )
 
 
-def _seeded(function: Operation, vscale: int, warps: int | None, seed: int) -> Inputs:
+def _seeded(function: Operation, vscale: int, launch: Launch, seed: int) -> Inputs:
     """If the function is defined on none, the first, so that its fault can be seen."""
     skipped: list[Inputs] = []
     search = Search(
-        Side(function, function, warps), vscale, seed, lambda inputs, _: skipped.append(inputs)
+        Side(function, function, launch), vscale, seed, lambda inputs, _: skipped.append(inputs)
     )
     found = search.next()
     return found[0] if found else skipped[0]

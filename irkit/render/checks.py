@@ -9,9 +9,20 @@ from click import style
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.excerpt import printable
 from irkit.diagnostics.words import commas, count, listed
+from irkit.drawing import theme
+from irkit.drawing.markup import (
+    SMALL,
+    caption,
+    card,
+    escape,
+    fold,
+    heading,
+    image,
+    pill,
+    prose,
+    tag,
+)
 from irkit.execute.records import Check, Difference, Output
-from irkit.render import theme
-from irkit.render.markup import SMALL, caption, card, escape, fold, heading, image, pill, prose, tag
 from irkit.render.summary import sentence
 
 _NOT_PROOF = "This is testing, not proof: other inputs may still differ."

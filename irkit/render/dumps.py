@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from irkit.diagnostics.excerpt import printable
+from irkit.drawing.markup import SMALL, card, escape, more, tag
 from irkit.dumps.diff import Diff
 from irkit.dumps.log import Dump, Log
 from irkit.render import timeline
-from irkit.render.markup import SMALL, card, escape, more, tag
 from irkit.render.text import diff_text
 
 if TYPE_CHECKING:

@@ -12,7 +12,6 @@ from irkit.execute.records import Trial
 from irkit.ir.structure import function_of
 from irkit.ir.written import IMPLICIT
 from irkit.render.summary import path_text
-from irkit.render.tiles import tables
 from irkit.repair.records import Fix
 from irkit.rewrite.trace import Step
 from irkit.syntax.module import Module
@@ -85,8 +84,12 @@ def steps_frame(steps: Iterable[Step]) -> DataFrame:
 
 
 def layouts_frame(layouts: Sequence[Layout]) -> DataFrame:
-    columns = tables.COLUMNS[type(layouts[0]) if layouts else Layout]
-    rows = [row for layout in layouts for row in tables.frame_rows(layout)]
+    columns = "function line op value type " + (layouts[0].columns if layouts else "")
+    rows = [
+        (each.function, each.line, each.op, each.value, each.type, *row)
+        for each in layouts
+        for row in each.records()
+    ]
     # Without this, a column of numbers with a gap in it would turn into floats.
     return DataFrame(rows, columns=columns.split(), dtype=object).convert_dtypes()
 

@@ -16,8 +16,9 @@ import pygraphviz
 from irkit.analysis.reachability import search
 from irkit.diagnostics.excerpt import printable
 from irkit.diagnostics.places import Place
-from irkit.render import theme
-from irkit.render.summary import SYMBOLS, faults_among, ink_of, short
+from irkit.diagnostics.words import short
+from irkit.drawing import theme
+from irkit.render.summary import SYMBOLS, faults_among, ink_of
 from irkit.targets.common.records import Member, Slice
 
 MOST_NODES = 200

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from irkit.diagnostics.words import commas
+from irkit.drawing import theme
+from irkit.drawing.canvas import HATCHED, LINE, Box, Canvas
 from irkit.execute.numbers import Array
-from irkit.render import theme
-from irkit.render.tiles.canvas import HATCHED, LINE, Box, Canvas
 
 _MOST_CELLS = 32  # along each side
 _SIDE, _LARGEST_CELL, _GAP, _LEFT, _TOP = 256, 22, 22, 26, 32

@@ -7,12 +7,9 @@ from itertools import groupby
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS, Finding
-from irkit.diagnostics.words import count, listed
-from irkit.render import theme, verification
-from irkit.render.codes.html import why_fold
-from irkit.render.graph import svg_of
-from irkit.render.listing import diff_listing, listing, whole_text
-from irkit.render.markup import (
+from irkit.diagnostics.words import count, listed, short
+from irkit.drawing import theme
+from irkit.drawing.markup import (
     SMALL,
     caption,
     card,
@@ -28,6 +25,10 @@ from irkit.render.markup import (
     prose,
     tag,
 )
+from irkit.render import verification
+from irkit.render.codes.html import why_fold
+from irkit.render.graph import svg_of
+from irkit.render.listing import diff_listing, listing, whole_text
 from irkit.render.summary import (
     SYMBOLS,
     asides_hint,
@@ -36,7 +37,6 @@ from irkit.render.summary import (
     ink_of,
     path_text,
     sentence,
-    short,
     split_asides,
 )
 from irkit.render.text import slice_title, trace_title

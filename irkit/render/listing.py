@@ -14,8 +14,8 @@ from pygments.token import Comment, Name, Punctuation
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Source
 from irkit.diagnostics.words import count
-from irkit.render import theme
-from irkit.render.markup import escape, framed, tag
+from irkit.drawing import theme
+from irkit.drawing.markup import escape, framed, tag
 from irkit.render.summary import SYMBOLS, faults_among, ink_of
 
 MOST_LINES = 300

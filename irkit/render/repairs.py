@@ -52,7 +52,7 @@ def notes_of(repaired: Repaired) -> Iterator[tuple[str, str]]:
     for name, group in groupby(offers, lambda offer: offer.name):
         own = list(group)
         conditions = "; ".join(list(dict.fromkeys(offer.condition for offer in own))[:3])
-        flag = f"--allow {name}{'=N' * (name == 'assume-stride')}"
+        flag = f"--allow {name}=N" if own[0].argument else f"--allow {name}"
         where = on_lines(offer.place.line for offer in own)
         yield "offer", f"`{flag}` on {where}, if you accept that {conditions}. {own[0].summary}"
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from irkit.render import theme
+from irkit.drawing import theme
+from irkit.drawing.markup import SMALL, card, entry, escape, fold, heading, more, prose, tag
 from irkit.render.html import badge
 from irkit.render.listing import diff_listing
-from irkit.render.markup import SMALL, card, entry, escape, fold, heading, more, prose, tag
 from irkit.render.repairs import headline, notes_of, why_left
 from irkit.render.summary import sentence
 from irkit.repair.records import Fix, Repaired, Unrepaired

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 
 from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
 from irkit.diagnostics.places import Place
-from irkit.diagnostics.words import listed, on_lines
-from irkit.render import theme
+from irkit.diagnostics.words import listed, on_lines, short
+from irkit.drawing import theme
+from irkit.targets import TARGETS
 from irkit.targets.common.records import Report
 
 SYMBOLS = {
@@ -25,7 +26,6 @@ SYMBOLS = {
     "note": "·",
 }
 _PATH_ENDS = 4
-_DESTINATIONS = {"nvvm": "PTX", "spirv": "SPIR-V", "arm-sme": "SME assembly"}
 
 
 def faults_among(findings: Iterable[Finding]) -> list[Finding]:
@@ -35,10 +35,6 @@ def faults_among(findings: Iterable[Finding]) -> list[Finding]:
 
 def ink_of(findings: Iterable[Finding]) -> str:
     return theme.ORANGE if faults_among(findings) else theme.MUTED
-
-
-def short(op: str) -> str:
-    return op.partition(".")[2] or op
 
 
 def sentence(text: str) -> str:
@@ -80,7 +76,7 @@ def _onward(report: Report) -> str:
     """What becomes of a sound result in the backend that was asked for."""
     if not report.backend or report.verdict not in SOUND_VERDICTS:
         return ""
-    destination = _DESTINATIONS[report.backend]
+    destination = TARGETS[report.target].backends[report.backend]
     if doubts := [finding for finding in report.findings if finding.backend]:
         return f"irkit finds no fault on the way to {destination}, but see {_lines(doubts)}."
     if not report.chains:
@@ -97,7 +93,7 @@ def _headline(report: Report) -> tuple[str, str]:
         return (
             f"The lowering to {report.backend} goes wrong",
             f"This pass succeeds, but its result gives no sound "
-            f"{_DESTINATIONS[str(report.backend)]}, because of {where}.",
+            f"{TARGETS[report.target].backends[str(report.backend)]}, because of {where}.",
         )
     if verdict == "fails":
         where = _lines(of_kind["failure"])

@@ -10,7 +10,7 @@ from click import style
 from irkit.diagnostics.excerpt import excerpt, printable
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
-from irkit.diagnostics.words import commas, count, listed
+from irkit.diagnostics.words import commas, count, listed, short
 from irkit.render import verification
 from irkit.render.summary import (
     asides_hint,
@@ -18,7 +18,6 @@ from irkit.render.summary import (
     findings_to_show,
     headline,
     path_text,
-    short,
     split_asides,
 )
 from irkit.targets.common.records import Arrival, Chain, Report, Slice, Verification

@@ -12,9 +12,9 @@ from click import style
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.excerpt import printable
 from irkit.diagnostics.words import count
+from irkit.drawing import theme
+from irkit.drawing.markup import SMALL, card, escape, heading, more, prose, tag
 from irkit.dumps.log import Dump, Log
-from irkit.render import theme
-from irkit.render.markup import SMALL, card, escape, heading, more, prose, tag
 from irkit.render.summary import SYMBOLS, sentence
 from irkit.render.text import table_lines
 from irkit.targets.common.records import Report

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from click import unstyle
@@ -99,17 +99,9 @@ def as_html(record: Record | IrkitError) -> str:
 
 
 def as_svg(record: Tiles | Layout) -> str:
-    from irkit.render.tiles import pictures
+    from irkit.render.tiles import svg
 
-    return (
-        pictures.tiles_svg([record]) if isinstance(record, Tiles) else pictures.layout_svg(record)
-    )
-
-
-def as_page(records: Iterable[Record | IrkitError]) -> str:
-    from irkit_widgets.pages import page_of
-
-    return page_of(records)
+    return svg.tiles_svg([record]) if isinstance(record, Tiles) else svg.layout_svg(record)
 
 
 def as_frame(record: Record) -> DataFrame:

@@ -9,42 +9,44 @@ from itertools import groupby
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.words import count, listed, on_lines
-from irkit.dialects.hardware import MOST_WARPS
 from irkit.execute.checking import check
+from irkit.execute.threads import Launch
 from irkit.ir.core import Operation
-from irkit.repair.catalogue import REPAIRS
-from irkit.repair.gpu.contracts import LOWERINGS
-from irkit.repair.pattern import Request
 from irkit.repair.records import Repaired, Unrepaired
 from irkit.repair.search import Explain, Round, Search
+from irkit.settings import Settings
 from irkit.syntax.module import Module
+from irkit.targets import TARGETS, target_of
+from irkit.targets.common.repairs.pattern import AnyRepair, Request
 from irkit.targets.common.target import FromLog
 
 
+def all_repairs() -> dict[str, type[AnyRepair]]:
+    return {repair.name: repair for target in TARGETS.values() for repair in target.repairs()}
+
+
 def request_of(
-    target: str,
-    backend: str | None,
-    warps: int | None,
-    allow: Iterable[str] | str,
-    only: Iterable[str] | str,
+    settings: Settings, warps: int | None, allow: Iterable[str] | str, only: Iterable[str] | str
 ) -> Request:
     """Raises IrkitError for a name or a number that means nothing."""
-    if warps is not None and (type(warps) is not int or not 1 <= warps <= MOST_WARPS):
-        raise IrkitError(f"a block has 1 to {MOST_WARPS} warps, not {warps!r}")
+    target = target_of(settings)
+    most = target.hardware.most_warps
+    if warps is not None and (type(warps) is not int or not 1 <= warps <= most):
+        raise IrkitError(f"a block has 1 to {most} warps, not {warps!r}")
     allowed = {name: value for name, _, value in (each.partition("=") for each in _names(allow))}
-    for name in (*allowed, *(only := _names(only))):
-        if name not in REPAIRS:
-            raise IrkitError(
-                f"there is no repair {name!r}", help=f"irkit has {listed(REPAIRS, most=99)}"
-            )
+    only = _names(only)
+    known = all_repairs() if allowed or only else {}
+    for name in (*allowed, *only):
+        if name not in known:
+            help = f"irkit has {listed(sorted(known), most=99)}"
+            raise IrkitError(f"there is no repair {name!r}", help=help)
     for name, value in allowed.items():
-        if name == "assume-stride" and not (value.isdecimal() and len(value) < 10 and int(value)):
-            raise IrkitError(
-                "assume-stride needs the row stride in elements", help="as in assume-stride=64"
-            )
-        if name != "assume-stride" and value:
+        argument = known[name].argument
+        if argument and not (value.isdecimal() and len(value) < 10 and int(value)):
+            raise IrkitError(f"{name} needs {argument}", help=f"as in {name}=64")
+        if value and not argument:
             raise IrkitError(f"{name} takes no value")
-    return Request(target, backend, warps, allowed, frozenset(only))
+    return Request(target, settings.backend, warps, allowed, frozenset(only))
 
 
 def _names(names: Iterable[str] | str) -> list[str]:
@@ -54,8 +56,8 @@ def _names(names: Iterable[str] | str) -> list[str]:
 
 def _checked(search: Search, original: Module) -> tuple[str, str]:
     """One of `Repaired.checked`, and a sentence on it."""
-    warps = search.request.warps
-    found = check(original, search.module, warps, 0)
+    launch = Launch(search.request.warps, search.request.target.hardware.subgroup_size)
+    found = check(original, search.module, launch)
     if found.verdict == "equal":
         inputs = count(sum(trial.outcome != "skipped" for trial in found.trials), "input")
         but = ", but for rounding" * any(trial.outcome == "close" for trial in found.trials)
@@ -63,7 +65,7 @@ def _checked(search: Search, original: Module) -> tuple[str, str]:
     if found.verdict == "unchecked":
         return "unchecked", f"It could not be checked against the original: {found.reason}."
     if any(each.assumes for each in search.rounds):
-        if (fault := _fault_under_conditions(search.rounds, warps)) is None:
+        if (fault := _fault_under_conditions(search.rounds, launch)) is None:
             return "assumed", (
                 "It computes the same on the inputs tried that meet the conditions you allowed. "
                 f"On others it differs: {found.reason}."
@@ -72,12 +74,12 @@ def _checked(search: Search, original: Module) -> tuple[str, str]:
     return "differs", f"The repaired kernel differs, so it is withheld: {found.reason}."
 
 
-def _fault_under_conditions(rounds: list[Round], warps: int | None) -> str | None:
+def _fault_under_conditions(rounds: list[Round], launch: Launch) -> str | None:
     """Checks each round that has conditions where they hold, and the rounds between them."""
     for assumes, group in groupby(rounds, lambda each: each.assumes):
         run = list(group)
         for leg in [[each] for each in run] if assumes else [run]:
-            found = check(leg[0].before, leg[-1].after, warps, 0)
+            found = check(leg[0].before, leg[-1].after, launch)
             if found.difference:
                 return f"it differs even where what you allowed holds: {found.reason}"
             if assumes and not found.equal:
@@ -116,7 +118,7 @@ def _setbacks(
 def _emptied(search: Search, at_first: list[Finding], left: list[Unrepaired]) -> list[Unrepaired]:
     """The blockers of each function whose repairs leave the matrix unit nothing to do."""
     request, function_at = search.request, search.function_at
-    if request.target not in LOWERINGS or request.is_stepwise:
+    if not request.target.fix_keeps_a_chain or request.is_stepwise:
         return []
     functions = {function_at(fix.place) for fix in search.fixes if any(fix.cost)}
     functions -= {function_at(search.origin(chain.roots[0])) for chain in search.report.chains}
@@ -156,7 +158,7 @@ def repair(module: Module, request: Request, explain: Explain) -> Repaired:
     unchanged = Repaired(
         module,
         module,
-        request.target,
+        request.target.name,
         request.backend,
         before,
         before,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,32 +12,12 @@ from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.excerpt import printable
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
-from irkit.diagnostics.words import commas, count
 from irkit.rewrite.diff import unified_diff
 from irkit.rewrite.trace import Step
 from irkit.syntax.module import Module
+from irkit.targets.common.repairs.pattern import Cost
 
 _NO_NEWLINE = "\n\\ No newline at end of file\n"
-
-
-class Cost(NamedTuple):
-    """What a repair adds to the text: new scratch memory, and tile copies and barriers in it."""
-
-    scratch_bytes: int = 0
-    copies: int = 0
-    barriers: int = 0
-
-    @classmethod
-    def total(cls, costs: Iterable[Cost]) -> Cost:
-        return cls(*map(sum, zip(*costs, strict=True)))
-
-    def __str__(self) -> str:
-        parts = (
-            f"{self.scratch_bytes:,} bytes of scratch",
-            count(self.copies, "extra copy", "extra copies"),
-            count(self.barriers, "barrier"),
-        )
-        return commas(part for part, n in zip(parts, self, strict=True) if n) or "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +51,7 @@ class Offer(NamedTuple):
     place: Place
     summary: str
     condition: str
+    argument: str  # what N stands for, if it is allowed as `name=N`
 
 
 class Unrepaired(NamedTuple):

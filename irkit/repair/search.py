@@ -12,28 +12,30 @@ from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
 from irkit.diagnostics.places import Place, Source
-from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
-from irkit.repair.catalogue import REPAIRS
-from irkit.repair.coordinates import shape
-from irkit.repair.editor import Editor
-from irkit.repair.gpu.contracts import LOWERINGS
-from irkit.repair.pattern import AnyRepair, Declined, RefusedError, Request, Site, Tier
-from irkit.repair.records import Cost, Fix, Offer, Unrepaired
+from irkit.repair.records import Fix, Offer, Unrepaired
 from irkit.rewrite.trace import History, Step
 from irkit.syntax.module import Module
 from irkit.syntax.printer import print_root
 from irkit.targets.common.records import Report
+from irkit.targets.common.repairs.editor import Editor
+from irkit.targets.common.repairs.pattern import (
+    AnyRepair,
+    Cost,
+    Declined,
+    RefusedError,
+    Request,
+    Site,
+    Tier,
+)
 
 Explain = Callable[[Module], Report]
 # One repair may be due this often at one op of the user's: its parts, its copies, its operands.
 _ROUNDS_AT_ONE_OP = 8
 _REPAIRED = " (repaired)"
-# Notes that a repair answers, though the kernel is sound with them.
-_ADVICE = ("not-tile-multiple", "accumulator-in-memory")
 
 
 class Round(NamedTuple):
@@ -56,10 +58,6 @@ class _Choice(NamedTuple):
     op: Operation
     code: str
     assumes: bool
-
-
-def _holds_no_matrix(roots: list[Operation]) -> bool:
-    return all(not op.is_a(CONTRACT) and len(shape(op.result)) < 2 for op in roots)
 
 
 @dataclass
@@ -118,8 +116,8 @@ class Search:
         report, at = self.report, _by_place(self.module.root)
         found = [f for f in report.findings if f.verdict(report.backend) not in SOUND_VERDICTS]
         blocked = [chain for chain in report.chains if chain.verdict == "blocked"]
-        idle = blocked if report.target in LOWERINGS else []
-        idle = [chain for chain in idle if _holds_no_matrix([at[root] for root in chain.roots])]
+        holds_work = self.request.target.holds_matrix_work
+        idle = [chain for chain in blocked if not holds_work([at[root] for root in chain.roots])]
         self.idle = [self.origin(chain.roots[0]) for chain in idle]
         if not idle:
             return found
@@ -134,7 +132,8 @@ class Search:
 
     def _is_advice(self, note: Finding) -> bool:
         """A repair can leave a plain copy of a tile behind, which no later pass takes."""
-        return note.code in _ADVICE or (note.code == "op-not-followed" and bool(self.rounds))
+        is_leftover = note.code == "op-not-followed" and bool(self.rounds)
+        return is_leftover or note.code in self.request.target.repaired_notes
 
     def _round(self) -> bool:
         """Apply the repairs of the cheapest tier that has any. False if there is none."""
@@ -152,7 +151,7 @@ class Search:
         sited = [(f, op if f.kind == "note" else mask_around(op) or op) for f, op in sited]
         for finding, op in sited:
             site.codes.setdefault(op, []).append(finding.code)
-        repairs = [kind(site) for kind in REPAIRS.values() if self.request.target in kind.targets]
+        repairs = [kind(site) for kind in self.request.target.repairs()]
         for tier in Tier:
             due = [repair for repair in repairs if repair.tier is tier]
             choices = [c for finding, op in sited for c in self._choose(finding, op, due)]
@@ -182,7 +181,8 @@ class Search:
             elif self.request.only and name not in self.request.only:
                 reasons.append(f"{name}: it would apply, but --only leaves it out")
             elif (condition := repair.condition(op, plan)) and not repair.is_allowed(op):
-                self.offers.setdefault(key, Offer(*key, repair.rule().summary, condition))
+                offer = Offer(*key, repair.rule().summary, condition, repair.argument)
+                self.offers.setdefault(key, offer)
                 reasons.append(f"{name}: it waits for --allow {name}")
             else:
                 yield _Choice(repair, op, finding.code, bool(condition))

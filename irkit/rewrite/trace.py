@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from irkit.diagnostics.display import Asked, Displayable
+from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Source
 from irkit.ir.core import Operation
 from irkit.rewrite.diff import unified_diff
 from irkit.rewrite.pattern import Change
+from irkit.settings import Asked
 from irkit.syntax.module import Module
 from irkit.syntax.printer import Printed, print_root
 
@@ -106,7 +107,7 @@ class Trace(Displayable):
         self.history = history
         self.asked = asked
         self.source = asked.module.source.name
-        self.target = asked.target
+        self.target = asked.settings.target
         self.verdict = verdict
         self.findings = findings
         self.error = error  # where the pass gives up, if it does

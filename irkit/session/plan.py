@@ -14,6 +14,7 @@ from irkit.ir.core import Operation
 from irkit.rewrite.pattern import AnyPattern, Rule
 from irkit.rewrite.stages import Offer, Pick, Stage, by_root, offers_of
 from irkit.session.choices import Address, Candidate, Choice
+from irkit.settings import Settings
 from irkit.syntax.module import Module
 from irkit.syntax.printer import print_root
 
@@ -24,15 +25,14 @@ class Plan:
     def __init__(
         self,
         module: api.Input,
-        target: str,
-        fold_ext: bool,
+        settings: Settings,
         patterns: Sequence[AnyPattern],
         choices: tuple[Choice, ...],
     ) -> None:
         self.choices = choices
         self.own = by_root(patterns)
         picks = [Pick(c.position, c.stage, partial(self._take, c.address)) for c in choices]
-        self.trace, self.report, edit = api.run_to_end(module, target, fold_ext, picks)
+        self.trace, self.report, edit = api.run_to_end(module, settings, picks)
         self.history, self.changes, self.stages = self.trace.history, edit.changes, edit.stages
         self._root = edit.root
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.session.choices import Address
+from irkit.settings import FOLD_EXT, Settings
 from irkit.syntax.text import opened
 from irkit.syntax.writing import write_file
 
@@ -34,8 +35,7 @@ class Saved(NamedTuple):
     name: str
     text: str
     first_line: int
-    target: str
-    fold_ext: bool
+    settings: Settings
     choices: list[Chosen]
     last: Mark | None  # the last step taken
     finished: bool
@@ -49,9 +49,14 @@ def write(path: str | os.PathLike[str], saved: Saved) -> None:
     data = {
         "format": FORMAT,
         "version": VERSION,
-        **saved._asdict(),
+        "name": saved.name,
+        "text": saved.text,
+        "first_line": saved.first_line,
+        "target": saved.settings.target,
+        "fold_ext": FOLD_EXT in saved.settings.options,
         "choices": [{**c.address._asdict(), "after": _entry(c.after)} for c in saved.choices],
         "last": _entry(saved.last),
+        "finished": saved.finished,
     }
     write_file(path, json.dumps(data, indent=1) + "\n")
 
@@ -77,8 +82,7 @@ def _saved(data: Any, name: str) -> Saved:
         _field(data, "name", str),
         _field(data, "text", str),
         _field(data, "first_line", int),
-        _field(data, "target", str),
-        _field(data, "fold_ext", bool),
+        Settings.of(_field(data, "target", str), _field(data, "fold_ext", bool)),
         [Chosen(_address(c), _mark(c.get("after"))) for c in _field(data, "choices", list)],
         _mark(data.get("last")),
         _field(data, "finished", bool),

@@ -9,6 +9,7 @@ from operator import index
 from typing import NamedTuple
 
 from irkit import api
+from irkit.diagnostics.display import view
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place, Source
 from irkit.ir.clone import clone
@@ -21,6 +22,7 @@ from irkit.session.choices import Address, Candidate, Choice, Declined, own_patt
 from irkit.session.patterns import Guarded, Pattern
 from irkit.session.plan import Plan
 from irkit.session.why_not import why_not
+from irkit.settings import Settings
 from irkit.syntax.module import Halfway, Module
 from irkit.syntax.text import source_of
 from irkit.targets.common.dataflow import find_value
@@ -42,15 +44,15 @@ class Session:
     def __init__(
         self,
         module: api.Input,
-        target: str = "mma",
+        target: str | Settings = "mma",
         fold_ext: bool = False,
         *,
         patterns: Patterns = (),
     ) -> None:
-        self.target = target
-        self.fold_ext = fold_ext
+        self.settings = Settings.of(target, fold_ext)
+        self.target = self.settings.target
         self.patterns = own_patterns(patterns)
-        self.plan = Plan(module, target, fold_ext, self.patterns, ())
+        self.plan = Plan(module, self.settings, self.patterns, ())
         self.original = self.trace.asked.module
         self._position = 0
         self._undone: list[_State] = []
@@ -156,15 +158,12 @@ class Session:
         choices = [saved.Chosen(c.address, self._mark(c.position)) for c in self.plan.choices]
         last = self._mark(position)
         text = (source.name, source.text, source.first_line)
-        options = (self.target, bool(self.fold_ext))
         finished = bool(position) and self.finished
-        saved.write(path, saved.Saved(*text, *options, choices, last, finished))
+        saved.write(path, saved.Saved(*text, self.settings, choices, last, finished))
 
     def to_html(self) -> str:
         """One page, which needs no kernel, that steps through `trace`."""
-        from irkit_widgets.pages import session_page
-
-        return session_page(self)
+        return str(view("session_page", self))
 
     def __repr__(self) -> str:
         where = f"step {self._position} of {len(self.trace.steps)}"
@@ -175,8 +174,7 @@ class Session:
 
     def _go(self, state: _State, undone: list[_State]) -> None:
         if state.choices != self.plan.choices:  # first, since a user's pattern may raise
-            options = (self.target, self.fold_ext, self.patterns)
-            self.plan = Plan(self.original, *options, state.choices)
+            self.plan = Plan(self.original, self.settings, self.patterns, state.choices)
         self._position, self._undone = state.position, undone
         for listener in self.listeners:
             listener()
@@ -226,7 +224,7 @@ def load_session(path: str | os.PathLike[str], *, patterns: Patterns = ()) -> Se
     """
     file = saved.read(path)
     module = Module.parse(Source(source_of(file.text, file.name).text, file.name, file.first_line))
-    session = Session(module, file.target, file.fold_ext, patterns=patterns)
+    session = Session(module, file.settings, patterns=patterns)
     for address, after in file.choices:
         if not _choose(session, address, _nearest(session, after)):
             step = f"{address.pattern} on line {address.line}"

@@ -1,29 +1,55 @@
-"""The lowerings. Each is a folder with a `TARGET`, imported when it is first asked for."""
+"""The targets. Each is a folder with a `TARGET`, imported when it is first asked for."""
 
 from __future__ import annotations
 
 import importlib
 from collections.abc import Iterator, Mapping
 
+from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.words import listed
+from irkit.settings import Settings
 from irkit.targets.common.target import Target
 
-# Each target, with the later lowerings that it can foresee.
-_REGISTERED = {"mma": ("nvvm", "spirv"), "nvgpu": ("nvvm",), "sme": ("arm-sme",), "amdgpu": ()}
+_targets: dict[str, Target | None] = dict.fromkeys(("mma", "nvgpu", "sme", "amdgpu"))
 
 
 class _Targets(Mapping[str, Target]):
     def __getitem__(self, name: str) -> Target:
-        if not isinstance(name, str) or name not in _REGISTERED:
+        if not isinstance(name, str):
             raise KeyError(name)
-        target: Target = importlib.import_module(f"{__name__}.{name}").TARGET
+        target: Target = _targets[name] or importlib.import_module(f"{__name__}.{name}").TARGET
         return target
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_REGISTERED)
+        return iter(_targets)
 
     def __len__(self) -> int:
-        return len(_REGISTERED)
+        return len(_targets)
 
 
 TARGETS: Mapping[str, Target] = _Targets()
-BACKENDS = tuple(dict.fromkeys(name for names in _REGISTERED.values() for name in names))
+
+
+def register(target: Target) -> None:
+    """Add a target that lives outside this package."""
+    _targets[target.name] = target
+
+
+def target_of(settings: Settings) -> Target:
+    """Raises IrkitError unless there is such a target, and it has that backend and options."""
+    name, backend = settings.target, settings.backend
+    if name not in TARGETS:
+        raise IrkitError(f"there is no target {name!r}", help=f"irkit has {listed(TARGETS)}")
+    target = TARGETS[name]
+    if backend is not None and backend not in list(target.backends):
+        help = (
+            f"it goes on to {listed(target.backends, 'or')}" if target.backends else "it has none"
+        )
+        if fitting := [each.name for each in TARGETS.values() if backend in list(each.backends)]:
+            help += f"; {backend} follows target {listed(fitting, 'or')}"
+        raise IrkitError(f"target {name} has no backend {backend!r}", help=help)
+    for option in sorted(settings.options - target.options):
+        having = listed(each.name for each in TARGETS.values() if option in each.options)
+        help = f"it is for {having}" if having else ""
+        raise IrkitError(f"target {name} has no option {option}", help=help)
+    return target

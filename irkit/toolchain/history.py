@@ -12,6 +12,7 @@ from irkit.dialects.vector.transfers import READ, WRITE
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.types import F64, IntegerType, TensorType, VectorType, element_of
+from irkit.settings import FOLD_EXT, Settings
 from irkit.targets.common.transposes import EXTENSIONS
 from irkit.targets.mma.roles import ELEMENTWISE
 from irkit.toolchain.program import FOLLOWED
@@ -121,11 +122,12 @@ _KNOWN = (
 )
 
 
-def known_gaps(root: Operation, fold_ext: bool, release: int) -> list[str]:
+def known_gaps(root: Operation, settings: Settings, release: int) -> list[str]:
     """What the probed releases lack, if `release` is as old, that this run needs."""
     fat = any(is_fat_buffer(value.type) for op in root.walk() for value in op.operands)
+    folds = FOLD_EXT in settings.options
     gaps = {
-        "LLVM 16 has no pass that folds extensions; 19 and 22 do": fold_ext and release < 19,
+        "LLVM 16 has no pass that folds extensions; 19 and 22 do": folds and release < 19,
         "LLVM 16 and 19 cannot parse the address space of a fat buffer": fat and release < FOLLOWED,
     }
     return [gap for gap, applies in gaps.items() if applies]

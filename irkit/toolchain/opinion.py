@@ -5,19 +5,20 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import count
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
+from irkit.settings import Settings
 from irkit.syntax.module import Module
 from irkit.syntax.parser import parse_chunks
 from irkit.syntax.printer import print_root
 from irkit.syntax.text import chunk_spans, source_of
 from irkit.targets.common.records import Verification
-from irkit.targets.common.target import Options, Target, Trial
-from irkit.targets.mma import extensions
+from irkit.targets.common.target import Target, Trial
 from irkit.toolchain import census, program
 from irkit.toolchain.history import known_differences, known_gaps
 from irkit.toolchain.program import FOLLOWED
@@ -26,16 +27,16 @@ _ALWAYS = ("--allow-unregistered-dialect", "--mlir-disable-threading")
 
 
 def second_opinion(
-    module: Module, target: Target, options: Options, given: str | None
+    module: Module, target: Target, settings: Settings, given: str | None
 ) -> Verification:
     """A program that cannot give an answer makes an unchecked verification, not an error."""
     path = version = None
     try:
         path = program.find(given)
         version = program.version_of(path)
-        comparison = _Comparison(path, options)
+        comparison = _Comparison(path, target, settings)
         for root in _chunks(module):
-            for trial in _trials(root, target, options):
+            for trial in target.trials(root, settings):
                 comparison.add(root, trial)
     except IrkitError as error:
         agrees, message, help, differences = None, error.message, error.help, []
@@ -46,7 +47,7 @@ def second_opinion(
     if version and not agrees:
         release = int(re.split(r"\D", version)[0])
         if agrees is None:
-            known = known_gaps(module.root, options.fold_ext, release)
+            known = known_gaps(module.root, settings, release)
         else:
             known = known_differences(module.root, target.name, release)
             help = _advice(release, bool(known))
@@ -72,17 +73,10 @@ def _chunks(module: Module) -> Iterator[Operation]:
         yield chunk
 
 
-def _trials(root: Operation, target: Target, options: Options) -> list[Trial]:
-    if target.trials:
-        return target.trials(root)
-    flags = [extensions.FLAG] * options.fold_ext + [next(iter(target.passes))]
-    return [Trial(tuple(f"--{flag}" for flag in flags), target.convert)]
-
-
 class _Comparison:
-    def __init__(self, path: str, options: Options) -> None:
+    def __init__(self, path: str, target: Target, settings: Settings) -> None:
         self._path = path
-        self._options = options
+        self._target, self._settings = target, replace(settings, looks_ahead=False)
         self.differences: list[str] = []
         self._ops = 0
         self._remarks: dict[str, None] = {}
@@ -90,7 +84,7 @@ class _Comparison:
 
     def add(self, root: Operation, trial: Trial) -> None:
         edit = Rewriter(clone(root))
-        error = trial.convert(edit, Options(self._options.fold_ext, foresees=False)).error
+        error = self._target.convert(edit, self._settings, trial.passes).error
         # Blank lines in front keep the line numbers of a later chunk.
         text = "\n" * (root.place.line - 1) + print_root(root)
         done = self._run(trial.flags, f"{text}\n{trial.script}")
@@ -147,6 +141,6 @@ class _Comparison:
         elif self._accepted:
             same = f"leaves the same ops as irkit ({self._ops} compared)"
             remarks.insert(0, f"It exits with 0 and {same}.")
-        if self._options.backend:
-            remarks.append(f"The lowering to {self._options.backend} was not run.")
+        if self._settings.backend:
+            remarks.append(f"The lowering to {self._settings.backend} was not run.")
         return " ".join(remarks)

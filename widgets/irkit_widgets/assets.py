@@ -7,7 +7,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 from importlib.resources import files
 
-from irkit.render import theme
+from irkit.drawing import theme
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
 # Pictures come in the light theme's colours, so that a saved one stands alone.

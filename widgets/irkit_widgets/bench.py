@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from irkit import api
-from irkit.diagnostics.display import Asked
 from irkit.dumps.log import Log
 from irkit.repair.records import Repaired
 from irkit.session.choices import own_patterns
 from irkit.session.session import Patterns, Session
+from irkit.settings import FOLD_EXT, Asked, Settings
 from irkit.syntax.module import HoldsModule, Module
 from irkit.targets import TARGETS
 from irkit.targets.common.records import Report
@@ -36,7 +36,7 @@ class Bench:
 
     @classmethod
     def of(cls, session: Session, backend: str | None = None) -> Bench:
-        bench = cls(api.explain(*session.trace.asked._replace(backend=backend)))
+        bench = cls(api.explain(session.original, session.settings, backend=backend))
         bench.adopt(session)
         return bench
 
@@ -53,10 +53,9 @@ class Bench:
 
     @property
     def session(self) -> Session:
-        module, target, fold_ext, _ = self.asked
         return self.kept(
             "session",
-            lambda: self._watch(Session(module, target, fold_ext, patterns=self.patterns)),
+            lambda: self._watch(Session(*self.asked, patterns=self.patterns)),
         )
 
     def adopt(self, session: Session) -> None:
@@ -79,19 +78,23 @@ class Bench:
     def look_at(self, asked: Asked) -> None:
         """Raises IrkitError, and then nothing has changed."""
         report = replace(api.explain(*asked), shows_notes=self.report.shows_notes)
-        if asked[:3] != self.asked[:3]:  # a backend changes only the verdict
+        # A backend changes only the verdict.
+        old, new = (
+            (module, replace(settings, backend=None)) for module, settings in (self.asked, asked)
+        )
+        if new != old:
             if "session" in self._kept and self.session.position:
-                self._set_aside[self.asked[:3]] = self._kept["session"]
-            back = self._set_aside.pop(asked[:3], None)
+                self._set_aside[old] = self._kept["session"]
+            back = self._set_aside.pop(new, None)
             self._kept = {"session": back} if back else {}
         self.report = report
 
     def choose(self, target: str, fold_ext: bool, backend: str | None) -> None:
         """A change of target drops the options that the new one does not have."""
-        if target != self.asked.target and (known := TARGETS.get(target)):
-            fold_ext = fold_ext and known.folds_extensions
+        if target != self.asked.settings.target and (known := TARGETS.get(target)):
+            fold_ext = fold_ext and FOLD_EXT in known.options
             backend = backend if backend in known.backends else None
-        self.look_at(Asked(self.asked.module, target, fold_ext, backend))
+        self.look_at(Asked(self.asked.module, Settings.of(target, fold_ext, backend)))
         self.tell("subject")
 
     def edit(self, module: api.Input) -> None:
@@ -100,7 +103,7 @@ class Bench:
         if isinstance(module, str):
             module = api.parse(module, old.source.name)
         elif isinstance(module, HoldsModule):
-            module = module.as_module(self.asked.target)
+            module = module.as_module(self.asked.settings.target)
         self.look_at(self.asked._replace(module=module))
         self.earlier.append(old)
         self.tell("subject")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import traceback
+from dataclasses import replace
 from typing import Any
 
 import anywidget
@@ -13,6 +14,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.dumps.log import Log
 from irkit.render.views import as_html, as_text
 from irkit.session.session import Session
+from irkit.settings import FOLD_EXT, Asked
 from irkit.syntax.module import Module
 from irkit_widgets import assets
 from irkit_widgets.bench import Bench, Json
@@ -52,19 +54,19 @@ class Workbench(anywidget.AnyWidget):
 
     @property
     def target(self) -> str:
-        return self.bench.asked.target
+        return self.bench.asked.settings.target
 
     @target.setter
     def target(self, target: str) -> None:
-        self.bench.choose(target, self.bench.asked.fold_ext, self.backend)
+        self.bench.choose(target, FOLD_EXT in self.bench.asked.settings.options, self.backend)
 
     @property
     def backend(self) -> str | None:
-        return self.bench.asked.backend
+        return self.bench.asked.settings.backend
 
     @backend.setter
     def backend(self, backend: str | None) -> None:
-        self.bench.choose(self.target, self.bench.asked.fold_ext, backend)
+        self.bench.choose(self.target, FOLD_EXT in self.bench.asked.settings.options, backend)
 
     @property
     def session(self) -> Session:
@@ -76,8 +78,8 @@ class Workbench(anywidget.AnyWidget):
         if not isinstance(session, Session):
             raise IrkitError(f"expected a session, not {session!r:.80}")
         old, asked = self.module, session.trace.asked
-        backend = self.backend if asked.target == self.target else None
-        self.bench.look_at(asked._replace(backend=backend))
+        backend = self.backend if asked.settings.target == self.target else None
+        self.bench.look_at(Asked(asked.module, replace(asked.settings, backend=backend)))
         if asked.module is not old:
             self.bench.earlier.append(old)
         self.bench.adopt(session)

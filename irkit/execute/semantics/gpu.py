@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from irkit.dialects.hardware import LANES
 from irkit.execute.budget import BYTES_PER_ELEMENT
 from irkit.execute.faults import Undefined, Unsupported
 from irkit.execute.machine import Machine, semantics
@@ -37,8 +36,8 @@ _QUERIES: dict[str, Callable[[Threads, int], Any]] = {
     "grid_dim": lambda threads, axis: threads.grid[axis],
     "global_id": lambda t, axis: t.position[axis] * t.block[axis] + _thread_id(t, axis),
     "lane_id": lambda threads, _: threads.ids[:1],
-    "subgroup_id": lambda threads, _: threads.ids[:, :1] // LANES,
-    "subgroup_size": lambda threads, _: LANES,
+    "subgroup_id": lambda threads, _: threads.ids[:, :1] // threads.subgroup_size,
+    "subgroup_size": lambda threads, _: threads.subgroup_size,
     "num_subgroups": lambda threads, _: threads.warps,
 }
 
@@ -71,7 +70,7 @@ def run_grid(
     host = machine.threads
     machine.budget.spend(math.prod(grid) * _STEPS_PER_BLOCK)
     for position in np.ndindex(*grid[::-1]):
-        machine.threads = Threads(block, grid, position[::-1])
+        machine.threads = Threads(machine.launch.subgroup_size, block, grid, position[::-1])
         if shared_size is not None:
             machine.threads.shared[_SHARED_SIZE] = shared_size
         kernel()
@@ -155,12 +154,12 @@ def _shuffle(op: Operation, machine: Machine) -> Function:
 
     def run(value: Lanes, offset: Lanes, width: Lanes) -> list[Lanes]:
         threads = machine.threads
-        lane, distance = threads.ids % LANES, threads.defined(offset, "an offset")
+        lane, distance = threads.ids % threads.subgroup_size, threads.defined(offset, "an offset")
         sources = {"xor": lane ^ distance, "up": lane - distance, "down": lane + distance}
         source = sources.get(mode, distance + 0 * lane)
         limit = np.minimum(threads.defined(width, "a width"), lane.shape[1])
         valid = (source >= 0) & (source < limit)
-        where = (threads.ids // LANES, np.where(valid, source, lane))
+        where = (threads.ids // threads.subgroup_size, np.where(valid, source, lane))
         got = value.moved(lambda data: np.broadcast_to(data, lane.shape + value.shape)[where])
         there = valid & threads.among_active(lane >= 0)[where]
         return [Lanes(got.data, got.poisoned | widened(~there, got.data.ndim)), Lanes(valid)]

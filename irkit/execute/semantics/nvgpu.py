@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from irkit.dialects.hardware import LANES
 from irkit.execute.access import at, from_pointer, load
 from irkit.execute.faults import Undefined, Unsupported
 from irkit.execute.machine import Machine, semantics
@@ -26,26 +25,29 @@ from irkit.ir.core import Operation
 from irkit.ir.types import FloatType
 
 _ROWS, _GROUP = 8, 4
-_MOST_MATRICES = LANES // _ROWS
+_LANES = 32  # these instructions exist for no other subgroup size
+_MOST_MATRICES = _LANES // _ROWS
 _TF32 = FloatType("tf32")
 
 
 def _need_full_warps(machine: Machine, op: Operation) -> None:
+    if (lanes := machine.threads.subgroup_size) != _LANES:
+        raise Undefined(f"`{op.name}` needs warps of {_LANES} lanes, not {lanes}")
     machine.threads.whole_warps(f"`{op.name}`")
-    if machine.threads.size % LANES:
+    if machine.threads.size % _LANES:
         raise Undefined(
             f"`{op.name}` needs whole warps, but the block has {machine.threads.size} threads"
         )
 
 
 def _in_every_lane(data: Array) -> Array:
-    return data if data.shape[1] == LANES else data.repeat(LANES, axis=1)
+    return data if data.shape[1] == _LANES else data.repeat(_LANES, axis=1)
 
 
 @cache
 def _layout(rows: int, registers: int, per_register: int) -> tuple[Array, Array]:
     """For each [lane, register, element], its place in the row-major matrix; and the way back."""
-    lane, register, element = np.indices((LANES, registers, per_register))
+    lane, register, element = np.indices((_LANES, registers, per_register))
     across, down = divmod(register, rows // _ROWS)
     row = down * _ROWS + (lane >> 2)
     column = (across * _GROUP + lane % _GROUP) * per_register + element
@@ -88,14 +90,14 @@ def _mma_sync(op: Operation, machine: Machine) -> Function:
 def _ldmatrix(op: Operation, machine: Machine) -> Function:
     """Lanes 8i to 8i+7 give the addresses of the rows of matrix i, which are 16 bytes long."""
     matrices, per_register = machine.shape(op.result)
-    lane, matrix, element = np.indices((LANES, matrices, per_register))
+    lane, matrix, element = np.indices((_LANES, matrices, per_register))
     row, column = lane >> 2, lane % _GROUP * per_register + element
     if op.attrs["transpose"] == TRUE:
         row, column = column, row
     source = (matrix % _MOST_MATRICES * _ROWS + row, column)
     # No lane is left to give the addresses of a fifth matrix.
     unloaded = matrix >= _MOST_MATRICES
-    suppliers = np.arange(LANES)[None] < matrices * _ROWS
+    suppliers = np.arange(_LANES)[None] < matrices * _ROWS
     distances = np.arange(_GROUP * per_register)[None, None]
     indices = op.group("indices")
 

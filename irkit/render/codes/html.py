@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from irkit.catalogue.pages import Example, Page, find, sections
 from irkit.diagnostics.words import count
-from irkit.render import theme
+from irkit.drawing import theme
+from irkit.drawing.markup import SMALL, caption, card, columns, escape, fold, heading, prose, tag
 from irkit.render.codes.words import INDEX_HINT, how_to_try, paragraphs, titled_examples
 from irkit.render.listing import whole_text
-from irkit.render.markup import SMALL, caption, card, columns, escape, fold, heading, prose, tag
 from irkit.render.summary import SYMBOLS, code_hint, sentence
 
 

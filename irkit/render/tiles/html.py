@@ -4,12 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from irkit.render import theme
-from irkit.render.markup import SMALL, card, columns, escape, fold, heading, image, more, prose, tag
+from irkit.drawing import theme
+from irkit.drawing.markup import (
+    SMALL,
+    card,
+    columns,
+    escape,
+    fold,
+    heading,
+    image,
+    more,
+    prose,
+    tag,
+)
 from irkit.render.tiles import words
-from irkit.render.tiles.pictures import MOST_PICTURES, picture, za_picture
-from irkit.render.tiles.tables import Table, table_of
-from irkit.targets.common.layouts import Layout, MaskedLoad, Occupancy, Tiles
+from irkit.render.tiles.svg import MOST_PICTURES
+from irkit.targets.common.layouts import Allocation, Layout, Table, Tiles
 
 _OPEN_PICTURES = 6
 _OPEN_ROWS = 17
@@ -40,8 +50,8 @@ def _section(title: str, detail: str, alerts: Iterable[str], inner: str) -> str:
 
 def _group(group: words.Group) -> str:
     layout, title = group.first, words.title(group.first)
-    inner, table = image(picture(layout).svg(title), title), table_of(layout)
-    if len(table) > _OPEN_ROWS or isinstance(layout, MaskedLoad):
+    inner, table = image(layout.picture().svg(title), title), layout.table()
+    if len(table) > _OPEN_ROWS or layout.folds_table:
         inner += fold("As a table", _table(table))
     elif table:
         inner = columns(
@@ -50,9 +60,9 @@ def _group(group: words.Group) -> str:
     return _section(title, words.details(group), words.warnings(layout), inner)
 
 
-def _za(za: Occupancy) -> str:
-    title = words.za_title(za)
-    return _section(title, words.ZA_DETAIL, [za.warning], image(za_picture(za).svg(title), title))
+def _za(za: Allocation) -> str:
+    title, detail = za.headline()
+    return _section(title, detail, [za.warning], image(za.picture().svg(title), title))
 
 
 def _some(sections: list[str], total: int, noun: str, where: str) -> str:

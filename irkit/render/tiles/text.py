@@ -9,8 +9,7 @@ from click import style
 from irkit.diagnostics.excerpt import printable
 from irkit.render.text import table_lines
 from irkit.render.tiles import words
-from irkit.render.tiles.tables import Table, table_of, za_table
-from irkit.targets.common.layouts import Layout, Tiles
+from irkit.targets.common.layouts import Layout, Table, Tiles
 
 
 def _section(title: str, said: Iterable[str], table: Table) -> str:
@@ -21,7 +20,7 @@ def _section(title: str, said: Iterable[str], table: Table) -> str:
 def _group(group: words.Group) -> str:
     layout = group.first
     said = [words.details(group), *words.warnings(layout)]
-    return _section(words.title(layout), said, table_of(layout))
+    return _section(words.title(layout), said, layout.table())
 
 
 def layout_text(layout: Layout) -> str:
@@ -31,7 +30,7 @@ def layout_text(layout: Layout) -> str:
 def tiles_parts(tiles: Tiles) -> Iterator[str]:
     yield from map(_group, words.groups_of(tiles.layouts))
     for za in tiles.za:
-        yield _section(words.za_title(za), [za.warning], za_table(za))
+        yield _section(za.headline()[0], [za.warning], za.table())
     title, detail = words.headline(tiles)
     yield _section(
         f"{tiles.source}: {title}", [detail, words.alarm(tiles), *words.remarks(tiles)], []

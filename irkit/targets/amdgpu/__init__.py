@@ -1,22 +1,32 @@
 """Target `amdgpu`: the proposed `transfer_read` pattern, then `--amdgpu-maskedload-to-load`."""
 
-from functools import partial
+from __future__ import annotations
 
-from irkit.targets.amdgpu.run import MASKED_LOADS, READS, is_candidate, run_passes
-from irkit.targets.amdgpu.survey import survey
-from irkit.targets.amdgpu.trials import trials
+from typing import TYPE_CHECKING
+
+from irkit.ir.core import Operation
+from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.amdgpu import run, verify
+from irkit.targets.common.records import Report
 from irkit.targets.common.target import Target
 
-TARGET = Target(
-    "amdgpu",
-    partial(run_passes, (READS, MASKED_LOADS)),
-    {
-        "amdgpu-transfer-read-to-load": partial(run_passes, (READS,)),
-        "amdgpu-maskedload-to-load": partial(run_passes, (MASKED_LOADS,)),
-    },
-    is_candidate,
-    survey,
-    logged_as="loadtoload",
-    key_ops=("vector.maskedload", "vector.transfer_read"),
-    trials=trials,
-)
+if TYPE_CHECKING:
+    from irkit.targets.common.layouts import LayoutAnalysis
+
+
+class Amdgpu(Target):
+    name = "amdgpu"
+    passes = (run.READS, run.MASKED_LOADS)
+    logged_as = "loadtoload"
+    key_ops = ("vector.maskedload", "vector.transfer_read")
+    lowering = staticmethod(run.MaskedToPlain)
+    is_candidate = staticmethod(run.is_candidate)
+    trials = staticmethod(verify.trials)
+
+    def layouts(self, written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
+        from irkit.targets.amdgpu.layouts import analyze_layouts
+
+        return analyze_layouts(report, edit)
+
+
+TARGET = Amdgpu()

@@ -18,22 +18,14 @@ from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import AnyPattern, Change
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import by_root
+from irkit.settings import Settings
 from irkit.targets.amdgpu import codes, faults, masked, reads
 from irkit.targets.amdgpu.guard import Guard
 from irkit.targets.common import codes as common_codes
 from irkit.targets.common.groups import Groups
 from irkit.targets.common.records import Report, Wording
 from irkit.targets.common.reporting import ReportBuilder
-from irkit.targets.common.target import Options
-
-Pass = Sequence[AnyPattern]
-
-READS: Pass = (reads.TransferReadLowering(),)
-MASKED_LOADS: Pass = (
-    masked.MaskedLoadLowering(),
-    masked.FullMaskedLoadToConditionalLoad(),
-    masked.FullMaskedStoreToConditionalStore(),
-)
+from irkit.targets.common.target import Lowering, Pass
 
 _WORDING = Wording(
     hardware="the unmasked path",
@@ -69,46 +61,69 @@ def _undone(changes: Sequence[Change]) -> Iterator[None]:
         change.apply()
 
 
-def run_passes(passes: Sequence[Pass], edit: Rewriter, options: Options) -> Report:
-    edit.replayable = True  # the steps are undone below
-    patterns = by_root(pattern for each in passes for pattern in each)
-    written = [op for op in edit.root.walk() if op.name in patterns and is_masked(op)]
-    edit.phase = "convert"
-    failures: dict[Operation, Reason] = {}
-    first = len(edit.changes)
-    proposed = any(op.name == READ for op in written)
-    for each in passes:
-        if each is READS and passes[1:] and not proposed:
-            continue  # its folds alone could change what the real pass does
-        start = len(edit.changes)
-        failures.update(run_greedily(edit, each))
-        failures.update(faults.invalid_output(edit.root, edit.changes[start:]))
-    changes = edit.changes[first:]
+class MaskedToPlain(Lowering):
+    def __init__(self, edit: Rewriter, settings: Settings, passes: Sequence[Pass]) -> None:
+        super().__init__(edit, settings, passes)
+        edit.replayable = True  # the report undoes the steps
+        edit.phase = "convert"
+        self._masked = list(filter(is_masked, edit.root.walk()))
+        self._proposed = READS in passes and any(op.name == READ for op in self._masked)
+        self._patterns: list[AnyPattern] = []
+        self._failures: dict[Operation, Reason] = {}
 
-    rules = {pattern.rule for each in passes for pattern in each}
-    rewritten = {change.op: change for change in changes if change.rule in rules}
-    left = dict.fromkeys(op for op in edit.root.walk() if op.name in patterns and op.definition)
-    members = [op for op in written if op in rewritten or (op in left and is_masked(op))]
-    # Only the run shows which ops are live, and only the input shows how they were tied.
-    with _undone(changes):
-        groups = Groups(members, lambda _: True)
-        report = ReportBuilder(groups)
-        _note_passed_over(rewritten, patterns, report)
+    def lower_reads(self) -> None:
+        self._patterns.append(pattern := reads.TransferReadLowering())
+        if self._proposed or not self.passes[1:]:  # its folds could change what the real pass does
+            self._apply([pattern])
 
-    for op, reason in failures.items():
-        report.add(op, reason)
-    for op in written:
-        if op not in groups:
-            report.note_erased(op, _why_gone(op, op in left))
-    for op, change in rewritten.items():
-        if op not in failures:
-            _note_rewritten(op, change, left, report)
-    for op in left:
-        if not op.made_by:
-            _report_declined(op, patterns[op.name], report, options)
-    report.note_opaque(edit.root)
-    wording = _WORDING._replace(caveat=_PROPOSAL) if proposed else _WORDING
-    return report.report(edit.root.place.source, "amdgpu", wording)
+    def lower_masked_loads(self) -> None:
+        patterns: list[AnyPattern] = [
+            masked.MaskedLoadLowering(),
+            masked.FullMaskedLoadToConditionalLoad(),
+            masked.FullMaskedStoreToConditionalStore(),
+        ]
+        self._patterns += patterns
+        self._apply(patterns)
+
+    def _apply(self, patterns: Sequence[AnyPattern]) -> None:
+        edit, start = self.edit, len(self.edit.changes)
+        self._failures.update(run_greedily(edit, patterns))
+        self._failures.update(faults.invalid_output(edit.root, edit.changes[start:]))
+
+    def report(self) -> Report:
+        root, changes, patterns = self.edit.root, self.edit.changes, by_root(self._patterns)
+        written = [op for op in self._masked if op.name in patterns]
+        rules = {pattern.rule for pattern in self._patterns}
+        rewritten = {change.op: change for change in changes if change.rule in rules}
+        left = dict.fromkeys(op for op in root.walk() if op.name in patterns and op.definition)
+        members = [op for op in written if op in rewritten or (op in left and is_masked(op))]
+        # Only the run shows which ops are live, and only the input shows how they were tied.
+        with _undone(changes):
+            groups = Groups(members, lambda _: True)
+            report = ReportBuilder(groups)
+            _note_passed_over(rewritten, patterns, report)
+        for op, reason in self._failures.items():
+            report.add(op, reason)
+        for op in written:
+            if op not in groups:
+                report.note_erased(op, _why_gone(op, op in left))
+        for op, change in rewritten.items():
+            if op not in self._failures:
+                _note_rewritten(op, change, left, report)
+        for op in left:
+            if not op.made_by:
+                _report_declined(op, patterns[op.name], report, self.settings)
+        report.note_opaque(root)
+        wording = _WORDING._replace(caveat=_PROPOSAL) if self._proposed else _WORDING
+        return report.report(root.place.source, "amdgpu", wording)
+
+
+READS = Pass(
+    "amdgpu-transfer-read-to-load",
+    MaskedToPlain.lower_reads,
+    remark="a proposal that mlir-opt 22.1 does not have",
+)
+MASKED_LOADS = Pass("amdgpu-maskedload-to-load", MaskedToPlain.lower_masked_loads)
 
 
 def _why_gone(op: Operation, stays: bool) -> Reason:
@@ -147,14 +162,14 @@ def _note_rewritten(
 
 
 def _report_declined(
-    op: Operation, patterns: Sequence[AnyPattern], report: ReportBuilder, options: Options
+    op: Operation, patterns: Sequence[AnyPattern], report: ReportBuilder, settings: Settings
 ) -> None:
     reasons = [r for pattern in patterns if isinstance(r := pattern.match(op), Reason)]
     blockers = [reason for reason in reasons if reason.code.kind == "blocker"]
     for reason in blockers:
         either = " It is enough to mend one of this op's two blockers." if blockers[1:] else ""
         report.add(op, replace(reason, help=(reason.help or reason.code.help) + either))
-    if blockers and options.foresees:
+    if blockers and settings.looks_ahead:
         later = (
             map(reads.of_proposal, islice(reads.obstacles(op), 1, None))
             if op.name == READ

@@ -16,9 +16,9 @@ from irkit.ir.effects import effect_of
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.structure import definer_of, function_of
 from irkit.rewrite.rewriter import Rewriter
+from irkit.settings import FOLD_EXT, Settings
 from irkit.syntax.text import chunk_spans
 from irkit.targets.common.reporting import ReportBuilder
-from irkit.targets.common.target import Options
 
 OP_NOT_FOLLOWED = declare(
     "op-not-followed",
@@ -37,19 +37,19 @@ class Outlook:
     def __init__(
         self,
         edit: Rewriter,
-        options: Options,
+        settings: Settings,
         report: ReportBuilder,
         whole: Operation | None = None,
     ) -> None:
         """`whole` is the module, if `edit` holds only some of its functions."""
         self.root, self._whole = edit.root, whole or edit.root
-        self.options = options
+        self.settings = settings
         self._changes = edit.changes
         self._report = report
 
     def wants(self, backend: str) -> bool:
-        asked = self.options.backend
-        return asked == backend if asked else self.options.foresees
+        asked = self.settings.backend
+        return asked == backend if asked else self.settings.looks_ahead
 
     @property
     def has_output(self) -> bool:
@@ -86,7 +86,8 @@ class Outlook:
 
     def starting_with(self, flag: str) -> str:
         """The flags that take the user's IR through the pass `flag`."""
-        return self.reading + f"{_FOLD_FLAG} " * self.options.fold_ext + flag
+        fold = f"{_FOLD_FLAG} " if FOLD_EXT in self.settings.options else ""
+        return self.reading + fold + flag
 
     def add(
         self,
@@ -104,9 +105,9 @@ class Outlook:
 
     def admit(self, ops: Iterable[Operation], backend: Callable[[Operation], Backend]) -> None:
         """Say, if a backend was asked for, that its rules do not cover `ops`."""
-        if self.options.backend and (others := list(ops)):
+        if self.settings.backend and (others := list(ops)):
             names = listed(dict.fromkeys(f"`{op.name}`" for op in others), "or", most=4)
-            message = f"irkit does not check what {self.options.backend} makes of {names}"
+            message = f"irkit does not check what {self.settings.backend} makes of {names}"
             self.add(others[0], Reason(OP_NOT_FOLLOWED, message), backend(others[0]))
 
 

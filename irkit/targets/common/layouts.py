@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from numbers import Integral
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
 from irkit.diagnostics import limits
-from irkit.diagnostics.display import Asked, Drawable
+from irkit.diagnostics.display import Drawable
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Located, Place, Source
 from irkit.diagnostics.words import commas, listed
+from irkit.drawing.canvas import Canvas
 from irkit.ir.types import Sizes
+from irkit.settings import Asked
 from irkit.targets.common.indices import Index, Indices, shifted
+
+Table = list[Sequence[str]]  # the first row names the columns
+MOST_ROWS = 64
+
+
+def table_of(header: Sequence[str], rows: Iterable[Sequence[str]], total: int) -> Table:
+    """The first of `rows`, without empty columns, and with a count of the rows left out."""
+    shown = list(islice(rows, MOST_ROWS))
+    used = [i for i in range(len(header)) if any(row[i] for row in shown)]
+    table: Table = [[row[i] for i in used] for row in (header, *shown)] if shown else []
+    if total > len(shown):
+        table.append([f"{total - len(shown):,} more", *[""] * (len(used) - 1)])
+    return table
 
 
 class Memory(NamedTuple):
@@ -54,9 +71,20 @@ class Subject(NamedTuple):
     findings: tuple[Finding, ...]
 
 
+class Part(NamedTuple):
+    """A piece of a picture that the reader can select."""
+
+    lines: list[int]  # of the ops that make and use it
+    row: int | None = None  # in the layout's table
+    says: str = ""
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class Layout(Drawable, Located):
-    """A value where it is defined, or where it is written to memory."""
+class Layout(Drawable, Located, ABC):
+    """A value where it is defined, or where it is written to memory. Each target draws its own."""
+
+    columns: ClassVar[str] = ""  # the names of its own, with spaces between them
+    folds_table: ClassVar[bool] = False  # whether the picture says all that the table does
 
     value: str
     type: str
@@ -71,124 +99,63 @@ class Layout(Drawable, Located):
     def transposed(self) -> bool:
         return self.memory is not None and self.memory.transposed
 
+    @classmethod
+    @abstractmethod
+    def headline(cls, tiles: Tiles, values: int) -> tuple[str, str]:
+        """A title and a detail for `tiles`, which lays out so many values."""
 
-class Tile(NamedTuple):
-    """One SME tile. `memory_origin` and `mask` are in memory order."""
+    @abstractmethod
+    def describe(self) -> list[str]:
+        """In sentences."""
 
-    number: int
-    origin: tuple[int, int]
-    memory_origin: tuple[int, int] | None
-    mask: tuple[Index, ...] | None
-    active: int | None  # elements that the mask leaves on, if that is known
-    za: int | None  # its id; from 16 on it is spilled
-    spilled: bool
-    ops: tuple[Place, ...]  # that make and use it
-    name: str  # in the legalized IR, or ""
+    @abstractmethod
+    def picture(self) -> Canvas: ...
 
+    @abstractmethod
+    def records(self) -> Iterator[Sequence[object]]:
+        """The rows of its pandas table, under `columns`."""
 
-@dataclass(frozen=True, repr=False, eq=False)
-class TileGrid(Layout):
-    """Target `sme`: a value as tiles of `side` by `side` elements."""
+    def table(self) -> Table:
+        return []
 
-    grid: tuple[int, int]
-    side: int
-    element_bits: int
-    mask: str  # its name, or ""
-    bounds: tuple[Index, ...] | None  # of the mask, in memory order
-    tiles: tuple[Tile, ...]
+    def parts(self) -> dict[str, Part]:
+        """Each part that the picture names."""
+        return {}
 
+    def looks(self) -> list[Hashable]:
+        """Its own look, then that of any other layout of its type that its picture also shows."""
+        return [self]
 
-class Cell(NamedTuple):
-    row: int
-    column: int
-    lane: int
-    register: int
-    element: int
+    def _moved(self) -> str:
+        if not (memory := self.memory):
+            return ""
+        how = ", transposed" if memory.transposed else ""
+        how += ", with a broadcast" if None in memory.dims else ""
+        return f"{'Written to' if memory.writes else 'Read from'} {memory.address()}{how}."
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class LaneLayout(Layout):
-    """Target `nvgpu`: a fragment spread over the registers of 32 lanes."""
-
-    role: str
-    per_lane: str
-    registers: int
-    per_register: int
-    block: tuple[int, int]  # the rows and columns that one register holds across the warp
-    via: str  # the op that moves it to or from memory, or ""
-    cells_of: Callable[[int], list[Cell]]
+class Allocation(Protocol):
+    """How one function uses the registers that hold tiles, such as SME's ZA."""
 
     @property
-    def cells(self) -> Iterator[Cell]:
-        for register in range(self.registers):
-            yield from self.cells_of(register)
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Fragment(Layout):
-    """Target `mma`: a matrix that a warp holds in a way that the hardware keeps to itself."""
-
-    role: str
-    fragment_type: str
-    lead_dimension: int | None
-
-
-class Lane(NamedTuple):
-    number: int
-    mask: bool | None
-    address: str
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class MaskedLoad(Layout):
-    """Target `amdgpu`: a masked load that becomes a plain one."""
-
-    mask: str
-    padding: str
-    form: str  # "select", "guarded" or "branch"
-    lanes: tuple[Lane, ...]
-
-
-class Held(NamedTuple):
-    """A tile of a value, and the granules of ZA that it has: none if it is spilled."""
-
-    value: str
-    tile: int
-    za: int
-    element_bits: int
-    granules: tuple[int, ...]
-
-
-class Moment(NamedTuple):
-    """The tiles that are live at an op: its results, or what it stores, and all that outlive it."""
-
-    op: str
-    place: Place
-    held: tuple[Held, ...]
-    touched: frozenset[Held]
-
-
-class Occupancy(NamedTuple):
-    """ZA in the course of one function."""
-
-    function: str
-    spills: int
-    moments: tuple[Moment, ...]
-    warning: str  # why the allocator gives up, or differs between runs; or ""
-
+    def function(self) -> str: ...
     @property
-    def peak(self) -> int:
-        """The most granules in use at once."""
-        used = (sum(len(held.granules) for held in moment.held) for moment in self.moments)
-        return max(used, default=0)
+    def spills(self) -> int: ...
+    @property
+    def most_live(self) -> int: ...
+    @property
+    def warning(self) -> str: ...
+    def headline(self) -> tuple[str, str]: ...
+    def picture(self) -> Canvas: ...
+    def table(self) -> Table: ...
 
 
-class Survey(NamedTuple):
+class LayoutAnalysis(NamedTuple):
     """What a target finds in one run. Only `lay_out` depends on vscale and bounds."""
 
     lay_out: Callable[[Indices], Sequence[Layout]]
     lacks: str  # completes "There is no ...", for a module without layouts
-    za: tuple[Occupancy, ...] = ()
+    za: tuple[Allocation, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -199,7 +166,7 @@ class Tiles(Drawable):
     input: Source
     target: str
     verdict: str
-    survey: Survey
+    analysis: LayoutAnalysis
     vscale: int = 2
     bounds: Mapping[str, int] = field(default_factory=dict)
     other_targets: tuple[str, ...] = ()  # those with layouts, if this target has none
@@ -209,7 +176,7 @@ class Tiles(Drawable):
 
     def __post_init__(self) -> None:
         self._indices = Indices(self.vscale, self.bounds)
-        self.layouts = list(self.survey.lay_out(self._indices))
+        self.layouts = list(self.analysis.lay_out(self._indices))
 
     @property
     def source(self) -> str:
@@ -221,8 +188,8 @@ class Tiles(Drawable):
         return self._indices.symbols
 
     @property
-    def za(self) -> tuple[Occupancy, ...]:
-        return self.survey.za
+    def za(self) -> tuple[Allocation, ...]:
+        return self.analysis.za
 
     @property
     def spills(self) -> int:
@@ -230,7 +197,7 @@ class Tiles(Drawable):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.survey.notes
+        return self.analysis.notes
 
     def takes(self, name: str) -> bool:
         """Whether `bounds` may give a value for `name`."""

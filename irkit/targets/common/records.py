@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from irkit.diagnostics.display import Asked, Displayable
+from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.findings import Finding, worst
 from irkit.diagnostics.places import Located, Place, Source
+from irkit.settings import Asked
 
 SCHEMA = 1
 

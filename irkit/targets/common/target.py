@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from irkit.diagnostics.places import Source
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
+from irkit.settings import Settings
+from irkit.targets.common.hardware import Hardware
 from irkit.targets.common.records import Past, Report
 
 if TYPE_CHECKING:
-    from irkit.targets.common.layouts import Survey
+    from irkit.targets.common.layouts import LayoutAnalysis
+    from irkit.targets.common.repairs.pattern import AnyRepair
 
-
-class Options(NamedTuple):
-    fold_ext: bool = False
-    backend: str | None = None
-    # False where only the IR and the pass's own faults are wanted, as in `irkit opt`.
-    foresees: bool = True
-
-
-Convert = Callable[[Rewriter, Options], Report]
 
 # The ops that show what a pass has done. Other ops come and go with folds that decide nothing.
 _WITNESSES = frozenset(
@@ -40,11 +34,29 @@ _WITNESSES = frozenset(
 )
 
 
+class Pass(NamedTuple):
+    flag: str  # mlir-opt's, with its options: `name=option=value`
+    apply: Callable[[Any], None]  # a method of the target's `Lowering`
+    option: str = ""  # it runs only if the settings have this one
+    remark: str = ""  # for `irkit opt --help`
+
+
+class Lowering(ABC):
+    """One run of some of a target's passes. Each pass is a method that edits the IR."""
+
+    def __init__(self, edit: Rewriter, settings: Settings, passes: Sequence[Pass]) -> None:
+        self.edit, self.settings, self.passes = edit, settings, passes
+
+    @abstractmethod
+    def report(self) -> Report:
+        """What the passes found, once all have run."""
+
+
 class Trial(NamedTuple):
-    """Flags of a real mlir-opt, and the run of irkit that must leave the same `witnesses`."""
+    """Flags of a real mlir-opt, and the passes of irkit that must leave the same `witnesses`."""
 
     flags: tuple[str, ...]
-    convert: Convert
+    passes: Sequence[Pass]
     witnesses: frozenset[str] = _WITNESSES
     script: str = ""  # transform IR that the flags need, to follow the user's text
     stands_in: str = ""  # says so, if the flags only come near to what irkit runs
@@ -57,7 +69,7 @@ class FromLog(Protocol):
     label: str
     taken: str  # which dump it is, and why that one
 
-    def past(self, report: Report, options: Options) -> Past: ...
+    def past(self, report: Report, settings: Settings) -> Past: ...
 
 
 def label_of(source: Source) -> str:
@@ -65,31 +77,68 @@ def label_of(source: Source) -> str:
     return source.label if isinstance(source, FromLog) else source.name
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(ABC):
+    """All that irkit knows of one lowering. Methods import what only they need."""
+
     name: str
-    convert: Convert
-    passes: Mapping[str, Convert]  # by mlir-opt's flag, with its options: `name=option=value`
-    # Whether an op is a sign that the user may have meant this target.
-    is_candidate: Callable[[Operation], bool]
-    # Reads layouts off the module as written, and the report and rewriter of a run on it.
-    survey: Callable[[Operation, Report, Rewriter], Survey]
+    hardware = Hardware()
+    passes: Sequence[Pass]
+    backends: Mapping[str, str] = {}  # each later lowering, and where it leads
     # For pass logs: a part of the pass's name in any compiler, in lower case and without dashes,
     # and the ops that show in a dump's text that the pass still has work.
     logged_as: str
     key_ops: tuple[str, ...]
-    backends: tuple[str, ...] = ()
-    folds_extensions: bool = False
-    # How `--verify` checks a module, if not by the first of `passes`.
-    trials: Callable[[Operation], list[Trial]] | None = None
+    repaired_notes: tuple[str, ...] = ()  # codes that `fix` answers, though the kernel is sound
+    fix_keeps_a_chain = False  # whether a function's repairs must leave it matrix work
+
+    @abstractmethod
+    def lowering(self, edit: Rewriter, settings: Settings, passes: Sequence[Pass]) -> Lowering: ...
+
+    @abstractmethod
+    def is_candidate(self, op: Operation) -> bool:
+        """Whether `op` is a sign that the user may have meant this target."""
+
+    @abstractmethod
+    def layouts(self, written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
+        """Read off the module as written, and the report and rewriter of a run on it."""
+
+    def repairs(self) -> Sequence[type[AnyRepair]]:
+        """Within a tier, the first that matches is taken."""
+        return ()
+
+    def holds_matrix_work(self, roots: Sequence[Operation]) -> bool:
+        """Whether a blocked chain with these roots is worth repairing."""
+        return True
+
+    @property
+    def options(self) -> frozenset[str]:
+        return frozenset(each.option for each in self.passes if each.option)
+
+    def passes_for(self, settings: Settings) -> list[Pass]:
+        return [each for each in self.passes if not each.option or each.option in settings.options]
+
+    def trials(self, root: Operation, settings: Settings) -> list[Trial]:
+        """How `--verify` checks a module."""
+        passes = self.passes_for(settings)
+        return [Trial(tuple(f"--{each.flag}" for each in passes), passes)]
+
+    def convert(
+        self, edit: Rewriter, settings: Settings, passes: Sequence[Pass] | None = None
+    ) -> Report:
+        """Run `passes`, or else those that `settings` choose, on the IR that `edit` holds."""
+        passes = self.passes_for(settings) if passes is None else passes
+        lowering = self.lowering(edit, settings, passes)
+        for each in passes:
+            each.apply(lowering)
+        return lowering.report()
 
     def run(
-        self, root: Operation, options: Options, picks: Sequence[Pick] = ()
+        self, root: Operation, settings: Settings, picks: Sequence[Pick] = ()
     ) -> tuple[Report, Rewriter]:
-        """Run the pass on a copy of `root`. The rewriter holds that copy and every step."""
+        """Run the passes on a copy of `root`. The rewriter holds that copy and every step."""
         edit = Rewriter(clone(root), picks)
-        return self.convert(edit, options), edit
+        return self.convert(edit, settings), edit
 
-    def report(self, root: Operation, options: Options) -> Report:
-        """Run the pass on `root` itself, and keep no step. Only the report means anything then."""
-        return self.convert(Rewriter(root, replayable=False), options)
+    def report(self, root: Operation, settings: Settings) -> Report:
+        """Run the passes on `root` itself, and keep no step. Only the report means anything."""
+        return self.convert(Rewriter(root, replayable=False), settings)

@@ -15,12 +15,11 @@ from irkit.ir.verify import violations
 from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import Change, Pattern
 from irkit.rewrite.rewriter import Rewriter
-from irkit.targets.common.records import Report, Wording
+from irkit.targets.common.records import Report
 from irkit.targets.mma import codes
 from irkit.targets.mma.prepare import kind_hazard
 
 FLAG = "test-fold-arith-extf-into-vector-contract-patterns"
-WORDING = Wording("narrow operands", "contracts on the narrow values", "`vector.contract`")
 _FOLDED = ("arith.extf", "arith.extsi")
 
 

@@ -28,7 +28,7 @@ from irkit.targets.common import codes as common_codes
 from irkit.targets.common.chains import ChainGraph
 from irkit.targets.mma import codes, slicing
 from irkit.targets.mma.roles import INTEGER_EXTENSIONS
-from irkit.targets.mma.slicing import Blocker, Lowering
+from irkit.targets.mma.slicing import Blocker, TensorCoreTarget
 
 # Taking out one blocker can uncover another, as a mask hides a stride.
 _ROUNDS = 4
@@ -46,7 +46,9 @@ class Healed:
     removed: set[Place] = field(default_factory=set)
 
 
-def heal(lowering: Lowering, root: Operation, blockers: list[Blocker], in_place: bool) -> Healed:
+def heal(
+    target: TensorCoreTarget, root: Operation, blockers: list[Blocker], in_place: bool
+) -> Healed:
     if not in_place:
         root, blockers = _copied(root, blockers)
     healed = Healed(Rewriter(root, replayable=False), blockers=blockers)
@@ -63,9 +65,9 @@ def heal(lowering: Lowering, root: Operation, blockers: list[Blocker], in_place:
                 _remove(op, of_op, healed)
                 healed.edit.settle(change)
         healed.graph, healed.blockers = (
-            slicing.sliced(lowering, healed.edit.root)
+            slicing.sliced(target, healed.edit.root)
             if stays_prepared
-            else slicing.prepare(lowering, healed.edit)
+            else slicing.prepare(target, healed.edit)
         )
         if not healed.blockers:
             break

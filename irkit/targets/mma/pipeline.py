@@ -3,87 +3,108 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from irkit.diagnostics.findings import Finding, Reason
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
+from irkit.settings import FOLD_EXT, Settings
 from irkit.targets.common.chains import ChainGraph
 from irkit.targets.common.downstream import Outlook
 from irkit.targets.common.records import Report
 from irkit.targets.common.reporting import ReportBuilder
-from irkit.targets.common.target import Options
+from irkit.targets.common.target import Lowering, Pass
 from irkit.targets.mma import codes, extensions, slicing
 from irkit.targets.mma.faults import report_hazards
 from irkit.targets.mma.lookahead import heal
-from irkit.targets.mma.slicing import Blocker, Lowering
+from irkit.targets.mma.slicing import Blocker, TensorCoreTarget
 
 _LARGE = 2000  # ops
 
 
-def run_pass(lowering: Lowering, edit: Rewriter, options: Options) -> Report:
-    compares = options.foresees and extensions.may_fold(edit.root)
-    original = clone(edit.root) if compares else None
-    builder, graph, roles = _run(lowering, edit, options)
-    report = builder.report(edit.root.place.source, lowering.target, lowering.wording, roles)
-    if not original:
-        return report
-    other = Rewriter(original, replayable=False)
-    flipped = Options(not options.fold_ext, options.backend, foresees=False)
-    verdicts = report, run_pass(lowering, other, flipped)
-    plain, folded = reversed(verdicts) if options.fold_ext else verdicts
-    folds = (edit if options.fold_ext else other).changes
-    roots = {root.place: root for root in graph.roots}
-    for op, reason in extensions.advice(folds, plain, folded, options.fold_ext):
-        builder.advise(roots.get(op.place, op), reason)
-    return builder.with_advice(report)
+class VectorToGPU(Lowering):
+    def __init__(
+        self, target: TensorCoreTarget, edit: Rewriter, settings: Settings, passes: Sequence[Pass]
+    ) -> None:
+        super().__init__(edit, settings, passes)
+        self._target = target
+        compares = settings.looks_ahead and extensions.may_fold(edit.root)
+        self._original = clone(edit.root) if compares else None
+        self._written_roots = [op for op in edit.root.walk() if slicing.starts_a_chain(op)]
+        self._invalid: Sequence[tuple[Operation, Reason]] = ()
+        self._declined_folds: Sequence[tuple[Operation, Reason]] = ()
+        self._converted: tuple[ReportBuilder, ChainGraph, Mapping[Operation, str]] | None = None
 
+    def fold_extensions(self) -> None:
+        self._invalid = extensions.fold(self.edit)
+        if not self._invalid:
+            self._declined_folds = list(extensions.declined(self.edit.root))
 
-def _run(
-    lowering: Lowering, edit: Rewriter, options: Options
-) -> tuple[ReportBuilder, ChainGraph, Mapping[Operation, str]]:
-    written_roots = [op for op in edit.root.walk() if slicing.starts_a_chain(op)]
-    invalid = extensions.fold(edit) if options.fold_ext else []
-    if invalid:  # mlir-opt stops at the first pass whose output does not verify
-        graph = slicing.graph_of(edit.root)
-        report = ReportBuilder(graph, options.backend)
-        for fault in invalid:
+    def convert(self) -> None:
+        if self._invalid:  # mlir-opt stops at the first pass whose output does not verify
+            return
+        target, edit, settings = self._target, self.edit, self.settings
+        graph, blockers = slicing.prepare(target, edit)
+        report = ReportBuilder(graph, settings.backend)
+        report.note_gone(edit, self._written_roots, {root.place for root in graph.roots})
+        if settings.looks_ahead:
+            slicing.note_untouched(edit.root, target.preparing(edit.root), report)
+        for op, reason in self._declined_folds:
+            (report.advise if reason.code is codes.FOLD_NOT_VISITED else report.note)(op, reason)
+        report.note_opaque(edit.root)
+        slicing.report_blockers(blockers, report)
+
+        accepted = slicing.accepted_ops(graph, blockers)
+        looks_ahead = bool(blockers) and settings.looks_ahead
+        # If nothing converts and nobody replays the run, the look-ahead needs no copy of the IR.
+        in_place = not accepted and not edit.replayable
+        ahead: list[Finding] = []
+        if looks_ahead and not in_place:
+            ahead = _look_ahead(target, edit.root, blockers, in_place, settings)
+            _free_look_ahead(graph)
+        edit.phase = "convert"
+        self._converted = report, graph, target.convert_accepted(edit, graph, accepted, report)
+        report_hazards(edit, report)
+        target.check_backend(Outlook(edit, settings, report))
+        if looks_ahead and in_place:
+            ahead = _look_ahead(target, edit.root, blockers, in_place, settings)
+            _free_look_ahead(graph)
+        stuck = {op.place: op for op in graph.ops if op not in accepted} if ahead else {}
+        for finding in ahead:
+            if finding.place in stuck:
+                report.add_ahead(stuck[finding.place], finding)
+
+    def _only_folded(self) -> tuple[ReportBuilder, ChainGraph, Mapping[Operation, str]]:
+        graph = slicing.graph_of(self.edit.root)
+        report = ReportBuilder(graph, self.settings.backend)
+        for fault in self._invalid:
             report.add(*fault)
+        if not self._invalid:
+            report_hazards(self.edit, report)
         return report, graph, {}
-    declined_folds = list(extensions.declined(edit.root)) if options.fold_ext else []
 
-    graph, blockers = slicing.prepare(lowering, edit)
-    report = ReportBuilder(graph, options.backend)
-    report.note_gone(edit, written_roots, {root.place for root in graph.roots})
-    if options.foresees:
-        slicing.note_untouched(edit.root, lowering.preparing(edit.root), report)
-    for op, reason in declined_folds:
-        (report.advise if reason.code is codes.FOLD_NOT_VISITED else report.note)(op, reason)
-    report.note_opaque(edit.root)
-    slicing.report_blockers(blockers, report)
-    accepted = slicing.accepted_ops(graph, blockers)
-    looks_ahead = bool(blockers) and options.foresees
-    # If nothing converts and nobody replays the run, the IR is free to be healed afterwards.
-    in_place = not accepted and not edit.replayable
-    ahead: list[Finding] = []
-    if looks_ahead and not in_place:
-        ahead = _look_ahead(lowering, edit.root, blockers, in_place, options)
-        _free_look_ahead(graph)
+    def report(self) -> Report:
+        target, edit, settings = self._target, self.edit, self.settings
+        builder, graph, roles = self._converted or self._only_folded()
+        report = builder.report(edit.root.place.source, target.name, target.wording, roles)
+        if not self._original:
+            return report
+        # A second run, with the fold the other way, shows whether the user should switch it.
+        other, folds = Rewriter(self._original, replayable=False), FOLD_EXT in settings.options
+        flipped = replace(settings, options=settings.options ^ {FOLD_EXT}, looks_ahead=False)
+        second = target.convert(other, flipped)
+        plain, folded = (second, report) if folds else (report, second)
+        roots = {root.place: root for root in graph.roots}
+        for op, reason in extensions.advice(
+            (edit if folds else other).changes, plain, folded, folds
+        ):
+            builder.advise(roots.get(op.place, op), reason)
+        return builder.with_advice(report)
 
-    edit.phase = "convert"
-    roles = lowering.convert(edit, graph, accepted, report)
-    report_hazards(edit, report)
-    lowering.foresee(Outlook(edit, options, report))
-    if looks_ahead and in_place:
-        ahead = _look_ahead(lowering, edit.root, blockers, in_place, options)
-        _free_look_ahead(graph)
-    stuck = {op.place: op for op in graph.ops if op not in accepted} if ahead else {}
-    for finding in ahead:
-        if finding.place in stuck:
-            report.add_ahead(stuck[finding.place], finding)
-    return report, graph, roles
+
+FOLD = Pass(extensions.FLAG, VectorToGPU.fold_extensions, FOLD_EXT)
 
 
 def _free_look_ahead(graph: ChainGraph) -> None:
@@ -93,25 +114,19 @@ def _free_look_ahead(graph: ChainGraph) -> None:
 
 
 def _look_ahead(
-    lowering: Lowering, root: Operation, blockers: list[Blocker], in_place: bool, options: Options
+    target: TensorCoreTarget,
+    root: Operation,
+    blockers: list[Blocker],
+    in_place: bool,
+    settings: Settings,
 ) -> list[Finding]:
     """What a run without the blockers finds. Nothing in the answer holds on to that run."""
-    healed = heal(lowering, root, blockers, in_place)
-    later = ReportBuilder(healed.graph, options.backend)
+    healed = heal(target, root, blockers, in_place)
+    later = ReportBuilder(healed.graph, settings.backend)
     accepted = slicing.accepted_ops(healed.graph, healed.blockers)
     healed.edit.phase = "convert"
-    lowering.convert(healed.edit, healed.graph, accepted, later)
+    target.convert_accepted(healed.edit, healed.graph, accepted, later)
     report_hazards(healed.edit, later)
-    lowering.foresee(Outlook(healed.edit, options, later, root))
+    target.check_backend(Outlook(healed.edit, settings, later, root))
     faults = (finding for finding in later.findings if finding.kind != "note")
     return [replace(f, _find_path=tuple) for f in faults if f.place not in healed.removed]
-
-
-def fold_pass(edit: Rewriter, options: Options) -> Report:
-    """The fold alone, as `irkit opt` runs it."""
-    faults: list[tuple[Operation, Reason]] = extensions.fold(edit)
-    report = ReportBuilder(slicing.graph_of(edit.root))
-    for fault in faults:
-        report.add(*fault)
-    report_hazards(edit, report)
-    return report.report(edit.root.place.source, "mma", extensions.WORDING)

@@ -16,16 +16,13 @@ from irkit.targets.common.chains import ChainGraph
 from irkit.targets.common.records import Wording
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.mma import codes
-from irkit.targets.mma.backends import foresee
-from irkit.targets.mma.blockers import RULES, initial_of
+from irkit.targets.mma.blockers import initial_of
 from irkit.targets.mma.convert import Conversion, patterns
 from irkit.targets.mma.faults import fragment_fault, invalid_output, lost_loop_values
-from irkit.targets.mma.prepare import PrepareContractToGPUMMA
 from irkit.targets.mma.roles import SOURCES
-from irkit.targets.mma.slicing import Lowering
 
 
-def _convert(
+def convert_accepted(
     edit: Rewriter, graph: ChainGraph, accepted: Container[object], report: ReportBuilder
 ) -> dict[Operation, str]:
     state = Conversion()
@@ -69,4 +66,3 @@ WORDING = Wording(
     output="`gpu.subgroup_mma_*` ops",
     candidates="`vector.contract`, and no `arith.addf` or the like on vectors",
 )
-LOWERING = Lowering("mma", WORDING, PrepareContractToGPUMMA(), RULES, _convert, foresee)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass, replace
+from abc import abstractmethod
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from irkit.analysis.aliasing import Aliasing
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
-from irkit.ir.core import Operation
-from irkit.ir.types import VectorType
+from irkit.ir.core import Operation, Value
+from irkit.ir.types import VectorType, shape_of
 from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
@@ -20,30 +21,51 @@ from irkit.targets.common.chains import ChainGraph, has_vector
 from irkit.targets.common.downstream import Outlook
 from irkit.targets.common.records import Wording
 from irkit.targets.common.reporting import ReportBuilder
+from irkit.targets.common.target import Target
 from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.mma.blockers import Rules, blockers_of, cause_behind
-from irkit.targets.mma.prepare import CombineTransferReadOpTranspose
+from irkit.targets.mma.prepare import CombineTransferReadOpTranspose, PrepareContractToGPUMMA
 from irkit.targets.mma.roles import ELEMENTWISE
 
-# Converts the accepted ops, reports on them, and returns the role of each op that chooses one.
-ConvertAccepted = Callable[
-    [Rewriter, ChainGraph, Container[object], ReportBuilder], Mapping[Operation, str]
-]
 
-
-@dataclass(frozen=True)
-class Lowering:
+class TensorCoreTarget(Target):
     """What sets the two forms of the pass apart."""
 
-    target: str
+    backends: Mapping[str, str] = {"nvvm": "PTX"}
+    logged_as = "vectortogpu"
+    key_ops = (CONTRACT,)
+    fix_keeps_a_chain = True
     wording: Wording
-    relayout: AnyPattern
+    relayout: PrepareContractToGPUMMA
     rules: Rules
-    convert: ConvertAccepted
-    foresee: Callable[[Outlook], None]  # adds the downstream findings
+    is_per_lane: bool  # whether each lane gets registers of its own, not a part of a fragment
+
+    @abstractmethod
+    def convert_accepted(
+        self, edit: Rewriter, graph: ChainGraph, accepted: Container[object], report: ReportBuilder
+    ) -> Mapping[Operation, str]:
+        """Converts and reports on them, and returns the role of each op that chooses one."""
+
+    @abstractmethod
+    def check_backend(self, outlook: Outlook) -> None:
+        """Adds the downstream findings."""
+
+    @abstractmethod
+    def roles(self) -> Callable[[Value], str]:
+        """Gives the role that the pass would choose for a value."""
 
     def preparing(self, root: Operation) -> list[AnyPattern]:
         return [self.relayout, CombineTransferReadOpTranspose(Aliasing(root))]
+
+    def is_candidate(self, op: Operation) -> bool:
+        """The pass takes a scalable vector for a root too, but no GPU has one."""
+        types = (value.type for value in (*op.operands, *op.results))
+        return starts_a_chain(op) and not any(
+            isinstance(t, VectorType) and t.scalable for t in types
+        )
+
+    def holds_matrix_work(self, roots: Sequence[Operation]) -> bool:
+        return any(op.is_a(CONTRACT) or len(shape_of(op.result.type)) > 1 for op in roots)
 
 
 class Blocker(NamedTuple):
@@ -70,25 +92,19 @@ def starts_a_chain(op: Operation) -> bool:
     return op.name == CONTRACT or not boxed
 
 
-def is_candidate(op: Operation) -> bool:
-    """The pass takes a scalable vector for a root too, but no GPU has one."""
-    types = (value.type for value in (*op.operands, *op.results))
-    return starts_a_chain(op) and not any(isinstance(t, VectorType) and t.scalable for t in types)
-
-
 def graph_of(root: Operation) -> ChainGraph:
     return ChainGraph(list(filter(starts_a_chain, root.walk())))
 
 
-def prepare(lowering: Lowering, edit: Rewriter) -> tuple[ChainGraph, list[Blocker]]:
+def prepare(target: TensorCoreTarget, edit: Rewriter) -> tuple[ChainGraph, list[Blocker]]:
     edit.phase = "prepare"
-    run_greedily(edit, lowering.preparing(edit.root))
-    return sliced(lowering, edit.root)
+    run_greedily(edit, target.preparing(edit.root))
+    return sliced(target, edit.root)
 
 
-def sliced(lowering: Lowering, root: Operation) -> tuple[ChainGraph, list[Blocker]]:
+def sliced(target: TensorCoreTarget, root: Operation) -> tuple[ChainGraph, list[Blocker]]:
     graph = graph_of(root)
-    return graph, list(_blockers(graph, lowering.rules))
+    return graph, list(_blockers(graph, target.rules))
 
 
 def _blockers(graph: ChainGraph, rules: Rules) -> Iterator[Blocker]:

@@ -1,22 +1,53 @@
 """Target `nvgpu`: `mlir-opt --convert-vector-to-gpu=use-nvgpu=true`."""
 
-from functools import partial
+from __future__ import annotations
 
-from irkit.targets.common.target import Target
-from irkit.targets.mma import pipeline
-from irkit.targets.mma.slicing import is_candidate
-from irkit.targets.nvgpu.run import LOWERING
-from irkit.targets.nvgpu.survey import survey
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
-_run = partial(pipeline.run_pass, LOWERING)
-TARGET = Target(
-    "nvgpu",
-    _run,
-    {"convert-vector-to-gpu=use-nvgpu=true": _run},
-    is_candidate,
-    survey,
-    logged_as="vectortogpu",
-    key_ops=("vector.contract",),
-    backends=("nvvm",),
-    folds_extensions=True,
-)
+from irkit.ir.core import Operation, Value
+from irkit.rewrite.rewriter import Rewriter
+from irkit.settings import Settings
+from irkit.targets.common.records import Report
+from irkit.targets.common.target import Lowering, Pass
+from irkit.targets.mma.pipeline import FOLD, VectorToGPU
+from irkit.targets.mma.slicing import TensorCoreTarget
+from irkit.targets.nvgpu import run
+from irkit.targets.nvgpu.backend import foresee
+from irkit.targets.nvgpu.blockers import RULES
+from irkit.targets.nvgpu.hardware import HARDWARE
+from irkit.targets.nvgpu.lane_map import role_of
+from irkit.targets.nvgpu.prepare import CanonicalizeContractMatmulToMMT
+
+if TYPE_CHECKING:
+    from irkit.targets.common.layouts import LayoutAnalysis
+    from irkit.targets.common.repairs.pattern import AnyRepair
+
+
+class Nvgpu(TensorCoreTarget):
+    name = "nvgpu"
+    hardware = HARDWARE
+    passes = (FOLD, Pass("convert-vector-to-gpu=use-nvgpu=true", VectorToGPU.convert))
+    wording, rules, relayout = run.WORDING, RULES, CanonicalizeContractMatmulToMMT()
+    is_per_lane = True
+    convert_accepted = staticmethod(run.convert_accepted)
+    check_backend = staticmethod(foresee)
+
+    def lowering(self, edit: Rewriter, settings: Settings, passes: Sequence[Pass]) -> Lowering:
+        return VectorToGPU(self, edit, settings, passes)
+
+    def roles(self) -> Callable[[Value], str]:
+        return role_of
+
+    def layouts(self, written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
+        from irkit.targets.nvgpu.layouts import analyze_layouts
+
+        return analyze_layouts(report, edit)
+
+    def repairs(self) -> Sequence[type[AnyRepair]]:
+        from irkit.targets.nvgpu.repairs import REPAIRS
+
+        return REPAIRS
+
+
+TARGET = Nvgpu()

@@ -17,6 +17,7 @@ from irkit.targets.common.downstream import Outlook
 from irkit.targets.mma.backends import nvvm
 from irkit.targets.mma.backends.commands import Commands
 from irkit.targets.mma.backends.memory import Needs, misalignment
+from irkit.targets.nvgpu.hardware import MMA_SYNC_SHAPES
 
 TF32_NOT_ENABLED = declare(
     "nvvm-tf32-not-enabled",
@@ -32,15 +33,6 @@ LDMATRIX_BLOCKS = declare(
     "Read each operand of a contract by itself, in the size that the contract takes.",
 )
 
-_HALF = ((16, 8, 8), (16, 8, 16))
-MMA_SYNC_SHAPES: nvvm.Instructions = {
-    ("f16", "f16"): _HALF,
-    ("f16", "f32"): _HALF,
-    ("i8", "i32"): ((8, 8, 16), (16, 8, 16), (16, 8, 32)),
-    ("i4", "i32"): ((8, 8, 32), (16, 8, 32), (16, 8, 64)),
-    ("f32", "f32"): ((16, 8, 4), (16, 8, 8)),
-    ("f64", "f64"): ((8, 8, 4),),
-}
 _ROWS = Needs("ldmatrix", start=16, stride=16)
 # The pipeline to PTX alone leaves a vector of one register unlowered.
 _LOWERING = "--convert-nvgpu-to-nvvm --convert-vector-to-llvm"

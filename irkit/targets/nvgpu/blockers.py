@@ -15,7 +15,7 @@ from irkit.targets.common import codes as common_codes
 from irkit.targets.mma import blockers, transfers
 from irkit.targets.mma import codes as mma_codes
 from irkit.targets.nvgpu import codes
-from irkit.targets.nvgpu.layout import first_contract_user, role_of
+from irkit.targets.nvgpu.lane_map import first_contract_user, role_of
 from irkit.targets.nvgpu.prepare import GOAL
 
 SLICE = "vector.extract_strided_slice"

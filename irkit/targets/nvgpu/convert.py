@@ -23,7 +23,7 @@ from irkit.targets.mma.convert import ConvertFor, ConvertYield, scalable_hazard
 from irkit.targets.mma.prepare import kind_hazard
 from irkit.targets.nvgpu import codes, transfers
 from irkit.targets.nvgpu.blockers import SLICE
-from irkit.targets.nvgpu.layout import Layout
+from irkit.targets.nvgpu.lane_map import LaneMap
 from irkit.targets.nvgpu.state import Distributing, Distribution, Held, layout_for
 
 
@@ -31,19 +31,19 @@ def _array(*numbers: int) -> Array:
     return Array(tuple(map(Number.of, numbers)))
 
 
-class ConvertConstantToRegisters(Distributing[Layout]):
+class ConvertConstantToRegisters(Distributing[LaneMap]):
     """A splat becomes a smaller splat: one lane's share."""
 
     roots = ("arith.constant",)
     mirrors = "convertConstantOpMmaSync"
 
-    def match(self, op: Operation) -> Layout | Reason:
+    def match(self, op: Operation) -> LaneMap | Reason:
         return layout_for(op)
 
-    def hazards(self, op: Operation, plan: Layout) -> Iterator[Reason]:
+    def hazards(self, op: Operation, plan: LaneMap) -> Iterator[Reason]:
         return scalable_hazard(op, plan.per_lane)
 
-    def rewrite(self, op: Operation, plan: Layout, edit: Rewriter) -> None:
+    def rewrite(self, op: Operation, plan: LaneMap, edit: Rewriter) -> None:
         splat = constant(replace(op.attr("value", Dense), type=plan.per_lane), plan.per_lane)
         edit.insert(splat, derived(op.result.name, "regs"))
         edit.remember(self._state.fragments, op.result, splat.result)
@@ -71,7 +71,7 @@ class ConvertContractToMmaSync(Distributing[list[Value]]):
 class Cut(NamedTuple):
     registers: Value
     first: int
-    layout: Layout
+    layout: LaneMap
 
 
 class ConvertSliceToRegisters(Distributing[Cut]):

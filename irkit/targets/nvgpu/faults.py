@@ -15,7 +15,7 @@ from irkit.targets.mma.extensions import would_fold
 from irkit.targets.mma.faults import Fault
 from irkit.targets.nvgpu import codes
 from irkit.targets.nvgpu.blockers import SLICE
-from irkit.targets.nvgpu.layout import Layout, first_contract_user, role_of
+from irkit.targets.nvgpu.lane_map import LaneMap, first_contract_user, role_of
 from irkit.targets.nvgpu.state import ELEMENT_HELP, misshapen
 
 _STOPS = 'mlir-opt stops with "unhandled vector to mma type"'
@@ -63,7 +63,7 @@ def register_fault(op: Operation, source: Operation, violation: Violation) -> Fa
     if violation.rule == "shape":
         tile = source.operands[0] if op.is_a(MMA_SYNC) else source.result
         role = "A" if op.is_a(MMA_SYNC) else role_of(tile)
-        layout = Layout(tile.type_as(VectorType), role)
+        layout = LaneMap(tile.type_as(VectorType), role)
         return Fault(source, misshapen(f"{message}; {REJECTED}", layout, op.place))
     if op.is_a(SLICE):
         code = codes.SLICE_PAST_REGISTERS

@@ -8,12 +8,12 @@ from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.affine import Expr, combine
 from irkit.ir.attributes import last_word_of
 from irkit.ir.types import MemRefType, width_of
-from irkit.targets.nvgpu.layout import BLOCK_ROWS, Layout
+from irkit.targets.nvgpu.lane_map import BLOCK_ROWS, LaneMap
 
 ROW_BITS = 128  # what one lane's address fetches
 
 
-def takes_ldmatrix(read: Transfer, layout: Layout) -> bool:
+def takes_ldmatrix(read: Transfer, layout: LaneMap) -> bool:
     space = read.base.type_as(MemRefType).space
     shared = str(space).startswith("#gpu") and last_word_of(space) == "workgroup"
     can_transpose = width_of(read.vector) == 16 and min(read.vector.shape) >= BLOCK_ROWS
@@ -23,11 +23,11 @@ def takes_ldmatrix(read: Transfer, layout: Layout) -> bool:
 class MatrixLoad(NamedTuple):
     """Each lane gives the address of one row in memory, and each 8 rows fill one register."""
 
-    layout: Layout
+    layout: LaneMap
     transposes: bool
 
     @classmethod
-    def of(cls, read: Transfer, layout: Layout) -> MatrixLoad:
+    def of(cls, read: Transfer, layout: LaneMap) -> MatrixLoad:
         """For a map whose two results are dimensions."""
         first, second = read.map.positions
         return cls(layout, (first or 0) > (second or 0))

@@ -15,18 +15,16 @@ from irkit.targets.mma import codes as mma_codes
 from irkit.targets.mma import run as mma
 from irkit.targets.mma.faults import invalid_output, lost_loop_values
 from irkit.targets.mma.roles import ELEMENTWISE
-from irkit.targets.mma.slicing import Lowering, is_root
+from irkit.targets.mma.slicing import is_root
 from irkit.targets.nvgpu import codes, faults
-from irkit.targets.nvgpu.backend import foresee
-from irkit.targets.nvgpu.blockers import RULES, SLICE
+from irkit.targets.nvgpu.blockers import SLICE
 from irkit.targets.nvgpu.bodies import hidden_roots
 from irkit.targets.nvgpu.convert import patterns
-from irkit.targets.nvgpu.layout import role_of
-from irkit.targets.nvgpu.prepare import CanonicalizeContractMatmulToMMT
+from irkit.targets.nvgpu.lane_map import role_of
 from irkit.targets.nvgpu.state import Distribution
 
 
-def _convert(
+def convert_accepted(
     edit: Rewriter, graph: ChainGraph, accepted: Container[object], report: ReportBuilder
 ) -> dict[Operation, str]:
     state = Distribution(accepted=accepted)
@@ -49,4 +47,3 @@ def _convert(
 
 
 WORDING = mma.WORDING._replace(output="`nvgpu.mma.sync` on each lane's registers")
-LOWERING = Lowering("nvgpu", WORDING, CanonicalizeContractMatmulToMMT(), RULES, _convert, foresee)

@@ -20,8 +20,8 @@ from irkit.targets.mma import codes as mma_codes
 from irkit.targets.mma.blockers import origins_text
 from irkit.targets.mma.convert import Conversion
 from irkit.targets.nvgpu import codes
-from irkit.targets.nvgpu.backend import MMA_SYNC_SHAPES
-from irkit.targets.nvgpu.layout import ELEMENTS, Layout, role_of
+from irkit.targets.nvgpu.hardware import MMA_SYNC_SHAPES
+from irkit.targets.nvgpu.lane_map import ELEMENTS, LaneMap, role_of
 
 Plan = TypeVar("Plan")
 
@@ -31,11 +31,11 @@ ELEMENT_HELP = "Multiply f16, f32, f64, i8 or i4, and accumulate in f16, f32, f6
 class Held(NamedTuple):
     """Where in its tile the block of each register of a read really starts."""
 
-    layout: Layout
+    layout: LaneMap
     blocks: list[tuple[int, int]]
 
     @classmethod
-    def in_order(cls, layout: Layout) -> Held:
+    def in_order(cls, layout: LaneMap) -> Held:
         return cls(layout, [layout.block(i) for i in range(layout.registers)])
 
 
@@ -45,7 +45,7 @@ class Distribution(Conversion):
     held: dict[Value, Held] = field(default_factory=dict)
 
 
-def misshapen(message: str, layout: Layout, at: Place | None = None) -> Reason:
+def misshapen(message: str, layout: LaneMap, at: Place | None = None) -> Reason:
     """A tile that fills no whole registers, with the shapes that its element type does have."""
     element = str(layout.tile.element)
     side = int(layout.role == "C")
@@ -61,11 +61,11 @@ def misshapen(message: str, layout: Layout, at: Place | None = None) -> Reason:
     return Reason(codes.FRAGMENT_SHAPE, message, help, at)
 
 
-def layout_for(op: Operation) -> Layout | Reason:
+def layout_for(op: Operation) -> LaneMap | Reason:
     """The layout of the tile that `op` gives or writes, unless the pass has none for it."""
     writes = op.name == WRITE
     tile = (op.operands[0] if writes else op.result).type_as(VectorType)
-    layout, element = Layout(tile, "C" if writes else role_of(op.result)), tile.element
+    layout, element = LaneMap(tile, "C" if writes else role_of(op.result)), tile.element
     if not layout.exists:
         message = (
             f"the pass has registers for {listed(ELEMENTS)}, but not for {element}, and reports "

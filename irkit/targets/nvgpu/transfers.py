@@ -18,7 +18,7 @@ from irkit.rewrite.names import derived
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.mma.convert import scalable_hazard
 from irkit.targets.nvgpu import codes
-from irkit.targets.nvgpu.layout import Layout
+from irkit.targets.nvgpu.lane_map import LaneMap
 from irkit.targets.nvgpu.ldmatrix import MatrixLoad, takes_ldmatrix
 from irkit.targets.nvgpu.state import Distributing, Held, layout_for, misshapen
 
@@ -109,16 +109,16 @@ class ConvertReadToLdMatrix(Distributing[MatrixLoad]):
         self._hold(edit, op.result, loaded, Held(layout, blocks))
 
 
-class ConvertReadToLoads(Distributing[Layout]):
+class ConvertReadToLoads(Distributing[LaneMap]):
     """Each lane loads its own share of the tile: by the register, or else by the element."""
 
     roots = (READ,)
     mirrors = "createNonLdMatrixLoads"
 
-    def match(self, op: Operation) -> Layout | Reason:
+    def match(self, op: Operation) -> LaneMap | Reason:
         return layout_for(op)
 
-    def hazards(self, op: Operation, plan: Layout) -> Iterator[Reason]:
+    def hazards(self, op: Operation, plan: LaneMap) -> Iterator[Reason]:
         yield from scalable_hazard(op, plan.per_lane)
         map = Transfer(op).map
         if len(map.results) == 2 and map.positions[0] is None and map.positions[1] is not None:
@@ -128,7 +128,7 @@ class ConvertReadToLoads(Distributing[Layout]):
                 "to the index where its column number belongs",
             )
 
-    def rewrite(self, op: Operation, plan: Layout, edit: Rewriter) -> None:
+    def rewrite(self, op: Operation, plan: LaneMap, edit: Rewriter) -> None:
         read, element = Transfer(op), plan.tile.element
         addresses, name = _Addresses(read, edit), derived(op.result.name, "regs")
         zero = edit.insert(constant(Number(0, element), element), "%zero").result
@@ -149,7 +149,7 @@ class ConvertReadToLoads(Distributing[Layout]):
 
 class Store(NamedTuple):
     registers: Value
-    layout: Layout
+    layout: LaneMap
 
 
 class ConvertWriteToStores(Distributing[Store]):

@@ -20,12 +20,13 @@ from irkit.rewrite.greedy import ERASE_DEAD, run_greedily
 from irkit.rewrite.one_to_n import Attempt, apply_all, attempt_all, is_bridge
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
+from irkit.settings import Settings
 from irkit.targets.common.chains import has_vector
 from irkit.targets.common.downstream import Outlook
 from irkit.targets.common.groups import Groups
 from irkit.targets.common.records import Report, Wording
 from irkit.targets.common.reporting import ReportBuilder
-from irkit.targets.common.target import Options
+from irkit.targets.common.target import Lowering
 from irkit.targets.sme import (
     accumulators,
     backend,
@@ -92,7 +93,15 @@ def is_candidate(op: Operation) -> bool:
     return bool(attempt.pattern) or any(r.code.kind == "failure" for _, r in attempt.declined)
 
 
-def run_pass(edit: Rewriter, options: Options) -> Report:
+class VectorLegalization(Lowering):
+    def legalize(self) -> None:
+        self._report = _legalize(self.edit, self.settings)
+
+    def report(self) -> Report:
+        return self._report
+
+
+def _legalize(edit: Rewriter, settings: Settings) -> Report:
     root, analysis = edit.root, IndexAnalysis()
     patterns = preparing(root, analysis)
     written = [op for op in root.walk() if must_split(op) and not op.has(Trait.TERMINATOR)]
@@ -103,7 +112,7 @@ def run_pass(edit: Rewriter, options: Options) -> Report:
     names = {pattern.rule.name for pattern in patterns}
     members = [op for op in ops if op in failures or _is_member(op, names)]
     members.sort(key=lambda op: op.is_a("func.func"))  # the first one names a chain without roots
-    report = ReportBuilder(Groups(members, lambda op: op.is_a(OUTERPRODUCT)), options.backend)
+    report = ReportBuilder(Groups(members, lambda op: op.is_a(OUTERPRODUCT)), settings.backend)
     # What is left of each of the user's ops, a member of a chain if there is one.
     heirs = {op.place: op for op in (*ops, *members) if not op.has(Trait.CONSTANT)}
     failed = _report_preparation(edit, failures, heirs, report)
@@ -123,7 +132,7 @@ def run_pass(edit: Rewriter, options: Options) -> Report:
             report.add_ahead(op, Finding.of(reason, op.place))
         else:
             report.add(op, reason)
-    outlook = Outlook(edit, options, report)
+    outlook = Outlook(edit, settings, report)
     _look_further(outlook, attempts, blocked, report)
     apply_all(() if blocked or failed else attempts, patterns, edit)
     if not (blocked or failed):
@@ -138,7 +147,9 @@ def _look_further(
 ) -> None:
     by_rows = decompose.LegalizeMultiTileTransferWriteAsStoreLoop
     backend.foresee(outlook, {a.op for a in attempts if isinstance(a.pattern, by_rows)}, blocked)
-    for op, reason in accumulators.kept_in_memory(outlook.ops) if outlook.options.foresees else ():
+    for op, reason in (
+        accumulators.kept_in_memory(outlook.ops) if outlook.settings.looks_ahead else ()
+    ):
         report.advise(op, reason)
 
 

@@ -20,6 +20,7 @@ from irkit.render.summary import (
     sentence,
     split_asides,
 )
+from irkit.settings import FOLD_EXT
 from irkit.targets import TARGETS
 from irkit.targets.common.records import Report
 from irkit_widgets.bench import Bench, Json
@@ -78,7 +79,7 @@ def _short_lines(source: Source, marked: set[int]) -> dict[int, str]:
 
 def subject(bench: Bench) -> Json:
     """All that the first paint needs."""
-    report, asked = bench.report, bench.asked
+    report, asked = bench.report, bench.asked.settings
     target, text = TARGETS[asked.target], report.input.text
     numbers = {each: number for number, each in enumerate(report.chains)}
     chain_of = {root: number for each, number in numbers.items() for root in each.roots}
@@ -98,7 +99,7 @@ def subject(bench: Bench) -> Json:
         "targets": list(TARGETS),
         "backend": asked.backend,
         "backends": list(target.backends),
-        "fold_ext": asked.fold_ext if target.folds_extensions else None,
+        "fold_ext": FOLD_EXT in asked.options if FOLD_EXT in target.options else None,
         "fixable": [
             n for n, each in enumerate(findings[:MOST_FINDINGS]) if has_repair(each, asked.target)
         ],

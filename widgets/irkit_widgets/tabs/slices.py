@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from irkit import api
 from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.words import short
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, values_of
 from irkit.render.graph import MOST_NODES, svg_of
 from irkit.render.html import legend_of
-from irkit.render.summary import short
 from irkit.render.text import slice_title
 from irkit.targets.common.dataflow import find_value
 from irkit.targets.common.records import Slice
@@ -37,7 +37,7 @@ def chain(bench: Bench, number: int, around: int | None = None) -> Json:
 def value_slice(
     bench: Bench, value: str, line: int, direction: str, around: int | None = None
 ) -> Json:
-    module, target, _, _ = bench.asked
+    module, target = bench.asked.module, bench.report.target
     if direction == "chain":  # of the report at hand, which knows the options
         found = api.chain_around(find_value(module.root, value, None, line), bench.report).slice
     else:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from irkit.diagnostics.errors import IrkitError
-from irkit.diagnostics.words import count
+from irkit.diagnostics.words import count, short
 from irkit.ir.core import Operation
 from irkit.render.listing import shortened
-from irkit.render.summary import SYMBOLS, headline, sentence, short
+from irkit.render.summary import SYMBOLS, headline, sentence
 from irkit.rewrite.one_to_n import is_bridge
 from irkit.session.plan import Plan
 from irkit_widgets.bench import Bench, Json

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.findings import Reason, Related
@@ -14,6 +14,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, function_of
 from irkit.ir.types import F32, F64, FloatType, VectorType, width_of
 from irkit.targets.common.downstream import Outlook
+from irkit.targets.common.hardware import Shapes
 from irkit.targets.mma.backends import codes
 from irkit.targets.mma.backends.commands import Commands
 from irkit.targets.mma.backends.fragments import (
@@ -30,19 +31,8 @@ from irkit.targets.mma.backends.fragments import (
     type_of,
 )
 from irkit.targets.mma.backends.memory import wmma_faults
+from irkit.targets.mma.hardware import WMMA
 
-# For the element types of the operands and of the accumulator, each m x n x k.
-Instructions = Mapping[tuple[str, str], Sequence[tuple[int, int, int]]]
-
-_WIDE = ((16, 16, 16), (32, 8, 16), (8, 32, 16))
-WMMA: Instructions = {
-    ("f16", "f16"): _WIDE,
-    ("f16", "f32"): _WIDE,
-    ("si8", "i32"): _WIDE,
-    ("ui8", "i32"): _WIDE,
-    ("f32", "f32"): ((16, 16, 8),),
-    ("f64", "f64"): ((8, 8, 4),),
-}
 _F16 = FloatType("f16")
 _SUBGROUP_QUERIES = ("gpu.subgroup_id", "gpu.num_subgroups", "gpu.subgroup_size")
 _FOLLOWED = (
@@ -106,7 +96,7 @@ def _size(shape: Sequence[int]) -> str:
 
 
 def missing_instruction(
-    name: str, table: Instructions, elements: Sequence[str], shape: tuple[int, int, int]
+    name: str, table: Shapes, elements: Sequence[str], shape: tuple[int, int, int]
 ) -> Reason | None:
     """Why no instruction multiplies the element types `elements` (A, B, C) in this m x n x k."""
     a, b, c = elements

@@ -15,11 +15,11 @@ from irkit.ir.types import width_of
 from irkit.rewrite.edits import SetOperands
 from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.rewriter import Rewriter
-from irkit.targets.common.layouts import Held, Moment, Occupancy
 from irkit.targets.sme.tiling import is_tile
 from irkit.targets.sme.za.allocate import Allocation, granules_of
 from irkit.targets.sme.za.flow import Action, Flow, HiddenTiles, Virtual
 from irkit.targets.sme.za.ranges import Liveness, bits_of
+from irkit.targets.sme.za.view import Held, Moment, Occupancy
 from irkit.transforms.canonicalize import canonicalize
 from irkit.transforms.cse import eliminate_common_subexpressions
 

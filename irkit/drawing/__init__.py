@@ -1,0 +1,1 @@
+"""Colours, HTML pieces and an SVG canvas, for any layer that draws."""

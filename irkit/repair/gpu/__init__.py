@@ -1,1 +1,0 @@
-"""The repairs for targets mma and nvgpu."""

@@ -1,0 +1,1 @@
+"""What a repair is, and the repairs that several targets share."""

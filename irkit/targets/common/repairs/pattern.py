@@ -1,0 +1,152 @@
+"""What a repair is, and what it may look at."""
+
+from __future__ import annotations
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from irkit.analysis.calls import Calls
+from irkit.analysis.indices import IndexAnalysis
+from irkit.diagnostics.words import commas, count
+from irkit.ir.core import Operation
+from irkit.rewrite.pattern import Rule
+from irkit.targets.common.repairs.editor import Editor
+from irkit.targets.common.target import Target
+
+Plan = TypeVar("Plan")
+T = TypeVar("T")
+
+
+class Tier(IntEnum):
+    """The search goes on to a dearer tier only when no cheaper repair matches anywhere."""
+
+    FREE = 0
+    CODE = 1  # more ops or more loads, but no scratch
+    SCRATCH = 2
+    LAST_RESORT = 3  # scratch inside a loop, or for a whole value where a part would do
+
+
+class Cost(NamedTuple):
+    """What a repair adds to the text: new scratch memory, and tile copies and barriers in it."""
+
+    scratch_bytes: int = 0
+    copies: int = 0
+    barriers: int = 0
+
+    @classmethod
+    def total(cls, costs: Iterable[Cost]) -> Cost:
+        return cls(*map(sum, zip(*costs, strict=True)))
+
+    def __str__(self) -> str:
+        parts = (
+            f"{self.scratch_bytes:,} bytes of scratch",
+            count(self.copies, "extra copy", "extra copies"),
+            count(self.barriers, "barrier"),
+        )
+        return commas(part for part, n in zip(parts, self, strict=True) if n) or "none"
+
+
+class Request(NamedTuple):
+    """What the user asked for."""
+
+    target: Target
+    backend: str | None = None
+    warps: int | None = None
+    allow: Mapping[str, str] = {}  # each name, with the value after its `=` if any
+    only: frozenset[str] = frozenset()
+    offset: int | None = None  # of the one op whose findings are to be repaired
+
+    @property
+    def is_stepwise(self) -> bool:
+        """Whoever takes one step at a time expects to meet the next fault."""
+        return bool(self.only) or self.offset is not None
+
+
+class Declined(NamedTuple):
+    """Why a repair does not apply. Without a reason, the op is just not its kind."""
+
+    reason: str = ""
+
+
+class RefusedError(Exception):
+    """A limit that shows only while rewriting. The search undoes the step."""
+
+
+@dataclass
+class Site:
+    """One round of the search: a copy of the kernel, and the codes found at its ops."""
+
+    request: Request
+    edit: Editor
+    codes: dict[Operation, list[str]]
+    chained: set[Operation]  # the ops in the slice of some chain
+    # These two outlive the round.
+    slots: set[tuple[str, str]]  # scratch buffers that repairs made, by function and name
+    remarks: dict[str, None]
+    spent: list[Cost] = field(default_factory=list)
+    _analyses: dict[object, Any] = field(default_factory=dict)
+    indices: IndexAnalysis = field(default_factory=IndexAnalysis)
+
+    @cached_property
+    def calls(self) -> Calls:
+        return Calls(self.edit.root)
+
+    def once(self, analysis: Callable[[Site], T]) -> T:
+        """The analysis of the kernel as it was when it was first asked for in this round."""
+        if analysis not in self._analyses:
+            self._analyses[analysis] = analysis(self)
+        result: T = self._analyses[analysis]
+        return result
+
+
+class Repair(ABC, Generic[Plan]):
+    """A named edit. Its docstring says what it does, and `needs` when it applies.
+
+    As in a lowering's pattern, `match` never edits.
+    """
+
+    name: ClassVar[str]
+    answers: ClassVar[tuple[str, ...]]
+    tier: ClassVar[Tier]
+    needs: ClassVar[str]
+    consent: ClassVar[str] = ""  # when it waits for `--allow`, if ever
+    argument: ClassVar[str] = ""  # what N stands for, if it is allowed as `name=N`
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.edit = site.edit
+        self.request = site.request
+
+    @abstractmethod
+    def match(self, op: Operation) -> Plan | Declined: ...
+
+    @abstractmethod
+    def rewrite(self, op: Operation, plan: Plan) -> None: ...
+
+    def condition(self, op: Operation, plan: Plan) -> str:
+        """What must hold for this rewrite to keep the results; "" if it always does."""
+        return ""
+
+    def assume(self, op: Operation, plan: Plan) -> None:
+        """Insert ops that are undefined where the condition fails, for the check to go by.
+
+        A condition on rounding needs none, since the check has its own tolerance.
+        """
+        return
+
+    def is_allowed(self, op: Operation) -> bool:
+        return self.name in self.request.allow
+
+    @classmethod
+    def rule(cls) -> Rule:
+        return Rule(
+            cls.name, " ".join((inspect.getdoc(cls) or "").partition("\n\n")[0].split()), ""
+        )
+
+
+AnyRepair = Repair[Any]

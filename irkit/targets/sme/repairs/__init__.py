@@ -1,0 +1,11 @@
+"""The repairs of target sme."""
+
+from irkit.targets.common.repairs.pattern import AnyRepair
+from irkit.targets.common.repairs.transfers import Subview, UnwrapMask
+from irkit.targets.sme.repairs import accumulators, rows, transfers
+
+REPAIRS: tuple[type[AnyRepair], ...] = (
+    *(UnwrapMask, Subview, transfers.MergeMasks, transfers.BoundsToMask),
+    *(transfers.TransposeInMap, transfers.GuardColumn),
+    *(accumulators.MakeScalable, accumulators.Hoist, rows.RowEpilogue, transfers.Pack),
+)
