@@ -193,13 +193,15 @@ def test_the_command_prints_the_kernel_and_reports_on_stderr():
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("text", [ABSOLUTE, ABSOLUTE.rstrip()], ids=["ended", "unended"])
-def test_the_diff_is_a_patch(tmp_path, text, newline):
+def test_the_diff_is_a_patch(tmp_path, monkeypatch, text, newline):
+    monkeypatch.chdir(tmp_path)
     path = tmp_path / "kernel.mlir"
     path.write_text(text, newline=newline)
-    diff = command("fix", path, "--diff").stdout_bytes
+    diff = command("fix", path.name, "--diff").stdout_bytes
     assert path.read_text() == text
-    patch = [oracle.require(shutil.which("patch"), "patch"), "--binary", "--fuzz=0", path]
-    subprocess.run(patch, input=diff, check=True, capture_output=True, timeout=60)
+    git = oracle.require(shutil.which("git"), "git")
+    apply = [git, "-c", "core.autocrlf=false", "apply", "-p0", "--whitespace=nowarn"]
+    subprocess.run(apply, input=diff, check=True, capture_output=True, timeout=60)
     assert path.read_bytes().decode() == str(irkit.fix(text).result).replace("\n", newline)
 
 

@@ -232,9 +232,9 @@ def test_the_workbench_offers_a_pattern_and_shows_its_mistake():
     bench = irkit.workbench(SQUARE, patterns=[SubAsAdd, pattern(rewrite=half_done)]).bench
     offered = answer(bench, "state", {"position": 0})["candidates"]
     here = {"plan": answer(bench, "step", {})["plan"], "position": 0}
-    failed = answer(bench, "apply", here | {"number": offered.index(["Mine", 6])})
+    failed = answer(bench, "apply", here | {"number": offered.index(("Mine", 6))})
     assert "Mine.rewrite raised IndexError" in failed["error"]
-    taken = answer(bench, "apply", here | {"number": offered.index(["SubAsAdd", 6])})
+    taken = answer(bench, "apply", here | {"number": offered.index(("SubAsAdd", 6))})
     assert taken["detail"] == "x - y is x + y * -1."
     assert irkit.check(bench.session.trace).equal
 

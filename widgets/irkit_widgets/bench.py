@@ -15,6 +15,7 @@ from irkit.session.session import Patterns, Session
 from irkit.syntax.module import HoldsModule, Module
 from irkit.targets import TARGETS
 from irkit.targets.common.records import Report
+from irkit_widgets.messages import FixRequest
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -28,7 +29,7 @@ class Bench:
         self.patterns = own_patterns(patterns)
         self.earlier: list[Module] = []  # for undoing edits
         self.log: Log | None = None  # whose timeline stands above it
-        self.fixed: tuple[Repaired, Json] | None = None  # the last fix, and what was asked of it
+        self.fixed: tuple[Repaired, FixRequest] | None = None  # the last fix
         self.listeners: list[Callable[[str], None]] = []
         self._kept: dict[str, tuple[object, object]] = {}
         # The user's steps on other subjects, for when an undo or a picker leads back there.

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from itertools import groupby, product
 
 from irkit.render.listing import MOST_LINES, cut_short, shortened
-from irkit_widgets.bench import Json
+from irkit_widgets import messages
 
 _WORD = re.compile(r"[%@#!]?[\w.$#]+|\s+|.")
 _MOST_PAIRS = 400
@@ -24,7 +24,7 @@ def _marked(old: list[str], new: list[str]) -> tuple[Parts, Parts]:
     )
 
 
-def _mark_words(rows: list[Json]) -> None:
+def _mark_words(rows: list[messages.DiffRow]) -> None:
     """Sets each removed line against the added line that is most like it."""
     words = [_WORD.findall(row["parts"][0][0]) for row in rows]
     sets = [{word for word in each if len(word.strip()) > 1} for each in words]
@@ -41,13 +41,12 @@ def _mark_words(rows: list[Json]) -> None:
             rows[a]["parts"], rows[b]["parts"] = _marked(words[a], words[b])
 
 
-def diff_view(diff: str) -> Json:
-    """A row's `sign` is "+", "-", " ", or "@" between hunks."""
+def diff_view(diff: str) -> messages.Diff:
     lines = diff.split("\n") if diff else []
     shown = lines[:MOST_LINES]
     texts = [line[1:] for line in shown if line[0] != "@" and line[1:].strip()]
     indent = min((len(text) - len(text.lstrip()) for text in texts), default=0)
-    rows: list[Json] = []
+    rows: list[messages.DiffRow] = []
     for line in shown[1:]:
         text = "" if line[0] == "@" else cut_short(line[1 + indent :])
         rows.append(

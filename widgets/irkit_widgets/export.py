@@ -8,7 +8,7 @@ from itertools import count, islice
 
 from irkit.ir.structure import definer_of, values_of
 from irkit.ir.types import VectorType
-from irkit_widgets import assets
+from irkit_widgets import assets, messages
 from irkit_widgets.bench import Bench, Json
 from irkit_widgets.questions import answer
 from irkit_widgets.tabs import explain, slices, steps, tables
@@ -22,7 +22,7 @@ _MOST_LAYOUTS = 12
 _VSCALES = (1, 2, 4, 8, 16)
 
 
-def _slice_questions(bench: Bench, subject: Json) -> Iterator[tuple[str, Json]]:
+def _slice_questions(bench: Bench, subject: messages.Subject) -> Iterator[tuple[str, Json]]:
     yield "starts", {}
     for number, _ in subject["chains"][:_MOST_CHAINS]:
         yield "chain", {"number": number}
@@ -35,12 +35,12 @@ def _slice_questions(bench: Bench, subject: Json) -> Iterator[tuple[str, Json]]:
         yield "value_slice", {"value": value, "line": line, "direction": direction}
 
 
-def _recorded(bench: Bench, subject: Json, start: Json) -> dict[str, Json]:
+def _recorded(bench: Bench, subject: messages.Subject, start: messages.Start) -> dict[str, Json]:
     answers: dict[str, Json] = {}
 
-    def record(question: str, arguments: Json, given: Json | None = None) -> Json:
+    def record(question: str, arguments: Json, given: messages.StepView | None = None) -> Json:
         key = json.dumps(arguments, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        answers[question + key] = given or answer(bench, question, arguments)
+        answers[question + key] = dict(given) if given else answer(bench, question, arguments)
         return answers[question + key]
 
     for question, arguments in _slice_questions(bench, subject):
@@ -69,11 +69,11 @@ def _recorded(bench: Bench, subject: Json, start: Json) -> dict[str, Json]:
     return answers
 
 
-def section(bench: Bench, static: str, start: Json, in_full: bool = True) -> str:
+def section(bench: Bench, static: str, start: messages.Start, in_full: bool = True) -> str:
     """One workbench. `static` shows where scripts do not run, and `start` names the first view."""
     subject = explain.subject(bench)
     answers = _recorded(bench, subject, start) if in_full else {}
-    data = {"subject": subject, "start": start, "answers": answers}
+    data: messages.SavedPage = {"subject": subject, "start": start, "answers": answers}
     # With no `<` in it, nothing in the user's text can end the element.
     inert = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     return (
@@ -86,5 +86,5 @@ def trailer() -> str:
     """What brings every section of a page to life."""
     return (
         f"<style>{assets.style()}{assets.static('page.css')}</style>\n"
-        f'<script type="module">{assets.script("page.js")}</script>'
+        f'<script type="module">{assets.static("page.js")}</script>'
     )

@@ -7,7 +7,8 @@ from irkit.diagnostics.findings import Finding
 from irkit.render.repairs import headline, left_title, notes_of, title_of, why_left
 from irkit.render.summary import findings_to_show
 from irkit.repair.catalogue import REPAIRS
-from irkit_widgets.bench import Bench, Json
+from irkit_widgets import messages
+from irkit_widgets.bench import Bench
 from irkit_widgets.diffs import diff_view
 
 _MOST_LISTED = 12
@@ -19,7 +20,7 @@ def has_repair(finding: Finding, target: str) -> bool:
     return not finding.ahead and any(finding.code in repair.answers for repair in known)
 
 
-def last_fix(bench: Bench) -> Json | None:
+def last_fix(bench: Bench) -> messages.FixView | None:
     """The newest fix, for as long as the module is what that fix left."""
     if bench.fixed is None:
         return None
@@ -34,13 +35,13 @@ def last_fix(bench: Bench) -> Json | None:
         "lines": [*done[:_MOST_LISTED], *left[:_MOST_LISTED]],
         "notes": [text for label, text in notes_of(repaired) if label != "offer"],
         # One that takes a value has no button; the manual says how to give it.
-        "offers": [[name, offers[name]] for name in offers if name != "assume-stride"],
+        "offers": [(name, offers[name]) for name in offers if name != "assume-stride"],
         "diff": diff_view(repaired.diff) if repaired.fixes else None,
         "asked": asked,
     }
 
 
-def fix(bench: Bench, number: int | None, allow: list[str], again: bool = False) -> Json:
+def fix(bench: Bench, number: int | None, allow: list[str], again: bool = False) -> messages.Done:
     """Repair the finding `number`, or all. `again` does so in place of the last fix."""
     if again and bench.fixed and bench.fixed[0].fixes:
         bench.undo_edit()

@@ -13,14 +13,14 @@ from irkit.rewrite.trace import Trace
 from irkit.session.session import Session
 from irkit.targets.common.layouts import Tiles
 from irkit.targets.common.records import Report, Slice
-from irkit_widgets import export
-from irkit_widgets.bench import Bench, Json
+from irkit_widgets import export, messages
+from irkit_widgets.bench import Bench
 from irkit_widgets.timeline import log_section
 
 _MOST_WORKBENCHES = 8  # on one page; further results are static
 
 
-def _start(record: Report | Trace | Slice | Tiles) -> Json:
+def _start(record: Report | Trace | Slice | Tiles) -> messages.Start:
     match record:
         case Report():
             return {"tab": "Explain"}

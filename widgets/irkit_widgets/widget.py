@@ -14,7 +14,7 @@ from irkit.dumps.log import Log
 from irkit.render.views import as_html, as_text
 from irkit.session.session import Session
 from irkit.syntax.module import Module
-from irkit_widgets import assets
+from irkit_widgets import assets, messages
 from irkit_widgets.bench import Bench, Json
 from irkit_widgets.pages import bench_page
 from irkit_widgets.questions import answer
@@ -25,16 +25,16 @@ from irkit_widgets.timeline import first_bench
 class Workbench(anywidget.AnyWidget):
     """Setting `module`, `target`, `backend` or `session`, or moving the session, redraws it."""
 
-    _esm = assets.script("widget.js")
+    _esm = assets.static("widget.js")
     _css = assets.style()
     # In the widget's state, so that the first tab needs no answer from a kernel that may be busy.
     _subject = traitlets.Dict().tag(sync=True)
     _timeline = traitlets.Dict().tag(sync=True)
 
     def __init__(self, bench: Bench) -> None:
-        past, timeline = bench.report.past, {}
+        past, timeline = bench.report.past, Json()
         if bench.log is not None and past:
-            timeline = {"html": as_html(bench.log), "current": past.dump}
+            timeline = dict(messages.Timeline(html=as_html(bench.log), current=past.dump))
         super().__init__(_subject=explain.subject(bench), _timeline=timeline)
         self.bench = bench
         self._asking: str | None = None
@@ -90,19 +90,19 @@ class Workbench(anywidget.AnyWidget):
 
     def _changed(self, what: str) -> None:
         if what == "subject":
-            self._subject = explain.subject(self.bench)
+            self._subject = dict(explain.subject(self.bench))
         else:
-            self.send({"moved_by": self._asking})
+            self.send(messages.SessionMoved(moved_by=self._asking))
 
-    def _received(self, _widget: object, message: Json, _buffers: object) -> None:
+    def _received(self, _widget: object, message: messages.Request, _buffers: object) -> None:
         self._asking = message["view"]
         try:
             found = answer(self.bench, message["question"], message["arguments"])
         except Exception:  # as from a user's pattern; a callback's traceback would go unseen
-            found = {"error": traceback.format_exc(limit=-3)}
+            found = dict(messages.Failure(error=traceback.format_exc(limit=-3)))
         finally:
             self._asking = None
-        self.send({"view": message["view"], "number": message["number"], "answer": found})
+        self.send(messages.Reply(view=message["view"], number=message["number"], answer=found))
 
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[Json, Json]:
         data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from irkit.catalogue.pages import find
+from irkit.catalogue.pages import Page, find
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place, Source
 from irkit.diagnostics.words import count
@@ -22,7 +22,8 @@ from irkit.render.summary import (
 )
 from irkit.targets import TARGETS
 from irkit.targets.common.records import Report
-from irkit_widgets.bench import Bench, Json
+from irkit_widgets import messages
+from irkit_widgets.bench import Bench
 from irkit_widgets.fixes import fix, has_repair, last_fix
 from irkit_widgets.tabs.slices import chain
 
@@ -32,7 +33,11 @@ _LONGEST_PATH = 200
 _LAST_TYPE = re.compile(r"vector<[^<>]*>$")
 
 
-def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> Json:
+def _rule(page: Page) -> messages.RulePage:
+    return {"rule": page.rule, "why": page.why, "hint": code_hint(page.name)}
+
+
+def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> messages.FindingView:
     path, since = finding.path, report.since.get(finding)
     page = find(finding.code)
     in_full = bool(report.backend or report.shows_notes)
@@ -45,7 +50,7 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> Js
         "label": finding.label,
         "message": sentence(finding.message),
         "help": finding.help,
-        "page": page and {"rule": page.rule, "why": page.why, "hint": code_hint(page.name)},
+        "page": _rule(page) if page else None,
         "related": [{"line": place.line, "label": label} for place, label in finding.related],
         "path": [place.line for place in path[-_LONGEST_PATH:]],
         "path_text": path_text(path) if path[1:] else "",
@@ -76,7 +81,7 @@ def _short_lines(source: Source, marked: set[int]) -> dict[int, str]:
     return found
 
 
-def subject(bench: Bench) -> Json:
+def subject(bench: Bench) -> messages.Subject:
     """All that the first paint needs."""
     report, asked = bench.report, bench.asked
     target, text = TARGETS[asked.target], report.input.text
@@ -111,24 +116,24 @@ def subject(bench: Bench) -> Json:
         "findings": shown,
         "more": f"{count(hidden, 'more finding')}: see the Table tab." if hidden else "",
         "notes": [_finding(note, report, chain_of) for note in notes],
-        "chains": [[n, chain_title(report.chains[n])] for n in dict.fromkeys(listed)],
+        "chains": [(n, chain_title(report.chains[n])) for n in dict.fromkeys(listed)],
         "first_chain": chain(bench, listed[0]) if listed else None,
     }
 
 
 # These three answer with nothing: every view hears of the new subject.
-def choose(bench: Bench, target: str, fold_ext: bool, backend: str | None) -> Json:
+def choose(bench: Bench, target: str, fold_ext: bool, backend: str | None) -> messages.Done:
     bench.choose(target, fold_ext, backend)
     return {}
 
 
-def edit(bench: Bench, text: str) -> Json:
+def edit(bench: Bench, text: str) -> messages.Done:
     if text != bench.report.input.text:
         bench.edit(text)
     return {}
 
 
-def undo_edit(bench: Bench) -> Json:
+def undo_edit(bench: Bench) -> messages.Done:
     bench.undo_edit()
     return {}
 

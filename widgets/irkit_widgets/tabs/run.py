@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from irkit import api
 from irkit.render import checks
 from irkit.render.summary import sentence
-from irkit_widgets.bench import Bench, Json
+from irkit_widgets import messages
+from irkit_widgets.bench import Bench
 
 if TYPE_CHECKING:
     from irkit.execute.numbers import Array
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 _MOST_VALUES = 500
 
 
-def checked(bench: Bench) -> Json:
+def checked(bench: Bench) -> messages.CheckView:
     plan = bench.session.plan
     check = bench.kept("check", lambda: api.check(bench.asked.module, plan.trace), plan)
     difference, view = check.difference, None
@@ -25,15 +26,15 @@ def checked(bench: Bench) -> Json:
 
         name, before, after, wrong = difference.output
         maps = heat_maps({"before": before, "after": after}, difference.index, wrong)
-        view = {"name": name, "svg": maps.svg(f"Heat maps of {name}")}
+        view = messages.Picture(name=name, svg=maps.svg(f"Heat maps of {name}"))
     runs = [(difference.function, difference.vscale)] if difference else []
     runs += [(trial.function, trial.vscale) for trial in check.trials]
     return {
         "verdict": check.verdict,
-        "headline": [
+        "headline": (
             checks.check_headline(check),
             sentence(check.reason) if check.reason else checks.coverage(check),
-        ],
+        ),
         "facts": [*checks.facts_of(check).items(), *(("note", note) for note in check.notes)],
         "difference": view,
         "runs": list(dict.fromkeys(runs))[:_MOST_VALUES] or [(None, 1)],
@@ -85,13 +86,13 @@ def heat(
     before: int | None,
     after: int | None,
     time: int,
-) -> Json:
+) -> messages.HeatView:
     """With no `before`, the last value that is no mask. With no `after`, what came of `before`."""
     key = (bench.session.plan, function, vscale)
     old, new, origins = bench.kept("recordings", lambda: _recordings(bench, function, vscale), key)
     olds, news = old.values[:_MOST_VALUES], new.values[:_MOST_VALUES] if new else []
     faults = (run.fault for run in (old, new) if run)
-    view: Json = {
+    view: messages.HeatView = {
         "befores": [f"{each.name} : {each.type}, line {each.place.line}" for each in olds],
         "afters": [
             f"{e.name} : {e.type}, from line {origins.get(e.place.line, '?')}" for e in news
@@ -114,8 +115,8 @@ def heat(
         sides["after"] = news[after]
     times = max(len(value.snapshots) for value in sides.values())
     time = max(min(time, times - 1), 0)
-    chosen = {"before": before, "after": after, "time": time, "times": times}
-    return view | chosen | {"computed": olds[before].times, "pictures": _pictures(sides, time)}
+    view |= {"before": before, "after": after, "time": time, "times": times}
+    return view | {"computed": olds[before].times, "pictures": _pictures(sides, time)}
 
 
 def _heir(value: Watched, later: list[Watched], origins: dict[int, int]) -> int | None:

@@ -12,22 +12,23 @@ from irkit.render.summary import short
 from irkit.render.text import slice_title
 from irkit.targets.common.dataflow import find_value
 from irkit.targets.common.records import Slice
-from irkit_widgets.bench import Bench, Json
+from irkit_widgets import messages
+from irkit_widgets.bench import Bench
 
 _MOST_ROOTS = 200
 
 
-def _view(found: Slice, around: int | None) -> Json:
+def _view(found: Slice, around: int | None) -> messages.SliceView:
     return {
         "title": slice_title(found),
-        "members": [[m.line, short(m.op), m.depth, m.reason] for m in found],
+        "members": [(m.line, short(m.op), m.depth, m.reason) for m in found],
         "svg": svg_of(found, around),
         "legend": legend_of(found),
         "folded": len(found) > MOST_NODES,
     }
 
 
-def chain(bench: Bench, number: int, around: int | None = None) -> Json:
+def chain(bench: Bench, number: int, around: int | None = None) -> messages.SliceView:
     """`around` is the line whose neighbourhood a folded graph shows."""
     if not 0 <= number < len(bench.report.chains):
         raise IrkitError("that chain is gone, since the module has changed")
@@ -36,7 +37,7 @@ def chain(bench: Bench, number: int, around: int | None = None) -> Json:
 
 def value_slice(
     bench: Bench, value: str, line: int, direction: str, around: int | None = None
-) -> Json:
+) -> messages.SliceView:
     module, target, _, _ = bench.asked
     if direction == "chain":  # of the report at hand, which knows the options
         found = api.chain_around(find_value(module.root, value, None, line), bench.report).slice
@@ -45,17 +46,13 @@ def value_slice(
     return _view(found, around)
 
 
-def _named(value: Value) -> Json:
-    return {"value": value.name, "line": definer_of(value).place.line}
-
-
 def _value_at(op: Operation) -> Value | None:
     """The op's result, that of the `vector.mask` around it, or else what it stores."""
     around = op.parent.results if op.parent and op.results else ()
     return next((value for value in (*op.results, *around, *op.operands) if value.name), None)
 
 
-def starts(bench: Bench) -> Json:
+def starts(bench: Bench) -> messages.SliceStarts:
     """The roots, and for each line the lines on which the values that it names are defined."""
     ops = {op.place: op for op in bench.asked.module.root.walk()}
     defined: dict[int, dict[str, int]] = {}
@@ -67,9 +64,14 @@ def starts(bench: Bench) -> Json:
     return {
         "defined": defined,
         "roots": [
-            {"label": f"{short(root.op)}, line {root.line}", "chain": number, **_named(value)}
+            {
+                "label": f"{short(root.op)}, line {root.line}",
+                "chain": number,
+                "value": value.name,
+                "line": definer_of(value).place.line,
+            }
             for number, root in roots[:_MOST_ROOTS]
-            if root in ops and (value := _value_at(ops[root]))
+            if root in ops and (value := _value_at(ops[root])) and value.name
         ],
     }
 

@@ -14,7 +14,8 @@ from irkit.render.listing import shortened
 from irkit.render.summary import SYMBOLS, headline, sentence, short
 from irkit.rewrite.one_to_n import is_bridge
 from irkit.session.plan import Plan
-from irkit_widgets.bench import Bench, Json
+from irkit_widgets import messages
+from irkit_widgets.bench import Bench
 from irkit_widgets.diffs import diff_view
 
 _PAGE = 60  # entries of the outline
@@ -47,12 +48,12 @@ def _outline(plan: Plan) -> _Outline:
     return _outlines[plan]
 
 
-def outline(bench: Bench, page: int) -> Json:
+def outline(bench: Bench, page: int) -> messages.OutlinePage:
     plan = bench.session.plan
     (_, firsts, chores), steps = _outline(plan), plan.trace.steps
     ends = [*firsts[1:], len(steps) + 1]
     chosen = {choice.position + 1 for choice in plan.choices}
-    entries = []
+    entries: list[messages.OutlineEntry] = []
     for first, end, chore in islice(
         zip(firsts, ends, chores, strict=False), page * _PAGE, (page + 1) * _PAGE
     ):
@@ -80,11 +81,11 @@ def outline(bench: Bench, page: int) -> Json:
     }
 
 
-def step_view(bench: Bench, position: int) -> Json:
+def step_view(bench: Bench, position: int) -> messages.StepView:
     plan = bench.session.plan
     serial, firsts, _ = _outline(plan)
     steps, error = plan.trace.steps, plan.trace.error
-    view: Json = {
+    view: messages.StepView = {
         "position": position,
         "total": len(steps),
         "plan": serial,
@@ -92,6 +93,8 @@ def step_view(bench: Bench, position: int) -> Json:
         "can_redo": bench.session.can_redo,
         "has_choices": bool(plan.choices),
         "warnings": [],
+        "title": "",
+        "detail": "",
     }
     if position:
         step = steps[position - 1]
@@ -120,31 +123,31 @@ def step_view(bench: Bench, position: int) -> Json:
     return view
 
 
-def step(bench: Bench) -> Json:
+def step(bench: Bench) -> messages.StepView:
     return step_view(bench, bench.session.position)
 
 
-def seek(bench: Bench, position: int) -> Json:
+def seek(bench: Bench, position: int) -> messages.StepView:
     bench.session.seek(position)
     return step(bench)
 
 
-def undo(bench: Bench) -> Json:
+def undo(bench: Bench) -> messages.StepView:
     bench.session.undo()
     return step(bench)
 
 
-def redo(bench: Bench) -> Json:
+def redo(bench: Bench) -> messages.StepView:
     bench.session.redo()
     return step(bench)
 
 
-def reset(bench: Bench) -> Json:
+def reset(bench: Bench) -> messages.StepView:
     bench.session.reset()
     return step(bench)
 
 
-def apply(bench: Bench, plan: int, position: int, number: int) -> Json:
+def apply(bench: Bench, plan: int, position: int, number: int) -> messages.StepView:
     session = bench.session
     if (plan, position) != (_outline(session.plan).serial, session.position):
         raise IrkitError("the session has moved on since this rewrite was offered")
@@ -170,7 +173,7 @@ def _states(plan: Plan, position: int) -> tuple[dict[Operation, str], bool]:
     return states, halfway
 
 
-def state(bench: Bench, position: int, line: int | None = None) -> Json:
+def state(bench: Bench, position: int, line: int | None = None) -> messages.ModuleState:
     """The module around the last change, or around what came of `line`, and the candidates."""
     plan = bench.session.plan
     position = min(position, len(plan.changes))
@@ -182,9 +185,9 @@ def state(bench: Bench, position: int, line: int | None = None) -> Json:
     centre = starts[nearest] if nearest else 1
     first = max(min(centre - _LINES_AROUND, len(texts) - 2 * _LINES_AROUND), 1)
     shown = range(first, min(first + 2 * _LINES_AROUND, len(texts)) + 1)
-    ops: dict[int, list[object]] = {}
+    ops: dict[int, tuple[int, str]] = {}
     for op in (op for op in starts if starts[op] in shown):
-        ops.setdefault(starts[op], [op.place.line, "cast" if is_bridge(op) else states.get(op, "")])
+        ops.setdefault(starts[op], (op.place.line, "cast" if is_bridge(op) else states.get(op, "")))
     candidates = list(islice(plan.candidates(position), _MOST_CANDIDATES + 1))
     return {
         "first": first,
@@ -193,12 +196,12 @@ def state(bench: Bench, position: int, line: int | None = None) -> Json:
         "lines": [shortened(texts[number - 1]) for number in shown],
         "ops": ops,
         "halfway": halfway,
-        "candidates": [[c.pattern, c.line] for c in candidates[:_MOST_CANDIDATES]],
+        "candidates": [(c.pattern, c.line) for c in candidates[:_MOST_CANDIDATES]],
         "more": len(candidates) > _MOST_CANDIDATES,
     }
 
 
-def why_not(bench: Bench, line: int) -> Json:
+def why_not(bench: Bench, line: int) -> messages.WhyNot:
     return {
         "declined": [
             {"pattern": each.pattern, "code": each.code, "message": sentence(each.message)}

@@ -7,12 +7,13 @@ from irkit.render.tiles import words
 from irkit.render.tiles.pictures import picture, za_picture
 from irkit.render.tiles.tables import MOST_ROWS, table_of
 from irkit.targets.common.layouts import LaneLayout, MaskedLoad, TileGrid, Tiles
-from irkit_widgets.bench import Bench, Json
+from irkit_widgets import messages
+from irkit_widgets.bench import Bench
 
 _MOST_LAYOUTS = 200
 
 
-def _parts(group: words.Group) -> dict[str, Json]:
+def _parts(group: words.Group) -> dict[str, messages.LayoutPart]:
     """For each part of the picture that can be selected: what it is, and the lines of its ops."""
     layout = group.first
     match layout:
@@ -43,7 +44,7 @@ def _parts(group: words.Group) -> dict[str, Json]:
     return {}
 
 
-def _layout(tiles: Tiles, group: words.Group) -> Json:
+def _layout(tiles: Tiles, group: words.Group) -> messages.LayoutView:
     layout, title = group.first, words.title(group.first)
     za = next((each for each in tiles.za if each.function == layout.function), None)
     return {
@@ -64,7 +65,7 @@ def _layout(tiles: Tiles, group: words.Group) -> Json:
     }
 
 
-def layout(bench: Bench, vscale: int, bounds: dict[str, int], number: int) -> Json:
+def layout(bench: Bench, vscale: int, bounds: dict[str, int], number: int) -> messages.TilesView:
     module, target, fold_ext, _ = bench.asked
     surveyed = bench.kept("tiles", lambda: api.tiles(module, target=target, fold_ext=fold_ext))
     tiles = surveyed.at(vscale, bounds)

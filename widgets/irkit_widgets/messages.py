@@ -1,0 +1,311 @@
+"""The JSON that passes between Python and the views.
+
+`make frontend` turns these, and the signatures of the questions, into TypeScript. Pairs and
+triples are tuples here, and arrays there.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NotRequired, TypedDict
+
+from irkit.diagnostics.codes import Kind
+from irkit.execute.records import Verdict
+
+
+class Done(TypedDict):
+    """The answer to an edit. Every view hears of the new subject apart from it."""
+
+
+class Failure(TypedDict):
+    """What any question may get in place of its answer."""
+
+    error: str
+    line: NotRequired[int | None]
+    column: NotRequired[int | None]
+
+
+class DiffRow(TypedDict):
+    """`sign` is "+", "-", " ", or "@" between hunks. Each part says whether it differs."""
+
+    sign: str
+    parts: list[tuple[str, bool]]
+
+
+class Diff(TypedDict):
+    rows: list[DiffRow]
+    removed: int
+    added: int
+    cut: int
+
+
+class SliceView(TypedDict):
+    """A member is its line, its op, its depth in the search, and why it joined."""
+
+    title: str
+    members: list[tuple[int, str, int, str]]
+    svg: str
+    legend: list[str]
+    folded: bool
+
+
+class Root(TypedDict):
+    label: str
+    chain: int
+    value: str
+    line: int
+
+
+class SliceStarts(TypedDict):
+    """`defined` has, for each line, the lines on which the values that it names are defined."""
+
+    defined: dict[int, dict[str, int]]
+    roots: list[Root]
+
+
+class RulePage(TypedDict):
+    rule: str
+    why: str
+    hint: str
+
+
+class RelatedLine(TypedDict):
+    line: int
+    label: str
+
+
+class FindingView(TypedDict):
+    kind: Kind
+    symbol: str
+    code: str
+    line: int
+    column: int
+    label: str
+    message: str
+    help: str
+    page: RulePage | None
+    related: list[RelatedLine]
+    path: list[int]
+    path_text: str
+    chain: int | None
+    backend: str | None
+    aside: bool
+    since: str | None
+    origin: str | None
+    command: str | None
+
+
+class FixRequest(TypedDict):
+    number: int | None
+    allow: list[str]
+
+
+class FixView(TypedDict):
+    """An offer is the name of a repair, and the condition that it needs."""
+
+    headline: tuple[str, str]
+    lines: list[str]
+    notes: list[str]
+    offers: list[tuple[str, str]]
+    diff: Diff | None
+    asked: FixRequest
+
+
+class Subject(TypedDict):
+    """All that the first paint needs. A chain is its number and its title."""
+
+    name: str
+    text: str
+    first_line: int
+    taken: str
+    short: dict[int, str]
+    target: str
+    targets: list[str]
+    backend: str | None
+    backends: list[str]
+    fold_ext: bool | None
+    fixable: list[int]
+    fix: FixView | None
+    can_undo: bool
+    verdict: str
+    symbol: str
+    headline: tuple[str, str]
+    opinion: list[str]
+    findings: list[FindingView]
+    more: str
+    notes: list[FindingView]
+    chains: list[tuple[int, str]]
+    first_chain: SliceView | None
+
+
+class OutlineEntry(TypedDict):
+    first: int
+    last: int
+    phase: str
+    chore: bool
+    title: str
+    detail: str
+    chosen: bool
+    warning: str
+
+
+class OutlinePage(TypedDict):
+    entries: list[OutlineEntry]
+    before: int
+    after: int | None
+
+
+class StepView(TypedDict):
+    """Before the first step there is no `mirrors`, `line` or `diff`."""
+
+    position: int
+    total: int
+    plan: int
+    page: int
+    can_redo: bool
+    has_choices: bool
+    warnings: list[str]
+    title: str
+    detail: str
+    mirrors: NotRequired[str]
+    line: NotRequired[int]
+    diff: NotRequired[Diff]
+
+
+class ModuleState(TypedDict):
+    """By line, an op is the user's line and its state. A candidate is its pattern and line."""
+
+    first: int
+    total: int
+    centre: int
+    lines: list[str]
+    ops: dict[int, tuple[int, str]]
+    halfway: bool
+    candidates: list[tuple[str, int]]
+    more: bool
+
+
+class DeclinedPattern(TypedDict):
+    pattern: str
+    code: str | None
+    message: str
+
+
+class WhyNot(TypedDict):
+    declined: list[DeclinedPattern]
+
+
+class LayoutPart(TypedDict):
+    """A tile or a lane. `row` is its row in the table."""
+
+    row: NotRequired[int | None]
+    lines: list[int]
+    says: str
+
+
+class ZaView(TypedDict):
+    title: str
+    detail: str
+    warning: str
+    svg: str
+
+
+class LayoutView(TypedDict):
+    """The first row of `table` is its header."""
+
+    title: str
+    detail: str
+    warnings: list[str]
+    lines: list[int]
+    svg: str
+    table: list[Sequence[str]]
+    parts: dict[str, LayoutPart]
+    za: ZaView | None
+
+
+class TilesView(TypedDict):
+    headline: tuple[str, str]
+    notes: list[str]
+    scales: bool
+    symbols: dict[str, int]
+    choices: list[str]
+    number: int
+    layout: LayoutView | None
+
+
+class TableView(TypedDict):
+    columns: list[str]
+    rows: list[list[str | int | bool | None]]
+
+
+class Picture(TypedDict):
+    name: str
+    svg: str
+
+
+class CheckView(TypedDict):
+    """A fact is its label and its text, and a run its function and its vscale."""
+
+    verdict: Verdict
+    headline: tuple[str, str]
+    facts: list[tuple[str, str]]
+    difference: Picture | None
+    runs: Sequence[tuple[str | None, int]]
+
+
+class HeatView(TypedDict):
+    """A run that computes no vector has no `before`, `after`, `time` or `computed`."""
+
+    befores: list[str]
+    afters: list[str]
+    inputs: str
+    faults: list[str]
+    times: int
+    pictures: list[str]
+    before: NotRequired[int]
+    after: NotRequired[int | None]
+    time: NotRequired[int]
+    computed: NotRequired[int]
+
+
+class Timeline(TypedDict):
+    html: str
+    current: int
+
+
+class Request(TypedDict):
+    """From a view to the kernel. One widget may have several views."""
+
+    view: str
+    number: int
+    question: str
+    arguments: dict[str, Any]
+
+
+class Reply(TypedDict):
+    view: str
+    number: int
+    answer: Any
+
+
+class SessionMoved(TypedDict):
+    """To every view. `moved_by` is None where Python has moved it."""
+
+    moved_by: str | None
+
+
+class Start(TypedDict, total=False):
+    """What a saved page shows first."""
+
+    tab: str
+    value: str
+    line: int
+    direction: str
+    vscale: int
+    bounds: dict[str, int]
+
+
+class SavedPage(TypedDict):
+    """An answer's key is its question, and then its arguments as JSON with sorted keys."""
+
+    subject: Subject
+    start: Start
+    answers: dict[str, Any]
