@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from irkit import api
 from irkit.render.tiles import words
-from irkit.render.timeline import MOST_ROWS
-from irkit.targets.common.layouts import Tiles
-from irkit_widgets.bench import Bench, Json
+from irkit.targets.common.layouts import MOST_ROWS, Allocation, Tiles
+from irkit_widgets import messages
+from irkit_widgets.bench import Bench
 
 _MOST_LAYOUTS = 200
 
 
-def _layout(tiles: Tiles, group: words.Group) -> Json:
+def _za(za: Allocation) -> messages.ZaView:
+    title, detail = za.headline()
+    svg = za.picture().svg(title)
+    return {"title": title, "detail": detail, "warning": za.warning, "svg": svg}
+
+
+def _layout(tiles: Tiles, group: words.Group) -> messages.LayoutView:
     layout, title = group.first, words.title(group.first)
     za = next((each for each in tiles.za if each.function == layout.function), None)
     return {
@@ -22,20 +28,14 @@ def _layout(tiles: Tiles, group: words.Group) -> Json:
         "svg": layout.picture().svg(title),
         "table": layout.table(),
         "parts": {
-            name: {**part._asdict(), "row": part.row if (part.row or 0) < MOST_ROWS else None}
-            for name, part in layout.parts().items()
+            name: {"lines": lines, "row": row if (row or 0) < MOST_ROWS else None, "says": says}
+            for name, (lines, row, says) in layout.parts().items()
         },
-        "za": za
-        and {
-            "title": za.headline()[0],
-            "detail": za.headline()[1],
-            "warning": za.warning,
-            "svg": za.picture().svg(za.headline()[0]),
-        },
+        "za": _za(za) if za else None,
     }
 
 
-def layout(bench: Bench, vscale: int, bounds: dict[str, int], number: int) -> Json:
+def layout(bench: Bench, vscale: int, bounds: dict[str, int], number: int) -> messages.TilesView:
     module, settings = bench.asked
     found = bench.kept("tiles", lambda: api.tiles(module, target=settings))
     tiles = found.at(vscale, bounds)
