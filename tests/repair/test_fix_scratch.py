@@ -7,9 +7,8 @@ import irkit
 from irkit.targets.mma.repairs.scratch import Scratch
 from tests.support import backends
 from tests.support.inputs import kernel
+from tests.support.kernels import ABSOLUTE, PRODUCT, TURNED, epilogue, names, outer
 from tests.support.repairs import assert_converts, in_gpu_func
-from tests.test_fix import PRODUCT, TURNED, epilogue, outer
-from tests.test_fix_search import ABSOLUTE, names
 
 FOUR_WARPS = """gpu.module @kernels {
   gpu.func @ragged(%A: memref<50x20xf16>, %B: memref<20x22xf16>, %C: memref<50x22xf16>) kernel attributes {known_block_size = array<i32: 32, 4, 1>} {

@@ -4,7 +4,7 @@ import pytest
 
 import irkit
 from tests.support import oracle
-from tests.test_syntax import printed_afresh
+from tests.support.printing import printed_afresh
 
 HEAD = """func.func @f(%i: index, %b: i1, %x: f32, %v: vector<4xf32>, %m: vector<4xi1>,
     %s: vector<[4]xf32>, %t: vector<[4]x[4]xf32>, %tm: vector<[4]x[4]xi1>, %w: vector<2x4xf32>,

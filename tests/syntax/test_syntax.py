@@ -3,7 +3,6 @@
 import os
 import random
 import struct
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -12,23 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irkit
-from irkit.ir.clone import clone
 from irkit.ir.floats import FORMATS
-from irkit.ir.written import IMPLICIT
-from irkit.syntax.printer import print_root
 from tests.support import oracle, programs
-from tests.support.inputs import BIAS_RELU, SHARED, kernel, shared_chunks
+from tests.support.inputs import BIAS_RELU, ROOT, SHARED, kernel, shared_chunks
+from tests.support.printing import printed_afresh
 
-EVERY_FORM = Path(__file__).with_name("every_form.mlir").read_text()
-
-
-def printed_afresh(module):
-    """From the IR alone, as if no op still had its text."""
-    root = clone(module.root)
-    for op in root.walk():
-        if op.definition and op.spelling != IMPLICIT:
-            op.spelling = None
-    return print_root(root)
+EVERY_FORM = (ROOT / "tests" / "every_form.mlir").read_text()
 
 
 @pytest.mark.parametrize(

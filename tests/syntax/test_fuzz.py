@@ -1,6 +1,6 @@
 """Damaged files give a result or a located error, and nothing else.
 
-`pytest tests/test_fuzz.py --fuzz-seconds 600` goes on for that long, from `--fuzz-seed` on.
+`pytest tests/syntax/test_fuzz.py --fuzz-seconds 600` goes on for that long, from `--fuzz-seed` on.
 """
 
 import itertools

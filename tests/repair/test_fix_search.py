@@ -11,6 +11,17 @@ from irkit.diagnostics.codes import CODES
 from irkit.repair.outcome import all_repairs
 from tests.support import backends, oracle
 from tests.support.inputs import BIAS_RELU, MATMUL, REPORTS, SHARED, command, kernel
+from tests.support.kernels import (
+    ABSOLUTE,
+    FULL,
+    PRODUCT,
+    READS,
+    epilogue,
+    left_factor,
+    looped,
+    names,
+    vectorised,
+)
 from tests.support.repairs import (
     FLAGS,
     assert_converts,
@@ -18,16 +29,10 @@ from tests.support.repairs import (
     random_program,
     without_division_by_zero,
 )
-from tests.test_fix import FULL, PRODUCT, READS, epilogue, left_factor, looped, vectorised
 
-ABSOLUTE = epilogue("%e = math.absf %d : V")
 UNPROVED = left_factor("%a = vector.transfer_read %A[%n, %n], %pad : M, V", "%n: index")
 MAYBE_NAN = epilogue("%q = arith.divf %d, %c : V\n%e = arith.maxnumf %q, %c : V")
 UNFIXABLE = ABSOLUTE.replace('"reduction"]', '"reduction"], kind = #vector.kind<mul>')
-
-
-def names(repaired):
-    return [fix.name for fix in repaired.fixes]
 
 
 def test_a_result_that_cannot_be_run_says_so():

@@ -10,7 +10,7 @@ from irkit.targets.amdgpu import guard
 from tests.support import masked_programs, oracle
 from tests.support.inputs import REPORTS, assert_same_as_mlir_opt, cases, command, shared_chunks
 from tests.support.masked_programs import FAT
-from tests.test_syntax import printed_afresh
+from tests.support.printing import printed_afresh
 
 MASKED, READS = "--amdgpu-maskedload-to-load", "--amdgpu-transfer-read-to-load"
 CASES = cases("amdgpu")

@@ -9,24 +9,20 @@ from irkit.repair.outcome import all_repairs
 from irkit.targets import TARGETS
 from tests.support import backends, oracle
 from tests.support.inputs import ROOT, kernel
+from tests.support.kernels import (
+    FULL,
+    PRODUCT,
+    READS,
+    TURNED,
+    epilogue,
+    left_factor,
+    looped,
+    outer,
+    vectorised,
+)
 from tests.support.repairs import FLAGS, assert_converts, in_gpu_func
 
-READS = "%a = read %A\n%b = read %B\n%c = read %C\n"
-PRODUCT = READS + "%d = contract<mk,kn,mn> %a, %b, %c\n"
-FULL = "{in_bounds = [true, true]}"
 MATMUL = '{indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (k, n)>, affine_map<(m, n, k) -> (m, n)>], iterator_types = ["parallel", "parallel", "reduction"]}'
-TURNED = "{in_bounds = [true, true], permutation_map = affine_map<(i, j) -> (j, i)>}"
-
-
-def epilogue(lines, arguments=""):
-    """`lines` make %e of the product %d."""
-    return kernel(f"{PRODUCT}{lines}\nwrite %e, %C", arguments)
-
-
-def left_factor(lines, arguments=""):
-    """`lines` make %a."""
-    rest = "%b = read %B\n%c = read %C\n%d = contract<mk,kn,mn> %a, %b, %c\nwrite %d, %C"
-    return kernel(f"{lines}\n{rest}", arguments)
 
 
 def typed(factors, total, shape=(16, 16, 16), **parts):
@@ -78,33 +74,6 @@ def summed_in_one_factor():
     )
 
 
-def vectorised(factors, total, sizes=(20, 24, 40), tile=(16, 16, 16), patterns=""):
-    """A `linalg.matmul`, or with four sizes a batch of them, as mlir-opt tiles and vectorises it."""
-    *batch, m, n, k = sizes
-    a, b, c = (
-        f"memref<{'x'.join(map(str, [*batch, *shape]))}>"
-        for shape in ((m, k, factors), (k, n, factors), (m, n, total))
-    )
-    name, op = f"linalg.{'batch_' * len(batch)}matmul", "!transform.any_op"
-    text = f"""func.func @kernel(%A: {a}, %B: {b}, %C: {c}) {{
-  {name} ins(%A, %B : {a}, {b}) outs(%C : {c})
-  return
-}}
-module attributes {{transform.with_named_sequence}} {{
-  transform.named_sequence @__transform_main(%root: {op} {{transform.readonly}}) {{
-    %whole = transform.structured.match ops{{["{name}"]}} in %root : ({op}) -> {op}
-    %part, %loops:{len(tile)} = transform.structured.tile_using_for %whole tile_sizes {list(tile)} : ({op}) -> ({op}{f", {op}" * len(tile)})
-    transform.structured.vectorize %part vector_sizes {list(tile)} : {op}
-    %function = transform.structured.match ops{{["func.func"]}} in %root : ({op}) -> {op}
-    transform.apply_patterns to %function {{ {patterns} }} : {op}
-    transform.yield
-  }}
-}}"""
-    erase = "--test-transform-dialect-erase-schedule"
-    output = oracle.output(text, "--transform-interpreter", erase, "--canonicalize", "--cse")
-    return re.sub(r"(?s)  module attributes.*?\n  }\n", "", output)
-
-
 def repeated(reduce):
     """`reduce` makes %d of %x and %y, which are A and B with all three dimensions."""
     reads = (
@@ -127,54 +96,12 @@ def in_a_loop(text):
     return text.replace(line[0], loop)
 
 
-def looped(upper, flags="[false, true]"):
-    return kernel(
-        f"""%lo = arith.constant 0 : index
-%hi = arith.constant {upper} : index
-%step = arith.constant 16 : index
-scf.for %r = %lo to %hi step %step {{
-  %a = vector.transfer_read %X[%r, %lo], %pad {{in_bounds = {flags}}} : memref<40x16xf16>, V
-  %b = read %B
-  %c = read %C
-  %d = contract<mk,kn,mn> %a, %b, %c
-  write %d, %C
-}}""",
-        "%X: memref<40x16xf16>",
-    )
-
-
 def masked_up_to(rows):
     """Two steps of 16 rows, masked as the vectoriser does it."""
     mask = f"""%left = affine.min affine_map<(r) -> (16, {rows} - r)>(%r)
   %m = vector.create_mask %left, %step : vector<16x16xi1>
   %a = vector.transfer_read %X[%r, %lo], %pad, %m"""
     return looped(32, "[true, true]").replace("%a = vector.transfer_read %X[%r, %lo], %pad", mask)
-
-
-def outer(lines, arguments="", size="[8]"):
-    """A scalable outer product %p, then `lines`. T is its type, D a buffer and MASK its mask."""
-    text = f"""func.func @kernel(%x: vector<{size}xf32>, %C: D, %m: index, %n: index, %pad: f32{arguments}) {{
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %mask = vector.create_mask %m, %n : MASK
-  %p = vector.outerproduct %x, %x : vector<{size}xf32>, vector<{size}xf32>
-  {lines}
-  return
-}}
-"""
-    text = re.sub(
-        r"write (%\w+)$",
-        rf"vector.transfer_write \1, %C[%c0, %c0], %mask {FULL} : T, D",
-        text,
-        flags=re.M,
-    )
-    for short, long in (
-        ("T", f"vector<{size}x{size}xf32>"),
-        ("MASK", f"vector<{size}x{size}xi1>"),
-        ("D", "memref<?x?xf32>"),
-    ):
-        text = re.sub(rf"(?<![%\w]){short}\b", long, text)
-    return text
 
 
 IDENTITY = [[float(row == column) for column in range(16)] for row in range(16)]
