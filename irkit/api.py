@@ -17,7 +17,7 @@ from irkit.reading import load as load
 from irkit.reading import parse as parse
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
-from irkit.rewrite.trace import History, Trace
+from irkit.rewrite.trace import EditHistory, Trace
 from irkit.settings import Asked, Settings
 from irkit.syntax.module import Halfway, HoldsModule, Module
 from irkit.syntax.text import chunk_spans
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from irkit.execute.records import Check
     from irkit.ir.core import Value
     from irkit.repair.records import Repaired
-    from irkit.syntax.passlog import Store
+    from irkit.syntax.passlog import DumpStore
     from irkit.targets.common.layouts import Tiles
 
 Input = Module | str | HoldsModule
@@ -42,14 +42,14 @@ DIRECTIONS = ("backward", "forward", "both", "chain")
 
 def load_log(path: str | os.PathLike[str]) -> Log:
     """Index a pass log, or a folder from --mlir-print-ir-tree-dir. No dump is parsed yet."""
-    from irkit.syntax.passlog import Store
+    from irkit.syntax.passlog import DumpStore
 
     if not isinstance(path, str | os.PathLike):
         raise IrkitError(f"expected the path of a pass log, not {path!r:.80}")
-    return log_of(Store.of_path(path))
+    return log_of(DumpStore.of_path(path))
 
 
-def log_of(store: Store) -> Log:
+def log_of(store: DumpStore) -> Log:
     from irkit.dumps.log import Log
 
     return Log.of(store, explain)
@@ -77,7 +77,7 @@ def explain(
     if isinstance(source := module.source, FromLog):
         report = replace(report, past=source.past(report, settings))
     if verify or mlir_opt is not None:
-        from irkit.toolchain.opinion import second_opinion
+        from irkit.toolchain.verify import second_opinion
 
         if not isinstance(mlir_opt, str | os.PathLike | None):
             raise IrkitError(f"mlir_opt is the path of a program, not {mlir_opt!r:.80}")
@@ -126,7 +126,7 @@ def run_to_end(
     report, edit = target.run(asked.module.root, settings, picks)
     if not report.error:
         clean_up(edit)
-    history = History(edit.root, edit.changes)
+    history = EditHistory(edit.root, edit.changes)
     trace = Trace(history, asked, report.verdict, report.findings, report.error)
     return trace, report, edit
 
@@ -235,7 +235,9 @@ def extract(
         ]
         if chains:
             return cut_out(each, report, max(chains, key=lambda c: VERDICTS.index(c.verdict)))
-    where = f" in a function @{name}" * bool(name) + f" on line {line}" * (line is not None)
+    where = (f" in a function @{name}" if name else "") + (
+        f" on line {line}" if line is not None else ""
+    )
     raise IrkitError(f"{each.source.name} has no chain of target {target}{where}")
 
 

@@ -54,9 +54,9 @@ def _read(stream: BinaryIO, name: str) -> Source | Log:
 
 
 def _log_in(stream: BinaryIO, name: str, start: bytes = b"") -> Log:
-    from irkit.syntax.passlog import Store
+    from irkit.syntax.passlog import DumpStore
 
-    return api.log_of(Store.of_stream(stream, name, start))
+    return api.log_of(DumpStore.of_stream(stream, name, start))
 
 
 def _parsed(dump: Dump) -> Module | IrkitError:

@@ -160,8 +160,9 @@ def grade_lane(
     fact = f"Register {register} of lane {lane} holds {listed(held)}"
     if element in held:
         return right(f"{fact}.")
-    half = ["The lane is right."] * (home.lane == lane)
-    half += ["The register is right."] * (home.register == register)
+    half = ["The lane is right."] if home.lane == lane else []
+    if home.register == register:
+        half.append("The register is right.")
     return wrong(f"{fact}, not {element}.", *half)
 
 

@@ -22,7 +22,7 @@ class Origin(NamedTuple):
     column: int | None
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}" + f":{self.column}" * (self.column is not None)
+        return f"{self.file}:{self.line}" + (f":{self.column}" if self.column is not None else "")
 
 
 class Origins:

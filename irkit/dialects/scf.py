@@ -24,12 +24,12 @@ from irkit.ir.structure import carried, signature_of
 from irkit.ir.types import INDEX, FunctionType
 from irkit.ir.views import OpView
 from irkit.ir.written import RegionHole, Spelling
-from irkit.syntax.forms import Argument, Draft, Slot
+from irkit.syntax.forms import Argument, Draft, NameSlot
 from irkit.syntax.printer import attrs_text, keyword_attrs_text, types_text
 
 scf = Dialect("scf", Path(__file__).with_suffix(".lark"))
 
-Assignments = list[list[Slot]] | None
+Assignments = list[list[NameSlot]] | None
 
 
 class ForLoop(OpView):
@@ -54,7 +54,7 @@ def _structured(name: str, signature: str, form: str, *traits: Trait, **rest: An
 def _complete_for(
     draft: Draft,
     unsigned: str | None,
-    counter: Slot,
+    counter: NameSlot,
     assignments: Assignments,
     type: Type | None,
 ) -> None:
@@ -211,7 +211,7 @@ scf.terminator(
 )
 
 
-def _complete_parallel(draft: Draft, counters: list[Slot]) -> None:
+def _complete_parallel(draft: Draft, counters: list[NameSlot]) -> None:
     draft.arguments += [Argument(counter, INDEX) for counter in counters]
     draft.state("inits", draft.types["results"])
 
@@ -236,7 +236,10 @@ scf.op("reduce.return", "value", "reduce_return value {} :value", Trait.TERMINAT
 
 
 def _complete_forall(
-    draft: Draft, counters: list[Slot], ranges: list[list[Slot | int]], assignments: Assignments
+    draft: Draft,
+    counters: list[NameSlot],
+    ranges: list[list[NameSlot | int]],
+    assignments: Assignments,
 ) -> None:
     if len(ranges) == 1:
         ranges = [[0] * len(counters), ranges[0], [1] * len(counters)]

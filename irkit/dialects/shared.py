@@ -12,7 +12,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.folds import InPlace
 from irkit.ir.registry import Violation
 from irkit.ir.types import UNKNOWN, FunctionType, MemRefType, TensorType, shape_of
-from irkit.syntax.forms import Argument, Draft, Slot
+from irkit.syntax.forms import Argument, Draft, NameSlot
 
 
 def name_symbol(draft: Draft, name: SymbolRef | None) -> None:
@@ -20,20 +20,20 @@ def name_symbol(draft: Draft, name: SymbolRef | None) -> None:
         draft.attrs["sym_name"] = String(name.path[-1])
 
 
-def bind_mixed(draft: Draft, group: str, attribute: str, items: Sequence[Slot | int]) -> None:
+def bind_mixed(draft: Draft, group: str, attribute: str, items: Sequence[NameSlot | int]) -> None:
     """Split a list such as `[%i, 0]` into operands and the array that marks their places."""
-    draft.operands[group] += [item for item in items if isinstance(item, Slot)]
+    draft.operands[group] += [item for item in items if isinstance(item, NameSlot)]
     draft.attrs[attribute] = IntArray(tuple(i if isinstance(i, int) else DYNAMIC for i in items))
 
 
-def bind_window(draft: Draft, **lists: Sequence[Slot | int]) -> None:
+def bind_window(draft: Draft, **lists: Sequence[NameSlot | int]) -> None:
     """Bind `offsets`, `sizes` and `strides`."""
     for group, items in lists.items():
         bind_mixed(draft, group, f"static_{group}", items)
 
 
 def bind_groups(
-    draft: Draft, groups: list[IntArray], shape: Sequence[Slot | int] | None = None
+    draft: Draft, groups: list[IntArray], shape: Sequence[NameSlot | int] | None = None
 ) -> None:
     arrays = (Array(tuple(map(Number.of, group.values))) for group in groups)
     draft.attrs["reassociation"] = Array(tuple(arrays))
@@ -51,7 +51,7 @@ def check_mixed(op: Operation, group: str, attribute: str) -> Iterator[str]:
         yield f"needs one operand for each dynamic entry of `{attribute}`"
 
 
-def bind_carried(draft: Draft, assignments: list[list[Slot]] | None, types: list[Type]) -> None:
+def bind_carried(draft: Draft, assignments: list[list[NameSlot]] | None, types: list[Type]) -> None:
     """`iter_args(%argument = %initial, ...)`, with one type for each."""
     if len(assignments or ()) != len(types):
         carried = count(len(assignments or ()), "value")

@@ -55,7 +55,7 @@ class Canvas:
         self, box: Box, fill: str = "none", stroke: str = "none", dashed: bool = False
     ) -> None:
         where = 'x="{:g}" y="{:g}" width="{:g}" height="{:g}"'.format(*box)
-        dashes = ' stroke-dasharray="4 3"' * dashed
+        dashes = ' stroke-dasharray="4 3"' if dashed else ""
         self._add(f'<rect {where} fill="{fill}" stroke="{stroke}"{dashes}/>', box.right, box.bottom)
 
     def part(self, box: Box, name: str) -> None:
@@ -87,9 +87,8 @@ class Canvas:
         size: float = 11,
     ) -> None:
         """`y` is the middle of the line."""
-        look = (
-            f'text-anchor="{anchor}" fill="{ink}" font-size="{size:g}"'
-            + ' font-weight="bold"' * bold
+        look = f'text-anchor="{anchor}" fill="{ink}" font-size="{size:g}"' + (
+            ' font-weight="bold"' if bold else ""
         )
         share = {"start": 1, "middle": 0.5, "end": 0}[anchor]
         self._add(

@@ -11,7 +11,7 @@ from functools import cached_property
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.progress import tracked
-from irkit.dumps.history import History, Sighting
+from irkit.dumps.history import History, Version
 from irkit.syntax.outline import LOCATION
 from irkit.targets.common.records import Arrival, Report
 
@@ -21,13 +21,13 @@ _NAMES = re.compile(r"%[\w$.#-]+|#[\w$]+\b(?![.<])|affine_map<.*?\)>|\s+")
 
 
 @dataclass
-class _Pursuit:
+class _Bisection:
     """The findings of one function that were already there in `versions[-1]`."""
 
-    versions: list[Sighting]
+    versions: list[Version]
     # Each finding of the report, with its counterpart in that version.
-    findings: dict[Finding, Finding]
-    company: Sequence[Finding]  # all that the version has
+    sought: dict[Finding, Finding]
+    findings: Sequence[Finding]  # all that the version has
     steps: int = 0
     stride: int = 1
 
@@ -50,56 +50,58 @@ class DumpPast:
     def arrivals(self) -> dict[Finding, Arrival]:
         arrivals: dict[Finding, Arrival] = {}
         # By the dump to look at next, so that one parse serves all its functions.
-        waiting: defaultdict[int, list[_Pursuit]] = defaultdict(list)
+        waiting: defaultdict[int, list[_Bisection]] = defaultdict(list)
 
-        def go_on(pursuit: _Pursuit) -> None:
-            if pursuit.findings and pursuit.versions[1:]:
-                waiting[pursuit.versions[pursuit.probe].dump].append(pursuit)
+        def go_on(bisection: _Bisection) -> None:
+            if bisection.sought and bisection.versions[1:]:
+                waiting[bisection.versions[bisection.probe].dump].append(bisection)
             else:
-                arrivals.update(_arrived(pursuit.findings, self._first(pursuit.versions[0])))
+                arrivals.update(_arrived(bisection.sought, self._first(bisection.versions[0])))
 
-        for pursuit in self._pursuits():
-            go_on(pursuit)
+        for bisection in self._bisections():
+            go_on(bisection)
         latest_first = iter(lambda: max(waiting, default=None), None)
         for dump in tracked(latest_first, "looking at earlier dumps"):
-            pursuits = waiting.pop(dump)
+            bisections = waiting.pop(dump)
             try:
-                earlier = self._explain(dump, frozenset(p.versions[p.probe].part for p in pursuits))
+                earlier = self._explain(
+                    dump, frozenset(p.versions[p.probe].part for p in bisections)
+                )
             except IrkitError:
                 earlier = None
-            for pursuit in pursuits:
-                arrivals.update(self._step(pursuit, earlier))
-                go_on(pursuit)
+            for bisection in bisections:
+                arrivals.update(self._step(bisection, earlier))
+                go_on(bisection)
         return arrivals
 
-    def _step(self, pursuit: _Pursuit, earlier: Report | None) -> dict[Finding, Arrival]:
+    def _step(self, bisection: _Bisection, earlier: Report | None) -> dict[Finding, Arrival]:
         """Move back to the probed version. Gives the findings that it does not have."""
-        version, probed = pursuit.versions[-1], pursuit.versions[pursuit.probe]
+        version, probed = bisection.versions[-1], bisection.versions[bisection.probe]
         # A blocker that waits behind another one is already there.
         before = self._within([*earlier.findings, *earlier.notes], probed) if earlier else []
-        matches = _counterparts(pursuit.company, before)
-        kept = {f: matches[now] for f, now in pursuit.findings.items() if now in matches}
-        lost = {f: now for f, now in pursuit.findings.items() if f not in kept}
-        if lost and pursuit.stride > 1:
-            pursuit.stride = max(1, pursuit.stride // 4)
+        matches = _counterparts(bisection.findings, before)
+        kept = {f: matches[now] for f, now in bisection.sought.items() if now in matches}
+        lost = {f: now for f, now in bisection.sought.items() if f not in kept}
+        if lost and bisection.stride > 1:
+            bisection.stride = max(1, bisection.stride // 4)
             return {}
-        del pursuit.versions[pursuit.probe + 1 :]
-        pursuit.findings, pursuit.company, pursuit.steps = kept, before, pursuit.steps + 1
-        pursuit.stride *= 2 if pursuit.steps >= _ONE_BY_ONE else 1
+        del bisection.versions[bisection.probe + 1 :]
+        bisection.sought, bisection.findings, bisection.steps = kept, before, bisection.steps + 1
+        bisection.stride *= 2 if bisection.steps >= _ONE_BY_ONE else 1
         arrival = self._made(version) if earlier else self._unread(version, probed.dump)
         return _arrived(lost, arrival)
 
-    def _pursuits(self) -> list[_Pursuit]:
+    def _bisections(self) -> list[_Bisection]:
         causes = [f for f in self._report.findings if f.kind != "note" and not f.ahead]
-        pursuits = []
+        bisections = []
         for track in self.history.functions if causes else ():
             past = [sighting for sighting in track.sightings if sighting.dump <= self.dump]
             if past and past[-1].dump == self.dump and (own := self._within(causes, past[-1])):
                 versions = [sighting for sighting in past if sighting.is_new]
-                pursuits.append(_Pursuit(versions, {finding: finding for finding in own}, own))
-        return pursuits
+                bisections.append(_Bisection(versions, {finding: finding for finding in own}, own))
+        return bisections
 
-    def _within(self, findings: Sequence[Finding], sighting: Sighting) -> list[Finding]:
+    def _within(self, findings: Sequence[Finding], sighting: Version) -> list[Finding]:
         entry = self.history.entries[sighting.dump]
         part = self.history.parts(entry.body)[sighting.part]
         return [f for f in findings if part.first_line < f.line - entry.line <= part.last_line + 1]
@@ -109,7 +111,7 @@ class DumpPast:
         """As after `--mlir-print-ir-after=NAME`: other passes may have run between its dumps."""
         return len({entry.header[:3] for entry in self.history.entries}) == 1
 
-    def _made(self, version: Sighting) -> Arrival:
+    def _made(self, version: Version) -> Arrival:
         if version.cause < 0:
             said = f"dump {version.dump}; the log does not show which pass brought it in"
             return Arrival(version.dump, None, said)
@@ -119,7 +121,7 @@ class DumpPast:
             return Arrival(version.dump, name, f"dump {version.dump}; {who}", certain=False)
         return Arrival(version.dump, name, f"dump {version.dump}; {name} brought it in")
 
-    def _first(self, version: Sighting) -> Arrival:
+    def _first(self, version: Version) -> Arrival:
         if self._is_output:
             said = f"dump {version.dump} or earlier; the log does not show which pass brought it in"
             return Arrival(version.dump, None, said, certain=False)
@@ -128,7 +130,7 @@ class DumpPast:
         said = f"dump {version.dump}, the first of this function; {who}"
         return Arrival(version.dump, name, said, certain=False)
 
-    def _unread(self, version: Sighting, unreadable: int) -> Arrival:
+    def _unread(self, version: Version, unreadable: int) -> Arrival:
         said = f"dump {version.dump} or earlier; irkit cannot read dump {unreadable}"
         return Arrival(version.dump, None, said, certain=False)
 
@@ -136,7 +138,9 @@ class DumpPast:
 def _arrived(findings: dict[Finding, Finding], arrival: Arrival) -> dict[Finding, Arrival]:
     """Each finding comes with its earliest form, which may be on another op."""
     return {
-        now: arrival._replace(text=arrival.text + f" (then as `{then.op}`)" * (then.op != now.op))
+        now: arrival._replace(
+            text=arrival.text + (f" (then as `{then.op}`)" if then.op != now.op else "")
+        )
         for now, then in findings.items()
     }
 

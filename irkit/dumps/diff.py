@@ -225,7 +225,7 @@ def _old_names(became: dict[Named, Named], new: Sequence[_Line]) -> Names:
         group, mark, number = value.name.partition("#")
         if isinstance(other := became.get(value), Value):
             return other.name
-        return f"{group}{'_old' * ((_scope(value), group) in taken)}{mark}{number}"
+        return f"{group}{'_old' if (_scope(value), group) in taken else ''}{mark}{number}"
 
     return name_of
 
@@ -241,11 +241,11 @@ def _text(line: _Line, name_of: Names) -> str:
         return "  " * line.depth + label(part, name_of)
     texts, regions = stretches(op, name_of)
     if part < 0:
-        return "  " * line.depth + "}" + texts[-1].rstrip() * bool(regions)
+        return "  " * line.depth + "}" + (texts[-1].rstrip() if regions else "")
     shown = regions.index(part) if part and part in regions else 0
     text = "}" + texts[shown] if part else assignment(op, name_of) + texts[0]
     if regions and (blocks := op.regions[regions[shown]].blocks):
-        text += "{" + f" {label(blocks[0], name_of)}" * bool(blocks[0].header)
+        text += "{" + (f" {label(blocks[0], name_of)}" if blocks[0].header else "")
     return "  " * line.depth + text.rstrip()
 
 
@@ -312,7 +312,7 @@ def _changed_resources(before: Source, after: Source) -> Iterator[str]:
         if old[name][2].upper() != new[name][2].upper():
             yield f"@@ -{before.line_of(old[name].start())} +{after.line_of(new[name].start())} @@"
             for mark, blob in (("-", old[name][2]), ("+", new[name][2])):
-                rest = f"… ({len(blob) // 2:,} bytes)" * (len(blob) > _BLOB_SHOWN)
+                rest = f"… ({len(blob) // 2:,} bytes)" if len(blob) > _BLOB_SHOWN else ""
                 yield f'{mark}{name}: "0x{blob[:_BLOB_SHOWN]}{rest}"'
 
 

@@ -123,11 +123,12 @@ def extract(
     findings = [*chain.findings, *beside]
     verdict = worst([chain.verdict, *(finding.verdict(None) for finding in beside)])
     codes = _codes(findings, deciding=True)
-    says = f"// {verdict}{f': {commas(sorted(codes))}' * bool(codes)}\n"
+    says = f"// {verdict}: {commas(sorted(codes))}\n" if codes else f"// {verdict}\n"
     for calls in (True, False):
         fair: Module | None = None  # one whose notes differ
         for text, needs_flag in _candidates(module, chain, calls):
-            run = f"// RUN: mlir-opt %s{' --allow-unregistered-dialect' * needs_flag} {flag}\n"
+            flags = f"--allow-unregistered-dialect {flag}" if needs_flag else flag
+    run = f"// RUN: mlir-opt %s {flags}\n"
             try:
                 cut = Module.parse(Source(run + says + text, "<extract>"))
                 there = explain(cut)

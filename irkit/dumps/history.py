@@ -10,14 +10,14 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from irkit.diagnostics.progress import tracked
-from irkit.dumps.twins import MOST_TWINS, Home, homes_in
+from irkit.dumps.same_names import MOST_TWINS, FunctionKey, function_keys
 from irkit.syntax.outline import Part, outline
-from irkit.syntax.passlog import Body, Header, Store
+from irkit.syntax.passlog import Body, DumpStore, Header
 
 _NOBODY = -1
 
 
-class Sighting(NamedTuple):
+class Version(NamedTuple):
     dump: int
     part: int  # its number in the dump's outline
     in_scope: bool  # whether the dump's pass ran on it, or only shows it
@@ -25,21 +25,21 @@ class Sighting(NamedTuple):
     cause: int  # if so, the dump whose pass did that, or -1 if the log does not say
 
 
-class Track:
+class FunctionHistory:
     """One function or module, over time."""
 
-    __slots__ = ("_numbers", "children", "home", "is_erased", "parent", "part", "running")
+    __slots__ = ("_numbers", "children", "is_erased", "key", "parent", "part", "running")
 
     def __init__(self, part: Part) -> None:
         self.part = part  # as last seen
-        self.parent: Track | None = None
-        self.home: Home | None = None
-        self.children: list[Track] = []
+        self.parent: FunctionHistory | None = None
+        self.key: FunctionKey | None = None
+        self.children: list[FunctionHistory] = []
         self.is_erased = False
         self.running = _NOBODY  # the Before dump whose effect has not been seen yet
         self._numbers = array("i")  # a log has millions of sightings
 
-    def add(self, sighting: Sighting) -> None:
+    def add(self, sighting: Version) -> None:
         self._numbers.extend(sighting)
 
     @property
@@ -47,9 +47,9 @@ class Track:
         return bool(self._numbers)
 
     @property
-    def sightings(self) -> list[Sighting]:
-        columns = [iter(self._numbers)] * len(Sighting._fields)
-        return list(map(Sighting._make, zip(*columns, strict=True)))
+    def sightings(self) -> list[Version]:
+        columns = [iter(self._numbers)] * len(Version._fields)
+        return list(map(Version._make, zip(*columns, strict=True)))
 
 
 def _label(part: Part) -> tuple[str, bool]:
@@ -59,11 +59,11 @@ def _label(part: Part) -> tuple[str, bool]:
 class History:
     """`changed` says for each dump whether its pass changed the IR; None if the log cannot."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: DumpStore) -> None:
         self._store = store
         self.entries = store.entries
-        self._tracks: defaultdict[tuple[str, bool], list[Track]] = defaultdict(list)
-        self.functions: list[Track] = []
+        self._tracks: defaultdict[tuple[str, bool], list[FunctionHistory]] = defaultdict(list)
+        self.functions: list[FunctionHistory] = []
         self.changed: list[bool | None] = [None] * len(store.entries)
         self.scopes: list[str] = []
         self.parts = lru_cache(maxsize=16)(self._parts)
@@ -125,7 +125,7 @@ class History:
             for dump in ran if track.is_known else ():
                 self.changed[dump] = differs or bool(self.changed[dump])
             is_new = differs or not track.is_known
-            track.add(Sighting(index, number, in_scope, is_new, ran[0] if ran else _NOBODY))
+            track.add(Version(index, number, in_scope, is_new, ran[0] if ran else _NOBODY))
             track.part = part
             track.running = index if in_scope and not is_after else _NOBODY
         if is_first and self.changed[index] is False:
@@ -134,12 +134,12 @@ class History:
             self.changed[index] = False if same else None
 
     def _paired(
-        self, part: Part, track: Track, scope: str | None, in_scope: bool
-    ) -> Iterator[tuple[Part, Track, bool]]:
+        self, part: Part, track: FunctionHistory, scope: str | None, in_scope: bool
+    ) -> Iterator[tuple[Part, FunctionHistory, bool]]:
         in_scope = in_scope or part.symbol == scope
         running = track.running
         yield part, track, in_scope
-        before: defaultdict[tuple[str, bool], list[Track]] = defaultdict(list)
+        before: defaultdict[tuple[str, bool], list[FunctionHistory]] = defaultdict(list)
         for child in reversed(track.children):
             before[_label(child.part)].append(child)
             child.parent, child.is_erased = None, True
@@ -154,7 +154,7 @@ class History:
         for inner, child in zip(part.children, track.children, strict=True):
             yield from self._paired(inner, child, scope, in_scope)
 
-    def _adopted(self, part: Part, parent: Track) -> Track:
+    def _adopted(self, part: Part, parent: FunctionHistory) -> FunctionHistory:
         """The track of a part that was seen alone or elsewhere before, or a new one."""
         root = parent
         while root.parent:
@@ -163,23 +163,23 @@ class History:
         return self._likeliest(part, loose) if loose and part.symbol else self._start(part)
 
     @cached_property
-    def _homes(self) -> list[Home | None]:
-        return homes_in(self._store)
+    def _homes(self) -> list[FunctionKey | None]:
+        return function_keys(self._store)
 
-    def _at_home(self, top: Part, index: int) -> Track | None:
+    def _at_home(self, top: Part, index: int) -> FunctionHistory | None:
         """The track of a lone function, until a module has shown how many have its name."""
         known = self._tracks[_label(top)]
         if not top.is_function or len(known) > MOST_TWINS or any(track.parent for track in known):
             return None
-        if not (home := self._homes[index]):
+        if not (key := self._homes[index]):
             return None
-        free = [track for track in known if not track.home or track.home.era != home.era]
-        track = next((track for track in known if track.home == home), None)
+        free = [track for track in known if not track.key or track.key.run != key.run]
+        track = next((track for track in known if track.key == key), None)
         track = track or (self._likeliest(top, free) if free else self._start(top))
-        track.home = home
+        track.key = key
         return track
 
-    def _track_of(self, top: Part, header: Header) -> Track:
+    def _track_of(self, top: Part, header: Header) -> FunctionHistory:
         """Names are not unique: a module is known by its functions, a function by its text."""
         if header.when == "after" and top.is_function:
             running = (t for t in self._tracks[_label(top)] if t.running != _NOBODY)
@@ -189,7 +189,7 @@ class History:
                 return self._likeliest(top, awaited)
         for part, depth in top.walk():
             if part.is_function and (known := self._tracks[_label(part)]):
-                track: Track | None = self._likeliest(part, known)
+                track: FunctionHistory | None = self._likeliest(part, known)
                 for _ in range(depth):
                     track = track and track.parent
                 if track and _label(track.part) == _label(top):
@@ -197,8 +197,8 @@ class History:
         known = self._tracks[_label(top)]
         return self._likeliest(top, known) if known else self._start(top)
 
-    def _likeliest(self, part: Part, tracks: list[Track]) -> Track:
-        def likeness(track: Track) -> tuple[bool, bool, bool, int]:
+    def _likeliest(self, part: Part, tracks: list[FunctionHistory]) -> FunctionHistory:
+        def likeness(track: FunctionHistory) -> tuple[bool, bool, bool, int]:
             last = track.part
             growth = last.length - part.length
             is_outermost = track.parent is None and not part.is_function
@@ -207,8 +207,8 @@ class History:
 
         return max(tracks, key=likeness)
 
-    def _start(self, part: Part) -> Track:
-        track = Track(part)
+    def _start(self, part: Part) -> FunctionHistory:
+        track = FunctionHistory(part)
         self._tracks[_label(part)].append(track)
         if part.is_function:
             self.functions.append(track)

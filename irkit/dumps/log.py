@@ -18,7 +18,7 @@ from irkit.dumps.history import History
 from irkit.dumps.seen import Seen, seen_by
 from irkit.settings import Settings
 from irkit.syntax.module import Module
-from irkit.syntax.passlog import Body, Entry, Store
+from irkit.syntax.passlog import Body, DumpEntry, DumpStore
 from irkit.syntax.text import check_size
 from irkit.targets import target_of
 from irkit.targets.common.records import SCHEMA, Past, Report
@@ -30,7 +30,7 @@ UNREADABLE = "unreadable"
 class _Shared:
     """What all views of one log have in common."""
 
-    store: Store
+    store: DumpStore
     explain: Callable[..., Report]
     verdicts: dict[tuple[Body, str], str] = field(default_factory=dict)
     seen: dict[str, list[Seen]] = field(default_factory=dict)
@@ -67,7 +67,7 @@ class Dump(Displayable):
     _aside: str = ""
 
     @property
-    def _entry(self) -> Entry:
+    def _entry(self) -> DumpEntry:
         return self._shared.store.entries[self.index]
 
     @property
@@ -206,7 +206,7 @@ class Log(Displayable, Sequence[Dump]):
     shows_verdicts: bool = False
 
     @classmethod
-    def of(cls, store: Store, explain: Callable[..., Report]) -> Log:
+    def of(cls, store: DumpStore, explain: Callable[..., Report]) -> Log:
         return cls(_Shared(store, explain), range(len(store.entries)))
 
     @property
@@ -281,7 +281,7 @@ class Log(Displayable, Sequence[Dump]):
         """Of the dumps that the pass saw, the first with the worst verdict."""
         (first, _), *others = self._worst_first(target)
         rest = listed(f"dump {dump.index} ({verdict})" for dump, verdict in others)
-        return replace(first, _aside=f" Other functions are in {rest}." * bool(others))
+        return replace(first, _aside=f" Other functions are in {rest}." if others else "")
 
     def as_module(self, target: str) -> Module:
         return self.worst(target).module

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from irkit.diagnostics.words import listed
-from irkit.dumps.history import History, Sighting, Track
+from irkit.dumps.history import FunctionHistory, History, Version
 from irkit.syntax.passlog import Header
 from irkit.targets.common.target import Target
 
@@ -23,23 +23,23 @@ class Seen(NamedTuple):
     is_output: bool = False  # of the pass, for want of its input
 
 
-class _Choice(NamedTuple):
-    sighting: Sighting
+class _DumpChoice(NamedTuple):
+    sighting: Version
     symbol: str
     why: str  # with {} for the functions
 
 
 def seen_by(history: History, target: Target) -> list[Seen]:
-    return _Search(history, target).dumps()
+    return _DumpSearch(history, target).dumps()
 
 
-class _Search:
+class _DumpSearch:
     def __init__(self, history: History, target: Target) -> None:
         self._history, self._target = history, target
         self._parts_with = cache(history.parts_with)
         self._key = "|".join(map(re.escape, target.key_ops))
         self._absent = f"since the log has no dump of the pass for {target.name} on it"
-        self._firsts: defaultdict[int, list[Sighting]] = defaultdict(list)
+        self._firsts: defaultdict[int, list[Version]] = defaultdict(list)
         for first in (track.sightings[0] for track in history.functions):
             self._firsts[first.dump].append(first)
 
@@ -61,10 +61,10 @@ class _Search:
         last = Seen(max(whole, default=0), None, f"the last one, {self._absent}")
         return _by_dump(choices) or [last]
 
-    def _has(self, pattern: str, sighting: Sighting) -> bool:
+    def _has(self, pattern: str, sighting: Version) -> bool:
         return sighting.part in self._parts_with(self._history.entries[sighting.dump].body, pattern)
 
-    def _input(self, track: Track) -> _Choice | None:
+    def _input(self, track: FunctionHistory) -> _DumpChoice | None:
         """Of several runs of the pass on a function, the last that still has work, or the first."""
         sightings, choice = track.sightings, None
         for number in reversed(range(len(sightings))):
@@ -77,22 +77,24 @@ class _Search:
                 sighting = sightings[number - 1]
             elif header.when == "after":
                 why = _LEFT
-            choice = _Choice(sighting, track.part.symbol, why)
+            choice = _DumpChoice(sighting, track.part.symbol, why)
             if self._has(self._key, sighting):
                 break
         return choice
 
-    def _was_outlined(self, track: Track) -> bool:
+    def _was_outlined(self, track: FunctionHistory) -> bool:
         """Whether its last key op went in the dump that brought a new function with one."""
         has_key = partial(self._has, self._key)
         later = list(takewhile(lambda each: not has_key(each), reversed(track.sightings)))
         had_key = 0 < len(later) < len(track.sightings)
         return had_key and any(map(has_key, self._firsts[later[-1].dump]))
 
-    def _last_with(self, pattern: str, what: str, tracks: list[Track]) -> list[_Choice]:
+    def _last_with(
+        self, pattern: str, what: str, tracks: list[FunctionHistory]
+    ) -> list[_DumpChoice]:
         why = f"the last one with {what} in {{}}, {self._absent}"
         return [
-            _Choice(last, track.part.symbol, why)
+            _DumpChoice(last, track.part.symbol, why)
             for track in tracks
             if (last := next(filter(partial(self._has, pattern), reversed(track.sightings)), None))
         ]
@@ -103,8 +105,8 @@ def _letters(header: Header) -> str:
     return re.sub(r"[-_]", "", f"{header.name} {header.title}".lower())
 
 
-def _by_dump(choices: list[_Choice]) -> list[Seen]:
-    groups: defaultdict[int, list[_Choice]] = defaultdict(list)
+def _by_dump(choices: list[_DumpChoice]) -> list[Seen]:
+    groups: defaultdict[int, list[_DumpChoice]] = defaultdict(list)
     for choice in choices:
         groups[choice.sighting.dump].append(choice)
     return [

@@ -54,7 +54,8 @@ def assignment(op: Operation, name_of: Names) -> str:
 
 def label(block: Block, name_of: Names) -> str:
     arguments = ", ".join(f"{name_of(value)}: {value.type}" for value in block.arguments)
-    return f"{block.label or '^bb0'}{f'({one_line(arguments)})' * bool(arguments)}:"
+    label = block.label or "^bb0"
+    return f"{label}({one_line(arguments)}):" if arguments else f"{label}:"
 
 
 def aliases_at(place: Place) -> dict[str, str]:

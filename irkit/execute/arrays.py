@@ -97,7 +97,7 @@ def _check_array(machine: Machine, parameter: Value, given: Any) -> None:
     _check_shape(machine, parameter, given.shape)
 
 
-class _Mirror:
+class _SharedBuffer:
     """Memory arguments that share one buffer, and so see each other's writes."""
 
     def __init__(self, machine: Machine, members: Sequence[tuple[Value, Array]]) -> None:
@@ -164,7 +164,7 @@ def cells_of(view: View) -> Array:
 
 def take_in(
     machine: Machine, function: Operation, given: Sequence[Any]
-) -> tuple[list[Any], list[_Mirror]]:
+) -> tuple[list[Any], list[_SharedBuffer]]:
     parameters = parameters_of(function)
     if len(given) != len(parameters):
         takes = f"{count(len(parameters), 'argument')} ({commas(parameters)})"
@@ -185,7 +185,7 @@ def take_in(
         ]
         groups = [group for group, touches in zip(groups, touching, strict=True) if not touches]
         groups.append([*joined, (parameter, each)])
-    mirrors = [_Mirror(machine, group) for group in groups]
+    mirrors = [_SharedBuffer(machine, group) for group in groups]
     for group, mirror in zip(groups, mirrors, strict=True):
         values.update({member[0]: view for member, view in zip(group, mirror.views, strict=True)})
     return [values[parameter] for parameter in parameters], mirrors

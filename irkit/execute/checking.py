@@ -43,7 +43,7 @@ class _Verdict(NamedTuple):
     close: bool = False
 
 
-class Search:
+class InputSearch:
     """Inputs on which the original is defined, each with what it leaves. `skip` gets the others."""
 
     def __init__(
@@ -151,7 +151,7 @@ class _Checker:
                 Trial(function.symbol or "", inputs.vscale, str(inputs), "skipped", fault.message)
             )
 
-        searches = {vscale: Search(old, vscale, self._seed, skip) for vscale in self._vscales}
+        searches = {vscale: InputSearch(old, vscale, self._seed, skip) for vscale in self._vscales}
         counted, steps = set(), 0
         for turn in range(_MOST_INPUTS):
             spent = steps + sum(search.steps for search in searches.values())

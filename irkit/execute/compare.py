@@ -143,7 +143,9 @@ def mismatch_of(pair: Pair, wrong: Array) -> Mismatch:
         for value in values[:2]
     )
     where = (
-        f"{name}{' at ' * (name[0] not in '%@' or ' ' in name)}[{commas(index)}]" if index else name
+        f"{name}{' at ' if name[0] not in '%@' or ' ' in name else ''}[{commas(index)}]"
+        if index
+        else name
     )
     message = f"{where} should be {_number(expected, pair.element)}"
     message += f", but is {_number(actual, pair.element)}"

@@ -250,7 +250,13 @@ class Explorer:
         tile = self._tile
         far = -(-max([tile, *self._constants, *self._static]) // tile) * tile
         sizes = dict.fromkeys(
-            [*[tile] * (self._vscale > 1), 2 * tile, *self._static[-1:], far + tile, 4 * far]
+            [
+                *([tile] if self._vscale > 1 else []),
+                2 * tile,
+                *self._static[-1:],
+                far + tile,
+                4 * far,
+            ]
         )
         for start, length, other in ((0, tile, 0), (0, 1, 1), (1, 1, 0), (0, 0, 1)):
             for size in sizes:
@@ -296,7 +302,7 @@ class Explorer:
         """
         guesses = list({tuple(each.values()): each for each in self._first_guesses()}.values())
         attempts = [(guess, 0) for guess in guesses] + [(guesses[0], n) for n in range(1, _STYLES)]
-        for count in range(2 * len(guesses) * self.has_choices):
+        for count in range(2 * len(guesses) if self.has_choices else 0):
             edges = {knob: self._edge(knob, guesses[0]) for knob in guesses[0]}
             attempts.append((edges, count))
         for base, number in attempts:

@@ -54,7 +54,7 @@ def dtype_of(type: Type) -> Dtype:
     if carrier != np.int64:
         return carrier
     size = next(size for size in (8, 16, 32, 64) if size >= width)
-    return np.dtype(f"{'u' * _is_unsigned(type)}int{size}")
+    return np.dtype(f"{'u' if _is_unsigned(type) else ''}int{size}")
 
 
 def rounded(data: Array, type: Type, whole: Function = np.rint) -> Array:

@@ -12,7 +12,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place
 from irkit.dialects.gpu.types import FragmentType
 from irkit.execute.arrays import take_in
-from irkit.execute.checking import Search
+from irkit.execute.checking import InputSearch
 from irkit.execute.entry import check_options, function_named
 from irkit.execute.inputs import Inputs
 from irkit.execute.machine import Machine
@@ -125,7 +125,7 @@ def record_values(
 def _seeded(function: Operation, vscale: int, launch: Launch, seed: int) -> Inputs:
     """If the function is defined on none, the first, so that its fault can be seen."""
     skipped: list[Inputs] = []
-    search = Search(
+    search = InputSearch(
         Side(function, function, launch), vscale, seed, lambda inputs, _: skipped.append(inputs)
     )
     found = search.next()

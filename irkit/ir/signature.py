@@ -58,7 +58,7 @@ CONSTRAINTS = {
 }
 
 
-class Group(NamedTuple):
+class OperandGroup(NamedTuple):
     name: str
     constraint: Constraint
     repeat: str  # "" once, "?" at most once, "*" any number of times
@@ -69,16 +69,16 @@ class Group(NamedTuple):
 
 class Signature:
     def __init__(self, text: str, constraints: dict[str, Constraint] = CONSTRAINTS) -> None:
-        self.groups: list[Group] = []
+        self.groups: list[OperandGroup] = []
         for item in text.split():
             name, _, kind = item.rstrip("?*").partition(":")
             repeat = item[-1] if item[-1] in "?*" else ""
-            self.groups.append(Group(name, constraints[kind or "any"], repeat))
+            self.groups.append(OperandGroup(name, constraints[kind or "any"], repeat))
         self.positions = {group.name: i for i, group in enumerate(self.groups)}
         # With several groups of open size, an attribute says where each ends.
         self.segmented = sum(bool(group.repeat) for group in self.groups) > 1
         self._spans: dict[object, dict[str, slice]] = {}
-        self._members: dict[object, list[Group]] = {}
+        self._members: dict[object, list[OperandGroup]] = {}
 
     def sizes(self, total: int, attrs: Attributes) -> Sequence[int]:
         if self.segmented:
@@ -86,7 +86,7 @@ class Signature:
             return segments.values if isinstance(segments, IntArray) else ()
         return [total - len(self.groups) + 1 if group.repeat else 1 for group in self.groups]
 
-    def group_of_each(self, total: int, attrs: Attributes) -> Sequence[Group] | None:
+    def group_of_each(self, total: int, attrs: Attributes) -> Sequence[OperandGroup] | None:
         """The group of each of `total` values, or None if so many do not fit."""
         key = (total, self.sizes(total, attrs)) if self.segmented else total
         if key not in self._members:

@@ -78,7 +78,7 @@ def facts_of(check: Check) -> dict[str, str]:
     difference = check.difference
     if difference is None:
         return {}
-    scaled = [f"vscale {difference.vscale}"] * (len({t.vscale for t in check.trials}) > 1)
+    scaled = [f"vscale {difference.vscale}"] if len({t.vscale for t in check.trials}) > 1 else []
     inputs = commas(filter(None, [*scaled, difference.summary]))
     facts = {"input": f"@{difference.function} on seeded data{inputs and f', with {inputs}'}"}
     if step := difference.step:

@@ -65,9 +65,9 @@ def heat_maps(
             row, column = divmod(place, columns)
             canvas.rect(Box(box.x + column * cell, box.y + row * cell, cell, cell), colour)
         canvas.rect(box, stroke=LINE)
-        for row in range(0, rows * (len(shape) > 1), 8):
+        for row in range(0, rows if len(shape) > 1 else 0, 8):
             canvas.text(box.x - 4, box.y + (row + 0.5) * cell, top + row, "end", size=10)
-        for column in range(0, columns * bool(shape), 8):
+        for column in range(0, columns if shape else 0, 8):
             canvas.text(box.x + (column + 0.5) * cell, box.y - 8, left + column, "middle", size=10)
         if focus is not None:
             row, column = [0, 0, *focus][-2:]

@@ -65,7 +65,8 @@ def repaired_parts(repaired: Repaired, diffs: bool = True) -> Iterator[str]:
     for number, fix in enumerate(repaired.fixes, 1):
         lines = [style(printable(f"{number}. {title_of(fix)}"), bold=True), fix.summary]
         lines += [_item("cost", str(fix.cost))]
-        lines += [_item("allowed", fix.condition)] * bool(fix.condition)
+        if fix.condition:
+            lines.append(_item("allowed", fix.condition))
         yield "\n".join([*lines, *([diff_text(fix.diff)] if diffs else [])])
     for left in repaired.unrepaired:
         title = f"{loud('not repaired', 'blocked')}: {left_title(left)}"
@@ -73,7 +74,9 @@ def repaired_parts(repaired: Repaired, diffs: bool = True) -> Iterator[str]:
         yield "\n".join([f"{title}: {printable(left.finding.message)}", *reasons])
     title, detail = headline(repaired)
     like = "converts" if repaired.repaired or repaired.verdict in SOUND_VERDICTS else "blocked"
-    target = f"target {repaired.target}" + f", backend {repaired.backend}" * bool(repaired.backend)
+    target = f"target {repaired.target}" + (
+        f", backend {repaired.backend}" if repaired.backend else ""
+    )
     name = printable(label_of(repaired.original.source))
     head = f"{name}: {loud(title.lower(), like)} ({target})"
     yield "\n".join([head, detail, *(_item(*note) for note in notes_of(repaired))])

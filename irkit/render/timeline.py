@@ -50,7 +50,16 @@ def title(log: Log) -> str:
 
 def log_parts(log: Log) -> Iterator[str]:
     """Paragraphs, so that a long log starts to print at once."""
-    names = ("index", "line", "when", "pass", "on", "IR", *["verdict"] * log.shows_verdicts, "")
+    names = (
+        "index",
+        "line",
+        "when",
+        "pass",
+        "on",
+        "IR",
+        *(["verdict"] if log.shows_verdicts else []),
+        "",
+    )
     rows = log.rows()
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         cells = (
@@ -68,7 +77,7 @@ def log_parts(log: Log) -> Iterator[str]:
                 lines[number] += style(f"\n{'':7}{printable(text)}", fg="yellow")
         yield "\n".join([head, *lines])
     name = "LOG" if log.source.startswith("<") else shlex.quote(log.source)
-    flag = f" --target {log.target}" * (log.target != "mma")
+    flag = f" --target {log.target}" if log.target != "mma" else ""
     yield (
         printable(f"{log.source}: {title(log)}.")
         + "\n"
@@ -82,19 +91,19 @@ def log_parts(log: Log) -> Iterator[str]:
 def log_outline(log: Log) -> str:
     """Of bounded size, for `repr`."""
     table = next(log_parts(log[:MOST_ROWS])) + "\n" if log else ""
-    rest = f"and {len(log) - MOST_ROWS} more\n" * (len(log) > MOST_ROWS)
+    rest = f"and {len(log) - MOST_ROWS} more\n" if len(log) > MOST_ROWS else ""
     return f"{table}{rest}{printable(log.source)}: {title(log)}."
 
 
-class Story(NamedTuple):
+class ConversionSummary(NamedTuple):
     """What the conversion does with the dumps that it saw, and where that began."""
 
     lines: list[tuple[str, str]]  # a verdict or the kind of a finding, and a sentence
     marks: dict[int, list[tuple[str, str]]]  # the same in a few words, by dump
 
 
-def story_of(log: Log) -> Story:
-    story = Story([], {})
+def story_of(log: Log) -> ConversionSummary:
+    story = ConversionSummary([], {})
     for dump in log.seen(log.target)[:_MOST_EXPLAINED]:
         try:
             _tell(story, dump, log.explained(dump))
@@ -103,7 +112,7 @@ def story_of(log: Log) -> Story:
     return story
 
 
-def _tell(story: Story, dump: Dump, report: Report) -> None:
+def _tell(story: ConversionSummary, dump: Dump, report: Report) -> None:
     verdict = report.verdict
     story.lines.append((verdict, f"{verdict.capitalize()}. {dump.taken}"))
     story.marks.setdefault(dump.index, []).append((verdict, verdict))
@@ -122,7 +131,7 @@ def _mark(kind: str, text: str) -> str:
     return tag("b", escape(f"{SYMBOLS.get(kind, '?')} {text}"), f"{pill};white-space:nowrap")
 
 
-def _row_html(row: Row, story: Story) -> str:
+def _row_html(row: Row, story: ConversionSummary) -> str:
     marks = story.marks.get(row["index"], [])
     if "verdict" in row and not row["seen"]:
         marks = [(row["verdict"], row["verdict"]), *marks]
@@ -154,7 +163,7 @@ def _row_html(row: Row, story: Story) -> str:
     )
 
 
-def _worth_showing(log: Log, story: Story) -> Log:
+def _worth_showing(log: Log, story: ConversionSummary) -> Log:
     """All of a short log. Of a long one, the marked dumps, then those that changed the IR."""
     if len(log) <= MOST_ROWS:
         return log
@@ -165,7 +174,7 @@ def _worth_showing(log: Log, story: Story) -> Log:
     return log.among(dump.index for dump in sorted(log, key=rank)[:MOST_ROWS])
 
 
-def log_html(log: Log, story: Story | None = None) -> str:
+def log_html(log: Log, story: ConversionSummary | None = None) -> str:
     story = story or story_of(log)
     lines = "".join(
         tag("div", _mark(kind, "") + prose(text), "margin-top:8px")

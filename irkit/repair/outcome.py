@@ -17,7 +17,7 @@ from irkit.repair.search import Explain, Round, Search
 from irkit.settings import Settings
 from irkit.syntax.module import Module
 from irkit.targets import TARGETS, target_of
-from irkit.targets.common.repairs.pattern import AnyRepair, Request
+from irkit.targets.common.repairs.pattern import AnyRepair, RepairOptions
 from irkit.targets.common.target import FromLog
 
 
@@ -27,7 +27,7 @@ def all_repairs() -> dict[str, type[AnyRepair]]:
 
 def request_of(
     settings: Settings, warps: int | None, allow: Iterable[str] | str, only: Iterable[str] | str
-) -> Request:
+) -> RepairOptions:
     """Raises IrkitError for a name or a number that means nothing."""
     target = target_of(settings)
     most = target.hardware.most_warps
@@ -46,7 +46,7 @@ def request_of(
             raise IrkitError(f"{name} needs {argument}", help=f"as in {name}=64")
         if value and not argument:
             raise IrkitError(f"{name} takes no value")
-    return Request(target, settings.backend, warps, allowed, frozenset(only))
+    return RepairOptions(target, settings.backend, warps, allowed, frozenset(only))
 
 
 def _names(names: Iterable[str] | str) -> list[str]:
@@ -60,7 +60,9 @@ def _checked(search: Search, original: Module) -> tuple[str, str]:
     found = check(original, search.module, launch)
     if found.verdict == "equal":
         inputs = count(sum(trial.outcome != "skipped" for trial in found.trials), "input")
-        but = ", but for rounding" * any(trial.outcome == "close" for trial in found.trials)
+        but = (
+            ", but for rounding" if any(trial.outcome == "close" for trial in found.trials) else ""
+        )
         return "equal", f"It computes the same on {inputs}{but}. That is testing, not proof."
     if found.verdict == "unchecked":
         return "unchecked", f"It could not be checked against the original: {found.reason}."
@@ -110,7 +112,7 @@ def _setbacks(
             )
             found[function] = (
                 f"After {names} {outcome}, so {where} is left as it was. "
-                "What is listed for it is what those repairs would leave."
+                "These findings would remain after the repairs."
             )
     return found
 
@@ -142,7 +144,7 @@ def _remarks(search: Search) -> Iterator[str]:
         )
 
 
-def repair(module: Module, request: Request, explain: Explain) -> Repaired:
+def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired:
     search = Search(module, request, explain)
     before, findings = search.report.verdict, search.open_findings()
     at_first = list(filter(search.is_asked_for, findings))

@@ -17,7 +17,7 @@ from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
 from irkit.repair.records import Fix, Offer, Unrepaired
-from irkit.rewrite.trace import History, Step
+from irkit.rewrite.trace import EditHistory, Step
 from irkit.syntax.module import Module
 from irkit.syntax.printer import print_root
 from irkit.targets.common.records import Report
@@ -25,9 +25,9 @@ from irkit.targets.common.repairs.editor import Editor
 from irkit.targets.common.repairs.pattern import (
     AnyRepair,
     Cost,
-    Declined,
+    NotRepaired,
     RefusedError,
-    Request,
+    RepairOptions,
     Site,
     Tier,
 )
@@ -65,7 +65,7 @@ class Search:
     """`module` and `report` are always those of the kernel so far."""
 
     module: Module
-    request: Request
+    request: RepairOptions
     explain: Explain
     spared: Collection[Operation] = ()  # functions that are to stay as they are
     rounds: list[Round] = field(default_factory=list)
@@ -101,7 +101,7 @@ class Search:
         """Returns what is left."""
         while self._round():
             pass
-        spent = [f"the search ends after {limits.REPAIR_ROUNDS} rounds"] * self._is_spent()
+        spent = [f"the search ends after {limits.REPAIR_ROUNDS} rounds"] if self._is_spent() else []
         return [
             Unrepaired(finding, self.origin(finding.place), (*reasons, *spent))
             for finding, reasons in self._reasons.items()
@@ -169,11 +169,12 @@ class Search:
     ) -> Iterator[_Choice]:
         """The first of `repairs` that may be applied for `finding`, if any."""
         reasons = self._reasons[finding]
-        codes = {finding.code, *["mask-region-broken"] * op.is_a(MASK)}
+        codes = {finding.code, *(["mask-region-broken"] if op.is_a(MASK) else [])}
         for repair in (each for each in repairs if codes.intersection(each.answers)):
             name, key = repair.name, (repair.name, self.origin(op.place))
-            if isinstance(plan := repair.match(op), Declined):
-                reasons += [f"{name}: {plan.reason}"] * bool(plan.reason)
+            if isinstance(plan := repair.match(op), NotRepaired):
+                if plan.reason:
+                    reasons.append(f"{name}: {plan.reason}")
             elif key in self._refused:
                 reasons.append(f"{name}: {self._refused[key]}")
             elif self._tried[key] >= _ROUNDS_AT_ONE_OP:
@@ -198,7 +199,7 @@ class Search:
                 continue
             plan: Any = repair.match(op)
             if (
-                isinstance(plan, Declined)
+                isinstance(plan, NotRepaired)
                 or bool(condition := repair.condition(op, plan)) != assumes
             ):
                 continue
@@ -223,7 +224,7 @@ class Search:
             reason = f"its result would not verify: {error.message}"
             self._refused.update({(name, place): reason for name, place, *_ in applied})
             return False
-        history = History(edit.root, edit.changes)
+        history = EditHistory(edit.root, edit.changes)
         fixes = [
             Fix(name, code, place, summary, cost, condition, Step(history, number))
             for number, (name, place, code, summary, cost, condition) in enumerate(applied, 1)

@@ -161,7 +161,7 @@ class Builder(ABC):
             if (number := integer_of(operand)) is not None:
                 return number
             assert isinstance(operand, Value)
-            used.extend([operand] * (operand not in used))
+            used.extend([operand] if operand not in used else [])
             return Dim(used.index(operand))
 
         expr = substitute(expr, put_in)

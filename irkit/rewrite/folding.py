@@ -13,7 +13,7 @@ from irkit.ir.registry import Trait
 from irkit.ir.structure import isolated_region
 from irkit.rewrite.pattern import Rule
 from irkit.rewrite.rewriter import Rewriter
-from irkit.rewrite.stages import Offer
+from irkit.rewrite.stages import Proposal
 
 _MERGE = Rule(
     "MergeConstant",
@@ -36,18 +36,18 @@ _COMMUTE = Rule(
 FoldHazards = Callable[[Operation, Folded], Iterable[Reason]]
 
 
-def folds(op: Operation, edit: Rewriter, hazards: FoldHazards | None = None) -> Iterator[Offer]:
+def folds(op: Operation, edit: Rewriter, hazards: FoldHazards | None = None) -> Iterator[Proposal]:
     """Each folder of `op` that has an answer."""
     for folder in op.definition.folders if op.definition else ():
         if (folded := folder.fold(op)) is not None:
             rule = Rule(folder.name, folder.summary, f"the folder of {op.name}")
-            yield Offer(rule, partial(_apply, rule, op, folded, edit, hazards))
+            yield Proposal(rule, partial(_apply, rule, op, folded, edit, hazards))
     if (
         op.has(Trait.COMMUTATIVE)
         and constant_of(op.operands[0])
         and not constant_of(op.operands[1])
     ):
-        yield Offer(_COMMUTE, partial(_commute, op, edit))
+        yield Proposal(_COMMUTE, partial(_commute, op, edit))
 
 
 def _commute(op: Operation, edit: Rewriter) -> None:

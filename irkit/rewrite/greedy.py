@@ -22,7 +22,7 @@ from irkit.rewrite.edits import Erase, Insert, SetOperands
 from irkit.rewrite.folding import Constants, FoldHazards, folds
 from irkit.rewrite.pattern import AnyPattern, Rule
 from irkit.rewrite.rewriter import Rewriter
-from irkit.rewrite.stages import Offer, Stage
+from irkit.rewrite.stages import Proposal, Stage
 
 ERASE_DEAD = Rule(
     "EraseDeadOp", "Nothing uses its results and it writes nothing.", "isOpTriviallyDead"
@@ -75,9 +75,9 @@ class _Greedy(Stage):
     def ready(self, position: int) -> Iterable[Operation]:
         return self._scope.walk()
 
-    def offers(self, op: Operation) -> Iterator[Offer]:
+    def offers(self, op: Operation) -> Iterator[Proposal]:
         if is_dead(op):
-            yield Offer(ERASE_DEAD, partial(self._erase, op))
+            yield Proposal(ERASE_DEAD, partial(self._erase, op))
         if self._folding:
             yield from folds(op, self.edit, self._fold_hazards)
         yield from super().offers(op)

@@ -21,7 +21,7 @@ from irkit.ir.structure import definer_of
 from irkit.rewrite.names import derived, group_of, numbered
 from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
-from irkit.rewrite.stages import Offer, Stage, by_root, offers_of
+from irkit.rewrite.stages import Proposal, Stage, by_root, offers_of
 
 _CAST = "builtin.unrealized_conversion_cast"
 
@@ -168,12 +168,12 @@ class _AllAtOnce(Stage):
     def ready(self, position: int) -> Iterable[Operation]:
         return self.stepped(position, self.end)
 
-    def offers(self, op: Operation) -> Iterator[Offer]:
+    def offers(self, op: Operation) -> Iterator[Proposal]:
         """What was found before any step, and then the patterns that the driver never got to."""
         attempt = self._attempts[op]
         assert attempt.pattern
-        yield from (Offer(pattern.rule, reason) for pattern, reason in attempt.declined)
-        yield Offer(
+        yield from (Proposal(pattern.rule, reason) for pattern, reason in attempt.declined)
+        yield Proposal(
             attempt.pattern.rule, partial(self.edit.apply, attempt.pattern, op, attempt.plan)
         )
         yield from offers_of(self.patterns[op.name][len(attempt.declined) + 1 :], op, self.edit)

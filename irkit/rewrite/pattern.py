@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Plan = TypeVar("Plan")
 
 
-class Pattern(ABC, Generic[Plan]):
+class RewritePattern(ABC, Generic[Plan]):
     """A named rewrite. Its class name and first docstring line describe its steps.
 
     `match` never edits and `rewrite` never declines, so asking "why not?" needs no copy of the IR.
@@ -44,7 +44,7 @@ class Pattern(ABC, Generic[Plan]):
         return Rule.of_class(type(self), self.mirrors)
 
 
-AnyPattern = Pattern[Any]
+AnyPattern = RewritePattern[Any]
 
 
 @dataclass(frozen=True, slots=True)

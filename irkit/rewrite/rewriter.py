@@ -144,15 +144,17 @@ class Rewriter(Builder):
 
     def erase(self, op: Operation) -> None:
         assert op.block
-        heir, margin = op.next, op.margin
-        if heir and heir.spelling != IMPLICIT:
-            above, gap = heir.margin.above, heir.margin.gap
+        successor, margin = op.next, op.margin
+        if successor and successor.spelling != IMPLICIT:
+            above, gap = successor.margin.above, successor.margin.gap
             if not margin.gap:  # the first op of a text has no line break before it
                 above, gap = above.lstrip("\r\n"), gap if above.strip() else ""
-            self.set(heir, "margin", heir.margin._replace(above=margin.above + above, gap=gap))
+            self.set(
+                successor, "margin", successor.margin._replace(above=margin.above + above, gap=gap)
+            )
         elif margin.above.strip():
             self.set(op.block.region, "tail", margin.above + op.block.region.tail)
-        self._do(Erase(op, op.block, heir))
+        self._do(Erase(op, op.block, successor))
 
     def erase_block(self, block: Block) -> None:
         while block.last:

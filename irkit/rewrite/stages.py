@@ -27,18 +27,18 @@ def by_root(patterns: Iterable[AnyPattern]) -> dict[str, list[AnyPattern]]:
     return dict(table)
 
 
-class Offer(NamedTuple):
+class Proposal(NamedTuple):
     """What a rule says about an op as the IR stands: why not, or a call that takes the step."""
 
     rule: Rule
     outcome: Reason | Callable[[], object]
 
 
-def offers_of(patterns: Iterable[AnyPattern], op: Operation, edit: Rewriter) -> Iterator[Offer]:
+def offers_of(patterns: Iterable[AnyPattern], op: Operation, edit: Rewriter) -> Iterator[Proposal]:
     for pattern in patterns if op.definition else ():
         plan = pattern.match(op)
         declines = isinstance(plan, Reason)
-        yield Offer(pattern.rule, plan if declines else partial(edit.apply, pattern, op, plan))
+        yield Proposal(pattern.rule, plan if declines else partial(edit.apply, pattern, op, plan))
         if declines and plan.code.kind == "failure":
             return
 
@@ -67,7 +67,7 @@ class Stage(ABC):
     def ready(self, position: int) -> Iterable[Operation]:
         """The ops at which a step may be taken after so many steps."""
 
-    def offers(self, op: Operation) -> Iterator[Offer]:
+    def offers(self, op: Operation) -> Iterator[Proposal]:
         """The answer of each rule, in the order in which the driver asks."""
         return offers_of(self.patterns.get(op.name, ()), op, self.edit)
 

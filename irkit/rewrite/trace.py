@@ -17,7 +17,7 @@ from irkit.syntax.module import Module
 from irkit.syntax.printer import Printed, print_root
 
 
-class History:
+class EditHistory:
     """IR with the changes that made it, movable to any point between them."""
 
     def __init__(self, root: Operation, changes: Sequence[Change]) -> None:
@@ -63,7 +63,7 @@ class History:
 class Step(Displayable):
     """One rewrite. `before` and `after` are the whole module's text."""
 
-    def __init__(self, history: History, number: int) -> None:
+    def __init__(self, history: EditHistory, number: int) -> None:
         change = history.changes[number - 1]
         self._history = history
         self.number = number
@@ -98,7 +98,7 @@ class Trace(Displayable):
 
     def __init__(
         self,
-        history: History,
+        history: EditHistory,
         asked: Asked,
         verdict: str,
         findings: list[Finding],

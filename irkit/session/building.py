@@ -11,7 +11,7 @@ from irkit.diagnostics.words import commas
 from irkit.ir import core
 from irkit.ir.registry import Trait
 from irkit.rewrite.rewriter import Rewriter
-from irkit.session.operands import Value
+from irkit.session.operands import ValueView
 from irkit.syntax.module import Module
 from irkit.syntax.parser import parse_chunks
 from irkit.syntax.scanner import NAME
@@ -21,7 +21,7 @@ _USE_OR_STRING = re.compile(rf'"(?:[^"\\]|\\.)*"|//.*|(%{NAME}(?:#\d+)?)')
 _EXAMPLE = '`build` takes one op, as in `build(f"arith.negf {x} : {x.type}")`'
 
 
-class Builder:
+class TextBuilder:
     """Puts new ops before `op`. `visible` holds the values that they may use, by name."""
 
     def __init__(self, op: core.Operation, edit: Rewriter) -> None:
@@ -29,7 +29,7 @@ class Builder:
         self._aliases = list(_texts_above(op, edit.root))
         self.visible = {value.name: value for value in _values_before(op)}
 
-    def __call__(self, text: str) -> Value | tuple[Value, ...]:
+    def __call__(self, text: str) -> ValueView | tuple[ValueView, ...]:
         if not isinstance(text, str):
             raise IrkitError(f"cannot build {text!r:.80}, which is not text", help=_EXAMPLE)
         named = _RESULTS.match(text)
@@ -40,7 +40,7 @@ class Builder:
             raise IrkitError(message, help=error.help or _EXAMPLE) from None
         self._edit.insert(op, named[1] if named else "%v")
         self.visible.update((result.name, result) for result in op.results)
-        return Value(op.result) if len(op.results) == 1 else tuple(map(Value, op.results))
+        return ValueView(op.result) if len(op.results) == 1 else tuple(map(ValueView, op.results))
 
     def _read(self, text: str, named: bool) -> core.Operation:
         """Parses the op in a function of its own, whose arguments stand for the operands."""
@@ -56,7 +56,7 @@ class Builder:
             used[name] = self.visible[use[1]]
             return name
 
-        body = "%.result = " * named + _USE_OR_STRING.sub(stand_in, text)
+        body = ("%.result = " if named else "") + _USE_OR_STRING.sub(stand_in, text)
         arguments = commas(f"{name}: {value.type}" for name, value in used.items())
         chunks = [*self._aliases, f"func.func @f({arguments}) {{\n{body}\nreturn\n}}"]
         function = _parsed(chunks).root.regions[-1].blocks[0].terminator

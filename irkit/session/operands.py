@@ -12,7 +12,7 @@ from irkit.ir.types import FloatType, Sizes, element_of, shape_of, width_of
 
 
 @dataclass(frozen=True, repr=False)
-class Value:
+class ValueView:
     """An operand or a result. It prints as its name, so it can stand in the text of a new op."""
 
     _value: core.Value
@@ -65,12 +65,12 @@ class Op:
         return self._op.place.line
 
     @property
-    def operands(self) -> tuple[Value, ...]:
-        return tuple(map(Value, self._op.operands))
+    def operands(self) -> tuple[ValueView, ...]:
+        return tuple(map(ValueView, self._op.operands))
 
     @property
-    def results(self) -> tuple[Value, ...]:
-        return tuple(map(Value, self._op.results))
+    def results(self) -> tuple[ValueView, ...]:
+        return tuple(map(ValueView, self._op.results))
 
     @property
     def attributes(self) -> dict[str, str]:

@@ -16,8 +16,8 @@ from irkit.ir import core
 from irkit.ir.registry import definition_of
 from irkit.rewrite import pattern as driver
 from irkit.rewrite.rewriter import Rewriter
-from irkit.session.building import Builder
-from irkit.session.operands import Op, Value
+from irkit.session.building import TextBuilder
+from irkit.session.operands import Op, ValueView
 from irkit.syntax.spelling_slips import meant_ops
 
 # Not in the registry: a code names one condition, and only the user knows this one.
@@ -38,8 +38,8 @@ class Pattern:
         return True
 
     def rewrite(
-        self, op: Op, build: Callable[[str], Value | tuple[Value, ...]]
-    ) -> Value | Sequence[Value] | None:
+        self, op: Op, build: Callable[[str], ValueView | tuple[ValueView, ...]]
+    ) -> ValueView | Sequence[ValueView] | None:
         """The values that replace the results of `op`. `build(text)` makes one new op."""
         raise NotImplementedError
 
@@ -48,7 +48,7 @@ class Pattern:
         return _Refusal(str(why))
 
 
-class Guarded(driver.Pattern[None]):
+class Guarded(driver.RewritePattern[None]):
     """A user's pattern as the drivers take it. Each of its mistakes becomes an IrkitError."""
 
     def __init__(self, given: Pattern | type[Pattern]) -> None:
@@ -76,7 +76,7 @@ class Guarded(driver.Pattern[None]):
         return None if answer else Reason(_UNCODED, "its `match` returned False")
 
     def rewrite(self, op: core.Operation, plan: None, edit: Rewriter) -> None:
-        build = Builder(op, edit)
+        build = TextBuilder(op, edit)
         with self._blamed("rewrite", op):
             values = _replacements(op, self._given.rewrite(Op(op), build), build)
         edit.replace(op, values)
@@ -115,9 +115,9 @@ def _where(error: Exception) -> str:
     return f"see line {last.lineno} of your code" + (f": {last.line}" if last.line else "")
 
 
-def _replacements(op: core.Operation, answer: object, build: Builder) -> list[core.Value]:
+def _replacements(op: core.Operation, answer: object, build: TextBuilder) -> list[core.Value]:
     given = [] if answer is None else answer if isinstance(answer, tuple | list) else [answer]
-    values = [each._value for each in given if isinstance(each, Value)]
+    values = [each._value for each in given if isinstance(each, ValueView)]
     if len(values) != len(given) or len(values) != len(op.results):
         has = f"`{op.name}` has {count(len(op.results), 'result')}"
         help = "return a value for each result: what `build` gave, or an earlier value"

@@ -12,7 +12,7 @@ from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.places import Source
 from irkit.ir.core import Operation
 from irkit.rewrite.pattern import AnyPattern, Rule
-from irkit.rewrite.stages import Offer, Pick, Stage, by_root, offers_of
+from irkit.rewrite.stages import Pick, Proposal, Stage, by_root, offers_of
 from irkit.session.choices import Address, Candidate, Choice
 from irkit.settings import Settings
 from irkit.syntax.module import Module
@@ -44,7 +44,7 @@ class Plan:
     def open_stages(self, position: int) -> list[tuple[int, Stage]]:
         return [(n, s) for n, s in enumerate(self.stages) if s.start <= position <= s.end]
 
-    def offers(self, stage: Stage, op: Operation) -> Iterator[Offer]:
+    def offers(self, stage: Stage, op: Operation) -> Iterator[Proposal]:
         own = self.own.get(op.name, ()) if stage.takes_any_edit else ()
         return chain(stage.offers(op), offers_of(own, op, stage.edit))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from irkit.diagnostics.findings import Finding, Reason
 from irkit.diagnostics.words import on_lines
 from irkit.ir.core import Operation
-from irkit.rewrite.stages import Offer, Stage, offers_of
+from irkit.rewrite.stages import Proposal, Stage, offers_of
 from irkit.session.choices import Declined
 from irkit.session.plan import Plan
 
@@ -32,7 +32,7 @@ def _answers(
 ) -> Iterator[tuple[str, list[Declined]]]:
     own = plan.own.get(op.name, []) if stage.takes_any_edit else []
     is_open = stage.start <= position <= stage.end
-    offers: list[Offer] = []
+    offers: list[Proposal] = []
     if stage.takes_any_edit:
         offers = list(offers_of([*stage.patterns.get(op.name, ()), *own], op, stage.edit))
     elif is_open and stage.covers(op) and op not in stage.stepped(stage.start, position):

@@ -10,7 +10,7 @@ from lark import Token
 from irkit.diagnostics import limits
 from irkit.ir.affine import Expr, combine, has_dims
 from irkit.syntax.brackets import too_deep
-from irkit.syntax.grammar import Builder, error_at
+from irkit.syntax.grammar import TreeReader, error_at
 
 
 class Term(NamedTuple):
@@ -20,7 +20,7 @@ class Term(NamedTuple):
     depth: int
 
 
-class TermBuilder(Builder):
+class TermBuilder(TreeReader):
     def binary(self, children: list[Any]) -> Term:
         left, operator, right = children
         depth = max(side.depth if isinstance(side, Term) else 0 for side in (left, right))

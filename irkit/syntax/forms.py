@@ -16,14 +16,14 @@ from irkit.syntax.brackets import TextError
 from irkit.syntax.grammar import Grammar
 
 
-class Slot(NamedTuple):
+class NameSlot(NamedTuple):
     """The n-th `%name` of an op's text. Ops that differ only in these names are parsed once."""
 
     number: int
 
 
 class Argument(NamedTuple):
-    slot: Slot | None
+    slot: NameSlot | None
     type: Type
     attrs: Attributes | None = None
 
@@ -36,7 +36,7 @@ _words = cache(str.split)
 class Draft:
     """An op as far as its text has been understood. Groups are named as in its definition."""
 
-    operands: defaultdict[str, list[Slot]] = field(default_factory=_lists)
+    operands: defaultdict[str, list[NameSlot]] = field(default_factory=_lists)
     types: defaultdict[str, list[Type]] = field(default_factory=_lists)
     attrs: dict[str, Attribute] = field(default_factory=dict)
     arguments: list[Argument] = field(default_factory=list)  # of the first region

@@ -46,7 +46,7 @@ _STAND_INS = {FILLER: FILLER, "@": "@s", '"': '"s"', **dict.fromkeys("123456789"
 _LONGEST_SHARED = 2000
 
 
-class Builder:
+class TreeReader:
     """Turns a parse tree into IR, as lark's `Transformer` would, at a third of its cost.
 
     A method named after a rule gets its children, and one named after a terminal gets the text
@@ -76,7 +76,7 @@ class _Tree(NamedTuple):
     bounds: list[tuple[int, int]]
 
     @classmethod
-    def of(cls, tree: Tree[Token], kind: type[Builder], free: Sequence[int]) -> _Tree:
+    def of(cls, tree: Tree[Token], kind: type[TreeReader], free: Sequence[int]) -> _Tree:
         steps: list[_Step | None] = []
         offsets: list[int] = []
         pending: list[Tree[Token] | Token | None] = [tree]
@@ -92,7 +92,7 @@ class _Tree(NamedTuple):
                 offsets += [node.start_pos or 0, node.end_pos or 0]
         return cls(steps[::-1], [(offset, bisect_left(free, offset)) for offset in offsets])
 
-    def build(self, builder: Builder, masked: str, shifts: Sequence[int]) -> Any:
+    def build(self, builder: TreeReader, masked: str, shifts: Sequence[int]) -> Any:
         """After n free parts, an offset in `masked` is `shifts[n]` more than in the tree."""
         bounds = [offset + shifts[parts] for offset, parts in self.bounds]
         built: list[Any] = []
@@ -145,12 +145,12 @@ class Grammar:
         cache = _table_cache(f"{text}{self._starts}")
         return Lark(text, parser="lalr", start=self._starts, cache=cache)
 
-    def _tree(self, rule: str, kind: type[Builder], *parts: str) -> _Tree:
+    def _tree(self, rule: str, kind: type[TreeReader], *parts: str) -> _Tree:
         """`parts` are the text before, the stand-in for, and the text after each free part."""
         free = list(accumulate(map(len, parts)))[:-1:2]
         return _Tree.of(self._parser.parse("".join(parts), start=rule), kind, free)
 
-    def read(self, rule: str, builder: Builder, subject: str) -> Any:
+    def read(self, rule: str, builder: TreeReader, subject: str) -> Any:
         builder.text = without_comments(builder.text)
         masked = mask(builder.text, self._masked)
         tree, shifts = None, [0]

@@ -9,7 +9,7 @@ from irkit.ir.attributes import String, SymbolRef
 from irkit.ir.base import Attribute, Type
 from irkit.ir.types import UNKNOWN
 from irkit.syntax.brackets import STRING, TextError, without_comments
-from irkit.syntax.forms import Argument, Slot
+from irkit.syntax.forms import Argument, NameSlot
 from irkit.syntax.literals import Literals
 from irkit.syntax.reader import REGION, Form, masked
 
@@ -52,14 +52,14 @@ def read_opaque(
             if after.rstrip() == "=" and number + 1 < len(names):
                 stated = type_of(names[number + 1])
             if (region, name) not in bound:
-                argument = Argument(Slot(number), stated or UNKNOWN)
+                argument = Argument(NameSlot(number), stated or UNKNOWN)
                 form.arguments.setdefault(region, []).append(argument)
                 bound.add((region, name))
             continue
         # A result that is tied to an operand names it only for the reader.
         is_tie = before.endswith("->") or after.startswith("as ")
         if not (is_unknown and (declares or hides_region or is_tie)):
-            form.operands.append((Slot(number), None))
+            form.operands.append((NameSlot(number), None))
     form.shares_arguments = regions > 1 and 0 in form.arguments
     if signature and regions:
         form.attrs = _symbol_name(literals.attribute(signature[1], signature.start(1)))

@@ -59,7 +59,7 @@ class Body(NamedTuple):
 
 
 @dataclass(slots=True)
-class Entry:
+class DumpEntry:
     header: Header
     file: str
     line: int  # of the header; the text starts on the next
@@ -127,12 +127,12 @@ class _OpenDump:
         return True
 
 
-class Store:
+class DumpStore:
     """The dumps of one log."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.entries: list[Entry] = []
+        self.entries: list[DumpEntry] = []
         self._file = tempfile.SpooledTemporaryFile(4 * _BLOCK)  # noqa: SIM115 (outlives the call)
         weakref.finalize(self, self._file.close)
         self._bodies: dict[bytes, Body] = {}
@@ -141,7 +141,7 @@ class Store:
         self._diagnostics: list[str] = []
 
     @classmethod
-    def of_path(cls, path: str | os.PathLike[str]) -> Store:
+    def of_path(cls, path: str | os.PathLike[str]) -> DumpStore:
         name = os.fspath(path)
         folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path raises for an unknown user)
         is_folder = os.path.isdir(folder)  # noqa: PTH112 (Path raises for a name that is too long)
@@ -154,7 +154,7 @@ class Store:
         return store._finished()
 
     @classmethod
-    def of_stream(cls, stream: BinaryIO, name: str, start: bytes = b"") -> Store:
+    def of_stream(cls, stream: BinaryIO, name: str, start: bytes = b"") -> DumpStore:
         """`start` is what has already been read from `stream`."""
         store = cls(name)
         with Progress("reading the log", _total_size([name], name)) as progress:
@@ -170,7 +170,7 @@ class Store:
 
         return _decoded(raw())
 
-    def _finished(self) -> Store:
+    def _finished(self) -> DumpStore:
         if not self.entries:
             raise IrkitError(
                 f"{self.name} is not a pass log: it has no line `// -----// IR Dump ...`",
@@ -220,7 +220,7 @@ class Store:
             self._attach_diagnostics(self.entries[-1])
 
     def _open(self, header: Header, file: str, line: int) -> _OpenDump:
-        entry = Entry(header, file, line, Body(self._file.tell(), 0))
+        entry = DumpEntry(header, file, line, Body(self._file.tell(), 0))
         # A pass prints its diagnostics below its Before dump, and above its After dump.
         ran_last = self.entries and self.entries[-1].header.when == "before" == header.when
         self._attach_diagnostics(self.entries[-1] if ran_last else entry)
@@ -228,7 +228,7 @@ class Store:
         self._hash = hashlib.sha1(usedforsecurity=False)
         return _OpenDump()
 
-    def _attach_diagnostics(self, entry: Entry) -> None:
+    def _attach_diagnostics(self, entry: DumpEntry) -> None:
         entry.diagnostics += tuple(map(sys.intern, self._diagnostics[:_MOST_DIAGNOSTICS]))
         self._diagnostics.clear()
 

@@ -20,7 +20,7 @@ from irkit.ir.types import I32, FunctionType
 from irkit.syntax import numbers
 from irkit.syntax.affine_terms import TermBuilder
 from irkit.syntax.brackets import TextError, mask, opener_pattern, without_comments
-from irkit.syntax.forms import Argument, Slot, Syntax
+from irkit.syntax.forms import Argument, NameSlot, Syntax
 from irkit.syntax.grammar import Grammar
 from irkit.syntax.literals import Literals
 
@@ -29,7 +29,7 @@ _MASKED = opener_pattern("<{l", r"[<{]|\bloc\s*\(")
 _COMMON = Path(__file__).with_name("ops.lark")
 _GENERIC = Grammar([_COMMON], _MASKED, "generic", "label")
 _LOCATION = re.compile(r"\bloc\s*\(~*\)\s*$")
-_slot = lru_cache(maxsize=256)(Slot)
+_slot = lru_cache(maxsize=256)(NameSlot)
 
 
 def dialect_grammar(file: Path | None) -> Grammar:
@@ -44,7 +44,7 @@ def masked(text: str) -> str:
 class Form:
     """What an op's text means, apart from its value names. A type is None if it is not stated."""
 
-    operands: list[tuple[Slot, Type | None]]
+    operands: list[tuple[NameSlot, Type | None]]
     results: list[Type]
     attrs: Attributes
     successors: list[str]
@@ -99,7 +99,9 @@ def _segments(*sizes: int) -> IntArray:
     return IntArray(sizes, I32)
 
 
-def _typed(slots: Sequence[Slot], types: Sequence[Type | None]) -> list[tuple[Slot, Type | None]]:
+def _typed(
+    slots: Sequence[NameSlot], types: Sequence[Type | None]
+) -> list[tuple[NameSlot, Type | None]]:
     if len(slots) != len(types):
         raise TextError(f"lists {count(len(types), 'type')} for {count(len(slots), 'value')}", -1)
     return list(zip(slots, types, strict=True))
@@ -111,7 +113,7 @@ class _OpBuilder(TermBuilder):
         self._literals = literals
         self._slots = 0
 
-    def VALUE(self, _text: str, _offset: int) -> Slot:
+    def VALUE(self, _text: str, _offset: int) -> NameSlot:
         self._slots += 1
         return _slot(self._slots - 1)
 

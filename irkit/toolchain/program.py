@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.1
 _QUOTED = 200
 
 
-class Outcome(NamedTuple):
+class ProcessResult(NamedTuple):
     status: int  # negative for a signal
     output: str
     errors: str
@@ -76,7 +76,7 @@ def version_of(path: str) -> str:
     raise IrkitError(f"{path} does not work as mlir-opt: on `--version` it {fault}", help=help)
 
 
-def run(path: str, flags: Sequence[str], text: str) -> Outcome:
+def run(path: str, flags: Sequence[str], text: str) -> ProcessResult:
     """Raises IrkitError if the program does not start, does not end or prints without end."""
     # Files, not pipes: a child that outlives the program could hold a pipe open for ever.
     try:
@@ -96,7 +96,7 @@ def run(path: str, flags: Sequence[str], text: str) -> Outcome:
                 status = _wait(path, process, (output, errors))
             finally:
                 _stop(process)
-            return Outcome(status, _read(output), _read(errors))
+            return ProcessResult(status, _read(output), _read(errors))
     except OSError as error:
         help = "Check that it is a program for this machine."
         raise IrkitError(f"cannot run {path}: {error.strerror}", help=help) from None

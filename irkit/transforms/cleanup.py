@@ -6,7 +6,7 @@ from irkit.diagnostics.codes import declare
 from irkit.diagnostics.findings import Reason
 from irkit.ir.core import Operation
 from irkit.rewrite.greedy import run_greedily
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import RewritePattern
 from irkit.rewrite.regions import Channel, channels, drop_channels
 from irkit.rewrite.rewriter import Rewriter
 
@@ -15,7 +15,7 @@ LOOP_ARGUMENTS_USED = declare(
 )
 
 
-class DropUnusedLoopArguments(Pattern[list[Channel]]):
+class DropUnusedLoopArguments(RewritePattern[list[Channel]]):
     """The loop carries values that nothing reads any more."""
 
     roots = ("scf.for",)

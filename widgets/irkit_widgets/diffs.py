@@ -41,7 +41,7 @@ def _mark_words(rows: list[messages.DiffRow]) -> None:
             rows[a]["parts"], rows[b]["parts"] = _marked(words[a], words[b])
 
 
-def diff_view(diff: str) -> messages.Diff:
+def diff_view(diff: str) -> messages.DiffView:
     lines = diff.split("\n") if diff else []
     shown = lines[:MOST_LINES]
     texts = [line[1:] for line in shown if line[0] != "@" and line[1:].strip()]

@@ -30,7 +30,7 @@ class DiffRow(TypedDict):
     parts: list[tuple[str, bool]]
 
 
-class Diff(TypedDict):
+class DiffView(TypedDict):
     rows: list[DiffRow]
     removed: int
     added: int
@@ -105,7 +105,7 @@ class FixView(TypedDict):
     lines: list[str]
     notes: list[str]
     offers: list[tuple[str, str]]
-    diff: Diff | None
+    diff: DiffView | None
     asked: FixRequest
 
 
@@ -167,7 +167,7 @@ class StepView(TypedDict):
     detail: str
     mirrors: NotRequired[str]
     line: NotRequired[int]
-    diff: NotRequired[Diff]
+    diff: NotRequired[DiffView]
 
 
 class ModuleState(TypedDict):

@@ -40,7 +40,7 @@ def log_section(log: Log) -> str:
             in_full = len(views) < _MOST_IN_FULL
             static = "" if views else as_html(bench.report)
             section = export.section(bench, static, {"tab": "Explain"}, in_full)
-            views.append(f'<div data-shows="{index}"{" hidden" * bool(views)}>{section}</div>')
+            views.append(f'<div data-shows="{index}"{" hidden" if views else ""}>{section}</div>')
     return (
         f'<div class="irkit-log"><div>{timeline.log_html(log, story)}</div>{"".join(views)}</div>'
     )

@@ -18,7 +18,7 @@ from irkit.ir.structure import carried
 from irkit.ir.types import INDEX, element_of, shape_of
 from irkit.ir.written import RegionHole, Spelling
 from irkit.syntax.affine_terms import bound
-from irkit.syntax.forms import Argument, Draft, Slot
+from irkit.syntax.forms import Argument, Draft, NameSlot
 from irkit.syntax.printer import attrs_text, types_text
 
 affine = Dialect("affine", Path(__file__).with_suffix(".lark"))
@@ -28,7 +28,7 @@ def _bind_applied(draft: Draft, applied: Any, group: str, attribute: str) -> Non
     """A map with its operands; as a loop bound also a number or one value."""
     if isinstance(applied, int):
         applied = [AffineMap(0, 0, (applied,)), [], []]
-    elif isinstance(applied, Slot):
+    elif isinstance(applied, NameSlot):
         applied = [AffineMap(0, 1, (Symbol(0),)), [], [applied]]
     draft.attrs[attribute], dims, symbols = applied
     draft.operands[group] += dims + (symbols or [])
@@ -68,7 +68,7 @@ affine.op(
 
 
 def _complete_for(
-    draft: Draft, counter: Slot, lower: Any, upper: Any, step: int | None, assignments: Any
+    draft: Draft, counter: NameSlot, lower: Any, upper: Any, step: int | None, assignments: Any
 ) -> None:
     _bind_applied(draft, lower, "lower", "lowerBoundMap")
     _bind_applied(draft, upper, "upper", "upperBoundMap")
@@ -131,11 +131,11 @@ affine.terminator("yield", yields_to("affine.for", "affine.if"))
 
 
 def _complete_access(draft: Draft, subscripts: list[Any], vector: Type | None = None) -> None:
-    dims: list[Slot] = []
-    symbols: list[Slot] = []
+    dims: list[NameSlot] = []
+    symbols: list[NameSlot] = []
 
-    def variable(leaf: Slot | list[Slot]) -> Expr:
-        if isinstance(leaf, Slot):
+    def variable(leaf: NameSlot | list[NameSlot]) -> Expr:
+        if isinstance(leaf, NameSlot):
             dims.append(leaf)
             return Dim(len(dims) - 1)
         symbols.extend(leaf)
@@ -175,7 +175,7 @@ for _prefix, _vector in (("", ""), ("vector_", " $vector")):
     )
 
 
-def _complete_basis(draft: Draft, basis: list[Slot | int], disjoint: str | None = None) -> None:
+def _complete_basis(draft: Draft, basis: list[NameSlot | int], disjoint: str | None = None) -> None:
     bind_mixed(draft, "basis", "static_basis", basis)
     if disjoint:
         draft.attrs["disjoint"] = UNIT

@@ -19,7 +19,7 @@ from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import I32, INDEX, FunctionType, OpaqueType
-from irkit.syntax.forms import Argument, Draft, Slot
+from irkit.syntax.forms import Argument, Draft, NameSlot
 from irkit.syntax.printer import attrs_text
 
 gpu = Dialect("gpu", Path(__file__).with_suffix(".lark"), fragment=FRAGMENT)
@@ -86,7 +86,7 @@ def _bind_waiting(draft: Draft, waiting: list[Any], **flags: str | None) -> None
     draft.attrs.update({name: UNIT for name, given in flags.items() if given})
 
 
-def _bind_sizes(draft: Draft, name: str, sizes: list[Slot] | None, type: Type) -> None:
+def _bind_sizes(draft: Draft, name: str, sizes: list[NameSlot] | None, type: Type) -> None:
     for axis, size in zip("xyz", sizes or (), strict=False):
         draft.operands[f"{name}_{axis}"].append(size)
         draft.state(f"{name}_{axis}", type)

@@ -22,7 +22,7 @@ from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import VectorType, width_of
-from irkit.syntax.forms import Draft, Slot
+from irkit.syntax.forms import Draft, NameSlot
 from irkit.syntax.printer import attrs_text
 
 vector = Dialect("vector", Path(__file__).with_suffix(".lark"))
@@ -108,7 +108,7 @@ vector.op(
 )
 
 
-def _complete_position(draft: Draft, position: list[Slot | int]) -> None:
+def _complete_position(draft: Draft, position: list[NameSlot | int]) -> None:
     bind_mixed(draft, "position", "static_position", position)
 
 
@@ -160,8 +160,8 @@ vector.op(
 )
 
 
-def _complete_pos(draft: Draft, position: list[Slot | int]) -> None:
-    if len(position) != 1 or isinstance(position[0], Slot):
+def _complete_pos(draft: Draft, position: list[NameSlot | int]) -> None:
+    if len(position) != 1 or isinstance(position[0], NameSlot):
         raise draft.refuse("needs one constant position")
     draft.attrs["pos"] = Number.of(position[0])
 

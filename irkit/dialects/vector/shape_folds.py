@@ -288,7 +288,7 @@ def shuffle_constants(op: Operation) -> Folded | None:
     for index in op.attr("mask", IntArray).values:
         second = index >= types[0].size
         elements = (index >= 0 and elements_of(op.operands[second])) or any_element
-        picked.append(elements[(index - second * types[0].size) % len(elements)])
+        picked.append(elements[(index - types[0].size if second else index) % len(elements)])
     return of_elements(picked, op.result.type) if picked else None
 
 

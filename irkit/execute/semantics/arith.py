@@ -137,7 +137,7 @@ def binary(name: str, type: Type, machine: Machine) -> Function:
 @semantics("index", "divs divu ceildivs ceildivu floordivs rems remu")
 def _binary(op: Operation, machine: Machine) -> Function:
     dialect, _, name = op.name.partition(".")
-    name, type = name + "i" * (dialect == "index"), scalar_of(op.result.type)
+    name, type = name + ("i" if dialect == "index" else ""), scalar_of(op.result.type)
     run = binary(name, type, machine)
     flags = {"nsw", "nuw"}.intersection(words_of(op.attrs.get("overflowFlags")))
     if not flags:

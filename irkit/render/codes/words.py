@@ -24,6 +24,6 @@ def how_to_try(page: Page) -> str:
         call = f'irkit.Session(irkit.load(FILE), "{options["target"]}").why_not("{value}")'
     else:
         call = f"irkit explain FILE --target {options['target']}"
-        call += f" --backend {options['backend']}" * bool(options["backend"])
-        call += " --fold-ext" * options["fold_ext"] + " --all" * (page.code.kind == "note")
+        call += f" --backend {options['backend']}" if options["backend"] else ""
+        call += " --fold-ext" * options["fold_ext"] + (" --all" if page.code.kind == "note" else "")
     return f"Try either example with `{call}`."

@@ -19,7 +19,7 @@ from irkit.drawing.markup import (
 )
 from irkit.render.tiles import words
 from irkit.render.tiles.svg import MOST_PICTURES
-from irkit.targets.common.layouts import Allocation, Layout, Table, Tiles
+from irkit.targets.common.layouts import Layout, RegisterUse, Table, Tiles
 
 _OPEN_PICTURES = 6
 _OPEN_ROWS = 17
@@ -48,7 +48,7 @@ def _section(title: str, detail: str, alerts: Iterable[str], inner: str) -> str:
     return tag("div", said + tag("div", inner, "margin-top:6px"), rule)
 
 
-def _group(group: words.Group) -> str:
+def _group(group: words.LayoutGroup) -> str:
     layout, title = group.first, words.title(group.first)
     inner, table = image(layout.picture().svg(title), title), layout.table()
     if len(table) > _OPEN_ROWS or layout.folds_table:
@@ -60,7 +60,7 @@ def _group(group: words.Group) -> str:
     return _section(title, words.details(group), words.warnings(layout), inner)
 
 
-def _za(za: Allocation) -> str:
+def _za(za: RegisterUse) -> str:
     title, detail = za.headline()
     return _section(title, detail, [za.warning], image(za.picture().svg(title), title))
 
@@ -89,4 +89,4 @@ def tiles_html(tiles: Tiles) -> str:
 
 
 def layout_html(layout: Layout) -> str:
-    return card(layout.place.source.name, "", _group(words.Group(layout, [])))
+    return card(layout.place.source.name, "", _group(words.LayoutGroup(layout, [])))

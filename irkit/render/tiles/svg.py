@@ -20,7 +20,7 @@ def _paragraph(sheet: Canvas, text: str, ink: str = theme.MUTED) -> None:
 
 
 def _section(sheet: Canvas, title: str, detail: str, alerts: Iterable[str], drawn: Canvas) -> None:
-    top = sheet.height + 26 * bool(sheet.height)
+    top = sheet.height + 26 if sheet.height else 0
     sheet.text(0, top + 7, fit(title, 110), ink=theme.INK, bold=True, size=13)
     _paragraph(sheet, detail)
     for alert in filter(None, alerts):
@@ -28,7 +28,7 @@ def _section(sheet: Canvas, title: str, detail: str, alerts: Iterable[str], draw
     sheet.place(drawn, 0, sheet.height + 10)
 
 
-def _add_group(sheet: Canvas, group: words.Group) -> None:
+def _add_group(sheet: Canvas, group: words.LayoutGroup) -> None:
     layout = group.first
     _section(
         sheet, words.title(layout), words.details(group), words.warnings(layout), layout.picture()
@@ -36,7 +36,7 @@ def _add_group(sheet: Canvas, group: words.Group) -> None:
 
 
 def layout_svg(layout: Layout) -> str:
-    _add_group(sheet := Canvas(), words.Group(layout, []))
+    _add_group(sheet := Canvas(), words.LayoutGroup(layout, []))
     return sheet.svg(words.title(layout))
 
 
@@ -45,7 +45,7 @@ def tiles_svg(records: Iterable[Tiles]) -> str:
     for tiles in records:
         title, detail = words.headline(tiles)
         sheet.text(
-            0, sheet.height + 10 + 30 * bool(sheet.height), title, ink=theme.INK, bold=True, size=17
+            0, sheet.height + 40 if sheet.height else 10, title, ink=theme.INK, bold=True, size=17
         )
         for text in (detail, *words.remarks(tiles)):
             _paragraph(sheet, text)

@@ -17,14 +17,14 @@ def _section(title: str, said: Iterable[str], table: Table) -> str:
     return "\n".join(lines + [f"  {line}" for line in table_lines(table)])
 
 
-def _group(group: words.Group) -> str:
+def _group(group: words.LayoutGroup) -> str:
     layout = group.first
     said = [words.details(group), *words.warnings(layout)]
     return _section(words.title(layout), said, layout.table())
 
 
 def layout_text(layout: Layout) -> str:
-    return _group(words.Group(layout, []))
+    return _group(words.LayoutGroup(layout, []))
 
 
 def tiles_parts(tiles: Tiles) -> Iterator[str]:

@@ -11,23 +11,23 @@ from irkit.render.summary import sentence
 from irkit.targets.common.layouts import Layout, Tiles
 
 
-class Group(NamedTuple):
+class LayoutGroup(NamedTuple):
     """A layout, and the later ones that would look just the same."""
 
     first: Layout
     others: list[Layout]
 
 
-def groups_of(layouts: Sequence[Layout]) -> list[Group]:
+def groups_of(layouts: Sequence[Layout]) -> list[LayoutGroup]:
     """A value that touches no memory, and has no other mask, joins the last that is like it."""
-    groups: list[Group] = []
-    latest: dict[Hashable, Group] = {}
+    groups: list[LayoutGroup] = []
+    latest: dict[Hashable, LayoutGroup] = {}
     for layout in layouts:
         looks = [(layout.function, layout.type, look) for look in layout.looks()]
         if not (layout.memory or layout.findings) and (group := latest.get(looks[0])):
             group.others.append(layout)
         else:
-            groups.append(Group(layout, []))
+            groups.append(LayoutGroup(layout, []))
             latest.update(dict.fromkeys(looks, groups[-1]))
     return groups
 
@@ -37,7 +37,7 @@ def title(layout: Layout) -> str:
     return f"{layout.value} : {layout.type}, {short(layout.op)} on line {layout.line}{function}"
 
 
-def details(group: Group) -> str:
+def details(group: LayoutGroup) -> str:
     layout, others = group
     parts = layout.describe()
     parts += [sentence(each.message) for each in layout.findings if each.kind == "note"]

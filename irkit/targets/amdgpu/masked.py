@@ -12,7 +12,7 @@ from irkit.ir.attributes import UNIT
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import INDEX, VectorType, width_of
 from irkit.rewrite.names import derived
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import RewritePattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.amdgpu import codes
 from irkit.targets.amdgpu.buffers import emit_load, not_fat_buffer
@@ -43,7 +43,7 @@ def _load_and_select(edit: Rewriter, load: VectorAccess) -> Value:
     return edit.emit("arith.select", choices, load.vector, derived(load.value.name, "selected"))
 
 
-class MaskedLoadLowering(Pattern[Guard | None]):
+class MaskedLoadLowering(RewritePattern[Guard | None]):
     """A fat buffer may be read past its end, so load every lane and select afterwards. Unless the
     mask is uniform, a guard keeps the masked load for when the buffer ends inside a word.
     """
@@ -73,7 +73,7 @@ class MaskedLoadLowering(Pattern[Guard | None]):
         edit.replace(op, [new])
 
 
-class FullMaskedLoadToConditionalLoad(Pattern[Value]):
+class FullMaskedLoadToConditionalLoad(RewritePattern[Value]):
     """The lanes are all on or all off, so branch between a plain load and the pass-through."""
 
     roots = (LOAD,)
@@ -91,7 +91,7 @@ class FullMaskedLoadToConditionalLoad(Pattern[Value]):
         edit.replace(op, [edit.either(plan, plain, lambda: load.pass_thru, load.vector)])
 
 
-class FullMaskedStoreToConditionalStore(Pattern[Value]):
+class FullMaskedStoreToConditionalStore(RewritePattern[Value]):
     """The lanes are all on or all off, so branch round a plain store."""
 
     roots = (STORE,)

@@ -14,7 +14,7 @@ from irkit.ir.affine import AffineMap, Dim
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import MemRefType, VectorType, element_of, width_of
 from irkit.rewrite.names import derived
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import RewritePattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.amdgpu import codes
 from irkit.targets.amdgpu.buffers import WORD_BITS, emit_load, not_fat_buffer, stride_text
@@ -77,7 +77,7 @@ def obstacles(op: Operation) -> Iterator[Reason]:
         yield Reason(codes.NOT_RANK_1, f"{read.vector} has rank {read.vector.rank}, not 1", help)
 
 
-class TransferReadLowering(Pattern[VectorType]):
+class TransferReadLowering(RewritePattern[VectorType]):
     """A fat buffer may be read past its end, so load every lane and select the padding afterwards.
     This pattern was proposed for LLVM, and 22.1 does not ship it.
 

@@ -6,7 +6,7 @@ from irkit.dialects.vector.transfers import READ
 from irkit.ir.core import Operation
 from irkit.settings import Settings
 from irkit.targets.amdgpu.run import MASKED_LOADS, READS, is_masked
-from irkit.targets.common.target import Trial
+from irkit.targets.common.target import Comparison
 
 _PASS = "--amdgpu-maskedload-to-load"
 _LOWER_READS = """
@@ -21,9 +21,9 @@ module attributes {transform.with_named_sequence} {
   }
 }
 """
-_REAL = Trial((_PASS,), (MASKED_LOADS,))
+_REAL = Comparison((_PASS,), (MASKED_LOADS,))
 # That pipeline lowers more reads than the proposal, but makes a select for just the same ones.
-_STAND_IN = Trial(
+_STAND_IN = Comparison(
     ("--transform-interpreter=entry-point=irkit_lower_reads", _PASS),
     (READS, MASKED_LOADS),
     frozenset(["arith.select"]),
@@ -32,6 +32,6 @@ _STAND_IN = Trial(
 )
 
 
-def trials(root: Operation, settings: Settings) -> list[Trial]:
+def trials(root: Operation, settings: Settings) -> list[Comparison]:
     has_reads = any(op.name == READ and is_masked(op) for op in root.walk())
     return [_REAL, _STAND_IN] if has_reads else [_REAL]

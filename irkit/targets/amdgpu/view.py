@@ -9,7 +9,7 @@ from typing import NamedTuple
 from irkit.diagnostics.words import count
 from irkit.drawing import theme
 from irkit.drawing.canvas import HATCHED, Box, Canvas, fit, text_width
-from irkit.targets.common.layouts import Layout, Part, Table, Tiles, table_of
+from irkit.targets.common.layouts import Layout, PicturePart, Table, Tiles, table_of
 
 _MOST_LANES = 32
 _LANES_IN_A_ROW = 16
@@ -64,9 +64,9 @@ class MaskedLoad(Layout):
 
         return table_of(("lane", "mask", "load", "result"), map(row, self.lanes), len(self.lanes))
 
-    def parts(self) -> dict[str, Part]:
+    def parts(self) -> dict[str, PicturePart]:
         lanes = self.lanes[:_MOST_LANES]
-        return {f"lane {lane.number}": Part([self.line], lane.number) for lane in lanes}
+        return {f"lane {lane.number}": PicturePart([self.line], lane.number) for lane in lanes}
 
 
 def _picture(load: MaskedLoad) -> Canvas:
@@ -103,8 +103,10 @@ def _picture(load: MaskedLoad) -> Canvas:
         if column == 0:
             canvas.text(left - 8, top + 6, "lane", "end")
     first = f"x0 is {fit(lanes[0].address, 60)}."
-    more = f" The first {len(lanes)} of {len(load.lanes):,} lanes are drawn." * (
-        lanes != load.lanes
+    more = (
+        f" The first {len(lanes)} of {len(load.lanes):,} lanes are drawn."
+        if lanes != load.lanes
+        else ""
     )
     canvas.text(left, canvas.height + 12, first + more)
     return canvas

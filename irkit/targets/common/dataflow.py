@@ -93,7 +93,7 @@ def _flows(op: Operation) -> Iterator[_Flow]:
         yield from (_Flow(operand, op, target) for operand in op.operands for target in targets)
 
 
-class _Search:
+class _FlowSearch:
     def __init__(self) -> None:
         self.members: list[Member] = []
         self.numbers: dict[Operation, int] = {}
@@ -134,7 +134,7 @@ def slice_from(value: Value, direction: str) -> Slice:
         out_of[flow.source].append(flow)
         if flow.target:
             into[flow.target].append(flow)
-    found = _Search()
+    found = _FlowSearch()
     found.join(start, f"it defines {value}", None)
     if direction != "forward":
         found.follow(value, into, backward=True)

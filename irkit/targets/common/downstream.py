@@ -31,7 +31,7 @@ _FOLD_FLAG = "--test-fold-arith-extf-into-vector-contract-patterns"
 Node = Operation | Value
 
 
-class Outlook:
+class BackendContext:
     """The IR after a pass, as the next one sees it, and where to report what goes wrong there."""
 
     def __init__(
@@ -82,7 +82,9 @@ class Outlook:
         """The flags, each with a space after it, that mlir-opt needs to read this input at all."""
         split = len(chunk_spans(self.root.place.source.text)) > 1
         foreign = any(op.definition is None and _is_quoted(op) for op in self._whole.walk())
-        return "--split-input-file " * split + "--allow-unregistered-dialect " * foreign
+        return ("--split-input-file " if split else "") + (
+            "--allow-unregistered-dialect " if foreign else ""
+        )
 
     def starting_with(self, flag: str) -> str:
         """The flags that take the user's IR through the pass `flag`."""

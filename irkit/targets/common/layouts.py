@@ -58,7 +58,7 @@ class Memory(NamedTuple):
         return f"{self.name}[{commas(moved)}]"
 
 
-class Subject(NamedTuple):
+class LayoutSubject(NamedTuple):
     """The part of a layout that every target has."""
 
     value: str
@@ -71,7 +71,7 @@ class Subject(NamedTuple):
     findings: tuple[Finding, ...]
 
 
-class Part(NamedTuple):
+class PicturePart(NamedTuple):
     """A piece of a picture that the reader can select."""
 
     lines: list[int]  # of the ops that make and use it
@@ -118,7 +118,7 @@ class Layout(Drawable, Located, ABC):
     def table(self) -> Table:
         return []
 
-    def parts(self) -> dict[str, Part]:
+    def parts(self) -> dict[str, PicturePart]:
         """Each part that the picture names."""
         return {}
 
@@ -134,7 +134,7 @@ class Layout(Drawable, Located, ABC):
         return f"{'Written to' if memory.writes else 'Read from'} {memory.address()}{how}."
 
 
-class Allocation(Protocol):
+class RegisterUse(Protocol):
     """How one function uses the registers that hold tiles, such as SME's ZA."""
 
     @property
@@ -155,7 +155,7 @@ class LayoutAnalysis(NamedTuple):
 
     lay_out: Callable[[Indices], Sequence[Layout]]
     lacks: str  # completes "There is no ...", for a module without layouts
-    za: tuple[Allocation, ...] = ()
+    za: tuple[RegisterUse, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -188,7 +188,7 @@ class Tiles(Drawable):
         return self._indices.symbols
 
     @property
-    def za(self) -> tuple[Allocation, ...]:
+    def za(self) -> tuple[RegisterUse, ...]:
         return self.analysis.za
 
     @property

@@ -15,7 +15,7 @@ from irkit.rewrite.edits import AddEntry
 from irkit.rewrite.pattern import Change
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.indices import Indices
-from irkit.targets.common.layouts import Memory, Subject
+from irkit.targets.common.layouts import LayoutSubject, Memory
 
 _LOADS, _STORES = ("vector.load", "vector.maskedload"), ("vector.store",)
 
@@ -46,9 +46,11 @@ class Subjects:
         for finding in findings:
             self._findings[finding.place].append(finding)
 
-    def of(self, value: Value, op: Operation, indices: Indices, function: str = "") -> Subject:
+    def of(
+        self, value: Value, op: Operation, indices: Indices, function: str = ""
+    ) -> LayoutSubject:
         type = value.type_as(VectorType)
-        return Subject(
+        return LayoutSubject(
             value.name,
             str(type),
             function or op.symbol or function_of(op),

@@ -52,7 +52,7 @@ class Lowering(ABC):
         """What the passes found, once all have run."""
 
 
-class Trial(NamedTuple):
+class Comparison(NamedTuple):
     """Flags of a real mlir-opt, and the passes of irkit that must leave the same `witnesses`."""
 
     flags: tuple[str, ...]
@@ -117,10 +117,10 @@ class Target(ABC):
     def passes_for(self, settings: Settings) -> list[Pass]:
         return [each for each in self.passes if not each.option or each.option in settings.options]
 
-    def trials(self, root: Operation, settings: Settings) -> list[Trial]:
+    def trials(self, root: Operation, settings: Settings) -> list[Comparison]:
         """How `--verify` checks a module."""
         passes = self.passes_for(settings)
-        return [Trial(tuple(f"--{each.flag}" for each in passes), passes)]
+        return [Comparison(tuple(f"--{each.flag}" for each in passes), passes)]
 
     def convert(
         self, edit: Rewriter, settings: Settings, passes: Sequence[Pass] | None = None

@@ -11,7 +11,7 @@ from irkit.settings import Settings
 from irkit.targets.common.records import Report
 from irkit.targets.common.target import Lowering, Pass
 from irkit.targets.mma import run
-from irkit.targets.mma.backends import foresee
+from irkit.targets.mma.backends import check_backend
 from irkit.targets.mma.blockers import RULES
 from irkit.targets.mma.hardware import HARDWARE
 from irkit.targets.mma.pipeline import FOLD, VectorToGPU
@@ -32,7 +32,7 @@ class Mma(TensorCoreTarget):
     wording, rules, relayout = run.WORDING, RULES, PrepareContractToGPUMMA()
     is_per_lane = False
     convert_accepted = staticmethod(run.convert_accepted)
-    check_backend = staticmethod(foresee)
+    check_backend = staticmethod(check_backend)
 
     def lowering(self, edit: Rewriter, settings: Settings, passes: Sequence[Pass]) -> Lowering:
         return VectorToGPU(self, edit, settings, passes)

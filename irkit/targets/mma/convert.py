@@ -25,7 +25,7 @@ from irkit.ir.memo import once_per_object
 from irkit.ir.structure import carried
 from irkit.ir.types import INDEX, IntegerType, VectorType, element_of, width_of
 from irkit.rewrite.names import derived
-from irkit.rewrite.pattern import AnyPattern, Pattern
+from irkit.rewrite.pattern import AnyPattern, RewritePattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.mma import codes
 from irkit.targets.mma.blockers import unmapped
@@ -54,7 +54,7 @@ class Conversion:
         return [self.fragments[value] for value in values]
 
 
-class Converting(Pattern[Plan]):
+class Converting(RewritePattern[Plan]):
     def __init__(self, state: Conversion) -> None:
         self._state = state
 

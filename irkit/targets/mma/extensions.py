@@ -13,7 +13,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.types import element_of
 from irkit.ir.verify import violations
 from irkit.rewrite.greedy import run_greedily
-from irkit.rewrite.pattern import Change, Pattern
+from irkit.rewrite.pattern import Change, RewritePattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.records import Report
 from irkit.targets.mma import codes
@@ -23,7 +23,7 @@ FLAG = "test-fold-arith-extf-into-vector-contract-patterns"
 _FOLDED = ("arith.extf", "arith.extsi")
 
 
-class FoldArithExtIntoContractionOp(Pattern[list[Value]]):
+class FoldArithExtIntoContractionOp(RewritePattern[list[Value]]):
     """A contract of two extended values takes the narrow ones, and extends them itself."""
 
     roots = (CONTRACT,)

@@ -32,12 +32,12 @@ from irkit.targets.mma.slicing import Blocker, TensorCoreTarget
 
 # Taking out one blocker can uncover another, as a mask hides a stride.
 _ROUNDS = 4
-_HEAL = Rule("RemoveBlocker", "Stands for whatever the user does about this blocker.", "")
+_REMOVE_BLOCKER = Rule("RemoveBlocker", "Stands for whatever the user does about this blocker.", "")
 _PARTIAL = {*codes.MASKED.values(), *common_codes.OUT_OF_BOUNDS.values()}
 
 
 @dataclass
-class Healed:
+class Unblocked:
     """The copy, prepared again. `removed` has the places of the ops that are gone from it."""
 
     edit: Rewriter
@@ -46,32 +46,32 @@ class Healed:
     removed: set[Place] = field(default_factory=set)
 
 
-def heal(
+def remove_blockers(
     target: TensorCoreTarget, root: Operation, blockers: list[Blocker], in_place: bool
-) -> Healed:
+) -> Unblocked:
     if not in_place:
         root, blockers = _copied(root, blockers)
-    healed = Healed(Rewriter(root, replayable=False), blockers=blockers)
+    unblocked = Unblocked(Rewriter(root, replayable=False), blockers=blockers)
     for _ in range(_ROUNDS):
         causes: dict[Operation, list[Blocker]] = {}
-        for blocker in healed.blockers:
+        for blocker in unblocked.blockers:
             if not blocker.goes_with:
                 causes.setdefault(blocker.op, []).append(blocker)
         # The IR is prepared already, and losing an elementwise op gives no pattern new work.
-        stays_prepared = all(_is_float_elementwise(blocker.op) for blocker in healed.blockers)
+        stays_prepared = all(_is_float_elementwise(blocker.op) for blocker in unblocked.blockers)
         for op, of_op in causes.items():
-            if healed.edit.root in op.ancestors():
-                change = healed.edit.begin(_HEAL, op)
-                _remove(op, of_op, healed)
-                healed.edit.settle(change)
-        healed.graph, healed.blockers = (
-            slicing.sliced(target, healed.edit.root)
+            if unblocked.edit.root in op.ancestors():
+                change = unblocked.edit.begin(_REMOVE_BLOCKER, op)
+                _remove(op, of_op, unblocked)
+                unblocked.edit.settle(change)
+        unblocked.graph, unblocked.blockers = (
+            slicing.sliced(target, unblocked.edit.root)
             if stays_prepared
-            else slicing.prepare(target, healed.edit)
+            else slicing.prepare(target, unblocked.edit)
         )
-        if not healed.blockers:
+        if not unblocked.blockers:
             break
-    return healed
+    return unblocked
 
 
 def _copied(root: Operation, blockers: list[Blocker]) -> tuple[Operation, list[Blocker]]:
@@ -94,8 +94,8 @@ def _is_float_elementwise(op: Operation) -> bool:
     return op.has(Trait.ELEMENTWISE) and on_tiles
 
 
-def _remove(op: Operation, blockers: list[Blocker], healed: Healed) -> None:
-    edit = healed.edit
+def _remove(op: Operation, blockers: list[Blocker], unblocked: Unblocked) -> None:
+    edit = unblocked.edit
     if inner := masked_op(op):
         edit.move(inner, op)
         edit.replace(op, inner.results)
@@ -105,7 +105,7 @@ def _remove(op: Operation, blockers: list[Blocker], healed: Healed) -> None:
         _mend_transfer(Transfer(op), {b.reason.code for b in blockers} <= _PARTIAL, edit)
     else:
         for each in _with_dependants(op):
-            healed.removed.add(each.place)
+            unblocked.removed.add(each.place)
             _cut(each, edit)
 
 
@@ -163,7 +163,7 @@ def _with_dependants(op: Operation) -> Iterator[Operation]:
 
 def _cut(op: Operation, edit: Rewriter) -> None:
     """Parts `op` from the chain, as if every tile went to it and came from it through memory."""
-    change = edit.begin(_HEAL, op)
+    change = edit.begin(_REMOVE_BLOCKER, op)
     ends = [block.last for block in op.blocks() if block.last]
     for value in values_of(op):
         if _is_tile(value.type):

@@ -12,13 +12,13 @@ from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.settings import FOLD_EXT, Settings
 from irkit.targets.common.chains import ChainGraph
-from irkit.targets.common.downstream import Outlook
+from irkit.targets.common.downstream import BackendContext
 from irkit.targets.common.records import Report
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Lowering, Pass
 from irkit.targets.mma import codes, extensions, slicing
 from irkit.targets.mma.faults import report_hazards
-from irkit.targets.mma.lookahead import heal
+from irkit.targets.mma.lookahead import remove_blockers
 from irkit.targets.mma.slicing import Blocker, TensorCoreTarget
 
 _LARGE = 2000  # ops
@@ -67,7 +67,7 @@ class VectorToGPU(Lowering):
         edit.phase = "convert"
         self._converted = report, graph, target.convert_accepted(edit, graph, accepted, report)
         report_hazards(edit, report)
-        target.check_backend(Outlook(edit, settings, report))
+        target.check_backend(BackendContext(edit, settings, report))
         if looks_ahead and in_place:
             ahead = _look_ahead(target, edit.root, blockers, in_place, settings)
             _free_look_ahead(graph)
@@ -121,12 +121,12 @@ def _look_ahead(
     settings: Settings,
 ) -> list[Finding]:
     """What a run without the blockers finds. Nothing in the answer holds on to that run."""
-    healed = heal(target, root, blockers, in_place)
-    later = ReportBuilder(healed.graph, settings.backend)
-    accepted = slicing.accepted_ops(healed.graph, healed.blockers)
-    healed.edit.phase = "convert"
-    target.convert_accepted(healed.edit, healed.graph, accepted, later)
-    report_hazards(healed.edit, later)
-    target.check_backend(Outlook(healed.edit, settings, later, root))
+    unblocked = remove_blockers(target, root, blockers, in_place)
+    later = ReportBuilder(unblocked.graph, settings.backend)
+    accepted = slicing.accepted_ops(unblocked.graph, unblocked.blockers)
+    unblocked.edit.phase = "convert"
+    target.convert_accepted(unblocked.edit, unblocked.graph, accepted, later)
+    report_hazards(unblocked.edit, later)
+    target.check_backend(BackendContext(unblocked.edit, settings, later, root))
     faults = (finding for finding in later.findings if finding.kind != "note")
-    return [replace(f, _find_path=tuple) for f in faults if f.place not in healed.removed]
+    return [replace(f, _find_path=tuple) for f in faults if f.place not in unblocked.removed]

@@ -20,7 +20,7 @@ from irkit.ir.memo import once_per_object
 from irkit.ir.signature import SEGMENTS
 from irkit.ir.types import VectorType
 from irkit.rewrite.names import derived
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import RewritePattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.transposes import (
     TRANSPOSE,
@@ -79,7 +79,7 @@ class Relayout(NamedTuple):
     transpose_right: bool
 
 
-class PrepareContractToGPUMMA(Pattern[Relayout]):
+class PrepareContractToGPUMMA(RewritePattern[Relayout]):
     """Transposes and swaps the operands of a contract until it is a row-major A x B."""
 
     roots = (CONTRACT,)
@@ -125,7 +125,7 @@ class PrepareContractToGPUMMA(Pattern[Relayout]):
         return edit.transpose(value, (1, 0))
 
 
-class CombineTransferReadOpTranspose(Pattern[TransposedRead]):
+class CombineTransferReadOpTranspose(RewritePattern[TransposedRead]):
     """Replaces the transpose of a read by a new read with a transposed map."""
 
     roots = (TRANSPOSE,)

@@ -18,7 +18,7 @@ from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import by_root
 from irkit.targets.common.chains import ChainGraph, has_vector
-from irkit.targets.common.downstream import Outlook
+from irkit.targets.common.downstream import BackendContext
 from irkit.targets.common.records import Wording
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Target
@@ -47,7 +47,7 @@ class TensorCoreTarget(Target):
         """Converts and reports on them, and returns the role of each op that chooses one."""
 
     @abstractmethod
-    def check_backend(self, outlook: Outlook) -> None:
+    def check_backend(self, context: BackendContext) -> None:
         """Adds the downstream findings."""
 
     @abstractmethod
@@ -113,7 +113,9 @@ def _blockers(graph: ChainGraph, rules: Rules) -> Iterator[Blocker]:
             if cause := cause_behind(op, reason):
                 yield Blocker(op, reason, f"the blocker on line {cause.place.line}")
             else:
-                yield Blocker(op, reason, "the mask that it makes" * (op in graph.only_in_masks))
+                yield Blocker(
+                    op, reason, "the mask that it makes" if op in graph.only_in_masks else ""
+                )
 
 
 def accepted_ops(graph: ChainGraph, blockers: list[Blocker]) -> set[Operation]:

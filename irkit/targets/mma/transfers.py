@@ -184,5 +184,5 @@ def permutation(transfer: Transfer) -> Iterator[Reason]:
     yield Reason(
         codes.PERMUTATION[transfer.op.name],
         f"the map is {map.body}{folded}, but a {_words(transfer)[1]} takes only {takes}",
-        _ONE_ELEMENT if set(map.results) == {0} else _TRANSPOSED * is_transposing(map),
+        _ONE_ELEMENT if set(map.results) == {0} else _TRANSPOSED if is_transposing(map) else "",
     )

@@ -76,10 +76,13 @@ def _picture(fragment: Fragment) -> Canvas:
     canvas.text(box.x, 6, fit(str(axes[1][0]), 14))
     canvas.text(left - 6, box.y + 6, fit(str(axes[0][0]), 14), "end")
     lines = [f"{fit(memory.name, 30)}: {by([size_text(size) for size in memory.shape])}"]
-    lines += ["its last two dimensions are drawn"] * (len(memory.shape) > 2)
+    if len(memory.shape) > 2:
+        lines.append("its last two dimensions are drawn")
     lines += [f"the fragment covers {by([extent for _, extent, _ in axes])}"]
-    lines += ["dark edge: row 0 of the fragment"] * fragment.transposed
-    lines += ["dashed: its place is known only at run time"] * (not known)
+    if fragment.transposed:
+        lines.append("dark edge: row 0 of the fragment")
+    if not known:
+        lines.append("dashed: its place is known only at run time")
     aside = max(canvas.width, left + wide) + 12
     for number, line in enumerate(lines):
         canvas.text(aside, 22 + 15 * number, line, ink=theme.MUTED if number else theme.INK)

@@ -13,7 +13,7 @@ from irkit.targets.common.target import Lowering, Pass
 from irkit.targets.mma.pipeline import FOLD, VectorToGPU
 from irkit.targets.mma.slicing import TensorCoreTarget
 from irkit.targets.nvgpu import run
-from irkit.targets.nvgpu.backend import foresee
+from irkit.targets.nvgpu.backend import check_backend
 from irkit.targets.nvgpu.blockers import RULES
 from irkit.targets.nvgpu.hardware import HARDWARE
 from irkit.targets.nvgpu.lane_map import role_of
@@ -31,7 +31,7 @@ class Nvgpu(TensorCoreTarget):
     wording, rules, relayout = run.WORDING, RULES, CanonicalizeContractMatmulToMMT()
     is_per_lane = True
     convert_accepted = staticmethod(run.convert_accepted)
-    check_backend = staticmethod(foresee)
+    check_backend = staticmethod(check_backend)
 
     def lowering(self, edit: Rewriter, settings: Settings, passes: Sequence[Pass]) -> Lowering:
         return VectorToGPU(self, edit, settings, passes)

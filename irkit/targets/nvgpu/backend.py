@@ -13,10 +13,10 @@ from irkit.ir.attributes import Number, integers
 from irkit.ir.core import Operation
 from irkit.ir.structure import function_of
 from irkit.ir.types import F32, MemRefType, element_of
-from irkit.targets.common.downstream import Outlook
+from irkit.targets.common.downstream import BackendContext
 from irkit.targets.mma.backends import nvvm
 from irkit.targets.mma.backends.commands import Commands
-from irkit.targets.mma.backends.memory import Needs, misalignment
+from irkit.targets.mma.backends.memory import Alignments, misalignment
 from irkit.targets.nvgpu.hardware import MMA_SYNC_SHAPES
 
 TF32_NOT_ENABLED = declare(
@@ -33,27 +33,27 @@ LDMATRIX_BLOCKS = declare(
     "Read each operand of a contract by itself, in the size that the contract takes.",
 )
 
-_ROWS = Needs("ldmatrix", start=16, stride=16)
+_ROWS = Alignments("ldmatrix", start=16, stride=16)
 # The pipeline to PTX alone leaves a vector of one register unlowered.
 _LOWERING = "--convert-nvgpu-to-nvvm --convert-vector-to-llvm"
 
 
-def foresee(outlook: Outlook) -> None:
-    if not (outlook.wants("nvvm") and outlook.has_output):
+def check_backend(context: BackendContext) -> None:
+    if not (context.wants("nvvm") and context.has_output):
         return
-    converted = [op for op in outlook.ops if op.is_a(LDMATRIX, MMA_SYNC)]
-    commands = Commands(outlook, "--convert-vector-to-gpu=use-nvgpu=true", _LOWERING)
+    converted = [op for op in context.ops if op.is_a(LDMATRIX, MMA_SYNC)]
+    commands = Commands(context, "--convert-vector-to-gpu=use-nvgpu=true", _LOWERING)
     spoken_for = set()
     for op in converted:
         for reason in _product(op) if op.is_a(MMA_SYNC) else ():
-            outlook.add(op, reason, commands.to_ptx(op), (function_of(op), reason.message))
+            context.add(op, reason, commands.to_ptx(op), (function_of(op), reason.message))
             spoken_for |= set(op.operands) if reason.code is not TF32_NOT_ENABLED else set()
     analysis = IndexAnalysis()
     for op in converted:
         if op.is_a(LDMATRIX) and op.result not in spoken_for:
-            for reason in _load(op, outlook.origin(op), analysis):
-                outlook.add(op, reason, commands.to_ptx(op))
-    nvvm.check_the_rest(outlook, commands, converted)
+            for reason in _load(op, context.origin(op), analysis):
+                context.add(op, reason, commands.to_ptx(op))
+    nvvm.check_the_rest(context, commands, converted)
 
 
 def _product(op: Operation) -> Iterator[Reason]:

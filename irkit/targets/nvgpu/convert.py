@@ -24,7 +24,7 @@ from irkit.targets.mma.prepare import kind_hazard
 from irkit.targets.nvgpu import codes, transfers
 from irkit.targets.nvgpu.blockers import SLICE
 from irkit.targets.nvgpu.lane_map import LaneMap
-from irkit.targets.nvgpu.state import Distributing, Distribution, Held, layout_for
+from irkit.targets.nvgpu.state import Distributing, Distribution, RegisterOrigins, layout_for
 
 
 def _array(*numbers: int) -> Array:
@@ -103,7 +103,9 @@ class ConvertSliceToRegisters(Distributing[Cut]):
         source, layout = op.operands[0], plan.layout
         held, (down, across) = self._state.held[source], integers(op.attrs["offsets"])
         taken = held.blocks[plan.first :][: layout.registers]
-        wanted = [(row + down, column + across) for row, column in Held.in_order(layout).blocks]
+        wanted = [
+            (row + down, column + across) for row, column in RegisterOrigins.in_order(layout).blocks
+        ]
         # Along a broadcast dimension, every block is the same.
         assert source.op
         varying = [i for i, dim in enumerate(Transfer(source.op).map.positions) if dim is not None]

@@ -9,7 +9,7 @@ from irkit.ir.types import INDEX, element_of
 from irkit.ir.written import RegionHole
 from irkit.targets.common.repairs import transfers
 from irkit.targets.common.repairs.coordinates import shape
-from irkit.targets.common.repairs.pattern import AnyRepair, Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import AnyRepair, NotRepaired, Repair, Tier
 from irkit.targets.mma.repairs import direct, factors, products, roles, staging, unroll
 from irkit.targets.mma.repairs.lanes import boxed
 from irkit.targets.mma.repairs.padding import PadTile
@@ -29,9 +29,9 @@ class AffineIndex(Repair[Expr | None]):
     tier = Tier.FREE
     needs = "The operands have the type `index`"
 
-    def match(self, op: Operation) -> Expr | Declined | None:
+    def match(self, op: Operation) -> Expr | NotRepaired | None:
         if op.definition is None or op.result.type != INDEX:
-            return Declined()
+            return NotRepaired()
         linear = op.name != "arith.muli" or any(integer_of(v) is not None for v in op.operands)
         if op.name not in _AFFINE or not linear:
             return None
@@ -44,7 +44,7 @@ class AffineIndex(Repair[Expr | None]):
         else:
             new = self.edit.affine(plan, op.operands, "%v")
         self.edit.supersede(op.result, new)
-        self.edit.suspect(op.result)
+        self.edit.mark_maybe_dead(op.result)
 
 
 class BoxScalar(Repair[None]):
@@ -55,11 +55,11 @@ class BoxScalar(Repair[None]):
     tier = Tier.CODE
     needs = "The operands are scalars"
 
-    def match(self, op: Operation) -> Declined | None:
+    def match(self, op: Operation) -> NotRepaired | None:
         if op.definition is None:
-            return Declined(f"irkit cannot edit the body of `{op.name}`; vectorise it first")
+            return NotRepaired(f"irkit cannot edit the body of `{op.name}`; vectorise it first")
         is_scalar = element_of(op.result.type) == op.result.type
-        return None if is_scalar else Declined(f"{op.result.type} is no scalar; bufferize first")
+        return None if is_scalar else NotRepaired(f"{op.result.type} is no scalar; bufferize first")
 
     def rewrite(self, op: Operation, plan: None) -> None:
         edit = self.edit
@@ -74,7 +74,7 @@ class BoxScalar(Repair[None]):
         else:
             new = boxed(edit, op, op.operands, "%scalar")
         edit.supersede(op.result, new)
-        edit.suspect(op.result)
+        edit.mark_maybe_dead(op.result)
 
 
 class UntransposedSubview(transfers.Subview):

@@ -14,7 +14,7 @@ from irkit.diagnostics.words import listed
 from irkit.dialects.vector.transfers import WRITE
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import VectorType
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import RewritePattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.mma import codes as mma_codes
 from irkit.targets.mma.blockers import origins_text
@@ -28,21 +28,21 @@ Plan = TypeVar("Plan")
 ELEMENT_HELP = "Multiply f16, f32, f64, i8 or i4, and accumulate in f16, f32, f64 or i32."
 
 
-class Held(NamedTuple):
+class RegisterOrigins(NamedTuple):
     """Where in its tile the block of each register of a read really starts."""
 
     layout: LaneMap
     blocks: list[tuple[int, int]]
 
     @classmethod
-    def in_order(cls, layout: LaneMap) -> Held:
+    def in_order(cls, layout: LaneMap) -> RegisterOrigins:
         return cls(layout, [layout.block(i) for i in range(layout.registers)])
 
 
 @dataclass
 class Distribution(Conversion):
     accepted: Container[object] = ()
-    held: dict[Value, Held] = field(default_factory=dict)
+    held: dict[Value, RegisterOrigins] = field(default_factory=dict)
 
 
 def misshapen(message: str, layout: LaneMap, at: Place | None = None) -> Reason:
@@ -94,14 +94,14 @@ def _without_registers(missing: list[Value]) -> Reason:
     return Reason(codes.OPERAND_WITHOUT_REGISTERS, message)
 
 
-class Distributing(Pattern[Plan]):
+class Distributing(RewritePattern[Plan]):
     def __init__(self, state: Distribution) -> None:
         self._state = state
 
     def _fragments_of(self, values: Sequence[Value]) -> list[Value] | Reason:
         return self._state.fragments_of(values, _without_registers)
 
-    def _hold(self, edit: Rewriter, tile: Value, registers: Value, held: Held) -> None:
+    def _hold(self, edit: Rewriter, tile: Value, registers: Value, held: RegisterOrigins) -> None:
         edit.remember(self._state.fragments, tile, registers)
         edit.remember(self._state.held, tile, held)
 

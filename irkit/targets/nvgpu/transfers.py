@@ -20,7 +20,7 @@ from irkit.targets.mma.convert import scalable_hazard
 from irkit.targets.nvgpu import codes
 from irkit.targets.nvgpu.lane_map import LaneMap
 from irkit.targets.nvgpu.ldmatrix import MatrixLoad, takes_ldmatrix
-from irkit.targets.nvgpu.state import Distributing, Held, layout_for, misshapen
+from irkit.targets.nvgpu.state import Distributing, RegisterOrigins, layout_for, misshapen
 
 _INDEX, _LANE = Dim(0), Dim(1)
 
@@ -106,7 +106,7 @@ class ConvertReadToLdMatrix(Distributing[MatrixLoad]):
         name = derived(op.result.name, "regs")
         loaded = edit.emit(LDMATRIX, (read.base, *indices), layout.per_lane, name, attrs)
         blocks = [plan.block(i) for i in range(layout.registers)]
-        self._hold(edit, op.result, loaded, Held(layout, blocks))
+        self._hold(edit, op.result, loaded, RegisterOrigins(layout, blocks))
 
 
 class ConvertReadToLoads(Distributing[LaneMap]):
@@ -144,28 +144,28 @@ class ConvertReadToLoads(Distributing[LaneMap]):
             indices = addresses.at(plan.position(_LANE, *position))
             part = edit.emit(load, (read.base, *indices), type, derived(op.result.name, "part"))
             filled = edit.insert_into(part, filled, position, name)
-        self._hold(edit, op.result, filled, Held.in_order(plan))
+        self._hold(edit, op.result, filled, RegisterOrigins.in_order(plan))
 
 
-class Store(NamedTuple):
+class StorePlan(NamedTuple):
     registers: Value
     layout: LaneMap
 
 
-class ConvertWriteToStores(Distributing[Store]):
+class ConvertWriteToStores(Distributing[StorePlan]):
     """Each lane stores its own share of the tile, a register at a time."""
 
     roots = (WRITE,)
     mirrors = "convertTransferWriteToStores"
 
-    def match(self, op: Operation) -> Store | Reason:
+    def match(self, op: Operation) -> StorePlan | Reason:
         registers = self._fragments_of([Transfer(op).value])
         if isinstance(registers, Reason):
             return registers
         layout = layout_for(op)
-        return layout if isinstance(layout, Reason) else Store(registers[0], layout)
+        return layout if isinstance(layout, Reason) else StorePlan(registers[0], layout)
 
-    def hazards(self, op: Operation, plan: Store) -> Iterator[Reason]:
+    def hazards(self, op: Operation, plan: StorePlan) -> Iterator[Reason]:
         layout, has = plan.layout, plan.registers.type
         if plan.registers.defined_by(MMA_SYNC):
             return  # the verifier sees to the layout of a product
@@ -182,7 +182,7 @@ class ConvertWriteToStores(Distributing[Store]):
                 f"{layout.tile}",
             )
 
-    def rewrite(self, op: Operation, plan: Store, edit: Rewriter) -> None:
+    def rewrite(self, op: Operation, plan: StorePlan, edit: Rewriter) -> None:
         write = Transfer(op)
         addresses = _Addresses(write, edit)
         name = derived(write.value.name, "part")

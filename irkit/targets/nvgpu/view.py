@@ -9,7 +9,7 @@ from typing import NamedTuple
 from irkit.diagnostics.words import count
 from irkit.drawing import theme
 from irkit.drawing.canvas import Box, Canvas
-from irkit.targets.common.layouts import Layout, Part, Table, Tiles, table_of
+from irkit.targets.common.layouts import Layout, PicturePart, Table, Tiles, table_of
 from irkit.targets.common.pictures import both_sides, draw_blocks, turned
 
 
@@ -61,14 +61,14 @@ class LaneLayout(Layout):
         rows = (_register_row(number, self) for number in range(self.registers))
         return table_of(("register", "row", "column", "lane 0 at"), rows, self.registers)
 
-    def parts(self) -> dict[str, Part]:
+    def parts(self) -> dict[str, PicturePart]:
         held: dict[int, list[str]] = {}
         for register in range(min(self.registers, 8)):
             for cell in self.cells_of(register):
                 held.setdefault(cell.lane, []).append(f"({cell.row}, {cell.column})")
         more = ", …" if self.registers > 8 else ""
         return {
-            f"lane {lane}": Part([self.line], says=f"holds {', '.join(cells)}{more}")
+            f"lane {lane}": PicturePart([self.line], says=f"holds {', '.join(cells)}{more}")
             for lane, cells in sorted(held.items())
         }
 
@@ -81,8 +81,8 @@ def _register_row(register: int, layout: LaneLayout) -> Sequence[str]:
     across = "lane mod 4" if size == 1 else f"{size} * (lane mod 4) + element"
     return (
         str(register),
-        "lane div 4" + f" + {first.row}" * bool(first.row),
-        across + f" + {first.column}" * bool(first.column),
+        "lane div 4" + (f" + {first.row}" if first.row else ""),
+        across + (f" + {first.column}" if first.column else ""),
         layout.memory.address(first[:2]) if layout.memory else "",
     )
 

@@ -21,7 +21,7 @@ from irkit.ir.clone import clone
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, function_of
 from irkit.ir.types import I1, IntegerType, MemRefType, TensorType, VectorType, element_of, width_of
-from irkit.targets.common.downstream import Outlook
+from irkit.targets.common.downstream import BackendContext
 from irkit.targets.sme import rules
 from irkit.targets.sme.accumulators import product_behind
 from irkit.targets.sme.tiling import grid_of, is_tile
@@ -97,28 +97,30 @@ _FAILS = "so the lowering fails"
 _ONE_MASK = "Make the mask with one `vector.create_mask`."
 
 
-def foresee(outlook: Outlook, store_loops: Container[Operation], blocked: bool) -> None:
+def check_backend(
+    context: BackendContext, store_loops: Container[Operation], blocked: bool
+) -> None:
     """`store_loops` holds the writes that become one loop over the rows."""
-    if not (outlook.wants("arm-sme") and outlook.has_output):
+    if not (context.wants("arm-sme") and context.has_output):
         return
-    on_tiles = [op for op in outlook.ops if any(map(grid_of, rules.checked_types(op)))]
+    on_tiles = [op for op in context.ops if any(map(grid_of, rules.checked_types(op)))]
     found = [(op, reason) for op in on_tiles for reason in _faults(op, op in store_loops)]
     for op, reason in found:
-        backend = Backend("arm-sme", outlook.reading + _PIPELINES.get(reason.code, _SME))
+        backend = Backend("arm-sme", context.reading + _PIPELINES.get(reason.code, _SME))
         cause = (function_of(op), reason.message) if reason.code is INNER_STRIDE else None
-        outlook.add(op, reason, backend, cause, ahead=blocked)
+        context.add(op, reason, backend, cause, ahead=blocked)
     if not blocked:
         unknown = (
-            op for op in outlook.ops if any(map(_needs_other_passes, rules.checked_types(op)))
+            op for op in context.ops if any(map(_needs_other_passes, rules.checked_types(op)))
         )
-        outlook.admit(unknown, lambda op: Backend("arm-sme", outlook.reading + _TRANSLATED))
+        context.admit(unknown, lambda op: Backend("arm-sme", context.reading + _TRANSLATED))
 
 
-def check_allocation(outlook: Outlook, heirs: Mapping[Place, Operation]) -> None:
-    """Once the vectors are split. `heirs` has the op that stood at each place before."""
-    if not outlook.wants("arm-sme"):
+def check_allocation(context: BackendContext, successors: Mapping[Place, Operation]) -> None:
+    """Once the vectors are split. `successors` has the op that stood at each place before."""
+    if not context.wants("arm-sme"):
         return
-    za, backend = Za(clone(outlook.root), {}), Backend("arm-sme", outlook.reading + _SME)
+    za, backend = Za(clone(context.root), {}), Backend("arm-sme", context.reading + _SME)
     for op, tile, always in za.moves:
         source = definer_of(tile).place
         message = (
@@ -126,7 +128,7 @@ def check_allocation(outlook: Outlook, heirs: Mapping[Place, Operation]) -> None
             f"SME cannot copy a tile, so the allocation fails{'' if always else ' on some runs'}"
         )
         reason = Reason(TILE_COPY_NEEDED, message, related=(Related(source, "the tile"),))
-        outlook.add(heirs.get(op.place, op), reason, backend)
+        context.add(successors.get(op.place, op), reason, backend)
     for op in za.unconverted:
         if op.is_a("arith.select") and op.place.op == "scf.if":
             message = (
@@ -134,8 +136,8 @@ def check_allocation(outlook: Outlook, heirs: Mapping[Place, Operation]) -> None
                 f"`arith.select`, which SME lacks, {_FAILS}"
             )
             reason = Reason(OP_NOT_LOWERED, message, "Read or store the tile within each branch.")
-            outlook.add(heirs.get(op.place, op), reason, backend)
-    outlook.admit(za.left_out, lambda op: backend)
+            context.add(successors.get(op.place, op), reason, backend)
+    context.admit(za.left_out, lambda op: backend)
 
 
 def _needs_other_passes(type: Type) -> bool:
@@ -218,7 +220,7 @@ def _buffer(transfer: Transfer) -> Iterator[Reason]:
         message = (
             f"{transfer.base} has {known}, but tile loads and stores assume 1; mlir-opt says "
             "nothing, and the code moves the wrong elements"
-        ) + " unless it is 1" * (stride is None)
+        ) + (" unless it is 1" if stride is None else "")
         yield Reason(INNER_STRIDE, message)
 
 

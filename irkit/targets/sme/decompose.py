@@ -21,7 +21,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of
 from irkit.ir.types import MemRefType, VectorType, element_of
 from irkit.rewrite.one_to_n import Splitter
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import RewritePattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.sme import codes, parts, rules, wording
 from irkit.targets.sme.tiling import GRANULE_BITS, is_decomposable, origins, tile_type
@@ -77,7 +77,7 @@ def transfer_blockers(transfer: Transfer) -> Iterator[Reason]:
         )
 
 
-class LegalizeArithConstantOpsByDecomposition(Pattern[Attribute]):
+class LegalizeArithConstantOpsByDecomposition(RewritePattern[Attribute]):
     """One splat of the size of a tile stands for every tile of this one."""
 
     roots = ("arith.constant",)
@@ -104,7 +104,7 @@ class Product(NamedTuple):
     mask: Value | None
 
 
-class LegalizeVectorOuterProductOpsByDecomposition(Pattern[Product]):
+class LegalizeVectorOuterProductOpsByDecomposition(RewritePattern[Product]):
     """One outer product for each tile, of the parts of the two vectors that meet there."""
 
     roots: ClassVar[tuple[str, ...]] = (OUTERPRODUCT,)
@@ -182,7 +182,7 @@ def _rows_misfit(transfer: Transfer) -> Reason | None:
     return None if fits else rules.of_vectors(transfer)
 
 
-class LegalizeTransferReadOpsByDecomposition(Pattern[None]):
+class LegalizeTransferReadOpsByDecomposition(RewritePattern[None]):
     """One read for each tile, at its place in the buffer and with its part of the mask."""
 
     roots = (READ,)
@@ -248,7 +248,7 @@ class LegalizeMultiTileTransferWriteAsStoreLoop(rules.BoundsPattern[None]):
         TILES.replace(op, (), edit)
 
 
-class LegalizeTransferWriteOpsByDecomposition(Pattern[None]):
+class LegalizeTransferWriteOpsByDecomposition(RewritePattern[None]):
     """One write for each tile, at its place in the buffer and with its part of the mask."""
 
     roots = (WRITE,)

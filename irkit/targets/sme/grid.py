@@ -13,7 +13,7 @@ from irkit.dialects.hardware import MOST_VSCALE
 from irkit.drawing import theme
 from irkit.drawing.canvas import HATCHED, Box, Canvas, fit, text_width
 from irkit.targets.common.indices import Index
-from irkit.targets.common.layouts import Layout, Part, Table, Tiles, table_of
+from irkit.targets.common.layouts import Layout, PicturePart, Table, Tiles, table_of
 from irkit.targets.common.pictures import both_sides, draw_blocks, turned
 from irkit.targets.sme.za.view import za_name
 
@@ -74,9 +74,9 @@ class TileGrid(Layout):
         header = ("tile", "origin", "in memory", "mask bounds", "active", "ZA")
         return table_of(header, (_tile_row(tile, self) for tile in self.tiles), len(self.tiles))
 
-    def parts(self) -> dict[str, Part]:
+    def parts(self) -> dict[str, PicturePart]:
         return {
-            f"tile {t.number}": Part(sorted({place.line for place in t.ops}), t.number)
+            f"tile {t.number}": PicturePart(sorted({place.line for place in t.ops}), t.number)
             for t in self.tiles
         }
 
@@ -90,7 +90,7 @@ def _masked(grid: TileGrid) -> str:
     if not grid.bounds:
         return f"Its mask {grid.mask} is no `vector.create_mask`, so its tiles have no bounds."
     active = [tile.active for tile in grid.tiles if tile.active is not None]
-    order = " in memory order" * grid.transposed
+    order = " in memory order" if grid.transposed else ""
     text = f"Mask {grid.mask} has the bounds {commas(grid.bounds)}{order}"
     if len(active) < len(grid.tiles):
         return f"{text}."

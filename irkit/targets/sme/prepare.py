@@ -18,7 +18,7 @@ from irkit.ir.affine import AffineMap
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import I1, INDEX, MemRefType, StridedLayout, VectorType, element_bytes, shape_of
 from irkit.rewrite.names import derived
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import RewritePattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.codes import NOTHING_TO_DO, REJECTED
 from irkit.targets.common.transposes import (
@@ -32,7 +32,7 @@ from irkit.targets.sme.parts import CREATE_MASK
 from irkit.targets.sme.rules import is_awkward, source_text
 
 
-class FoldExtractFromVectorOfSMELikeCreateMasks(Pattern[Operation]):
+class FoldExtractFromVectorOfSMELikeCreateMasks(RewritePattern[Operation]):
     """Replaces one slice of a 3-D `create_mask` by a 2-D one, which can be split into tiles."""
 
     roots = ("vector.extract",)

@@ -14,7 +14,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of
 from irkit.ir.types import FunctionType, VectorType, element_of
-from irkit.rewrite.pattern import Pattern
+from irkit.rewrite.pattern import RewritePattern
 from irkit.targets.common import codes as common_codes
 from irkit.targets.common.codes import REJECTED
 from irkit.targets.sme import codes
@@ -80,7 +80,7 @@ def of_vectors(transfer: Transfer) -> Reason | None:
     )
 
 
-class BoundsPattern(Pattern[Plan]):
+class BoundsPattern(RewritePattern[Plan]):
     """A rewrite that drops a bounds check, which is harmless where the transfer stays inside."""
 
     def __init__(self, analysis: IndexAnalysis) -> None:

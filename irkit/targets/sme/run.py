@@ -22,7 +22,7 @@ from irkit.rewrite.pattern import AnyPattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.settings import Settings
 from irkit.targets.common.chains import has_vector
-from irkit.targets.common.downstream import Outlook
+from irkit.targets.common.downstream import BackendContext
 from irkit.targets.common.groups import Groups
 from irkit.targets.common.records import Report, Wording
 from irkit.targets.common.reporting import ReportBuilder
@@ -114,10 +114,10 @@ def _legalize(edit: Rewriter, settings: Settings) -> Report:
     members.sort(key=lambda op: op.is_a("func.func"))  # the first one names a chain without roots
     report = ReportBuilder(Groups(members, lambda op: op.is_a(OUTERPRODUCT)), settings.backend)
     # What is left of each of the user's ops, a member of a chain if there is one.
-    heirs = {op.place: op for op in (*ops, *members) if not op.has(Trait.CONSTANT)}
-    failed = _report_preparation(edit, failures, heirs, report)
+    successors = {op.place: op for op in (*ops, *members) if not op.has(Trait.CONSTANT)}
+    failed = _report_preparation(edit, failures, successors, report)
     _note_untouched(ops, patterns, bool(members), report)
-    report.note_gone(edit, written, {op.place for op in (*heirs.values(), *members)})
+    report.note_gone(edit, written, {op.place for op in (*successors.values(), *members)})
     report.note_opaque(root)
 
     edit.phase = "convert"
@@ -132,23 +132,25 @@ def _legalize(edit: Rewriter, settings: Settings) -> Report:
             report.add_ahead(op, Finding.of(reason, op.place))
         else:
             report.add(op, reason)
-    outlook = Outlook(edit, settings, report)
-    _look_further(outlook, attempts, blocked, report)
+    context = BackendContext(edit, settings, report)
+    _look_further(context, attempts, blocked, report)
     apply_all(() if blocked or failed else attempts, patterns, edit)
     if not (blocked or failed):
-        backend.check_allocation(outlook, heirs)
+        backend.check_allocation(context, successors)
     products = [op for op in ops if op.is_a(OUTERPRODUCT)]
     words = _WORDING if members else _WORDING._replace(when_idle=wording.idle(ops, products))
     return report.report(root.place.source, "sme", words, stops=blocked)
 
 
 def _look_further(
-    outlook: Outlook, attempts: Iterable[Attempt], blocked: bool, report: ReportBuilder
+    context: BackendContext, attempts: Iterable[Attempt], blocked: bool, report: ReportBuilder
 ) -> None:
     by_rows = decompose.LegalizeMultiTileTransferWriteAsStoreLoop
-    backend.foresee(outlook, {a.op for a in attempts if isinstance(a.pattern, by_rows)}, blocked)
+    backend.check_backend(
+        context, {a.op for a in attempts if isinstance(a.pattern, by_rows)}, blocked
+    )
     for op, reason in (
-        accumulators.kept_in_memory(outlook.ops) if outlook.settings.looks_ahead else ()
+        accumulators.kept_in_memory(context.ops) if context.settings.looks_ahead else ()
     ):
         report.advise(op, reason)
 
@@ -162,15 +164,19 @@ def _is_member(op: Operation, preparing: Container[str]) -> bool:
 def _report_preparation(
     edit: Rewriter,
     failures: Mapping[Operation, Reason],
-    heirs: Mapping[Place, Operation],
+    successors: Mapping[Place, Operation],
     report: ReportBuilder,
 ) -> bool:
     """Says whether mlir-opt fails."""
-    dead = {change.op.place for change in edit.changes if change.rule is ERASE_DEAD} - heirs.keys()
+    dead = {
+        change.op.place for change in edit.changes if change.rule is ERASE_DEAD
+    } - successors.keys()
     for change in edit.changes:
         for hazard in () if change.op.place in dead else change.hazards:
-            report.add(heirs.get(change.op.place, change.op), hazard)
-    fatal = [op for op, reason in failures.items() if op.place in heirs or reason.code in _CRASHES]
+            report.add(successors.get(change.op.place, change.op), hazard)
+    fatal = [
+        op for op, reason in failures.items() if op.place in successors or reason.code in _CRASHES
+    ]
     for op in fatal:
         report.add(op, failures[op])
     return bool(fatal)

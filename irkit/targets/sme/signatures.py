@@ -12,7 +12,7 @@ from irkit.ir.attributes import Array, Attributes, Dictionary
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.types import FloatType, FunctionType, IntegerType, VectorType
-from irkit.rewrite.pattern import AnyPattern, Pattern
+from irkit.rewrite.pattern import AnyPattern, RewritePattern
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.codes import REJECTED
 from irkit.targets.sme import codes, rules, wording
@@ -28,7 +28,7 @@ _POINTER_ATTRS = re.compile(
 )
 
 
-class _Widen(Pattern[None]):
+class _Widen(RewritePattern[None]):
     # The attributes that mlir-opt gives the new op; None for all.
     keeps: ClassVar[tuple[str, ...] | None] = None
 

@@ -1,7 +1,7 @@
 // A diff with the words that differ marked, unified or side by side.
 import { fill, h, plural } from "./dom";
 import { highlighted } from "./listing";
-import type { Diff, DiffRow } from "./messages";
+import type { DiffRow, DiffView } from "./messages";
 
 const KEPT = { kind: "kept", tag: "span", sign: "" };
 const CHANGES: Record<string, typeof KEPT> = {
@@ -37,7 +37,7 @@ function sideBySide(rows: DiffRow[]) {
   return pairs.map((pair) => h("div.pair", {}, pair.map(diffLine)));
 }
 
-export function drawDiff(box: Element, diff: Diff, split = false) {
+export function drawDiff(box: Element, diff: DiffView, split = false) {
   fill(
     box,
     split ? sideBySide(diff.rows) : diff.rows.map(diffLine),

@@ -16,7 +16,7 @@ export interface DiffRow {
   parts: Array<[string, boolean]>;
 }
 
-export interface Diff {
+export interface DiffView {
   rows: Array<DiffRow>;
   removed: number;
   added: number;
@@ -88,7 +88,7 @@ export interface FixView {
   lines: Array<string>;
   notes: Array<string>;
   offers: Array<[string, string]>;
-  diff: Diff | null;
+  diff: DiffView | null;
   asked: FixRequest;
 }
 
@@ -148,7 +148,7 @@ export interface StepView {
   detail: string;
   mirrors?: string;
   line?: number;
-  diff?: Diff;
+  diff?: DiffView;
 }
 
 /** By line, an op is the user's line and its state. A candidate is its pattern and line. */

@@ -110,7 +110,7 @@ def heat(
     before = min(before, len(olds) - 1)
     sides = {"before": olds[before]}
     if after is None:
-        after = _heir(olds[before], news, origins)
+        after = _successor(olds[before], news, origins)
     if after is not None and after < len(news):
         sides["after"] = news[after]
     times = max(len(value.snapshots) for value in sides.values())
@@ -119,11 +119,13 @@ def heat(
     return view | {"computed": olds[before].times, "pictures": _pictures(sides, time)}
 
 
-def _heir(value: Watched, later: list[Watched], origins: dict[int, int]) -> int | None:
+def _successor(value: Watched, later: list[Watched], origins: dict[int, int]) -> int | None:
     """Of the values from the same line, the last that is named after `value`, or else the last."""
-    heirs = [n for n, each in enumerate(later) if origins.get(each.place.line) == value.place.line]
-    named = [n for n in heirs if f"{later[n].name}_".startswith(f"{value.name}_")]
-    return next(reversed(named or heirs), None)
+    successors = [
+        n for n, each in enumerate(later) if origins.get(each.place.line) == value.place.line
+    ]
+    named = [n for n in successors if f"{later[n].name}_".startswith(f"{value.name}_")]
+    return next(reversed(named or successors), None)
 
 
 QUESTIONS = (checked, heat)

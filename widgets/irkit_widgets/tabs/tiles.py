@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from irkit import api
 from irkit.render.tiles import words
-from irkit.targets.common.layouts import MOST_ROWS, Allocation, Tiles
+from irkit.targets.common.layouts import MOST_ROWS, RegisterUse, Tiles
 from irkit_widgets import messages
 from irkit_widgets.bench import Bench
 
 _MOST_LAYOUTS = 200
 
 
-def _za(za: Allocation) -> messages.ZaView:
+def _za(za: RegisterUse) -> messages.ZaView:
     title, detail = za.headline()
     svg = za.picture().svg(title)
     return {"title": title, "detail": detail, "warning": za.warning, "svg": svg}
 
 
-def _layout(tiles: Tiles, group: words.Group) -> messages.LayoutView:
+def _layout(tiles: Tiles, group: words.LayoutGroup) -> messages.LayoutView:
     layout, title = group.first, words.title(group.first)
     za = next((each for each in tiles.za if each.function == layout.function), None)
     return {

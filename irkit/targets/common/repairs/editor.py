@@ -28,8 +28,8 @@ def first_after(value: Value) -> Operation:
 class Editor(Rewriter):
     def __init__(self, root: Operation) -> None:
         super().__init__(root)
-        self._suspects: list[Operation] = []
-        self._heirs: dict[Value, Value] = {}
+        self._maybe_dead: list[Operation] = []
+        self._successors: dict[Value, Value] = {}
 
     @property
     def point(self) -> Operation:
@@ -69,68 +69,68 @@ class Editor(Rewriter):
         result = None
         for each in conditions:
             if integer_of(each):
-                self.suspect(each)
+                self.mark_maybe_dead(each)
                 continue
             result = self.emit("arith.andi", [result, each], I1, "%live") if result else each
         return result
 
     def redirect(self, uses: Iterable[Use], new: Value) -> None:
         for user, number in list(uses):
-            self.suspect(user.operands[number])
+            self.mark_maybe_dead(user.operands[number])
             self.update(user, (*user.operands[:number], new, *user.operands[number + 1 :]))
 
     def supersede(self, old: Value, new: Value) -> None:
         """All users of `old` take `new`, which gets its name too."""
         self.redirect([use for use in old.ordered_uses() if use[0] is not new.op], new)
-        self.bequeath(old, new)
+        self.transfer_name(old, new)
 
-    def bequeath(self, old: Value, new: Value) -> None:
-        """If `old` is swept away, `new` gets its name. The last heir counts."""
+    def transfer_name(self, old: Value, new: Value) -> None:
+        """If `old` is erased, `new` gets its name. A later call for `old` overrides this one."""
         if new.op and new.op.made_by and not _is_prologue(new.op):
-            self._heirs[old] = new
+            self._successors[old] = new
 
-    def suspect(self, *values: Value) -> None:
+    def mark_maybe_dead(self, *values: Value) -> None:
         """These may have lost their last use."""
-        self._suspects += filter(None, (value.op for value in values))
+        self._maybe_dead += filter(None, (value.op for value in values))
 
     def remove(self, op: Operation) -> None:
         """Erase `op`. A comment on its line moves to a line of its own."""
         for each in (op, *op.walk()):
-            self.suspect(*each.operands)
+            self.mark_maybe_dead(*each.operands)
             if comment := each.margin.after.strip():
                 above = f"{op.margin.above}{op.margin.gap}{comment}"
                 self.set(op, "margin", op.margin._replace(above=above))
         block = op.block
         self.erase(op)
         for result in op.results:
-            heir = self._heirs.get(result)
-            if heir and heir.op and heir.op.block and len(op.results) == 1:
-                self._hand_over(result, heir, block)
+            successor = self._successors.get(result)
+            if successor and successor.op and successor.op.block and len(op.results) == 1:
+                self._hand_over(result, successor, block)
 
-    def _hand_over(self, old: Value, heir: Value, block: Block | None) -> None:
+    def _hand_over(self, old: Value, successor: Value, block: Block | None) -> None:
         """In another block the name might clash with the same name in a sibling region."""
-        assert heir.op and block
-        inside = outermost_in(block, heir.op)
+        assert successor.op and block
+        inside = outermost_in(block, successor.op)
         if (
             old.name
             and inside
-            and (inside is heir.op or not self._names.is_shared(old.name, block))
+            and (inside is successor.op or not self._names.is_shared(old.name, block))
         ):
-            self.rename(heir, old.name)
+            self.rename(successor, old.name)
 
     def sweep(self) -> None:
         """Remove the ops that this step has left without a use."""
-        while self._suspects:
-            op = self._suspects.pop()
+        while self._maybe_dead:
+            op = self._maybe_dead.pop()
             if self.root in op.ancestors() and not op.regions and is_dead(op):
                 self.remove(op)
-        self._heirs.clear()
+        self._successors.clear()
 
     def abandon(self) -> None:
         """Undo this step, and forget it."""
         self.changes.pop().undo()
-        self._suspects.clear()
-        self._heirs.clear()
+        self._maybe_dead.clear()
+        self._successors.clear()
 
     def carry(self, loop: Operation, initial: Value, names: tuple[str, str]) -> tuple[Value, Value]:
         """Let an `scf.for` carry one more value, at first unchanged: its argument and result."""
@@ -145,7 +145,7 @@ class Editor(Rewriter):
     def drop_results(self, op: Operation, results: Sequence[Value]) -> None:
         """Take results out of a loop or a branch, with all that stands for them inside."""
         dropped = [each for each in channels(op) if each.receivers[-1] in results]
-        self.suspect(*(value for each in dropped for value in each.passed))
+        self.mark_maybe_dead(*(value for each in dropped for value in each.passed))
         drop_channels(op, dropped, self)
 
 

@@ -51,7 +51,7 @@ class Cost(NamedTuple):
         return commas(part for part, n in zip(parts, self, strict=True) if n) or "none"
 
 
-class Request(NamedTuple):
+class RepairOptions(NamedTuple):
     """What the user asked for."""
 
     target: Target
@@ -67,7 +67,7 @@ class Request(NamedTuple):
         return bool(self.only) or self.offset is not None
 
 
-class Declined(NamedTuple):
+class NotRepaired(NamedTuple):
     """Why a repair does not apply. Without a reason, the op is just not its kind."""
 
     reason: str = ""
@@ -81,7 +81,7 @@ class RefusedError(Exception):
 class Site:
     """One round of the search: a copy of the kernel, and the codes found at its ops."""
 
-    request: Request
+    request: RepairOptions
     edit: Editor
     codes: dict[Operation, list[str]]
     chained: set[Operation]  # the ops in the slice of some chain
@@ -123,7 +123,7 @@ class Repair(ABC, Generic[Plan]):
         self.request = site.request
 
     @abstractmethod
-    def match(self, op: Operation) -> Plan | Declined: ...
+    def match(self, op: Operation) -> Plan | NotRepaired: ...
 
     @abstractmethod
     def rewrite(self, op: Operation, plan: Plan) -> None: ...

@@ -15,7 +15,7 @@ from irkit.rewrite.builder import grouped
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import is_fixed, is_tile, shape
 from irkit.targets.common.repairs.editor import Editor
-from irkit.targets.common.repairs.pattern import Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 
 
 def why_not_addressable(transfer: Transfer) -> str:
@@ -23,7 +23,7 @@ def why_not_addressable(transfer: Transfer) -> str:
     type = transfer.base.type
     if not isinstance(type, MemRefType):
         return f"{transfer.base} is a tensor, which has no address; bufferize first"
-    return f"{transfer.base} holds vectors" * (type.element != transfer.vector.element)
+    return f"{transfer.base} holds vectors" if type.element != transfer.vector.element else ""
 
 
 def readdress(
@@ -53,7 +53,7 @@ def readdress(
         mask=None if unmasked else mask or transfer.mask,
         **own,
     )
-    edit.suspect(*op.operands)
+    edit.mark_maybe_dead(*op.operands)
     edit.update(op, new.operands, new.attrs)
 
 
@@ -66,16 +66,16 @@ class InBounds(Repair[list[bool | None]]):
     needs = "Loop bounds, block sizes and the buffer's size do not show an overrun"
     consent = "They do not prove the bound either"
 
-    def match(self, op: Operation) -> list[bool | None] | Declined:
+    def match(self, op: Operation) -> list[bool | None] | NotRepaired:
         transfer = Transfer.of(op)
         if not transfer or all(transfer.in_bounds):
-            return Declined()
+            return NotRepaired()
         if False in (plan := fits(self.site.indices, transfer)):
-            return Declined(f"the tile can run past the end of {transfer.base}")
+            return NotRepaired(f"the tile can run past the end of {transfer.base}")
         return plan
 
     def condition(self, op: Operation, plan: list[bool | None]) -> str:
-        return f"the tile never runs past the end of {Transfer(op).base}" * (None in plan)
+        return f"the tile never runs past the end of {Transfer(op).base}" if None in plan else ""
 
     def assume(self, op: Operation, plan: list[bool | None]) -> None:
         edit, transfer = self.edit, Transfer(op)
@@ -99,14 +99,14 @@ class DropMask(Repair[Transfer]):
     tier = Tier.FREE
     needs = "Constants and loop bounds prove it"
 
-    def match(self, op: Operation) -> Transfer | Declined:
+    def match(self, op: Operation) -> Transfer | NotRepaired:
         transfer = Transfer.of(op)
         mask = transfer.mask if transfer else None
         bounds = box_bounds(self.site.indices, mask) if mask and is_fixed(mask) else None
         return (
             transfer
             if transfer and mask and bounds and covers(bounds, shape(mask) or (1,))
-            else Declined()
+            else NotRepaired()
         )
 
     def rewrite(self, op: Operation, plan: Transfer) -> None:
@@ -121,13 +121,13 @@ class AsTransfer(Repair[None]):
     tier = Tier.FREE
     needs = "The buffer holds scalars, in two dimensions or more"
 
-    def match(self, op: Operation) -> Declined | None:
+    def match(self, op: Operation) -> NotRepaired | None:
         if not op.is_a("vector.load", "vector.store"):
-            return Declined()
+            return NotRepaired()
         access = VectorAccess(op)
         tile, buffer = access.value, access.base.type
         plain = element_of(buffer) == element_of(tile.type) and len(shape_of(buffer)) > 1
-        return None if plain and is_tile(tile) else Declined()
+        return None if plain and is_tile(tile) else NotRepaired()
 
     def rewrite(self, op: Operation, plan: None) -> None:
         edit, access = self.edit, VectorAccess(op)
@@ -150,20 +150,20 @@ class Subview(Repair[list[int]]):
     needs = "The later of the two has stride 1; on a GPU the other has a static stride"
     takes_transposed_writes = takes_dynamic_rows = True
 
-    def match(self, op: Operation) -> list[int] | Declined:
+    def match(self, op: Operation) -> list[int] | NotRepaired:
         transfer = Transfer.of(op)
         type = transfer.base.type if transfer else None
         if not transfer or not isinstance(type, MemRefType) or len(transfer.indices) < 3:
-            return Declined()
+            return NotRepaired()
         dims = [dim for dim in transfer.map.positions if dim is not None]
         if len(dims) != 2 or transfer.vector.rank != 2 or not type.strides:
-            return Declined()
+            return NotRepaired()
         kept = sorted(dims)
         if op.name == WRITE and kept != dims and not self.takes_transposed_writes:
-            return Declined()
+            return NotRepaired()
         outer, inner = (type.strides[dim] for dim in kept)
         if inner != 1 or (outer is None and not self.takes_dynamic_rows):
-            return Declined(f"dimensions {kept[0]} and {kept[1]} of {type} lack such strides")
+            return NotRepaired(f"dimensions {kept[0]} and {kept[1]} of {type} lack such strides")
         return kept
 
     def rewrite(self, op: Operation, plan: list[int]) -> None:
@@ -193,12 +193,12 @@ class UnwrapMask(Repair[Transfer]):
     tier = Tier.FREE
     needs = "A pass-through value has the shape of the mask"
 
-    def match(self, op: Operation) -> Transfer | Declined:
+    def match(self, op: Operation) -> Transfer | NotRepaired:
         transfer = Transfer.of(masked_op(op))
         if not transfer or transfer.mask:
-            return Declined()
+            return NotRepaired()
         if op.group("fallback") and not transfer.map.is_minor_identity:
-            return Declined("its pass-through value is not in the order of its mask")
+            return NotRepaired("its pass-through value is not in the order of its mask")
         return transfer
 
     def rewrite(self, op: Operation, plan: Transfer) -> None:

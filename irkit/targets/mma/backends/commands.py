@@ -10,7 +10,7 @@ from functools import cached_property
 
 from irkit.diagnostics.findings import Backend
 from irkit.ir.core import Operation
-from irkit.targets.common.downstream import Outlook
+from irkit.targets.common.downstream import BackendContext
 
 _TO_PTX = '--gpu-lower-to-nvvm-pipeline="cubin-chip=sm_80 cubin-features=+ptx76 cubin-format=isa"'
 _AS_MODULE = "s/^module( @[^ ]+)?/gpu.module @kernels/"
@@ -34,9 +34,9 @@ def target_environment(op: Operation) -> str:
 
 class Commands:
     def __init__(
-        self, outlook: Outlook, flag: str = "--convert-vector-to-gpu", before_ptx: str = ""
+        self, context: BackendContext, flag: str = "--convert-vector-to-gpu", before_ptx: str = ""
     ) -> None:
-        self._outlook = outlook
+        self._outlook = context
         self._flag = flag
         self._before_ptx = before_ptx
 

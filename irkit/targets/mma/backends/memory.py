@@ -20,7 +20,7 @@ _SHARED_SPACES = (0, 1, 3, "global", "workgroup")
 _UNDEFINED = "mlir-opt emits the PTX without complaint, but it is undefined on the GPU"
 
 
-class Needs(NamedTuple):
+class Alignments(NamedTuple):
     """The bytes that an instruction's first address and row stride must be multiples of."""
 
     instruction: str
@@ -36,16 +36,20 @@ def wmma_faults(transfer: Operation, analysis: IndexAnalysis) -> Iterator[Reason
         silent = space == "private" or space in _SHARED_SPACES
         where = "private to each thread" if silent else f"in memory space {space}"
         message = f"{base} is {where}, but `wmma` needs memory that the warp shares"
-        yield Reason(codes.NVVM_MEMORY_SPACE, message + f"; {_UNDEFINED}" * silent)
+        yield Reason(codes.NVVM_MEMORY_SPACE, message + (f"; {_UNDEFINED}" if silent else ""))
     # PTX asks 8-bit operands only for the size of a lane's share.
     share = max(1, min(16, type.shape[0] * type.shape[1] // 32))
-    needs = Needs("wmma", share, share) if width_of(type.element) == 8 else Needs("wmma", 32, 16)
+    needs = (
+        Alignments("wmma", share, share)
+        if width_of(type.element) == 8
+        else Alignments("wmma", 32, 16)
+    )
     stride = transfer.attr("leadDimension", Number).integer
     yield from misalignment(base, transfer.group("indices"), stride, needs, analysis)
 
 
 def misalignment(
-    base: Value, indices: Sequence[Value], stride: int, needs: Needs, analysis: IndexAnalysis
+    base: Value, indices: Sequence[Value], stride: int, needs: Alignments, analysis: IndexAnalysis
 ) -> Iterator[Reason]:
     """`stride` is in elements."""
     bits = width_of(base.type)

@@ -13,7 +13,7 @@ from irkit.ir.attributes import DYNAMIC, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, function_of
 from irkit.ir.types import F32, F64, FloatType, VectorType, width_of
-from irkit.targets.common.downstream import Outlook
+from irkit.targets.common.downstream import BackendContext
 from irkit.targets.common.hardware import Shapes
 from irkit.targets.mma.backends import codes
 from irkit.targets.mma.backends.commands import Commands
@@ -44,19 +44,19 @@ _ROW_ACCESSES = ("vector.load", "vector.store", "vector.maskedload", "vector.mas
 _REFUSED = "so the lowering fails"
 
 
-def check(outlook: Outlook, converted: Sequence[Operation]) -> None:
-    commands = Commands(outlook)
-    _check_sizes(outlook, commands, converted)
+def check(context: BackendContext, converted: Sequence[Operation]) -> None:
+    commands = Commands(context)
+    _check_sizes(context, commands, converted)
     analysis = IndexAnalysis()
     for op in converted:
-        if op.is_a(ELEMENTWISE, FILL) and (reason := _arithmetic(op, outlook.origin(op))):
+        if op.is_a(ELEMENTWISE, FILL) and (reason := _arithmetic(op, context.origin(op))):
             late = reason.code is codes.NVVM_F16_MIN_MAX
-            outlook.add(op, reason, commands.to_ptx(op) if late else commands.to_nvvm(op))
+            context.add(op, reason, commands.to_ptx(op) if late else commands.to_nvvm(op))
         if op.is_a(LOAD, STORE):
             for reason in wmma_faults(op, analysis):
                 # What is wrong with a buffer is wrong at each transfer.
                 buffer = None if reason.code is codes.NVVM_TILE_ADDRESS else op.operand("base")
-                outlook.add(op, reason, commands.to_ptx(op), buffer)
+                context.add(op, reason, commands.to_ptx(op), buffer)
         for fragment, launch in _from_the_host(op):
             message = (
                 "mlir-opt makes this fragment outside the kernel that uses it, and the host cannot "
@@ -64,18 +64,20 @@ def check(outlook: Outlook, converted: Sequence[Operation]) -> None:
             )
             related = (Related(launch.place, "the kernel"),)
             reason = Reason(codes.NVVM_FRAGMENT_ON_HOST, message, related=related)
-            outlook.add(definer_of(fragment), reason, commands.to_ptx(op))
-    check_the_rest(outlook, commands, converted)
+            context.add(definer_of(fragment), reason, commands.to_ptx(op))
+    check_the_rest(context, commands, converted)
 
 
-def check_the_rest(outlook: Outlook, commands: Commands, converted: Sequence[Operation]) -> None:
+def check_the_rest(
+    context: BackendContext, commands: Commands, converted: Sequence[Operation]
+) -> None:
     """The other ops of the kernels that hold `converted`."""
-    ops = outlook.beside(converted)
+    ops = context.beside(converted)
     for op in ops:
         if op.is_a(*_SUBGROUP_QUERIES):
             reason = Reason(codes.NVVM_SUBGROUP_QUERY, f"NVVM has no `{op.name}`, {_REFUSED}")
-            outlook.add(op, reason, commands.to_ptx(op))
-    outlook.admit((op for op in ops if not _is_followed(op)), commands.to_ptx)
+            context.add(op, reason, commands.to_ptx(op))
+    context.admit((op for op in ops if not _is_followed(op)), commands.to_ptx)
 
 
 def _is_followed(op: Operation) -> bool:
@@ -140,14 +142,16 @@ def _tile_shapes(type: FragmentType) -> list[tuple[int, int]]:
     return list(dict.fromkeys(shapes))
 
 
-def _check_sizes(outlook: Outlook, commands: Commands, converted: Sequence[Operation]) -> None:
+def _check_sizes(
+    context: BackendContext, commands: Commands, converted: Sequence[Operation]
+) -> None:
     """A product speaks for the transfers of its operands."""
     spoken_for = set()
     for op in converted:
         for reason in _product(op) if op.is_a(COMPUTE) else ():
             types = [*(value.type for value in op.operands), *map(_before_extension, op.operands)]
             spoken_for |= {(function_of(op), type) for type in types}
-            outlook.add(op, reason, commands.to_nvvm(op), (function_of(op), reason.message))
+            context.add(op, reason, commands.to_nvvm(op), (function_of(op), reason.message))
     for op in converted:
         if op.is_a(LOAD, STORE) and (function_of(op), type := moved_by(op)) not in spoken_for:
             shapes = _tile_shapes(type)
@@ -158,14 +162,14 @@ def _check_sizes(outlook: Outlook, commands: Commands, converted: Sequence[Opera
                 )
                 code = codes.NVVM_SHAPE if shapes else codes.NVVM_ELEMENT_TYPES
                 cause = (function_of(op), type)
-                outlook.add(op, Reason(code, message), commands.to_nvvm(op), cause)
+                context.add(op, Reason(code, message), commands.to_nvvm(op), cause)
             elif width_of(type.element) == 8 and 8 in type.shape:
                 message = (
                     f"a {type} fits one register a lane, and mlir-opt crashes when it translates "
                     "such a load; this is an upstream bug, not a fault of your IR"
                 )
                 reason = Reason(codes.NVVM_NARROW_BYTE_TILE, message)
-                outlook.add(op, reason, commands.to_ptx(op), (function_of(op), type))
+                context.add(op, reason, commands.to_ptx(op), (function_of(op), type))
 
 
 def _instead_of(op: Operation) -> str:

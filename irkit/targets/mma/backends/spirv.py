@@ -11,7 +11,7 @@ from irkit.dialects.spaces import space_of
 from irkit.ir.core import Operation
 from irkit.ir.structure import function_of
 from irkit.ir.types import MemRefType, StridedLayout, VectorType
-from irkit.targets.common.downstream import Outlook
+from irkit.targets.common.downstream import BackendContext
 from irkit.targets.mma.backends import codes
 from irkit.targets.mma.backends.commands import Commands, target_environment
 from irkit.targets.mma.backends.fragments import (
@@ -31,12 +31,12 @@ _FOLLOWED = (
 )
 
 
-def check(outlook: Outlook, converted: Sequence[Operation]) -> None:
-    commands = Commands(outlook)
+def check(context: BackendContext, converted: Sequence[Operation]) -> None:
+    commands = Commands(context)
     for op in converted:
         for reason, cause in _faults(op):
-            outlook.add(op, reason, commands.to_spirv(op), cause)
-    outlook.admit(filter(_is_unknown, outlook.beside(converted)), commands.to_spirv)
+            context.add(op, reason, commands.to_spirv(op), cause)
+    context.admit(filter(_is_unknown, context.beside(converted)), commands.to_spirv)
 
 
 def _is_unknown(op: Operation) -> bool:

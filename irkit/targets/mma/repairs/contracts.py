@@ -64,7 +64,11 @@ def summed_dims(contract: Operation) -> dict[int, int]:
 
 def why_not_a_sum(contract: Operation) -> str:
     kind = kind_of(contract)
-    return f"the contract combines with `{kind}`, and the matrix unit only adds" * (kind != "add")
+    return (
+        f"the contract combines with `{kind}`, and the matrix unit only adds"
+        if kind != "add"
+        else ""
+    )
 
 
 def product(

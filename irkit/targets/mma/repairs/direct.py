@@ -33,7 +33,7 @@ from irkit.targets.common.repairs.coordinates import (
     only_moves,
     shape,
 )
-from irkit.targets.common.repairs.pattern import Declined, Repair, Site, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Site, Tier
 from irkit.targets.common.repairs.transfers import readdress
 from irkit.targets.mma.repairs.contracts import is_transposed, tensor_cores, transposers
 from irkit.targets.mma.repairs.scratch import Scratch
@@ -68,13 +68,13 @@ class _Rebuilding(Repair[Operation]):
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
         self.edit.supersede(plan.result, Windows(self.site).anew(plan.result))
-        self.edit.suspect(plan.result)
+        self.edit.mark_maybe_dead(plan.result)
 
-    def _if_it_dissolves(self, mover: Operation | None) -> Operation | Declined:
+    def _if_it_dissolves(self, mover: Operation | None) -> Operation | NotRepaired:
         if not mover or not only_moves(mover) or not shape(mover.operands[0]):
-            return Declined()
+            return NotRepaired()
         if not dissolves(self.site, mover.result, Window.whole(mover.result)):
-            return Declined(f"{mover.operands[0]} does not come from reads and constants alone")
+            return NotRepaired(f"{mover.operands[0]} does not come from reads and constants alone")
         return mover
 
 
@@ -86,7 +86,7 @@ class FoldBroadcast(_Rebuilding):
     tier = Tier.FREE
     needs = "The vector comes from reads and constants alone"
 
-    def match(self, op: Operation) -> Operation | Declined:
+    def match(self, op: Operation) -> Operation | NotRepaired:
         tile = first_tile(op)
         return self._if_it_dissolves(tile if tile and tile.is_a("vector.broadcast") else None)
 
@@ -99,7 +99,7 @@ class ReadSlice(_Rebuilding):
     tier = Tier.FREE
     needs = "The vector comes from reads and constants alone; a dropped dimension is in bounds"
 
-    def match(self, op: Operation) -> Operation | Declined:
+    def match(self, op: Operation) -> Operation | NotRepaired:
         tile = first_tile(op)
         return self._if_it_dissolves(tile if tile and not tile.is_a("vector.broadcast") else None)
 
@@ -112,17 +112,17 @@ class TransposeEarly(Repair[list[Operation]]):
     tier = Tier.FREE
     needs = "The pass would transpose a factor or a read"
 
-    def match(self, op: Operation) -> list[Operation] | Declined:
+    def match(self, op: Operation) -> list[Operation] | NotRepaired:
         target = tensor_cores(self.site)
         users = dict.fromkeys(transposers(op.result, target) if op.is_a(READ) else ())
         if op.is_a(CONTRACT) and any(is_transposed(op, side, target) for side in (0, 1)):
             users[op] = None
-        return [u for u in users if is_fixed(u.result) and not mask_around(u)] or Declined()
+        return [u for u in users if is_fixed(u.result) and not mask_around(u)] or NotRepaired()
 
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
         for user in plan:
             self.edit.supersede(user.result, Windows(self.site, [user.result]).anew(user.result))
-            self.edit.suspect(user.result)
+            self.edit.mark_maybe_dead(user.result)
 
 
 def _with_row_stride(buffer: Value, stride: int) -> MemRefType:
@@ -139,13 +139,13 @@ class AssumeStride(Repair[int]):
     needs = "The buffer is 2-D, with offset 0 and a last stride of 1"
     consent = "Always"
 
-    def match(self, op: Operation) -> int | Declined:
+    def match(self, op: Operation) -> int | NotRepaired:
         transfer = Transfer.of(op)
         type = transfer.base.type if transfer else None
         if not isinstance(type, MemRefType) or type.strides != (None, 1):
-            return Declined()
+            return NotRepaired()
         if type.layout and type.layout != StridedLayout((None, 1)):
-            return Declined(f"{type} may have an offset")
+            return NotRepaired(f"{type} may have an offset")
         return int(self.request.allow.get(self.name) or 0)
 
     def condition(self, op: Operation, plan: int) -> str:
@@ -183,16 +183,16 @@ class ConstantToMemory(Repair[Dense]):
     tier = Tier.CODE
     needs = "Its elements are written out"
 
-    def match(self, op: Operation) -> Dense | Declined:
+    def match(self, op: Operation) -> Dense | NotRepaired:
         value = constant_of(op.result) if len(op.results) == 1 and is_tile(op.result) else None
         wrong_type = "fragment-element-type" in self.site.codes[op]
         if not isinstance(value, Dense) or (wrong_type and str(element_of(value.type)) != "f64"):
-            return Declined()
+            return NotRepaired()
         return value
 
     def rewrite(self, op: Operation, plan: Dense) -> None:
         self.edit.supersede(op.result, from_table(self.site, plan, op.result.name))
-        self.edit.suspect(op.result)
+        self.edit.mark_maybe_dead(op.result)
 
 
 class SubAsAdd(Repair[Value]):
@@ -203,8 +203,8 @@ class SubAsAdd(Repair[Value]):
     tier = Tier.CODE
     needs = "The sign and payload of a NaN do not matter"
 
-    def match(self, op: Operation) -> Value | Declined:
-        return op.operands[-1] if op.is_a("arith.subf", "arith.negf") else Declined()
+    def match(self, op: Operation) -> Value | NotRepaired:
+        return op.operands[-1] if op.is_a("arith.subf", "arith.negf") else NotRepaired()
 
     def rewrite(self, op: Operation, plan: Value) -> None:
         edit, type, name = self.edit, plan.type_as(VectorType), derived(plan.name, "negated")
@@ -216,7 +216,7 @@ class SubAsAdd(Repair[Value]):
         if op.name == "arith.subf":
             result = edit.emit("arith.addf", [op.operands[0], result], type, attrs=op.attrs)
         edit.supersede(op.result, result)
-        edit.suspect(op.result)
+        edit.mark_maybe_dead(op.result)
 
 
 class Maximum(Repair[str]):
@@ -228,14 +228,14 @@ class Maximum(Repair[str]):
     needs = "For NVVM the elements are not f16"
     consent = "The op lacks `fastmath<nnan>`"
 
-    def match(self, op: Operation) -> str | Declined:
+    def match(self, op: Operation) -> str | NotRepaired:
         if not op.is_a("arith.maxnumf", "arith.minnumf") or not is_tile(op.result):
-            return Declined()
+            return NotRepaired()
         if self.request.backend and (self.request.backend, str(element_of(op.result.type))) != (
             "nvvm",
             "f32",
         ):
-            return Declined(f"{self.request.backend} lacks it for {element_of(op.result.type)}")
+            return NotRepaired(f"{self.request.backend} lacks it for {element_of(op.result.type)}")
         return op.name.replace("numf", "imumf")
 
     def condition(self, op: Operation, plan: str) -> str:
@@ -259,4 +259,4 @@ class Maximum(Repair[str]):
     def rewrite(self, op: Operation, plan: str) -> None:
         new = self.edit.emit(plan, op.operands, op.result.type, attrs=op.attrs)
         self.edit.supersede(op.result, new)
-        self.edit.suspect(op.result)
+        self.edit.mark_maybe_dead(op.result)

@@ -14,7 +14,7 @@ from irkit.ir.attributes import Array, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import F32, FloatType, element_of
 from irkit.targets.common.repairs.coordinates import is_elementwise, is_fixed, only_moves, shape
-from irkit.targets.common.repairs.pattern import Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.mma.repairs.contracts import iterators, tensor_cores
 from irkit.targets.mma.repairs.products import narrow_factors
 from irkit.targets.mma.repairs.windows import Window, Windows
@@ -81,16 +81,16 @@ class DropRepeats(Repair[list[_Factor]]):
     tier = Tier.FREE
     needs = "A factor is broadcast along a dimension that the other factor and the result have"
 
-    def match(self, op: Operation) -> list[_Factor] | Declined:
+    def match(self, op: Operation) -> list[_Factor] | NotRepaired:
         op = _unmasked(op)
         if not op.is_a(CONTRACT) or not all(map(is_fixed, op.operands)):
-            return Declined()
+            return NotRepaired()
         dims = Contract(op).dims
         if _is_matrix_product(*dims):
-            return Declined()
+            return NotRepaired()
         factors = list(map(_factor, narrow_factors(op), dims))
         shrinks = sum(map(len, _needed_dims(factors, dims))) < len(dims[0] + dims[1])
-        return factors if shrinks else Declined()
+        return factors if shrinks else NotRepaired()
 
     def rewrite(self, op: Operation, plan: list[_Factor]) -> None:
         op = _unmasked(op)
@@ -102,7 +102,7 @@ class DropRepeats(Repair[list[_Factor]]):
                 windows = Windows(self.site, plan[side].computed)
                 operands[side], dims[side] = windows.of(operands[side], Window(sizes, at)), needed
         maps = Array(tuple(AffineMap.of_dims(len(Contract(op).iterators), *each) for each in dims))
-        self.edit.suspect(*op.operands)
+        self.edit.mark_maybe_dead(*op.operands)
         self.edit.update(op, operands, {**op.attrs, "indexing_maps": maps})
 
 
@@ -129,18 +129,18 @@ class AsContract(Repair[Operation]):
     needs = "It adds, and each factor (on mma, either) is broadcast along a dimension of the result"
     consent = "The products are floats, other than of two f16 in f32"
 
-    def match(self, op: Operation) -> Operation | Declined:
+    def match(self, op: Operation) -> Operation | NotRepaired:
         op = _unmasked(op)
         if not op.is_a("vector.multi_reduction") or kind_of(op) != "add":
-            return Declined()
+            return NotRepaired()
         product, dims = op.operands[0].defined_by("arith.mulf", "arith.muli"), _dims_in(op)
         if not product or not is_fixed(product.result) or dims[2] == dims[0]:
-            return Declined()
+            return NotRepaired()
         left, right = _needed_dims(list(map(_factor, product.operands, dims)), dims)
         by_vector = not tensor_cores(self.site).is_per_lane and len(left + right) < len(
             dims[0] + dims[1]
         )
-        return product if by_vector or _is_matrix_product(left, right, dims[2]) else Declined()
+        return product if by_vector or _is_matrix_product(left, right, dims[2]) else NotRepaired()
 
     def condition(self, op: Operation, plan: Operation) -> str:
         return "" if _is_exact(plan) else "the products may be summed before they are rounded"

@@ -13,7 +13,7 @@ from irkit.ir.structure import carried, carried_by_use, definer_of, scope_of, va
 from irkit.ir.types import element_of
 from irkit.targets.common.repairs.coordinates import is_elementwise, is_fixed
 from irkit.targets.common.repairs.editor import Use
-from irkit.targets.common.repairs.pattern import Declined, Site
+from irkit.targets.common.repairs.pattern import NotRepaired, Site
 from irkit.targets.common.repairs.transfers import UnwrapMask
 from irkit.targets.common.transposes import EXTENSIONS
 from irkit.targets.mma.repairs.contracts import summed_dims
@@ -83,7 +83,7 @@ def unwrap_writes(site: Site, group: Iterable[Value]) -> None:
     """A write in a `vector.mask` can take no part of a value."""
     unwrap = UnwrapMask(site)
     for mask in [mask_around(user) for user, _ in exits(group) if user.is_a(WRITE)]:
-        if mask and not isinstance(plan := unwrap.match(mask), Declined):
+        if mask and not isinstance(plan := unwrap.match(mask), NotRepaired):
             unwrap.rewrite(mask, plan)
 
 

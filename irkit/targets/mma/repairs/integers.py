@@ -10,7 +10,7 @@ from irkit.ir.structure import scope_of
 from irkit.ir.types import I32, IntegerType, VectorType, element_of, width_of, with_element
 from irkit.rewrite.names import derived, numbered
 from irkit.targets.common.repairs.coordinates import is_tile
-from irkit.targets.common.repairs.pattern import Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.mma.repairs.contracts import retyped, why_not_a_sum
 from irkit.targets.mma.repairs.products import converted
@@ -42,17 +42,17 @@ class SplitBytes(Repair[list[Operation]]):
     tier = Tier.CODE
     needs = "The contract is a sum of i16 or i32"
 
-    def match(self, op: Operation) -> list[Operation] | Declined:
+    def match(self, op: Operation) -> list[Operation] | NotRepaired:
         # One finding speaks for every value of its type in the function.
         if not any(element_of(v.type) in (_SHORT, I32) for v in (*op.operands, *op.results)):
-            return Declined()
-        return list(filter(_must_split, scope_of(op).walk())) or Declined()
+            return NotRepaired()
+        return list(filter(_must_split, scope_of(op).walk())) or NotRepaired()
 
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
         for contract in plan:
             with self.edit.at(contract):
                 self.edit.supersede(contract.result, self._long_product(contract))
-            self.edit.suspect(contract.result)
+            self.edit.mark_maybe_dead(contract.result)
 
     def _long_product(self, contract: Operation) -> Value:
         edit, (*factors, start) = self.edit, contract.operands

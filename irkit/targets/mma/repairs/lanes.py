@@ -40,7 +40,7 @@ from irkit.targets.common.repairs.editor import Editor
 from irkit.targets.common.repairs.pattern import Cost, Site
 from irkit.targets.common.repairs.transfers import why_not_addressable
 from irkit.targets.mma.repairs.contracts import tensor_cores
-from irkit.targets.mma.repairs.scratch import Scratch, Slot
+from irkit.targets.mma.repairs.scratch import Scratch, ScratchSlot
 from irkit.targets.mma.roles import ELEMENTWISE
 
 LONGEST_RUN = 48  # of the ops that one loop takes over; those before them keep their vectors
@@ -48,7 +48,7 @@ LONGEST_RUN = 48  # of the ops that one loop takes over; those before them keep 
 
 def why_not_per_lane(transfer: Transfer) -> str:
     """What keeps the lanes from sharing the elements of a transfer; "" if nothing does."""
-    scalable = f"{transfer.vector} has no fixed size" * bool(transfer.vector.scalable)
+    scalable = f"{transfer.vector} has no fixed size" if transfer.vector.scalable else ""
     return why_not_addressable(transfer) or scalable
 
 
@@ -72,7 +72,7 @@ def boxed(edit: Editor, op: Operation, operands: Sequence[Value], name: str) -> 
     return edit.extract(result, [0], name)
 
 
-def spill_rows(edit: Editor, lane: Value, value: Value, slot: Slot) -> None:
+def spill_rows(edit: Editor, lane: Value, value: Value, slot: ScratchSlot) -> None:
     """The first lane stores a tile that all lanes hold."""
     # Outside the branch, where a later repair of `value` may still wait for the whole warp.
     lines = [edit.extract(value, (row,), "%line") for row in range(shape(value)[0])]
@@ -81,7 +81,7 @@ def spill_rows(edit: Editor, lane: Value, value: Value, slot: Slot) -> None:
             edit.insert(Operation("vector.store", [line, slot.buffer, *slot.row(edit, row)]))
 
 
-class Stage:
+class ScratchTrip:
     """One trip through scratch memory, just before the op `point`."""
 
     def __init__(self, site: Site, point: Operation, scratch: Scratch | None = None) -> None:
@@ -89,9 +89,9 @@ class Stage:
         self.scratch = scratch or Scratch(site, point)
         self._aliasing = Aliasing(scope_of(point), site.calls)
         self._computed: dict[Value, bool] = {}
-        self._held: dict[Value, Slot] = {}
+        self._held: dict[Value, ScratchSlot] = {}
         self._destination: Transfer | None = None
-        self._filled: Slot | None = None  # where the lanes store, if not to a destination
+        self._filled: ScratchSlot | None = None  # where the lanes store, if not to a destination
         self._position: list[Value] = []
         self._indices: dict[tuple[Expr, Value | int], Value] = {}
         self._comparisons: dict[tuple[str, Value, Value | int], Value] = {}
@@ -99,7 +99,7 @@ class Stage:
 
     # --- Whole tiles
 
-    def put(self, value: Value, slot: Slot, per_lane: bool = False) -> None:
+    def put(self, value: Value, slot: ScratchSlot, per_lane: bool = False) -> None:
         """Write `value` to `slot`, between barriers."""
         with self._edit.at(self._point):
             if is_fragment(value) and not per_lane:
@@ -113,7 +113,7 @@ class Stage:
                     self._edit.store(element, slot.buffer, self._in_slot(slot, at))
             self.scratch.sync()
 
-    def get(self, slot: Slot, type: VectorType, name: str) -> Value:
+    def get(self, slot: ScratchSlot, type: VectorType, name: str) -> Value:
         """Read a whole vector back."""
         with self._edit.at(self._point):
             return self._edit.read(type, slot.buffer, self._corner(slot, type.rank), name)
@@ -127,7 +127,7 @@ class Stage:
             slot = self.scratch.slot(type, self._point, later)
         self.put(value, slot, per_lane)
         staged = self.get(slot, type, derived(value.name, "staged"))
-        self._edit.bequeath(value, staged)
+        self._edit.transfer_name(value, staged)
         return staged
 
     def write(self, transfer: Transfer, run: Sequence[Operation] = ()) -> None:
@@ -143,10 +143,10 @@ class Stage:
                     self._edit.store(element, transfer.base, indices)
             self.scratch.sync()
 
-    def _corner(self, slot: Slot, rank: int) -> list[Value]:
+    def _corner(self, slot: ScratchSlot, rank: int) -> list[Value]:
         return [self._edit.index(each) for each in (slot.start, *[0] * (rank - 1))]
 
-    def _spill(self, value: Value, slot: Slot) -> None:
+    def _spill(self, value: Value, slot: ScratchSlot) -> None:
         self._edit.write(value, slot.buffer, self._corner(slot, len(shape(value))))
         self._site.spent.append(Cost(copies=1))
 
@@ -241,7 +241,7 @@ class Stage:
     def _hold_early(self, value: Value, read: Operation) -> None:
         with self._edit.at(read):
             slot = self.scratch.slot(value.type_as(VectorType), read, [self._point])
-        Stage(self._site, read, self.scratch).put(value, slot)
+        ScratchTrip(self._site, read, self.scratch).put(value, slot)
         self._held[value] = slot
 
     def _needs_rows(self, value: Value) -> bool:
@@ -250,7 +250,7 @@ class Stage:
         wanted = self._site.request.backend == "nvvm" and element_of(value.type) != I1
         return wanted and is_tile(value) and not known
 
-    def _spill_rows(self, value: Value, slot: Slot) -> None:
+    def _spill_rows(self, value: Value, slot: ScratchSlot) -> None:
         spill_rows(self._edit, self.scratch.lane(), value, slot)
         self._site.spent.append(Cost(copies=1))
 
@@ -265,7 +265,7 @@ class Stage:
         with edit.loop(self.scratch.lane(), math.prod(sizes), step, "%cell") as cell:
             coordinates = zip(unravelled(Dim(0), sizes), names, strict=True)
             self._position = [edit.affine(expr, [cell], name) for expr, name in coordinates]
-            edit.suspect(*self._position)
+            edit.mark_maybe_dead(*self._position)
             self._indices, self._elements, self._comparisons = {}, {}, {}
             yield identity(len(sizes))
 
@@ -283,7 +283,7 @@ class Stage:
             self._comparisons[key] = self._edit.compare(predicate, index, bound, name)
         return self._comparisons[key]
 
-    def _in_slot(self, slot: Slot, at: Coordinates) -> list[Value]:
+    def _in_slot(self, slot: ScratchSlot, at: Coordinates) -> list[Value]:
         return [self._index(at[0], slot.start), *map(self._index, at[1:])]
 
     def _address(self, transfer: Transfer, at: Coordinates) -> tuple[list[Value], Value | None]:
@@ -323,12 +323,12 @@ class Stage:
                 result = edit.emit("math.fma", operands, type, name)
             else:
                 result = edit.like(op, operands, type, name)
-            edit.bequeath(value, result)
+            edit.transfer_name(value, result)
             return result
         if op and op.is_a(READ) and not why_not_per_lane(read := Transfer(op)):
             indices, live = self._address(read, at)
             result = edit.guarded_load(live, read.base, indices, read.padding, name)
-            edit.bequeath(value, result)
+            edit.transfer_name(value, result)
             return result
         if op and op.is_a(*BOXES) and at:
             return self._in_box(op, at)

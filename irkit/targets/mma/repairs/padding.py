@@ -17,11 +17,11 @@ from irkit.ir.types import I1, IntegerType, VectorType, element_of
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import identity, is_tile, shape
 from irkit.targets.common.repairs.editor import Use
-from irkit.targets.common.repairs.pattern import Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.common.transposes import EXTENSIONS
 from irkit.targets.mma.repairs import groups
 from irkit.targets.mma.repairs.contracts import factor_users, tensor_cores, why_not_a_sum
-from irkit.targets.mma.repairs.lanes import Stage
+from irkit.targets.mma.repairs.lanes import ScratchTrip
 from irkit.targets.mma.repairs.windows import Window, Windows
 
 
@@ -50,7 +50,7 @@ def _may_divide_by_padding(value: Value) -> bool:
     return is_integer and any(word in definer_of(value).name for word in ("div", "rem"))
 
 
-class _PaddingStage(Stage):
+class _PaddingStage(ScratchTrip):
     def padded(self, value: Value, type: VectorType, fill: Value) -> Value:
         """`value` in the corner of a `type`, and `fill` in the other cells."""
         edit = self._edit
@@ -79,30 +79,30 @@ class PadTile(Repair[Padding]):
     tier = Tier.SCRATCH
     needs = "Each contract is a sum, and no integer is divided"
 
-    def match(self, op: Operation) -> Padding | Declined:
+    def match(self, op: Operation) -> Padding | NotRepaired:
         # A factor of the wrong size is padded with the group of its product.
         starts = [*filter(None, [groups.start_of(op)])]
         starts += [user.result for value in (*op.results, *starts) for user in factor_users(value)]
         plans = map(self._plan, starts)
-        return min(plans, key=lambda plan: isinstance(plan, Declined), default=Declined())
+        return min(plans, key=lambda plan: isinstance(plan, NotRepaired), default=NotRepaired())
 
-    def _plan(self, start: Value) -> Padding | Declined:
+    def _plan(self, start: Value) -> Padding | NotRepaired:
         values = groups.in_order(groups.group_of(start)) if is_tile(start) else []
         contracts = groups.contracts_in(values)
         factors = [factor for each in contracts for factor in Contract(each).factors]
         if not contracts or not all(map(is_tile, factors)):
-            return Declined()
+            return NotRepaired()
         if any(len(Contract(each).iterators) != 3 for each in contracts):
-            return Declined()
+            return NotRepaired()
         if any(element_of(user.operands[n].type) == I1 for user, n in groups.entries(values)):
-            return Declined()  # an op on a mask is about to leave the group
+            return NotRepaired()  # an op on a mask is about to leave the group
         if reason := next(filter(None, map(why_not_a_sum, contracts)), ""):
-            return Declined(reason)
+            return NotRepaired(reason)
         if any(map(_may_divide_by_padding, values)):
-            return Declined("an integer could be divided by the padding")
+            return NotRepaired("an integer could be divided by the padding")
         best = min(self._options(values, contracts), key=lambda each: each.work, default=None)
         now = Padding(values, shape(values[0]), {c: groups.depth_of(c) for c in contracts})
-        return best if best and best != now else Declined()
+        return best if best and best != now else NotRepaired()
 
     def _options(self, values: list[Value], contracts: list[Operation]) -> list[Padding]:
         offered = {
@@ -164,6 +164,6 @@ class PadTile(Repair[Padding]):
         if not is_factor and isinstance(known, Dense) and known.splat:
             return edit.insert(constant(Dense(known.elements, type), type), name).result
         bits = to_bits(zero, type.element)
-        wish = f"%{'minus_' * bool(bits)}zero_{type.element}"
+        wish = f"%{'minus_' if bits else ''}zero_{type.element}"
         fill = edit.scalar(Number(bits, type.element), type.element, wish)
         return _PaddingStage(self.site, edit.point).padded(value, type, fill)

@@ -29,7 +29,7 @@ from irkit.rewrite.builder import Index
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import is_elementwise, is_fixed, is_tile, shape
 from irkit.targets.common.repairs.editor import Editor
-from irkit.targets.common.repairs.pattern import Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.common.transposes import EXTENSIONS, TRANSPOSE
 from irkit.targets.mma.repairs.contracts import (
     factor_users,
@@ -47,7 +47,7 @@ _NARROW = [{FloatType("f16")}, {IntegerType(8)}, {IntegerType(4)}]
 def with_operands(edit: Editor, contract: Operation, operands: list[Value]) -> None:
     """Change the types of a contract's factors, and keep the rest of its text."""
     spelling = retyped(contract, operands)
-    edit.suspect(*contract.operands)
+    edit.mark_maybe_dead(*contract.operands)
     edit.update(contract, operands)
     edit.set(contract, "spelling", spelling)
 
@@ -60,18 +60,18 @@ class SwapOperands(Repair[tuple[bool, tuple[str, ...]]]):
     tier = Tier.FREE
     needs = "The contract is a sum over one k, of two matrices"
 
-    def match(self, op: Operation) -> tuple[bool, tuple[str, ...]] | Declined:
+    def match(self, op: Operation) -> tuple[bool, tuple[str, ...]] | NotRepaired:
         if not op.is_a(CONTRACT) or not all(map(is_tile, op.operands)):
-            return Declined()
+            return NotRepaired()
         left, right, (m, n) = Contract(op).dims
         if (
             len(Contract(op).iterators) != 3
             or {m, n} in ({*left}, {*right})
             or {m, n} & {*left} & {*right}
         ):
-            return Declined()
+            return NotRepaired()
         if reason := why_not_a_sum(op):
-            return Declined(reason)
+            return NotRepaired(reason)
         factors = (left, right) if m in left else (right, left)
         layout = ("".join({m: "m", n: "n"}.get(dim, "k") for dim in dims) for dims in factors)
         return m not in left, (*layout, "mn")
@@ -80,7 +80,7 @@ class SwapOperands(Repair[tuple[bool, tuple[str, ...]]]):
         left, right, total = op.operands
         operands = (right, left, total) if plan[0] else op.operands
         self.edit.supersede(op.result, product(self.edit, op, operands, plan[1], "%v"))
-        self.edit.suspect(op.result)
+        self.edit.mark_maybe_dead(op.result)
 
 
 class MatrixOfVector(Repair[int]):
@@ -91,11 +91,11 @@ class MatrixOfVector(Repair[int]):
     tier = Tier.CODE
     needs = "The contract is a sum"
 
-    def match(self, op: Operation) -> int | Declined:
+    def match(self, op: Operation) -> int | NotRepaired:
         ranks = [len(shape(value)) for value in op.operands] if op.is_a(CONTRACT) else []
         if ranks not in ([2, 1, 1], [1, 2, 1]) or not all(map(is_fixed, op.operands)):
-            return Declined()
-        return Declined(reason) if (reason := why_not_a_sum(op)) else ranks.index(2)
+            return NotRepaired()
+        return NotRepaired(reason) if (reason := why_not_a_sum(op)) else ranks.index(2)
 
     def rewrite(self, op: Operation, plan: int) -> None:
         def reshaped(value: Value, sizes: tuple[int, ...]) -> Value:
@@ -113,7 +113,7 @@ class MatrixOfVector(Repair[int]):
             self.edit, op, operands, ("mk", matrix, "mn"), derived(op.result.name, "matrix")
         )
         self.edit.supersede(op.result, reshaped(row, shape(total)))
-        self.edit.suspect(op.result)
+        self.edit.mark_maybe_dead(op.result)
 
 
 class AddExtension(Repair[list[Operation]]):
@@ -124,12 +124,12 @@ class AddExtension(Repair[list[Operation]]):
     tier = Tier.FREE
     needs = "The accumulator is wider than the factors"
 
-    def match(self, op: Operation) -> list[Operation] | Declined:
+    def match(self, op: Operation) -> list[Operation] | NotRepaired:
         if len(op.results) != 1 or element_of(op.result.type) != IntegerType(8):
-            return Declined()
+            return NotRepaired()
         values = search([op.result], lambda v: (u.result for u in v.users if u.is_a(TRANSPOSE)))
         users = dict.fromkeys(user for value in values for user in factor_users(value))
-        return [user for user in users if width_of(user.result.type) > 8] or Declined()
+        return [user for user in users if width_of(user.result.type) > 8] or NotRepaired()
 
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
         for contract in plan:
@@ -170,13 +170,13 @@ class FoldExtension(Repair[list[Operation]]):
     tier = Tier.FREE
     needs = "Both factors are `extf`, or on nvgpu both `extsi`, from one type"
 
-    def match(self, op: Operation) -> list[Operation] | Declined:
-        kinds = ("arith.extf", *["arith.extsi"] * (tensor_cores(self.site).is_per_lane))
+    def match(self, op: Operation) -> list[Operation] | NotRepaired:
+        kinds = ("arith.extf", *(["arith.extsi"] if tensor_cores(self.site).is_per_lane else []))
         users = factor_users(op.result) if op.is_a(*EXTENSIONS) else []
         plan = [user for user in users if _is_extended_alike(user, kinds)]
         if users and op.is_a("arith.extui"):
-            return Declined("a contract extends its factors as signed, and this one is unsigned")
-        return plan or Declined("the two factors are not extended alike" * bool(users))
+            return NotRepaired("a contract extends its factors as signed, and this one is unsigned")
+        return plan or NotRepaired("the two factors are not extended alike" if users else "")
 
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
         for contract in plan:
@@ -193,14 +193,14 @@ class WidenBf16(Repair[list[Operation]]):
     needs = "The accumulator is f32 or bf16"
     consent = "Always. It covers splitting k for NVVM."
 
-    def match(self, op: Operation) -> list[Operation] | Declined:
+    def match(self, op: Operation) -> list[Operation] | NotRepaired:
         # One finding speaks for every value of this type in the function.
         if _BF16 not in (element_of(value.type) for value in (*op.operands, *op.results)):
-            return Declined()
+            return NotRepaired()
         contracts = (each for each in scope_of(op).walk() if each.is_a(CONTRACT))
         narrow = (each for each in contracts if element_of(each.operands[0].type) == _BF16)
         fitting = (each for each in narrow if element_of(each.result.type) in (_BF16, F32))
-        return [each for each in fitting if not mask_around(each)] or Declined()
+        return [each for each in fitting if not mask_around(each)] or NotRepaired()
 
     def condition(self, op: Operation, plan: list[Operation]) -> str:
         return "sums may be rounded differently, in f32 and in another order"
@@ -216,7 +216,7 @@ class WidenBf16(Repair[list[Operation]]):
                 name = derived(contract.result.name, "f32")
                 wide = edit.like(contract, operands, operands[2].type, name)
                 edit.supersede(contract.result, converted(edit, "arith.truncf", wide, _BF16))
-                edit.suspect(contract.result, *contract.operands)
+                edit.mark_maybe_dead(contract.result, *contract.operands)
 
     def _widened(self, value: Value) -> Value:
         if element_of(value.type) == F32:
@@ -263,13 +263,13 @@ class UnmaskContract(Repair[list[Index]]):
     tier = Tier.CODE
     needs = "The contract is a sum, and the mask a `create_mask` or `constant_mask`"
 
-    def match(self, op: Operation) -> list[Index] | Declined:
+    def match(self, op: Operation) -> list[Index] | NotRepaired:
         contract = masked_op(op)
         if not contract or not contract.is_a(CONTRACT) or not all(map(is_fixed, contract.operands)):
-            return Declined()
+            return NotRepaired()
         if reason := why_not_a_sum(contract):
-            return Declined(reason)
-        return box_bounds(self.site.indices, op.operands[0]) or Declined(
+            return NotRepaired(reason)
+        return box_bounds(self.site.indices, op.operands[0]) or NotRepaired(
             f"{op.operands[0]} need not be a box"
         )
 
@@ -319,16 +319,16 @@ class SwapProduct(Repair[Operation]):
     needs = "The write takes a contract of reads and constants"
     consent = "Always"
 
-    def match(self, op: Operation) -> Operation | Declined:
+    def match(self, op: Operation) -> Operation | NotRepaired:
         write = Transfer(op) if op.is_a(WRITE) else None
         contract = write.value.defined_by(CONTRACT) if write and write.is_whole else None
         if not write or not contract or op.results or contract.result.only_user is not op:
-            return Declined()
+            return NotRepaired()
         turned = write.map.results[::-1] == AffineMap.minor_identity(write.map.dims, 2).results
         simple = all(
             is_tile(v) and dissolves(self.site, v, Window.whole(v)) for v in contract.operands
         )
-        return contract if turned and simple and not why_not_a_sum(contract) else Declined()
+        return contract if turned and simple and not why_not_a_sum(contract) else NotRepaired()
 
     def condition(self, op: Operation, plan: Operation) -> str:
         return "NVVM feeds the column-major loads to a row-major multiply"

@@ -17,12 +17,12 @@ from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.repairs.coordinates import is_elementwise, is_tile
 from irkit.targets.common.repairs.editor import Use
-from irkit.targets.common.repairs.pattern import Declined, Repair, Site, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Site, Tier
 from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.mma.blockers import initial_of
 from irkit.targets.mma.repairs.contracts import relayout_of, tensor_cores
 from irkit.targets.mma.repairs.direct import from_table
-from irkit.targets.mma.repairs.lanes import Stage
+from irkit.targets.mma.repairs.lanes import ScratchTrip
 from irkit.targets.mma.repairs.windows import Window, Windows, dissolves
 from irkit.targets.mma.roles import ELEMENTWISE, INTEGER_EXTENSIONS, SOURCES
 
@@ -122,8 +122,8 @@ class Reread(_OwnFragment):
     tier = Tier.CODE
     needs = "The value comes from reads and constants alone"
 
-    def match(self, op: Operation) -> list[Factor] | Declined:
-        return [each for each in self._factors(op) if _can_repeat(self.site, each)] or Declined()
+    def match(self, op: Operation) -> list[Factor] | NotRepaired:
+        return [each for each in self._factors(op) if _can_repeat(self.site, each)] or NotRepaired()
 
     def rewrite(self, op: Operation, plan: list[Factor]) -> None:
         for factor in plan:
@@ -144,17 +144,17 @@ class Restage(_OwnFragment):
     answers = (*CONFLICTS, "fragment-element-type")
     needs = "Scratch memory"
 
-    def match(self, op: Operation) -> list[Factor] | Declined:
+    def match(self, op: Operation) -> list[Factor] | NotRepaired:
         total = Contract(op).acc if op.is_a(CONTRACT) else None
         if total and total.defined_by(*INTEGER_EXTENSIONS):  # its fragment would stay narrow
             return [Factor((op, 2), total)]
-        return self._factors(op) or Declined()
+        return self._factors(op) or NotRepaired()
 
     def rewrite(self, op: Operation, plan: list[Factor]) -> None:
         for factor in plan:
             with self.edit.at(factor.use[0]):
                 self.edit.redirect(
-                    [factor.use], Stage(self.site, factor.use[0]).through(factor.value)
+                    [factor.use], ScratchTrip(self.site, factor.use[0]).through(factor.value)
                 )
 
 
@@ -176,13 +176,13 @@ class OwnExtension(Repair[list[Use]]):
     tier = Tier.CODE
     needs = "An extension feeds a contract"
 
-    def match(self, op: Operation) -> list[Use] | Declined:
+    def match(self, op: Operation) -> list[Use] | NotRepaired:
         uses = op.result.ordered_uses() if op.is_a(READ, *INTEGER_EXTENSIONS) else []
         if op.is_a(READ):
             own = [use for use in uses if use[0].is_a(*INTEGER_EXTENSIONS, TRANSPOSE)]
-            return own[: len(uses) - 1] or Declined()
+            return own[: len(uses) - 1] or NotRepaired()
         own = factor_uses(op.result) if uses else []
-        return own if own and own != uses else Declined()
+        return own if own and own != uses else NotRepaired()
 
     def rewrite(self, op: Operation, plan: list[Use]) -> None:
         for uses in [[use] for use in plan] if op.is_a(READ) else [plan]:

@@ -9,12 +9,12 @@ from irkit.ir.types import VectorType
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import is_tile
 from irkit.targets.common.repairs.editor import Editor
-from irkit.targets.common.repairs.pattern import Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.mma.repairs.lanes import spill_rows
-from irkit.targets.mma.repairs.scratch import Scratch, Slot
+from irkit.targets.mma.repairs.scratch import Scratch, ScratchSlot
 
 
-def _load_rows(edit: Editor, slot: Slot, type: VectorType, name: str) -> Value:
+def _load_rows(edit: Editor, slot: ScratchSlot, type: VectorType, name: str) -> Value:
     tile, row_type = (
         edit.splat(0, type, derived(name, "rows")),
         VectorType(type.shape[1:], type.element),
@@ -33,9 +33,9 @@ class ByRows(Repair[list[Transfer]]):
     tier = Tier.LAST_RESORT
     needs = "An earlier repair left a transfer of scratch outside every chain"
 
-    def match(self, op: Operation) -> list[Transfer] | Declined:
+    def match(self, op: Operation) -> list[Transfer] | NotRepaired:
         if any(code not in self.answers for codes in self.site.codes.values() for code in codes):
-            return Declined()  # until the faults are gone, any tile may yet become a fragment
+            return NotRepaired()  # until the faults are gone, any tile may yet become a fragment
         # One note speaks for all the ops that NVVM may not take.
         scratch = Scratch(self.site, op)
         ops = (each for each in scope_of(op).walk() if each.is_a(READ, WRITE))
@@ -44,12 +44,12 @@ class ByRows(Repair[list[Transfer]]):
             each
             for each in plain
             if scratch.owns(each.base) and is_tile(each.value) and each.map.is_minor_identity
-        ] or Declined()
+        ] or NotRepaired()
 
     def rewrite(self, op: Operation, plan: list[Transfer]) -> None:
         edit = self.edit
         for transfer in plan:
-            slot, value = Slot(transfer.base, transfer.indices[0]), transfer.value
+            slot, value = ScratchSlot(transfer.base, transfer.indices[0]), transfer.value
             with edit.at(transfer.op):
                 if transfer.op.is_a(READ):
                     edit.supersede(value, _load_rows(edit, slot, transfer.vector, value.name))

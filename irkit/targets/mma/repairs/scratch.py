@@ -41,7 +41,7 @@ _HOLE = "\0"
 Order = dict[Operation, int]
 
 
-class Slot(NamedTuple):
+class ScratchSlot(NamedTuple):
     """A scratch buffer, and the row at which this warp's part of it starts."""
 
     buffer: Value
@@ -97,7 +97,7 @@ class Scratch:
             self._assumption = (
                 f"{where} has no block size, so its scratch memory assumes "
                 f"{'one warp' if self.warps == 1 else f'at most {self.warps} warps'} in a block."
-            ) + " Pass --warps N for more." * (not asked)
+            ) + (" Pass --warps N for more." if not asked else "")
         else:
             self.warps = self.hardware.most_warps
             self._assumption = (
@@ -137,7 +137,9 @@ class Scratch:
             edit.insert(barrier)
         self._site.spent.append(Cost(barriers=1))
 
-    def slot(self, type: VectorType, first: Operation, later: Sequence[Operation] = ()) -> Slot:
+    def slot(
+        self, type: VectorType, first: Operation, later: Sequence[Operation] = ()
+    ) -> ScratchSlot:
         """Room for one `type` a warp, from `first` to the last of `later`."""
         if not width_of(type) or (width_of(type) % 8 and width_of(type) > 1):
             raise RefusedError(f"a lane cannot address one {type.element} in memory")
@@ -156,7 +158,7 @@ class Scratch:
         self._taken.add(buffer)
         if remark := self._assumption or self._ignored:
             self._site.remarks[remark] = None
-        return Slot(buffer, self._first_row(shape[0]) if self.warps > 1 else 0)
+        return ScratchSlot(buffer, self._first_row(shape[0]) if self.warps > 1 else 0)
 
     def reserve(self, buffer: Value) -> None:
         """Give out no slot in `buffer`, since what it holds is still needed."""
@@ -206,8 +208,11 @@ class Scratch:
             raise RefusedError(
                 f"{bytes_of(type):,} more bytes of scratch for {count(self.warps, 'warp')}, beside "
                 f"the {used:,} in use, would pass the {limit // 1024} KiB of a block"
-                + "; pass --warps N if a block has fewer"
-                * (self.warps > 1 and not self._block)
+                + (
+                    "; pass --warps N if a block has fewer"
+                    if self.warps > 1 and not self._block
+                    else ""
+                )
             )
         self._site.spent.append(Cost(scratch_bytes=bytes_of(type)))
         buffer = self._attribution(type)

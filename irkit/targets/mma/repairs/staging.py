@@ -15,14 +15,14 @@ from irkit.ir.types import I1, VectorType, element_of
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import is_elementwise, is_tile, only_moves, shape
 from irkit.targets.common.repairs.editor import Use, first_after
-from irkit.targets.common.repairs.pattern import Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.mma.blockers import initial_of
 from irkit.targets.mma.repairs.contracts import tensor_cores, transposers
 from irkit.targets.mma.repairs.direct import MISREAD, RANKS, SLICES, first_tile
 from irkit.targets.mma.repairs.lanes import (
     LONGEST_RUN,
-    Stage,
+    ScratchTrip,
     has_fragments,
     is_fragment,
     why_not_per_lane,
@@ -54,12 +54,12 @@ class _Staging(Repair[Operation]):
         """The lanes compute the result of `op` into scratch, and its users read it from there."""
         later = list(transposers(op.result, tensor_cores(self.site)))
         with self.edit.at(op):
-            staged = Stage(self.site, op).through(op.result, later, per_lane=True)
+            staged = ScratchTrip(self.site, op).through(op.result, later, per_lane=True)
         self.edit.supersede(op.result, staged)
-        self.edit.suspect(op.result)
+        self.edit.mark_maybe_dead(op.result)
 
     def _stage_out(self, write: Operation, run: Sequence[Operation] = ()) -> None:
-        Stage(self.site, write).write(Transfer(write), run)
+        ScratchTrip(self.site, write).write(Transfer(write), run)
         self.edit.remove(write)
 
     def _take_over(self, op: Operation) -> None:
@@ -95,28 +95,28 @@ class StageIn(_Staging):
     )
     needs = "The source is a memref, a constant, or a rearrangement of another vector"
 
-    def match(self, op: Operation) -> Operation | Declined:
+    def match(self, op: Operation) -> Operation | NotRepaired:
         if op.is_a(*INTEGER_EXTENSIONS) and "ext-source-not-read" in self.site.codes[op]:
             source = op.operands[0].op
             fits = (
                 source and len(factor_uses(op.result)) == len(op.result.uses) and is_tile(op.result)
             )
-            return source if source and fits and self._can_stage(source) else Declined()
+            return source if source and fits and self._can_stage(source) else NotRepaired()
         if op.is_a(CONTRACT):  # preparation folds an extended constant into a wide one
             narrow = (e.operands[0].op for v in Contract(op).factors if (e := _extension_behind(v)))
             filled = (
                 each for each in narrow if each and each.is_a("arith.constant", "vector.broadcast")
             )
-            return next(filled, Declined())
+            return next(filled, NotRepaired())
         tile = first_tile(op)
         if not tile or is_elementwise(tile) or not self._can_stage(tile):
-            return Declined()
+            return NotRepaired()
         if self.site.codes[op] == ["fragment-element-type"] and not (
             tile.is_a("vector.broadcast") and str(element_of(tile.result.type)) == "f64"
         ):
-            return Declined()
+            return NotRepaired()
         reason = why_not_per_lane(Transfer(tile)) if tile.is_a(READ) else ""
-        return Declined(reason) if reason else tile
+        return NotRepaired(reason) if reason else tile
 
     def _can_stage(self, op: Operation) -> bool:
         kind = only_moves(op) or is_elementwise(op) or op.is_a(READ) or op.has(Trait.CONSTANT)
@@ -133,19 +133,19 @@ class StageOut(_Staging):
     answers = (*_BAD_WRITES, "op-not-followed")
     needs = "The destination is a memref"
 
-    def match(self, op: Operation) -> Operation | Declined:
+    def match(self, op: Operation) -> Operation | NotRepaired:
         if op.is_a(READ) and self.site.codes[op] == ["op-not-followed"]:
             op = next((user for user in op.result.users if user.is_a(WRITE)), op)
         if not op.is_a(WRITE) or not shape(op.operands[0]):
-            return Declined()
+            return NotRepaired()
         value = op.operands[0]
         while (
             not is_tile(value) and value.op and (only_moves(value.op) or is_elementwise(value.op))
         ):
             value = value.op.operands[0]
         if reason := why_not_per_lane(Transfer(op)):
-            return Declined(reason)
-        return op if is_tile(value) else Declined()
+            return NotRepaired(reason)
+        return op if is_tile(value) else NotRepaired()
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
         self._stage_out(plan)
@@ -175,7 +175,7 @@ class SplitEpilogue(_Staging):
     )
     needs = "The op is elementwise"
 
-    def match(self, op: Operation) -> Operation | Declined:
+    def match(self, op: Operation) -> Operation | NotRepaired:
         codes = self.site.codes[op]
         if op.is_a(READ) and "i8-signedness-unknown" in codes:
             op = next((user for user in op.result.users if user.is_a(*ELEMENTWISE)), op)
@@ -185,10 +185,10 @@ class SplitEpilogue(_Staging):
                 (o for o in reversed([*ops]) if is_tile(o.result) and not has_fragments(o)), op
             )
         if not is_elementwise(op) or not is_tile(op.result) or mask_around(op):
-            return Declined()
+            return NotRepaired()
         if op.is_a(*INTEGER_EXTENSIONS) and factor_uses(op.result):
-            return Declined("a contract multiplies only integers that have 8 bits in memory")
-        return Declined() if _needs_no_fragment(op) and not _run_to_write(op) else op
+            return NotRepaired("a contract multiplies only integers that have 8 bits in memory")
+        return NotRepaired() if _needs_no_fragment(op) and not _run_to_write(op) else op
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
         self._take_over(plan)
@@ -227,14 +227,14 @@ class StageAround(Repair[Edges]):
     tier = Tier.SCRATCH
     needs = "All lanes of a warp hold the same vector"
 
-    def match(self, op: Operation) -> Edges | Declined:
+    def match(self, op: Operation) -> Edges | NotRepaired:
         if op.is_a(*_TAKES_FRAGMENTS, WRITE) and "yield-outside-loop" not in self.site.codes[op]:
             loop = op.parent.operands if op.is_a("scf.yield") and op.parent else ()
             starts = dict.fromkeys(initial_of(value) for value in (*op.operands, *loop))
             edges = Edges([], [value for value in starts if value.op is None and _is_data(value)])
         elif only_moves(op):  # unless it gives a tile again, which the lanes can put together
             leaves = is_fragment(op.operands[0]) and not first_tile(op)
-            edges = Edges([(op, 0)] * leaves, [])
+            edges = Edges([(op, 0)] if leaves else [], [])
         elif (
             is_elementwise(op)
             or op.is_a(MASK, *_BRANCHES)
@@ -246,15 +246,15 @@ class StageAround(Repair[Edges]):
                 and (op.parent.is_a(*_BRANCHES) or op.parent.has(Trait.LOOP))
             )
         ):
-            return Declined()
+            return NotRepaired()
         else:
             uses = [(op, number) for number, value in enumerate(op.operands) if _is_computed(value)]
             edges = Edges(uses, [v for v in values_of(op) if _is_data(v) and _fragment_uses(v)])
-        return edges if any(edges) else Declined()
+        return edges if any(edges) else NotRepaired()
 
     def rewrite(self, op: Operation, plan: Edges) -> None:
         for use in plan.leaving:
-            self.edit.redirect([use], Stage(self.site, op).through(op.operands[use[1]]))
+            self.edit.redirect([use], ScratchTrip(self.site, op).through(op.operands[use[1]]))
         for value in plan.entering:
             uses, point = _fragment_uses(value) or value.ordered_uses(), first_after(value)
             assert point.block
@@ -262,7 +262,7 @@ class StageAround(Repair[Edges]):
             point = min(users, key=lambda user: user.place.offset)
             later = list(transposers(value, tensor_cores(self.site)))
             with self.edit.at(point):
-                self.edit.redirect(uses, Stage(self.site, point).through(value, later))
+                self.edit.redirect(uses, ScratchTrip(self.site, point).through(value, later))
 
 
 class SinkWrite(Repair[Operation]):
@@ -273,14 +273,14 @@ class SinkWrite(Repair[Operation]):
     tier = Tier.CODE
     needs = "The write is the next op, and the only user"
 
-    def match(self, op: Operation) -> Operation | Declined:
+    def match(self, op: Operation) -> Operation | NotRepaired:
         branch = op.parent if op.has(Trait.TERMINATOR) else op
         write = branch.next if branch and branch.is_a(*_BRANCHES) else None
         if not branch or not write or not write.is_a(WRITE) or write.results:
-            return Declined()
+            return NotRepaired()
         value, *others = write.operands
         alone = value.op is branch and value.only_user is write
-        return write if alone and all(other.op is not branch for other in others) else Declined()
+        return write if alone and all(other.op is not branch for other in others) else NotRepaired()
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
         value = plan.operands[0]
@@ -306,25 +306,25 @@ class CarryInScratch(Repair[Operation]):
     tier = Tier.LAST_RESORT
     needs = "All lanes of a warp take the same path"
 
-    def match(self, op: Operation) -> Operation | Declined:
+    def match(self, op: Operation) -> Operation | NotRepaired:
         # A loop that carries a fragment pulls each op on vectors that is directly in it.
         for each in filter(None, (op, op.parent)):
             holds = each.has(Trait.LOOP) or each.is_a(*_BRANCHES)
             if holds and any(map(_is_data, each.results)):
                 return each
-        return Declined()
+        return NotRepaired()
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
         edit, results = self.edit, list(filter(_is_data, plan.results))
         ends, after = [block.terminator for block in plan.blocks()], first_after(plan.result)
-        outer = Stage(self.site, plan)
+        outer = ScratchTrip(self.site, plan)
         with edit.at(plan):
             slots = [
                 outer.scratch.slot(v.type_as(VectorType), plan, [*ends, after]) for v in results
             ]
 
-        def beside(point: Operation) -> Stage:
-            return Stage(self.site, point, outer.scratch)
+        def beside(point: Operation) -> ScratchTrip:
+            return ScratchTrip(self.site, point, outer.scratch)
 
         for result, slot in zip(results, slots, strict=True):
             type, position = result.type_as(VectorType), plan.results.index(result)

@@ -16,7 +16,7 @@ from irkit.ir.types import FloatType, VectorType, element_of
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import is_tile, only_moves, shape
 from irkit.targets.common.repairs.editor import Use
-from irkit.targets.common.repairs.pattern import Cost, Declined, Repair, Site, Tier
+from irkit.targets.common.repairs.pattern import Cost, NotRepaired, Repair, Site, Tier
 from irkit.targets.mma.repairs import groups
 from irkit.targets.mma.repairs.contracts import summed_dims, tensor_cores, why_not_a_sum
 from irkit.targets.mma.repairs.scratch import Scratch
@@ -48,19 +48,19 @@ def _plane(contract: Operation) -> tuple[int, int] | None:
 class _Splitting(Repair[Split]):
     tier = Tier.CODE
 
-    def _checked(self, start: Value, split: Split) -> Split | Declined:
+    def _checked(self, start: Value, split: Split) -> Split | NotRepaired:
         count = math.prod(shape(start)) // math.prod(split.tile.values())
         for contract in groups.contracts_in(split.values):
             extents = math.prod(Contract(contract).extents)
             count = max(count, extents // (math.prod(split.tile.values()) * split.k(contract)))
             if reason := why_not_a_sum(contract):
-                return Declined(reason)
+                return NotRepaired(reason)
             if _plane(contract) != tuple(split.tile):
-                return Declined(
+                return NotRepaired(
                     f"the contract on {contract.result} has other dimensions as m and n"
                 )
         if count > _MOST_PRODUCTS:
-            return Declined(
+            return NotRepaired(
                 f"that makes {count:,} ops of one, and the limit is {_MOST_PRODUCTS}; use loops"
             )
         return split
@@ -82,7 +82,7 @@ class _Splitting(Repair[Split]):
             for window in tiles(shape(value), plan.tile):
                 windows.of(value, window)
         windows.close_loops()
-        for use in exits or [(op, 0)] * op.is_a(WRITE):
+        for use in exits or ([(op, 0)] if op.is_a(WRITE) else []):
             self._leave(use, plan.tile, windows)
         self._remove(in_order)
 
@@ -123,7 +123,7 @@ class _Splitting(Repair[Split]):
         """The old values keep each other alive through their loops, so they go all at once."""
         for loop in dict.fromkeys(op for value in old if (op := value.defined_by("scf.for"))):
             self.edit.drop_results(loop, old)
-        self.edit.suspect(*(value for value in old if not definer_of(value).regions))
+        self.edit.mark_maybe_dead(*(value for value in old if not definer_of(value).regions))
 
 
 def _is_divisible_write(site: Site, op: Operation, window: Window) -> bool:
@@ -138,18 +138,18 @@ class UnrollBatch(_Splitting):
     needs = "Each contract is a sum, with a dimension of its own in each factor"
     consent = "A floating-point contract sums over two dimensions"
 
-    def match(self, op: Operation) -> Split | Declined:
+    def match(self, op: Operation) -> Split | NotRepaired:
         start = groups.start_of(op)
         if not start or len(sizes := shape(start)) < (3 if op.is_a(WRITE) else 2):
-            return Declined()
+            return NotRepaired()
         values = groups.group_of(start)
         longest = sorted(range(len(sizes)), key=lambda dim: (sizes[dim] > 1, dim))[-2:]
         plane = next(map(_plane, groups.contracts_in(values)), sorted(longest))
         if not plane:
-            return Declined("a factor has no dimension of its own, so this is no matrix product")
+            return NotRepaired("a factor has no dimension of its own, so this is no matrix product")
         split = Split(values, {dim: sizes[dim] for dim in plane}, {})
         if not values and not _is_divisible_write(self.site, op, next(tiles(sizes, split.tile))):
-            return Declined("a dimension that would be dropped may be out of bounds")
+            return NotRepaired("a dimension that would be dropped may be out of bounds")
         return self._checked(start, split)
 
 
@@ -165,10 +165,10 @@ class Retile(_Splitting):
         is_f32 = op.is_a(CONTRACT) and str(element_of(op.operands[0].type)) == "f32"
         return super().is_allowed(op) or (is_f32 and "widen-bf16" in self.request.allow)
 
-    def match(self, op: Operation) -> Split | Declined:
+    def match(self, op: Operation) -> Split | NotRepaired:
         start = groups.start_of(op)
         if not start or not is_tile(start):
-            return Declined()
+            return NotRepaired()
         values, (rows, columns) = groups.group_of(start), shape(start)
         contracts = groups.contracts_in(values)
         leaders = [each.result for each in contracts] or [start]
@@ -187,4 +187,4 @@ class Retile(_Splitting):
                     start, Split(values, {0: m, 1: n}, dict(zip(contracts, depths, strict=True)))
                 )
         sizes = listed(("x".join(map(str, each)) for each in offered[0]), "or")
-        return Declined(f"{start.type} is not made of whole tiles of {sizes}" * bool(sizes))
+        return NotRepaired(f"{start.type} is not made of whole tiles of {sizes}" if sizes else "")

@@ -17,7 +17,7 @@ from irkit.ir.structure import carried, definer_of
 from irkit.ir.types import MemRefType, VectorType
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import is_tile
-from irkit.targets.common.repairs.pattern import Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.common.repairs.transfers import readdress, why_not_addressable
 from irkit.targets.sme.repairs import sizes
 from irkit.targets.sme.tiling import base_of
@@ -74,14 +74,14 @@ class MakeScalable(Repair[list[Value]]):
     needs = "Only outer products, loops, splats, reads and writes touch the accumulator"
     consent = "Always"
 
-    def match(self, op: Operation) -> list[Value] | Declined:
+    def match(self, op: Operation) -> list[Value] | NotRepaired:
         if not op.is_a(OUTERPRODUCT) or not is_tile(op.result):
-            return Declined()
+            return NotRepaired()
         if not base_of(op.result.type_as(VectorType).element):
-            return Declined()
+            return NotRepaired()
         values = list(search([op.result], _tied))
         reason = next(filter(None, map(_why_it_stays, _ops_of(values))), "")
-        return Declined(reason) if reason else values
+        return NotRepaired(reason) if reason else values
 
     def condition(self, op: Operation, plan: list[Value]) -> str:
         return "SME rounds a product and its sum only once"
@@ -137,23 +137,23 @@ class Hoist(Repair[Transfer]):
     needs = "An `scf.for` touches the buffer nowhere else, and both transfers have one mask"
     consent = "Always"
 
-    def match(self, op: Operation) -> Transfer | Declined:
+    def match(self, op: Operation) -> Transfer | NotRepaired:
         loop = op.parent
         if not op.is_a(READ) or not loop or not loop.is_a("scf.for"):
-            return Declined()
+            return NotRepaired()
         read, inside = Transfer(op), set(loop.walk())
         if not isinstance(read.base.type, MemRefType):
-            return Declined()
+            return NotRepaired()
         buffer = allocation_of(read.base)
         others = [
             each for each in inside - {op} if any(allocation_of(v) is buffer for v in each.operands)
         ]
         if len(others) != 1 or not others[0].is_a(WRITE):
-            return Declined(f"the loop has another use for {read.base}")
+            return NotRepaired(f"the loop has another use for {read.base}")
         write = Transfer(others[0])
         moving = [v for v in op.operands if definer_of(v) is loop or definer_of(v) in inside]
         if moving or (read.mask, read.in_bounds) != (write.mask, write.in_bounds):
-            return Declined("the mask or the padding is not the same on every step")
+            return NotRepaired("the mask or the padding is not the same on every step")
         return write
 
     def condition(self, op: Operation, plan: Transfer) -> str:

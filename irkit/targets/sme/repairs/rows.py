@@ -18,7 +18,7 @@ from irkit.ir.structure import scope_of
 from irkit.ir.types import I1, INDEX, VectorType, element_of
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import is_elementwise, shape
-from irkit.targets.common.repairs.pattern import Cost, Declined, Repair, Site, Tier
+from irkit.targets.common.repairs.pattern import Cost, NotRepaired, Repair, Site, Tier
 from irkit.targets.common.repairs.transfers import why_not_addressable
 from irkit.targets.sme.repairs import sizes
 from irkit.targets.sme.repairs.transfers import NOT_LOWERED
@@ -70,16 +70,16 @@ class RowEpilogue(Repair[Rows]):
         "The op is elementwise or a broadcast. One tile that goes on to a write needs no scratch."
     )
 
-    def match(self, op: Operation) -> Rows | Declined:
+    def match(self, op: Operation) -> Rows | NotRepaired:
         if not _has_rows(op):
-            return Declined()
+            return NotRepaired()
         ops = _in_order(op)
         taken = (value for each in ops for value in each.operands if len(shape(value)) == 2)
         tiles = [value for value in dict.fromkeys(taken) if value.op not in ops]
         if not grid_of(op.result.type) and element_of(op.result.type) == I1:
-            return Declined()  # the op that takes the mask brings it along
+            return NotRepaired()  # the op that takes the mask brings it along
         if odd := [value for value in (*tiles, op.result) if not grid_of(value.type)]:
-            return Declined(f"{odd[0]} is {odd[0].type}, which is not whole tiles")
+            return NotRepaired(f"{odd[0]} is {odd[0].type}, which is not whole tiles")
         user = op.result.only_user
         write = Transfer(user) if user and user.is_a(WRITE) and user.block is op.block else None
         plain = (
@@ -97,7 +97,7 @@ class RowEpilogue(Repair[Rows]):
                 self._in_place(plan, plan.write)
         else:
             self._on_the_stack(op, plan)
-        self.edit.suspect(op.result)
+        self.edit.mark_maybe_dead(op.result)
 
     def _row(self, plan: Rows, row: Value, read: Callable[[Value], Value]) -> Value:
         edit, rows = self.edit, {tile: read(tile) for tile in plan.tiles}
@@ -117,7 +117,7 @@ class RowEpilogue(Repair[Rows]):
                 continue
             else:
                 rows[op.result] = edit.like(op, operands, type, name)
-            edit.bequeath(op.result, rows[op.result])
+            edit.transfer_name(op.result, rows[op.result])
         return rows[plan.ops[-1].result]
 
     def _in_place(self, plan: Rows, write: Transfer) -> None:
@@ -140,7 +140,7 @@ class RowEpilogue(Repair[Rows]):
                 return edit.read(type, write.base, at, name, mask=mask, padding=padding)
 
             edit.write(self._row(plan, row, read), write.base, at, mask=mask)
-        edit.suspect(padding)
+        edit.mark_maybe_dead(padding)
         edit.remove(write.op)
         self.site.spent.append(Cost(copies=len(stores)))
 

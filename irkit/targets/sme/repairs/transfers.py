@@ -11,7 +11,7 @@ from irkit.ir.affine import AffineMap
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import VectorType
 from irkit.rewrite.names import derived
-from irkit.targets.common.repairs.pattern import Declined, Repair, Tier
+from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.common.repairs.transfers import readdress, why_not_addressable
 from irkit.targets.common.transposes import TRANSPOSE, transposed_source
 from irkit.targets.sme.repairs import sizes
@@ -33,20 +33,22 @@ class MergeMasks(Repair[int]):
     tier = Tier.FREE
     needs = "Each part is a `create_mask` or a `constant_mask`"
 
-    def match(self, op: Operation) -> int | Declined:
+    def match(self, op: Operation) -> int | NotRepaired:
         transfer = Transfer.of(op)
         mask = op.operands[0] if op.is_a(MASK) else transfer.mask if transfer else None
         if mask is None or mask.defined_by("vector.create_mask"):
-            return Declined()
+            return NotRepaired()
         return (
-            op.operands.index(mask) if sizes.is_box(mask) else Declined(f"{mask} need not be a box")
+            op.operands.index(mask)
+            if sizes.is_box(mask)
+            else NotRepaired(f"{mask} need not be a box")
         )
 
     def rewrite(self, op: Operation, plan: int) -> None:
         old = op.operands[plan]
         new = sizes.create_mask(self.edit, sizes.box_of(self.edit, old), old.type_as(VectorType))
         self.edit.redirect([(op, plan)], new)
-        self.edit.bequeath(old, new)
+        self.edit.transfer_name(old, new)
 
 
 class BoundsToMask(Repair[Transfer]):
@@ -60,16 +62,16 @@ class BoundsToMask(Repair[Transfer]):
     tier = Tier.FREE
     needs = "The buffer is a memref, and any mask is a box"
 
-    def match(self, op: Operation) -> Transfer | Declined:
+    def match(self, op: Operation) -> Transfer | NotRepaired:
         transfer = Transfer.of(op)
         if not transfer or not any(dim is not None for dim in transfer.map.positions):
-            return Declined()
+            return NotRepaired()
         if reason := why_not_addressable(transfer):
-            return Declined(reason)
+            return NotRepaired(reason)
         return (
             transfer
             if sizes.is_box(transfer.mask)
-            else Declined(f"{transfer.mask} need not be a box")
+            else NotRepaired(f"{transfer.mask} need not be a box")
         )
 
     def rewrite(self, op: Operation, plan: Transfer) -> None:
@@ -86,12 +88,14 @@ class TransposeInMap(Repair[Transfer]):
     tier = Tier.FREE
     needs = "The transpose takes a read, or its only user is a write"
 
-    def match(self, op: Operation) -> Transfer | Declined:
+    def match(self, op: Operation) -> Transfer | NotRepaired:
         if not is_turn(op):
-            return Declined()
+            return NotRepaired()
         user, read = op.result.only_user, op.operands[0].defined_by(READ)
         chosen = user if user and user.is_a(WRITE) else read
-        return Transfer(chosen) if chosen and len(Transfer(chosen).map.results) == 2 else Declined()
+        return (
+            Transfer(chosen) if chosen and len(Transfer(chosen).map.results) == 2 else NotRepaired()
+        )
 
     def rewrite(self, op: Operation, plan: Transfer) -> None:
         edit, map = self.edit, AffineMap(plan.map.dims, 0, plan.map.results[::-1])
@@ -105,7 +109,7 @@ class TransposeInMap(Repair[Transfer]):
                 type, plan.base, plan.indices, "%v", map, plan.in_bounds[::-1], plan.mask, padding
             )
         edit.supersede(op.result, new)
-        edit.suspect(op.result)
+        edit.mark_maybe_dead(op.result)
 
 
 class GuardColumn(Repair[Transfer]):
@@ -118,10 +122,12 @@ class GuardColumn(Repair[Transfer]):
     tier = Tier.CODE
     needs = "The buffer is a memref"
 
-    def match(self, op: Operation) -> Transfer | Declined:
+    def match(self, op: Operation) -> Transfer | NotRepaired:
         if not op.is_a(READ) or Transfer(op).vector.shape[1:] != (1,):
-            return Declined()
-        return Declined(reason) if (reason := why_not_addressable(Transfer(op))) else Transfer(op)
+            return NotRepaired()
+        return (
+            NotRepaired(reason) if (reason := why_not_addressable(Transfer(op))) else Transfer(op)
+        )
 
     def rewrite(self, op: Operation, plan: Transfer) -> None:
         edit, padding = self.edit, plan.padding
@@ -139,7 +145,7 @@ class GuardColumn(Repair[Transfer]):
                 edit.remove(user)
         if op.result.uses:
             edit.supersede(op.result, edit.emit("vector.shape_cast", [column], plan.vector))
-        edit.suspect(op.result)
+        edit.mark_maybe_dead(op.result)
 
 
 class Pack(Repair[Transfer | None]):
@@ -154,14 +160,14 @@ class Pack(Repair[Transfer | None]):
     tier = Tier.SCRATCH
     needs = "The buffer is a memref"
 
-    def match(self, op: Operation) -> Transfer | Declined | None:
+    def match(self, op: Operation) -> Transfer | NotRepaired | None:
         if is_turn(op):
             return None
         if op.is_a(TRANSPOSE):  # the pass would lift it into the read
             op = transposed_source(op)[0].op or op
         if not (transfer := Transfer.of(op)) or not transfer.vector.scalable:
-            return Declined()
-        return Declined(reason) if (reason := why_not_addressable(transfer)) else transfer
+            return NotRepaired()
+        return NotRepaired(reason) if (reason := why_not_addressable(transfer)) else transfer
 
     def rewrite(self, op: Operation, plan: Transfer | None) -> None:
         with self.edit.at(plan.op if plan else op):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 from irkit.ir.core import Operation
-from irkit.targets.sme.za.flow import Flow, Virtual
+from irkit.targets.sme.za.flow import Flow, VirtualTile
 from irkit.targets.sme.za.ranges import Liveness, Range, coalesce
 
 GRANULES = 16  # also the first id of a spilled tile
@@ -118,7 +118,7 @@ class Allocation:
                 return True
         return False
 
-    def _moves(self) -> Iterator[tuple[Operation, Virtual]]:
+    def _moves(self) -> Iterator[tuple[Operation, VirtualTile]]:
         """The ops that need a tile under another id than it has. LLVM gives up at the first."""
         for node in self.flow.nodes:
             for action in node.actions:
@@ -131,7 +131,7 @@ class Allocation:
                     if tile.maker and not self._stays(tile, argument):
                         yield tile.maker.op, tile.maker.operands[0]
 
-    def _stays(self, source: Virtual, target: Virtual) -> bool:
+    def _stays(self, source: VirtualTile, target: VirtualTile) -> bool:
         old, new = self.range_of[source], self.range_of[target]
         has_id = source.maker is not None and source.maker.kind != "foreign"
         return old is new or not new.points or (has_id and old.id == new.id)

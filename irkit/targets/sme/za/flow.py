@@ -30,7 +30,7 @@ _ROW_BY_ROW = (
 
 
 @dataclass(eq=False)
-class Virtual:
+class VirtualTile:
     """A tile in SSA form. `value` is the value of the module that it holds, or builds up."""
 
     value: Value
@@ -46,21 +46,21 @@ class Virtual:
 class Action:
     kind: Kind
     op: Operation
-    operands: Sequence[Virtual]
-    results: list[Virtual] = field(default_factory=list)
+    operands: Sequence[VirtualTile]
+    results: list[VirtualTile] = field(default_factory=list)
 
 
 @dataclass(eq=False)
-class Node:
+class FlowBlock:
     """A block. `incoming` has, for each branch to it, the tiles that become its arguments."""
 
-    arguments: list[Virtual] = field(default_factory=list)
+    arguments: list[VirtualTile] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
-    successors: list[Node] = field(default_factory=list)
-    incoming: list[list[Virtual]] = field(default_factory=list)
+    successors: list[FlowBlock] = field(default_factory=list)
+    incoming: list[list[VirtualTile]] = field(default_factory=list)
 
     @property
-    def points(self) -> list[Node | Action]:
+    def points(self) -> list[FlowBlock | Action]:
         """Its entry and its actions: each has a number of its own."""
         return [self, *self.actions]
 
@@ -96,55 +96,57 @@ class Flow:
     """`nodes` are in the allocator's order, which puts a loop's body after all that follows it."""
 
     def __init__(self, function: Operation) -> None:
-        self.virtuals: dict[Value, Virtual] = {}
+        self.virtuals: dict[Value, VirtualTile] = {}
         # For each op, where its effect on ZA shows: at this action, or on entering this node.
-        self.moments: dict[Operation, Action | Node] = {}
+        self.moments: dict[Operation, Action | FlowBlock] = {}
         self.unconverted: list[Operation] = []
         entry = self._node = self._entered(function.body.arguments)
         self.moments[function] = entry
         self._lower_blocks(function.regions[0], None)
         self.nodes = reverse_postorder(entry, lambda node: node.successors)
 
-    def _of(self, values: Iterable[Value]) -> list[Virtual]:
+    def _of(self, values: Iterable[Value]) -> list[VirtualTile]:
         return [self.virtuals[value] for value in _tiles(values)]
 
-    def _bind(self, values: Iterable[Value], virtuals: Sequence[Virtual]) -> None:
+    def _bind(self, values: Iterable[Value], virtuals: Sequence[VirtualTile]) -> None:
         self.virtuals.update(zip(_tiles(values), virtuals, strict=True))
 
-    def _entered(self, arguments: Sequence[Value]) -> Node:
-        node = Node([Virtual(value) for value in _tiles(arguments)])
+    def _entered(self, arguments: Sequence[Value]) -> FlowBlock:
+        node = FlowBlock([VirtualTile(value) for value in _tiles(arguments)])
         self._bind(arguments, node.arguments)
         return node
 
     def _act(
-        self, kind: Kind, op: Operation, operands: Sequence[Virtual], made: Iterable[Value] = ()
-    ) -> list[Virtual]:
+        self, kind: Kind, op: Operation, operands: Sequence[VirtualTile], made: Iterable[Value] = ()
+    ) -> list[VirtualTile]:
         action = Action(kind, op, operands)
-        action.results = [Virtual(value, action) for value in made]
+        action.results = [VirtualTile(value, action) for value in made]
         for operand in operands:
             operand.users.append(action)
         self._node.actions.append(action)
         return action.results
 
-    def _jump(self, op: Operation, target: Node, passed: Sequence[Virtual] = ()) -> None:
+    def _jump(self, op: Operation, target: FlowBlock, passed: Sequence[VirtualTile] = ()) -> None:
         pairs = zip(passed, target.arguments, strict=True)
         copies = [self._act("copy", op, [tile], [argument.value])[0] for tile, argument in pairs]
         self._act("foreign", op, copies)
         self._node.successors.append(target)
         target.incoming.append(copies)
 
-    def _fork(self, op: Operation, ways: int) -> list[Node]:
+    def _fork(self, op: Operation, ways: int) -> list[FlowBlock]:
         self._act("foreign", op, ())
-        self._node.successors = [Node() for _ in range(ways)]
+        self._node.successors = [FlowBlock() for _ in range(ways)]
         return self._node.successors
 
-    def _branch(self, op: Operation, ways: Sequence[tuple[Node, Sequence[Virtual]]]) -> None:
+    def _branch(
+        self, op: Operation, ways: Sequence[tuple[FlowBlock, Sequence[VirtualTile]]]
+    ) -> None:
         """Each way gets a block of its own, so that its copies do not overlap the other's."""
         for node, (target, passed) in zip(self._fork(op, len(ways)), ways, strict=True):
             self._node = node
             self._jump(op, target, passed)
 
-    def _lower_blocks(self, region: Region, exit: Node | None) -> None:
+    def _lower_blocks(self, region: Region, exit: FlowBlock | None) -> None:
         blocks = reachable_blocks(region)
         nodes = {block: self._entered(block.arguments) for block in blocks[1:]}
         for block in blocks:
@@ -160,7 +162,7 @@ class Flow:
                 ways = zip(end.successors, passed_values(end), strict=True)
                 self._branch(end, [(nodes[target], self._of(values)) for target, values in ways])
 
-    def _lower(self, block: Block) -> list[Virtual]:
+    def _lower(self, block: Block) -> list[VirtualTile]:
         """All ops but the terminator, whose tiles it returns."""
         for op in list(block)[:-1]:
             if op.is_a("scf.for", "scf.parallel", "scf.forall"):
@@ -201,7 +203,7 @@ class Flow:
 
     def _while(self, op: Operation) -> None:
         before, after = op.blocks()
-        header, exit = self._entered(before.arguments), Node()
+        header, exit = self._entered(before.arguments), FlowBlock()
         self._jump(op, header, self._of(op.operands))
         self._node = header
         forwarded = self._lower(before)
@@ -238,10 +240,10 @@ class Flow:
         else:
             self._drain(op, used)
 
-    def _only_read(self, value: Value) -> Virtual | None:
+    def _only_read(self, value: Value) -> VirtualTile | None:
         return self.virtuals[value] if value.defined_by(READ) and value.only_user else None
 
-    def _emit(self, kind: Kind, op: Operation, used: list[Virtual], made: list[Value]) -> None:
+    def _emit(self, kind: Kind, op: Operation, used: list[VirtualTile], made: list[Value]) -> None:
         self._bind(made, self._act(kind, op, used, made))
         self.moments[op] = self._node.actions[-1]
         if kind == "foreign" and not op.is_a("func.call"):
@@ -255,8 +257,8 @@ class Flow:
         self._jump(op, header, self._act("sme", op, header.arguments, op.results))
         self._node = exit
 
-    def _drain(self, op: Operation, tiles: list[Virtual]) -> None:
-        header = self.moments[op] = Node()
+    def _drain(self, op: Operation, tiles: list[VirtualTile]) -> None:
+        header = self.moments[op] = FlowBlock()
         self._jump(op, header)
         self._node = header
         self._node, exit = self._fork(op, 2)

@@ -17,7 +17,7 @@ from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.sme.tiling import is_tile
 from irkit.targets.sme.za.allocate import Allocation, granules_of
-from irkit.targets.sme.za.flow import Action, Flow, HiddenTiles, Virtual
+from irkit.targets.sme.za.flow import Action, Flow, HiddenTiles, VirtualTile
 from irkit.targets.sme.za.ranges import Liveness, bits_of
 from irkit.targets.sme.za.view import Held, Moment, Occupancy
 from irkit.transforms.canonicalize import canonicalize
@@ -107,7 +107,7 @@ class Za:
         if moments := self._moments(function, best):
             self.functions.append(Occupancy(function.symbol or "", best.spills, moments, warning))
 
-    def _label(self, tile: Virtual, at: Operation) -> tuple[str, int]:
+    def _label(self, tile: VirtualTile, at: Operation) -> tuple[str, int]:
         value, loop = tile.value, definer_of(tile.value)
         if loop.is_a("scf.for") and loop is not at and loop not in at.ancestors():
             value = next((after for _, within, after in carried(loop) if within is value), value)
@@ -116,7 +116,7 @@ class Za:
     def _moments(self, function: Operation, allocation: Allocation) -> tuple[Moment, ...]:
         flow, liveness, ids = allocation.flow, allocation.liveness, allocation.ids
         chosen: dict[Place, tuple[Operation, int]] = {}
-        touched: dict[Place, set[Virtual | None]] = defaultdict(set)
+        touched: dict[Place, set[VirtualTile | None]] = defaultdict(set)
         for op in filter(flow.moments.__contains__, (function, *function.walk())):
             moment, made = flow.moments[op], [v for v in values_of(op) if is_tile(v.type)]
             point = liveness.point[moment] - (isinstance(moment, Action) and not made)
@@ -134,7 +134,7 @@ class Za:
             moments += [Moment(_name_of(op), place, tuple(held.values()), own)] if held else []
         return tuple(moments)
 
-    def _held(self, tile: Virtual, id: int, at: Operation) -> Held:
+    def _held(self, tile: VirtualTile, id: int, at: Operation) -> Held:
         bits = width_of(tile.value.type)
         return Held(*self._label(tile, at), id, bits, tuple(granules_of(id, bits // 8)))
 

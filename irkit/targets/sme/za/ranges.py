@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from irkit.ir.types import width_of
-from irkit.targets.sme.za.flow import Action, Flow, Node, Virtual
+from irkit.targets.sme.za.flow import Action, Flow, FlowBlock, VirtualTile
 
 
 @dataclass(eq=False)
 class Range:
     """Tiles that share one id, and the points at which one of them is live."""
 
-    members: list[Virtual]
+    members: list[VirtualTile]
     points: int
     id: int = -1
 
@@ -46,15 +46,15 @@ class Liveness:
     def __init__(self, flow: Flow) -> None:
         self._nodes = flow.nodes
         places = [each for node in flow.nodes for each in node.points]
-        self.point: dict[Node | Action, int] = {each: i for i, each in enumerate(places)}
+        self.point: dict[FlowBlock | Action, int] = {each: i for i, each in enumerate(places)}
         self._tiles = [tile for each in places for tile in _made(each)]
         self._bit = {tile: 1 << number for number, tile in enumerate(self._tiles)}
         self.points = self._gather()
 
-    def _set(self, tiles: Iterator[Virtual]) -> int:
+    def _set(self, tiles: Iterator[VirtualTile]) -> int:
         return sum(self._bit[tile] for tile in set(tiles))
 
-    def _live_out(self) -> dict[Node, int]:
+    def _live_out(self) -> dict[FlowBlock, int]:
         made, used = {}, {}
         for node in self._nodes:
             made[node] = self._set(t for each in node.points for t in _made(each))
@@ -71,9 +71,9 @@ class Liveness:
                 live[node] = needed
         return live
 
-    def _gather(self) -> dict[Virtual, int]:
+    def _gather(self) -> dict[VirtualTile, int]:
         """Walk backwards, and note the points at which the set of live tiles changes."""
-        points: dict[Virtual, int] = defaultdict(int)
+        points: dict[VirtualTile, int] = defaultdict(int)
         ends: dict[int, int] = {}
         live = 0
 
@@ -98,11 +98,11 @@ class Liveness:
         return {tile: points[tile] & ~branches for tile in self._tiles}
 
 
-def _made(each: Node | Action) -> list[Virtual]:
-    return each.arguments if isinstance(each, Node) else each.results
+def _made(each: FlowBlock | Action) -> list[VirtualTile]:
+    return each.arguments if isinstance(each, FlowBlock) else each.results
 
 
-def coalesce(flow: Flow, liveness: Liveness, fresh_first: bool) -> dict[Virtual, Range]:
+def coalesce(flow: Flow, liveness: Liveness, fresh_first: bool) -> dict[VirtualTile, Range]:
     """Join arguments with what is passed for them, then results with their operands.
 
     LLVM takes the latter in the order of their addresses, which changes from run to run. It matters
@@ -110,7 +110,7 @@ def coalesce(flow: Flow, liveness: Liveness, fresh_first: bool) -> dict[Virtual,
     """
     ranges = {tile: Range([tile], points) for tile, points in liveness.points.items()}
 
-    def join(first: Virtual, second: Virtual) -> None:
+    def join(first: VirtualTile, second: VirtualTile) -> None:
         small, large = sorted((ranges[first], ranges[second]), key=lambda each: len(each.members))
         if small is not large and not small.points & large.points:
             large.members += small.members

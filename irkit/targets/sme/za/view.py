@@ -97,7 +97,7 @@ def _tiles_named(held: Sequence[Held]) -> str:
         f"{value} {'tiles' if each[1:] else 'tile'} {listed(sorted(each), most=5)}"
         for value, each in numbers.items()
     ]
-    return "; ".join(named[:3] + [count(len(named) - 3, "more value")] * (len(named) > 3))
+    return "; ".join(named[:3] + ([count(len(named) - 3, "more value")] if len(named) > 3 else []))
 
 
 def _shown_moments(za: Occupancy) -> list[Moment]:

@@ -15,16 +15,19 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from irkit.syntax.outline import Part, outline
-from irkit.syntax.passlog import Body, Header, Store
+from irkit.syntax.passlog import Body, DumpStore, Header
 
 MOST_TWINS = 64
 _LONE_KERNEL = re.compile(r'(?m)^"?(?:gpu|llvm|spirv)\.func\b')
 
 
-class Home(NamedTuple):
-    """Dumps with one home show one function. Within an era, other homes have other functions."""
+class FunctionKey(NamedTuple):
+    """Dumps with equal keys show one function. Unequal keys differ for sure only within one `run`.
 
-    era: int
+    A run is a stretch of the log in which each dump is a lone kernel.
+    """
+
+    run: int
     place: Hashable
 
 
@@ -35,32 +38,32 @@ class _Dump(NamedTuple):
     length: int
 
 
-def homes_in(store: Store) -> list[Home | None]:
+def function_keys(store: DumpStore) -> list[FunctionKey | None]:
     """For each dump. Equal ones are shared, since a log may have a hundred thousand."""
-    entries, home = store.entries, cache(Home)
+    entries, key = store.entries, cache(FunctionKey)
     if entries[0].file != entries[-1].file:  # a tree has a folder for each function
-        return [home(0, PurePath(each.file).parent) for each in entries]
+        return [key(0, PurePath(each.file).parent) for each in entries]
 
     @lru_cache(maxsize=16)
     def kernel_in(body: Body) -> Part | None:
         is_one = _LONE_KERNEL.search(next(store.blocks(body), ""))
         return outline(store.blocks(body)) if is_one else None
 
-    homes: list[Home | None] = [None] * len(entries)
+    keys: list[FunctionKey | None] = [None] * len(entries)
     runs = groupby(enumerate(entries), lambda each: bool(kernel_in(each[1].body)))
-    for era, (_, run) in enumerate(runs):
+    for number, (_, run) in enumerate(runs):
         alike: defaultdict[tuple[str, int], list[_Dump]] = defaultdict(list)
         for index, entry in run:
             if part := kernel_in(entry.body):
                 dump = _Dump(index, entry.header, hash(part.digest), part.length)
                 alike[part.symbol, part.signature].append(dump)
         for head, dumps in alike.items():
-            for index, twin in _dealt(dumps):
-                homes[index] = home(era, (head, twin))
-    return homes
+            for index, twin in _assign_kernels(dumps):
+                keys[index] = key(number, (head, twin))
+    return keys
 
 
-def _dealt(dumps: Sequence[_Dump]) -> Iterator[tuple[int, int]]:
+def _assign_kernels(dumps: Sequence[_Dump]) -> Iterator[tuple[int, int]]:
     """Each dump's index and twin. All twins meet the same passes, and threads may interleave."""
     counts = Counter(dump.header for dump in dumps)
     most = math.gcd(*counts.values())

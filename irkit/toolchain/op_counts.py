@@ -22,22 +22,22 @@ _STRING = re.compile(STRING)
 _MAY_MOVE = re.compile(r"transfer_read|\.load|ldmatrix|load_matrix|constant_matrix|elementwise")
 
 
-class Entry(NamedTuple):
+class CountedOp(NamedTuple):
     line: int  # 0 if not known
     op: str
     types: tuple[str, ...]  # the vectors and fragments that it takes and gives
 
 
-Census = Counter[Entry]
+OpCounts = Counter[CountedOp]
 
 
 def _types(signature: str) -> tuple[str, ...]:
     return tuple(_TYPE.findall(signature))
 
 
-def of_ir(root: Operation, witnesses: Collection[str]) -> Census:
+def of_ir(root: Operation, witnesses: Collection[str]) -> OpCounts:
     return Counter(
-        Entry(op.place.line, op.name, types)
+        CountedOp(op.place.line, op.name, types)
         for op in root.walk()
         if op.name in witnesses and (types := _types(str(signature_of(op))))
     )
@@ -47,29 +47,29 @@ def is_generic(text: str) -> bool:
     return _GENERIC_OP.search(text) is not None
 
 
-def of_text(generic: str, witnesses: Collection[str]) -> Census:
-    census: Census = Counter()
+def of_text(generic: str, witnesses: Collection[str]) -> OpCounts:
+    counts: OpCounts = Counter()
     for name, rest in _GENERIC_OP.findall(generic):
         if name in witnesses:
             blanked = _STRING.sub(lambda string: "_" * len(string[0]), rest)
             signature = rest[blanked.rfind(" : (") :]
             line = _LINE.search(signature)
             if types := _types(signature):
-                census[Entry(int(line[1]) if line else 0, name, types)] += 1
-    return census
+                counts[CountedOp(int(line[1]) if line else 0, name, types)] += 1
+    return counts
 
 
-def without_lines(census: Census) -> Census:
-    return Counter(entry._replace(line=0) for entry in census.elements())
+def without_lines(counts: OpCounts) -> OpCounts:
+    return Counter(entry._replace(line=0) for entry in counts.elements())
 
 
-def differences(ours: Census, theirs: Census) -> list[str]:
+def differences(ours: OpCounts, theirs: OpCounts) -> list[str]:
     """A sentence for each source line on which the two differ."""
     if not all(entry.line for entry in (*ours, *theirs)):
         ours, theirs = without_lines(ours), without_lines(theirs)
     only_ours, only_theirs = ours - theirs, theirs - ours
     moved = without_lines(only_ours) & without_lines(only_theirs)
-    by_line: dict[int, tuple[Census, Census]] = {}
+    by_line: dict[int, tuple[OpCounts, OpCounts]] = {}
     for side, extra in enumerate((only_ours, only_theirs)):
         excused = moved.copy()
         for entry in extra.elements():
@@ -80,16 +80,16 @@ def differences(ours: Census, theirs: Census) -> list[str]:
     return [_sentence(line, *by_line[line]) for line in sorted(by_line)]
 
 
-def _sentence(line: int, ours: Census, theirs: Census) -> str:
+def _sentence(line: int, ours: OpCounts, theirs: OpCounts) -> str:
     both = {entry.op for entry in ours} & {entry.op for entry in theirs}
 
-    def words(entry: Entry, number: int) -> str:
+    def words(entry: CountedOp, number: int) -> str:
         types = f" on {listed(dict.fromkeys(entry.types))}" if entry.op in both else ""
         return count(number, f"`{entry.op}`", f"`{entry.op}`") + types
 
     sides = (
-        f"only {who} leaves {listed(words(*item) for item in census.items())}"
-        for who, census in (("irkit", ours), ("mlir-opt", theirs))
-        if census
+        f"only {who} leaves {listed(words(*item) for item in counts.items())}"
+        for who, counts in (("irkit", ours), ("mlir-opt", theirs))
+        if counts
     )
     return (f"line {line}: " if line else "") + "; ".join(sides)

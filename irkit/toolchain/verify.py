@@ -18,8 +18,8 @@ from irkit.syntax.parser import parse_chunks
 from irkit.syntax.printer import print_root
 from irkit.syntax.text import chunk_spans, source_of
 from irkit.targets.common.records import Verification
-from irkit.targets.common.target import Target, Trial
-from irkit.toolchain import census, program
+from irkit.targets.common.target import Comparison, Target
+from irkit.toolchain import op_counts, program
 from irkit.toolchain.history import known_differences, known_gaps
 from irkit.toolchain.program import FOLLOWED
 
@@ -82,7 +82,7 @@ class _Comparison:
         self._remarks: dict[str, None] = {}
         self._accepted = False
 
-    def add(self, root: Operation, trial: Trial) -> None:
+    def add(self, root: Operation, trial: Comparison) -> None:
         edit = Rewriter(clone(root))
         error = self._target.convert(edit, self._settings, trial.passes).error
         # Blank lines in front keep the line numbers of a later chunk.
@@ -101,19 +101,19 @@ class _Comparison:
             predicted = f"irkit predicts that the pass fails (`{error.code}`)"
             self.differences.append(f"line {error.line}: {predicted}, but mlir-opt exits with 0")
         else:
-            ours = census.of_ir(edit.root, trial.witnesses)
+            ours = op_counts.of_ir(edit.root, trial.witnesses)
             if any(op.debug_location for op in root.walk()):  # mlir-opt prints that, not the line
-                ours = census.without_lines(ours)
-            self.differences += census.differences(ours, self._census(done.output, trial))
+                ours = op_counts.without_lines(ours)
+            self.differences += op_counts.differences(ours, self._counts(done.output, trial))
             self._ops += ours.total()
             self._accepted = True
         if trial.stands_in:
             self._remarks[f"{trial.stands_in}."] = None
 
-    def _run(self, flags: tuple[str, ...], text: str) -> program.Outcome:
-        return program.run(self._path, [*_ALWAYS, *flags, *census.PRINT_FLAGS], text)
+    def _run(self, flags: tuple[str, ...], text: str) -> program.ProcessResult:
+        return program.run(self._path, [*_ALWAYS, *flags, *op_counts.PRINT_FLAGS], text)
 
-    def _rule_out_other_causes(self, trial: Trial, text: str) -> None:
+    def _rule_out_other_causes(self, trial: Comparison, text: str) -> None:
         """A failure counts only if it takes both the pass and this input."""
         if (done := self._run((), text)).status and not self._run((), "").status:
             help = "Mend that first, or use an mlir-opt that knows these ops."
@@ -122,9 +122,9 @@ class _Comparison:
             fault = f"it cannot run `{shlex.join(trial.flags)}`: on empty input it {done.ending}"
             raise IrkitError(fault, help="Use an mlir-opt that has this pass.")
 
-    def _census(self, output: str, trial: Trial) -> census.Census:
-        if census.is_generic(output):
-            return census.of_text(output, trial.witnesses)
+    def _counts(self, output: str, trial: Comparison) -> op_counts.OpCounts:
+        if op_counts.is_generic(output):
+            return op_counts.of_text(output, trial.witnesses)
         # A wrapper script may have dropped the flags for printing.
         try:
             root = Module.parse(source_of(output, "<mlir-opt>")).root
@@ -132,7 +132,7 @@ class _Comparison:
             root = None
         if root is None or not any(op.definition for op in root.children()):
             raise IrkitError("it exits with 0, but prints no IR", help="Check that it is mlir-opt.")
-        return census.without_lines(census.of_ir(root, trial.witnesses))
+        return op_counts.without_lines(op_counts.of_ir(root, trial.witnesses))
 
     def summary(self) -> str:
         remarks = list(self._remarks)
