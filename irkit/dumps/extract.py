@@ -128,7 +128,7 @@ def extract(
         fair: Module | None = None  # one whose notes differ
         for text, needs_flag in _candidates(module, chain, calls):
             flags = f"--allow-unregistered-dialect {flag}" if needs_flag else flag
-    run = f"// RUN: mlir-opt %s {flags}\n"
+            run = f"// RUN: mlir-opt %s {flags}\n"
             try:
                 cut = Module.parse(Source(run + says + text, "<extract>"))
                 there = explain(cut)
