@@ -67,14 +67,9 @@ def combine(name: str, left: Expr, right: Expr) -> Expr:
         return 0
     if right == (0 if name == "+" else 1):
         return left
-    nested = commutes and isinstance(left, Binary) and left.operator == name
-    if (
-        nested
-        and isinstance(left, Binary)
-        and isinstance(left.right, int)
-        and isinstance(right, int)
-    ):
-        return combine(name, left.left, combine(name, left.right, right))
+    match left, right:
+        case Binary(inner, rest, int(number)), int() if commutes and inner == name:
+            return combine(name, rest, combine(name, number, right))
     depth = max(side.depth if isinstance(side, Binary) else 0 for side in (left, right))
     return Binary(name, left, right, depth + 1)
 

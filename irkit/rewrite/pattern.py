@@ -25,8 +25,8 @@ class RewritePattern(ABC, Generic[Plan]):
     `match` never edits and `rewrite` never declines, so asking "why not?" needs no copy of the IR.
     """
 
-    roots: ClassVar[tuple[str, ...]]
-    mirrors: ClassVar[str] = ""  # the function or class in LLVM that does the same
+    roots: tuple[str, ...]
+    mirrors: ClassVar[str] = ""  # the function or class in LLVM that does the same, if renamed
 
     @abstractmethod
     def match(self, op: Operation) -> Plan | Reason:
@@ -41,7 +41,7 @@ class RewritePattern(ABC, Generic[Plan]):
 
     @cached_property
     def rule(self) -> Rule:
-        return Rule.of_class(type(self), self.mirrors)
+        return Rule.of_class(type(self), self.mirrors or type(self).__name__)
 
 
 AnyPattern = RewritePattern[Any]

@@ -59,7 +59,7 @@ class Guarded(driver.RewritePattern[None]):
             raise IrkitError(f"{self._name} has no `rewrite` method", help=help)
         with self._blamed("__init__", None):
             self._given = given() if isinstance(given, type) else given
-        self.roots = self._checked_roots()  # type: ignore[misc]
+        self.roots = self._checked_roots()
 
     @cached_property
     def rule(self) -> driver.Rule:

@@ -13,7 +13,7 @@ from irkit.ir.attributes import Number, OpaqueAttribute, last_word_of
 from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Effect, Violation
-from irkit.ir.types import FunctionType, MemRefType, VectorType
+from irkit.ir.types import FunctionType, MemRefType, element_of, shape_of
 from irkit.syntax.forms import Draft
 from irkit.syntax.printer import attrs_text, types_text
 
@@ -40,10 +40,7 @@ def _check_role(value: Value, role: str, use: str) -> Iterator[Violation]:
 def _check_memory(op: Operation) -> Violations:
     base = op.operand("base")
     type = base.type_as(MemRefType)
-    packed = isinstance(type.element, VectorType) and type.element.rank == 1
-    element = (
-        type.element.element if packed and isinstance(type.element, VectorType) else type.element
-    )
+    element = element_of(type.element) if len(shape_of(type.element)) == 1 else type.element
     yield from _check_element("in memory", base, element, _IN_MEMORY)
     if type.strides is None or type.strides[-1:] not in ((), (1,)):
         yield Violation(f"needs a last stride of 1, unlike {type}", "stride", base)

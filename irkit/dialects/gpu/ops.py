@@ -103,15 +103,8 @@ def _complete_launch(
             raise draft.refuse("needs a size for each of x, y and z")
         sizes[name] = [size for size, _ in assignments]
         _bind_sizes(draft, name, [value for _, value in assignments], INDEX)
-    order = (
-        ids["grid"],
-        ids["block"],
-        sizes["grid"],
-        sizes["block"],
-        ids["cluster"],
-        sizes["cluster"],
-    )
-    draft.arguments += [Argument(slot, INDEX) for slots in order for slot in slots]
+    slots = ids["grid"] + ids["block"] + sizes["grid"] + sizes["block"]
+    draft.arguments += [Argument(slot, INDEX) for slot in slots + ids["cluster"] + sizes["cluster"]]
     draft.state("shared_size", I32)
     _bind_attributions(draft, workgroup, private)
 

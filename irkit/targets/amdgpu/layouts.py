@@ -43,7 +43,7 @@ def _mask_bits(
     return list(map(is_on, positions))
 
 
-def analyze_layouts(report: Report, edit: Rewriter) -> LayoutAnalysis:
+def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
     subjects, found = Subjects(report.findings), []
     for step in reversed(edit.changes):
         made = {op.name for op in step.inserted}

@@ -49,7 +49,6 @@ class MaskedLoadLowering(RewritePattern[Guard | None]):
     """
 
     roots = (LOAD,)
-    mirrors = "MaskedLoadLowering"
 
     def match(self, op: Operation) -> Guard | Reason | None:
         if reason := not_fat_buffer(VectorAccess(op).base):
@@ -77,7 +76,6 @@ class FullMaskedLoadToConditionalLoad(RewritePattern[Value]):
     """The lanes are all on or all off, so branch between a plain load and the pass-through."""
 
     roots = (LOAD,)
-    mirrors = "FullMaskedLoadToConditionalLoad"
 
     def match(self, op: Operation) -> Value | Reason:
         base = VectorAccess(op).base
@@ -95,7 +93,6 @@ class FullMaskedStoreToConditionalStore(RewritePattern[Value]):
     """The lanes are all on or all off, so branch round a plain store."""
 
     roots = (STORE,)
-    mirrors = "FullMaskedStoreToConditionalStore"
 
     def match(self, op: Operation) -> Value | Reason:
         return _uniform_condition(op)

@@ -16,7 +16,6 @@ from irkit.ir.core import Operation
 from irkit.ir.types import VectorType
 from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import AnyPattern, Change
-from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import by_root
 from irkit.settings import Settings
 from irkit.targets.amdgpu import codes, faults, masked, reads
@@ -62,12 +61,12 @@ def _undone(changes: Sequence[Change]) -> Iterator[None]:
 
 
 class MaskedToPlain(Lowering):
-    def __init__(self, edit: Rewriter, settings: Settings, passes: Sequence[Pass]) -> None:
-        super().__init__(edit, settings, passes)
+    def start(self) -> None:
+        edit = self.edit
         edit.replayable = True  # the report undoes the steps
         edit.phase = "convert"
         self._masked = list(filter(is_masked, edit.root.walk()))
-        self._proposed = READS in passes and any(op.name == READ for op in self._masked)
+        self._proposed = READS in self.passes and any(op.name == READ for op in self._masked)
         self._patterns: list[AnyPattern] = []
         self._failures: dict[Operation, Reason] = {}
 

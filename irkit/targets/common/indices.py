@@ -52,5 +52,5 @@ class Indices:
             bounds = integers(maker.attrs["mask_dim_sizes"])
             return self.shape(VectorType(bounds, type.element, type.scalable))
         if (bit := splat_of(mask)) is not None:
-            return tuple(size * bit for size in shape)
+            return tuple(size if bit else 0 for size in shape)
         return None

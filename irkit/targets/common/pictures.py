@@ -55,10 +55,11 @@ def both_sides(layout: Layout, panel: Callable[[bool], Canvas]) -> Canvas:
     if not (layout.memory and layout.transposed):
         return panel(False)
     canvas, x, y = Canvas(), 0.0, 0.0
-    for turn, name in enumerate(("The vector", f"Memory, from {fit(layout.memory.address(), 30)}")):
-        drawn = panel(bool(turn))
+    memory = f"Memory, from {fit(layout.memory.address(), 30)}"
+    for turn, name in ((False, "The vector"), (True, memory)):
+        drawn = panel(turn)
         if canvas.width + drawn.width > 900:
-            x, y = 0, canvas.height + 14 * turn
+            x, y = 0, canvas.height + (14 if turn else 0)
         canvas.text(x, y + 7, name, ink=theme.INK, bold=True)
         canvas.place(drawn, x, y + 20)
         x = canvas.width + 30

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
@@ -44,8 +45,15 @@ class Pass(NamedTuple):
 class Lowering(ABC):
     """One run of some of a target's passes. Each pass is a method that edits the IR."""
 
-    def __init__(self, edit: Rewriter, settings: Settings, passes: Sequence[Pass]) -> None:
-        self.edit, self.settings, self.passes = edit, settings, passes
+    def __init__(
+        self, target: Target, edit: Rewriter, settings: Settings, passes: Sequence[Pass]
+    ) -> None:
+        self.target, self.edit, self.settings, self.passes = target, edit, settings, passes
+        self.start()
+
+    def start(self) -> None:
+        """Look at the IR as the user wrote it, before any pass runs."""
+        return
 
     @abstractmethod
     def report(self) -> Report:
@@ -78,33 +86,37 @@ def label_of(source: Source) -> str:
 
 
 class Target(ABC):
-    """All that irkit knows of one lowering. Methods import what only they need."""
+    """All that irkit knows of one lowering."""
 
     name: str
     hardware = Hardware()
     passes: Sequence[Pass]
+    lowering: type[Lowering]
     backends: Mapping[str, str] = {}  # each later lowering, and where it leads
     # For pass logs: a part of the pass's name in any compiler, in lower case and without dashes,
     # and the ops that show in a dump's text that the pass still has work.
     logged_as: str
     key_ops: tuple[str, ...]
+    has_repairs = False  # whether its folder has a module `repairs`
     repaired_notes: tuple[str, ...] = ()  # codes that `fix` answers, though the kernel is sound
     fix_keeps_a_chain = False  # whether a function's repairs must leave it matrix work
-
-    @abstractmethod
-    def lowering(self, edit: Rewriter, settings: Settings, passes: Sequence[Pass]) -> Lowering: ...
 
     @abstractmethod
     def is_candidate(self, op: Operation) -> bool:
         """Whether `op` is a sign that the user may have meant this target."""
 
-    @abstractmethod
     def layouts(self, written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
         """Read off the module as written, and the report and rewriter of a run on it."""
+        found: LayoutAnalysis = self._in_folder("layouts:analyze_layouts")(written, report, edit)
+        return found
 
     def repairs(self) -> Sequence[type[AnyRepair]]:
         """Within a tier, the first that matches is taken."""
-        return ()
+        return self._in_folder("repairs:REPAIRS") if self.has_repairs else ()
+
+    def _in_folder(self, name: str) -> Any:
+        """Imported only now, since `explain` needs neither pictures nor repairs."""
+        return pkgutil.resolve_name(f"{type(self).__module__}.{name}")
 
     def holds_matrix_work(self, roots: Sequence[Operation]) -> bool:
         """Whether a blocked chain with these roots is worth repairing."""
@@ -127,7 +139,7 @@ class Target(ABC):
     ) -> Report:
         """Run `passes`, or else those that `settings` choose, on the IR that `edit` holds."""
         passes = self.passes_for(settings) if passes is None else passes
-        lowering = self.lowering(edit, settings, passes)
+        lowering = self.lowering(self, edit, settings, passes)
         for each in passes:
             each.apply(lowering)
         return lowering.report()

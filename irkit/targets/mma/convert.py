@@ -45,21 +45,17 @@ class Conversion:
     # For each rebuilt loop and yield, the positions of the carried values that gained a fragment.
     doubled: dict[Operation, list[int]] = field(default_factory=dict)
 
-    def fragments_of(
-        self, values: Sequence[Value], why_not: Callable[[list[Value]], Reason]
-    ) -> list[Value] | Reason:
-        """`why_not` words the failure, given the values that have no fragment."""
+    why_not: Callable[[list[Value]], Reason] = unmapped  # given the values that have no fragment
+
+    def fragments_of(self, values: Sequence[Value]) -> list[Value] | Reason:
         if missing := [value for value in dict.fromkeys(values) if value not in self.fragments]:
-            return why_not(missing)
+            return self.why_not(missing)
         return [self.fragments[value] for value in values]
 
 
 class Converting(RewritePattern[Plan]):
     def __init__(self, state: Conversion) -> None:
         self._state = state
-
-    def _fragments_of(self, values: Sequence[Value]) -> list[Value] | Reason:
-        return self._state.fragments_of(values, unmapped)
 
     def _emit(
         self,
@@ -161,7 +157,7 @@ class ConvertContract(Converting[list[Value]]):
     mirrors = "convertContractOp"
 
     def match(self, op: Operation) -> list[Value] | Reason:
-        return self._fragments_of(op.operands)
+        return self._state.fragments_of(op.operands)
 
     def hazards(self, op: Operation, plan: list[Value]) -> Iterator[Reason]:
         return kind_hazard(op, "converts it")
@@ -177,7 +173,7 @@ class ConvertElementwise(Converting[list[Value]]):
     mirrors = "convertElementwiseOp"
 
     def match(self, op: Operation) -> list[Value] | Reason:
-        return self._fragments_of(op.operands)
+        return self._state.fragments_of(op.operands)
 
     def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
         type = plan[0].type_as(FragmentType)
@@ -193,7 +189,7 @@ class ConvertTransferWrite(Converting[list[Value]]):
     mirrors = "convertTransferWriteOp"
 
     def match(self, op: Operation) -> list[Value] | Reason:
-        return self._fragments_of([Transfer(op).value])
+        return self._state.fragments_of([Transfer(op).value])
 
     def rewrite(self, op: Operation, plan: list[Value], edit: Rewriter) -> None:
         write = Transfer(op)
@@ -266,14 +262,6 @@ class ConvertYield(Converting[list[int]]):
 
 
 def patterns(state: Conversion) -> list[AnyPattern]:
-    kinds = (
-        ConvertTransferRead,
-        ConvertConstant,
-        ConvertBroadcast,
-        ConvertContract,
-        ConvertElementwise,
-        ConvertTransferWrite,
-        ConvertFor,
-        ConvertYield,
-    )
-    return [kind(state) for kind in kinds]
+    sources = (ConvertTransferRead, ConvertConstant, ConvertBroadcast)
+    others = (ConvertContract, ConvertElementwise, ConvertTransferWrite, ConvertFor, ConvertYield)
+    return [kind(state) for kind in (*sources, *others)]

@@ -27,7 +27,6 @@ class FoldArithExtIntoContractionOp(RewritePattern[list[Value]]):
     """A contract of two extended values takes the narrow ones, and extends them itself."""
 
     roots = (CONTRACT,)
-    mirrors = "FoldArithExtIntoContractionOp"
 
     def match(self, op: Operation) -> list[Value] | Reason:
         factors = Contract(op).factors

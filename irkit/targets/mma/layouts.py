@@ -32,7 +32,7 @@ def converted(steps: Sequence[Change]) -> Iterator[tuple[Value, Operation, Value
                 yield value, op, fragment
 
 
-def analyze_layouts(report: Report, edit: Rewriter) -> LayoutAnalysis:
+def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
     found, subjects = list(converted(rewind(edit))), Subjects(report.findings)
 
     def lay_out(indices: Indices) -> Iterator[Fragment]:

@@ -25,12 +25,11 @@ _LARGE = 2000  # ops
 
 
 class VectorToGPU(Lowering):
-    def __init__(
-        self, target: TensorCoreTarget, edit: Rewriter, settings: Settings, passes: Sequence[Pass]
-    ) -> None:
-        super().__init__(edit, settings, passes)
-        self._target = target
-        compares = settings.looks_ahead and extensions.may_fold(edit.root)
+    target: TensorCoreTarget
+
+    def start(self) -> None:
+        edit = self.edit
+        compares = self.settings.looks_ahead and extensions.may_fold(edit.root)
         self._original = clone(edit.root) if compares else None
         self._written_roots = [op for op in edit.root.walk() if slicing.starts_a_chain(op)]
         self._invalid: Sequence[tuple[Operation, Reason]] = ()
@@ -45,7 +44,7 @@ class VectorToGPU(Lowering):
     def convert(self) -> None:
         if self._invalid:  # mlir-opt stops at the first pass whose output does not verify
             return
-        target, edit, settings = self._target, self.edit, self.settings
+        target, edit, settings = self.target, self.edit, self.settings
         graph, blockers = slicing.prepare(target, edit)
         report = ReportBuilder(graph, settings.backend)
         report.note_gone(edit, self._written_roots, {root.place for root in graph.roots})
@@ -86,7 +85,7 @@ class VectorToGPU(Lowering):
         return report, graph, {}
 
     def report(self) -> Report:
-        target, edit, settings = self._target, self.edit, self.settings
+        target, edit, settings = self.target, self.edit, self.settings
         builder, graph, roles = self._converted or self._only_folded()
         report = builder.report(edit.root.place.source, target.name, target.wording, roles)
         if not self._original:

@@ -83,7 +83,6 @@ class PrepareContractToGPUMMA(RewritePattern[Relayout]):
     """Transposes and swaps the operands of a contract until it is a row-major A x B."""
 
     roots = (CONTRACT,)
-    mirrors = "PrepareContractToGPUMMA"
     goal = GOAL
 
     def match(self, op: Operation) -> Relayout | Reason:
@@ -129,7 +128,6 @@ class CombineTransferReadOpTranspose(RewritePattern[TransposedRead]):
     """Replaces the transpose of a read by a new read with a transposed map."""
 
     roots = (TRANSPOSE,)
-    mirrors = "CombineTransferReadOpTranspose"
 
     def __init__(self, aliasing: Aliasing) -> None:
         self._aliasing = aliasing

@@ -34,7 +34,7 @@ class TensorCoreTarget(Target):
     backends: Mapping[str, str] = {"nvvm": "PTX"}
     logged_as = "vectortogpu"
     key_ops = (CONTRACT,)
-    fix_keeps_a_chain = True
+    has_repairs = fix_keeps_a_chain = True
     wording: Wording
     relayout: PrepareContractToGPUMMA
     rules: Rules

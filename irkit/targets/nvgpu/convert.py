@@ -56,7 +56,7 @@ class ConvertContractToMmaSync(Distributing[list[Value]]):
     mirrors = "convertContractOpToMmaSync"
 
     def match(self, op: Operation) -> list[Value] | Reason:
-        return self._fragments_of(op.operands)
+        return self._state.fragments_of(op.operands)
 
     def hazards(self, op: Operation, plan: list[Value]) -> Iterator[Reason]:
         return kind_hazard(op, "converts it")
@@ -91,7 +91,7 @@ class ConvertSliceToRegisters(Distributing[Cut]):
         if all(offsets):
             message = f"the offsets are [{commas(offsets)}], but mlir-opt needs one of them to be 0"
             return Reason(codes.SLICE_TWO_OFFSETS, message)
-        registers = self._fragments_of([source])
+        registers = self._state.fragments_of([source])
         if isinstance(registers, Reason):
             return registers
         if isinstance(layout := layout_for(op), Reason):

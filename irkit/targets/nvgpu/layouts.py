@@ -7,7 +7,7 @@ from functools import partial
 from irkit.dialects.nvgpu import LDMATRIX
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import WRITE, Transfer
-from irkit.ir.core import Value
+from irkit.ir.core import Operation, Value
 from irkit.ir.structure import carried
 from irkit.ir.types import VectorType
 from irkit.rewrite.rewriter import Rewriter
@@ -36,7 +36,7 @@ def _cells(layout: LaneMap, load: MatrixLoad | None, register: int) -> list[Cell
     return cells
 
 
-def analyze_layouts(report: Report, edit: Rewriter) -> LayoutAnalysis:
+def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
     steps, subjects = rewind(edit), Subjects(report.findings)
     via = {step.op: op.name for step in steps for op in step.inserted if op.name in _MOVERS}
     roles: dict[Value, str] = {}

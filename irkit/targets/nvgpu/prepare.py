@@ -15,7 +15,6 @@ GOAL = ("mk", "nk", "mn")
 class CanonicalizeContractMatmulToMMT(PrepareContractToGPUMMA):
     """Transposes and swaps the operands of a contract until it is A times B transposed."""
 
-    mirrors = "CanonicalizeContractMatmulToMMT"
     goal = GOAL
 
     def _transposed(self, value: Value, edit: Rewriter) -> Value:

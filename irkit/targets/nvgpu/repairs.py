@@ -44,7 +44,6 @@ class AffineIndex(Repair[Expr | None]):
         else:
             new = self.edit.affine(plan, op.operands, "%v")
         self.edit.supersede(op.result, new)
-        self.edit.mark_maybe_dead(op.result)
 
 
 class BoxScalar(Repair[None]):
@@ -74,7 +73,6 @@ class BoxScalar(Repair[None]):
         else:
             new = boxed(edit, op, op.operands, "%scalar")
         edit.supersede(op.result, new)
-        edit.mark_maybe_dead(op.result)
 
 
 class UntransposedSubview(transfers.Subview):

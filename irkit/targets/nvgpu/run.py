@@ -21,13 +21,13 @@ from irkit.targets.nvgpu.blockers import SLICE
 from irkit.targets.nvgpu.bodies import hidden_roots
 from irkit.targets.nvgpu.convert import patterns
 from irkit.targets.nvgpu.lane_map import role_of
-from irkit.targets.nvgpu.state import Distribution
+from irkit.targets.nvgpu.state import Distribution, without_registers
 
 
 def convert_accepted(
     edit: Rewriter, graph: ChainGraph, accepted: Container[object], report: ReportBuilder
 ) -> dict[Operation, str]:
-    state = Distribution(accepted=accepted)
+    state = Distribution(why_not=without_registers, accepted=accepted)
     converting = patterns(state)
     roles = {op: role_of(op.result) for op in graph.ops if op.is_a(READ, SLICE, "arith.constant")}
     members, known = [op for op in graph.ops if op in accepted], by_root(converting)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -89,7 +89,7 @@ def layout_for(op: Operation) -> LaneMap | Reason:
     return layout
 
 
-def _without_registers(missing: list[Value]) -> Reason:
+def without_registers(missing: list[Value]) -> Reason:
     message = f"{origins_text(missing)}, so no lane has a share of it; mlir-opt stops here"
     return Reason(codes.OPERAND_WITHOUT_REGISTERS, message)
 
@@ -97,9 +97,6 @@ def _without_registers(missing: list[Value]) -> Reason:
 class Distributing(RewritePattern[Plan]):
     def __init__(self, state: Distribution) -> None:
         self._state = state
-
-    def _fragments_of(self, values: Sequence[Value]) -> list[Value] | Reason:
-        return self._state.fragments_of(values, _without_registers)
 
     def _hold(self, edit: Rewriter, tile: Value, registers: Value, held: RegisterOrigins) -> None:
         edit.remember(self._state.fragments, tile, registers)

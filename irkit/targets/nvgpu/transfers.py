@@ -159,7 +159,7 @@ class ConvertWriteToStores(Distributing[StorePlan]):
     mirrors = "convertTransferWriteToStores"
 
     def match(self, op: Operation) -> StorePlan | Reason:
-        registers = self._fragments_of([Transfer(op).value])
+        registers = self._state.fragments_of([Transfer(op).value])
         if isinstance(registers, Reason):
             return registers
         layout = layout_for(op)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from irkit.analysis.bounds import unguarded
 from irkit.diagnostics.findings import Reason, Related
@@ -81,7 +81,6 @@ class LegalizeArithConstantOpsByDecomposition(RewritePattern[Attribute]):
     """One splat of the size of a tile stands for every tile of this one."""
 
     roots = ("arith.constant",)
-    mirrors = "LegalizeArithConstantOpsByDecomposition"
 
     def match(self, op: Operation) -> Attribute | Reason:
         if not is_decomposable(op.result.type):
@@ -107,8 +106,7 @@ class Product(NamedTuple):
 class LegalizeVectorOuterProductOpsByDecomposition(RewritePattern[Product]):
     """One outer product for each tile, of the parts of the two vectors that meet there."""
 
-    roots: ClassVar[tuple[str, ...]] = (OUTERPRODUCT,)
-    mirrors = "LegalizeVectorOuterProductOpsByDecomposition"
+    roots: tuple[str, ...] = (OUTERPRODUCT,)
 
     def match(self, op: Operation) -> Product | Reason:
         if not is_decomposable(op.result.type):
@@ -153,7 +151,6 @@ class LegalizeMaskedVectorOuterProductOpsByDecomposition(
     """One masked outer product for each tile, with the part of the mask that lies there."""
 
     roots = (MASK,)
-    mirrors = "LegalizeMaskedVectorOuterProductOpsByDecomposition"
 
     def match(self, op: Operation) -> Product | Reason:
         inner = masked_op(op)
@@ -186,7 +183,6 @@ class LegalizeTransferReadOpsByDecomposition(RewritePattern[None]):
     """One read for each tile, at its place in the buffer and with its part of the mask."""
 
     roots = (READ,)
-    mirrors = "LegalizeTransferReadOpsByDecomposition"
 
     def match(self, op: Operation) -> Reason | None:
         read = Transfer(op)
@@ -206,7 +202,6 @@ class LegalizeMultiTileTransferWriteAsStoreLoop(rules.BoundsPattern[None]):
     """One loop over the rows of a tile, which stores that row of every tile."""
 
     roots = (WRITE,)
-    mirrors = "LegalizeMultiTileTransferWriteAsStoreLoop"
 
     def match(self, op: Operation) -> Reason | None:
         write, instead = Transfer(op), "so each tile gets a write of its own"
@@ -252,7 +247,6 @@ class LegalizeTransferWriteOpsByDecomposition(RewritePattern[None]):
     """One write for each tile, at its place in the buffer and with its part of the mask."""
 
     roots = (WRITE,)
-    mirrors = "LegalizeTransferWriteOpsByDecomposition"
 
     def match(self, op: Operation) -> Reason | None:
         write = Transfer(op)

@@ -36,7 +36,6 @@ class FoldExtractFromVectorOfSMELikeCreateMasks(RewritePattern[Operation]):
     """Replaces one slice of a 3-D `create_mask` by a 2-D one, which can be split into tiles."""
 
     roots = ("vector.extract",)
-    mirrors = "FoldExtractFromVectorOfSMELikeCreateMasks"
 
     def match(self, op: Operation) -> Operation | Reason:
         whole, type = op.operands[0], op.result.type
@@ -77,7 +76,6 @@ class LowerColumnTransferReadToLoops(rules.BoundsPattern[Transfer]):
     """Replaces the read of a scalable column by a loop that loads one element at a time."""
 
     roots = (READ,)
-    mirrors = "LowerColumnTransferReadToLoops"
 
     def match(self, op: Operation) -> Transfer | Reason:
         read = Transfer(op)
@@ -146,7 +144,6 @@ class LiftIllegalVectorTransposeToMemory(rules.BoundsPattern[TransposedRead]):
     """Transposes a view of the buffer instead of the vector, which has no LLVM type."""
 
     roots = (TRANSPOSE,)
-    mirrors = "LiftIllegalVectorTransposeToMemory"
 
     def __init__(self, analysis: IndexAnalysis, aliasing: Aliasing) -> None:
         super().__init__(analysis)

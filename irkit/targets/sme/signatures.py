@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import listed
@@ -12,7 +12,7 @@ from irkit.ir.attributes import Array, Attributes, Dictionary
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.types import FloatType, FunctionType, IntegerType, VectorType
-from irkit.rewrite.pattern import AnyPattern, RewritePattern
+from irkit.rewrite.pattern import AnyPattern, RewritePattern, Rule
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.codes import REJECTED
 from irkit.targets.sme import codes, rules, wording
@@ -30,7 +30,7 @@ _POINTER_ATTRS = re.compile(
 
 class _Widen(RewritePattern[None]):
     # The attributes that mlir-opt gives the new op; None for all.
-    keeps: ClassVar[tuple[str, ...] | None] = None
+    keeps: tuple[str, ...] | None = None
 
     def __init__(self, counts: Miscounts) -> None:
         self._counts = counts
@@ -79,7 +79,11 @@ def _refuses(type: Type, name: str) -> bool:
     one_row = isinstance(type, VectorType) and type.rank == 1
     if not (integer or pointer or one_row or isinstance(type, FloatType) or "!llvm." in str(type)):
         return False
-    return not integer if name in _INTEGER_ATTRS else bool(_POINTER_ATTRS.fullmatch(name)) > pointer
+    return (
+        not integer
+        if name in _INTEGER_ATTRS
+        else not pointer and bool(_POINTER_ATTRS.fullmatch(name))
+    )
 
 
 def _shift_text(shift: Shift) -> str:
@@ -94,7 +98,6 @@ class FunctionOpInterfaceSignatureConversion(_Widen):
     """The function takes and gives the tiles of each large vector instead."""
 
     roots = ("func.func",)
-    mirrors = "FunctionOpInterfaceSignatureConversion"
 
     def match(self, op: Operation) -> Reason | None:
         for shift in _shifts(op):
@@ -117,66 +120,29 @@ class FunctionOpInterfaceSignatureConversion(_Widen):
         return {**attrs, "function_type": FunctionType(*sides)}
 
 
-class CallOpSignatureConversion(_Widen):
-    """The call passes and receives the tiles of each large vector instead."""
+class _PassOn(_Widen):
+    """For an op that needs nothing more. LLVM has a class for each, called `name`."""
 
-    roots = ("func.call",)
-    mirrors = "CallOpSignatureConversion"
-    keeps = ("callee",)
-
-
-class ReturnOpTypeConversion(_Widen):
-    """Returns the tiles of each large vector instead."""
-
-    roots = ("func.return",)
-    mirrors = "ReturnOpTypeConversion"
-    keeps = ()
+    def __init__(
+        self, counts: Miscounts, root: str, name: str, does: str, keeps: tuple[str, ...] | None
+    ) -> None:
+        super().__init__(counts)
+        self.roots, self.keeps = (root,), keeps
+        self.rule = Rule(name, f"{does} the tiles of each large vector instead.", name)
 
 
-class ConvertForOpTypes(_Widen):
-    """The loop carries the tiles of each large vector instead."""
-
-    roots = ("scf.for",)
-    mirrors = "ConvertForOpTypes"
-
-
-class ConvertWhileOpTypes(_Widen):
-    """Both regions of the loop take the tiles of each large vector instead."""
-
-    roots = ("scf.while",)
-    mirrors = "ConvertWhileOpTypes"
-    keeps = ()
-
-
-class ConvertIfOpTypes(_Widen):
-    """The branches give the tiles of each large vector instead."""
-
-    roots = ("scf.if",)
-    mirrors = "ConvertIfOpTypes"
-
-
-class ConvertIndexSwitchOpTypes(_Widen):
-    """The cases give the tiles of each large vector instead."""
-
-    roots = ("scf.index_switch",)
-    mirrors = "ConvertIndexSwitchOpTypes"
-    keeps = ("cases",)
-
-
-class ConvertYieldOpTypes(_Widen):
-    """Yields the tiles of each large vector instead."""
-
-    roots = ("scf.yield",)
-    mirrors = "ConvertYieldOpTypes"
-    keeps = ()
-
-
-class ConvertConditionOpTypes(_Widen):
-    """Forwards the tiles of each large vector instead."""
-
-    roots = ("scf.condition",)
-    mirrors = "ConvertConditionOpTypes"
+_PASSING_ON = (
+    ("func.call", "CallOpSignatureConversion", "The call passes and receives", ("callee",)),
+    ("func.return", "ReturnOpTypeConversion", "Returns", ()),
+    ("scf.for", "ConvertForOpTypes", "The loop carries", None),
+    ("scf.while", "ConvertWhileOpTypes", "Both regions of the loop take", ()),
+    ("scf.if", "ConvertIfOpTypes", "The branches give", None),
+    ("scf.index_switch", "ConvertIndexSwitchOpTypes", "The cases give", ("cases",)),
+    ("scf.yield", "ConvertYieldOpTypes", "Yields", ()),
+    ("scf.condition", "ConvertConditionOpTypes", "Forwards", None),
+)
 
 
 def patterns(counts: Miscounts) -> list[AnyPattern]:
-    return [pattern(counts) for pattern in _Widen.__subclasses__()]
+    passing_on = (_PassOn(counts, *row) for row in _PASSING_ON)
+    return [FunctionOpInterfaceSignatureConversion(counts), *passing_on]

@@ -32,7 +32,6 @@ class LowerIllegalTransposeStoreViaZA(rules.BoundsPattern[TransposedStore]):
     """Puts the rows of a vector into a tile and stores that transposed, instead of a transpose."""
 
     roots = (WRITE,)
-    mirrors = "LowerIllegalTransposeStoreViaZA"
 
     def match(self, op: Operation) -> TransposedStore | Reason:
         write = Transfer(op)

@@ -83,6 +83,7 @@ class Editor(Rewriter):
         """All users of `old` take `new`, which gets its name too."""
         self.redirect([use for use in old.ordered_uses() if use[0] is not new.op], new)
         self.transfer_name(old, new)
+        self.mark_maybe_dead(old)
 
     def transfer_name(self, old: Value, new: Value) -> None:
         """If `old` is erased, `new` gets its name. A later call for `old` overrides this one."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -144,9 +143,7 @@ class Repair(ABC, Generic[Plan]):
 
     @classmethod
     def rule(cls) -> Rule:
-        return Rule(
-            cls.name, " ".join((inspect.getdoc(cls) or "").partition("\n\n")[0].split()), ""
-        )
+        return replace(Rule.of_class(cls), name=cls.name)
 
 
 AnyRepair = Repair[Any]

@@ -36,26 +36,26 @@ class Commands:
     def __init__(
         self, context: BackendContext, flag: str = "--convert-vector-to-gpu", before_ptx: str = ""
     ) -> None:
-        self._outlook = context
+        self._context = context
         self._flag = flag
         self._before_ptx = before_ptx
 
     @cached_property
     def _names(self) -> set[str]:
         """The names of the ops that are left, and of their dialects."""
-        names = {op.name for op in self._outlook.ops}
+        names = {op.name for op in self._context.ops}
         return names | {name.partition(".")[0] for name in names}
 
     def _if(self, name: str, flag: str) -> str:
         return flag if name in self._names else ""
 
     def _pipeline(self, op: Operation, script: str, *flags: str) -> str:
-        wrapping = f"| sed -E '{script}' | mlir-opt {self._outlook.reading}".rstrip()
+        wrapping = f"| sed -E '{script}' | mlir-opt {self._context.reading}".rstrip()
         if _is_in(op, "gpu.module"):
             wrapping = ""
         elif op.is_a("gpu.launch") or _is_in(op, "gpu.launch"):
             wrapping = "--gpu-kernel-outlining"
-        start = self._outlook.starting_with(self._flag)
+        start = self._context.starting_with(self._flag)
         return " ".join(filter(None, (start, "--canonicalize", wrapping, *flags)))
 
     def to_nvvm(self, op: Operation, flag: str = "--convert-gpu-to-nvvm") -> Backend:

@@ -17,6 +17,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
 from irkit.ir.registry import Trait
 from irkit.ir.types import (
+    F32,
     I1,
     MemRefType,
     StridedLayout,
@@ -68,7 +69,6 @@ class _Rebuilding(Repair[Operation]):
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
         self.edit.supersede(plan.result, Windows(self.site).anew(plan.result))
-        self.edit.mark_maybe_dead(plan.result)
 
     def _if_it_dissolves(self, mover: Operation | None) -> Operation | NotRepaired:
         if not mover or not only_moves(mover) or not shape(mover.operands[0]):
@@ -122,7 +122,6 @@ class TransposeEarly(Repair[list[Operation]]):
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
         for user in plan:
             self.edit.supersede(user.result, Windows(self.site, [user.result]).anew(user.result))
-            self.edit.mark_maybe_dead(user.result)
 
 
 def _with_row_stride(buffer: Value, stride: int) -> MemRefType:
@@ -192,7 +191,6 @@ class ConstantToMemory(Repair[Dense]):
 
     def rewrite(self, op: Operation, plan: Dense) -> None:
         self.edit.supersede(op.result, from_table(self.site, plan, op.result.name))
-        self.edit.mark_maybe_dead(op.result)
 
 
 class SubAsAdd(Repair[Value]):
@@ -216,7 +214,6 @@ class SubAsAdd(Repair[Value]):
         if op.name == "arith.subf":
             result = edit.emit("arith.addf", [op.operands[0], result], type, attrs=op.attrs)
         edit.supersede(op.result, result)
-        edit.mark_maybe_dead(op.result)
 
 
 class Maximum(Repair[str]):
@@ -231,11 +228,9 @@ class Maximum(Repair[str]):
     def match(self, op: Operation) -> str | NotRepaired:
         if not op.is_a("arith.maxnumf", "arith.minnumf") or not is_tile(op.result):
             return NotRepaired()
-        if self.request.backend and (self.request.backend, str(element_of(op.result.type))) != (
-            "nvvm",
-            "f32",
-        ):
-            return NotRepaired(f"{self.request.backend} lacks it for {element_of(op.result.type)}")
+        backend, element = self.request.backend, element_of(op.result.type)
+        if backend and (backend, element) != ("nvvm", F32):
+            return NotRepaired(f"{backend} lacks it for {element}")
         return op.name.replace("numf", "imumf")
 
     def condition(self, op: Operation, plan: str) -> str:
@@ -259,4 +254,3 @@ class Maximum(Repair[str]):
     def rewrite(self, op: Operation, plan: str) -> None:
         new = self.edit.emit(plan, op.operands, op.result.type, attrs=op.attrs)
         self.edit.supersede(op.result, new)
-        self.edit.mark_maybe_dead(op.result)

@@ -52,7 +52,6 @@ class SplitBytes(Repair[list[Operation]]):
         for contract in plan:
             with self.edit.at(contract):
                 self.edit.supersede(contract.result, self._long_product(contract))
-            self.edit.mark_maybe_dead(contract.result)
 
     def _long_product(self, contract: Operation) -> Value:
         edit, (*factors, start) = self.edit, contract.operands

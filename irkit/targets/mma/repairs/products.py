@@ -80,7 +80,6 @@ class SwapOperands(Repair[tuple[bool, tuple[str, ...]]]):
         left, right, total = op.operands
         operands = (right, left, total) if plan[0] else op.operands
         self.edit.supersede(op.result, product(self.edit, op, operands, plan[1], "%v"))
-        self.edit.mark_maybe_dead(op.result)
 
 
 class MatrixOfVector(Repair[int]):
@@ -113,7 +112,6 @@ class MatrixOfVector(Repair[int]):
             self.edit, op, operands, ("mk", matrix, "mn"), derived(op.result.name, "matrix")
         )
         self.edit.supersede(op.result, reshaped(row, shape(total)))
-        self.edit.mark_maybe_dead(op.result)
 
 
 class AddExtension(Repair[list[Operation]]):

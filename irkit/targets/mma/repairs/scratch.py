@@ -147,7 +147,8 @@ class Scratch:
         shape, size = list(type.shape), element_bytes(type)
         if type.rank > 1:
             shape[-1] += -shape[-1] % max(1, _ROW_ALIGNMENT // size)
-            shape[0] += shape[0] * math.prod(shape[1:]) * size % _ALIGNMENT > 0
+            if math.prod(shape) * size % _ALIGNMENT:
+                shape[0] += 1
         wanted = MemRefType((shape[0] * self.warps, *shape[1:]), type.element, None, _WORKGROUP)
         # Not by place: a new op has that of the op that it was made for, wherever it stands.
         order = {op: number for number, op in enumerate(self._kernel.walk())}

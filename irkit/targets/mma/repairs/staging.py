@@ -56,7 +56,6 @@ class _Staging(Repair[Operation]):
         with self.edit.at(op):
             staged = ScratchTrip(self.site, op).through(op.result, later, per_lane=True)
         self.edit.supersede(op.result, staged)
-        self.edit.mark_maybe_dead(op.result)
 
     def _stage_out(self, write: Operation, run: Sequence[Operation] = ()) -> None:
         ScratchTrip(self.site, write).write(Transfer(write), run)

@@ -109,7 +109,6 @@ class TransposeInMap(Repair[Transfer]):
                 type, plan.base, plan.indices, "%v", map, plan.in_bounds[::-1], plan.mask, padding
             )
         edit.supersede(op.result, new)
-        edit.mark_maybe_dead(op.result)
 
 
 class GuardColumn(Repair[Transfer]):
@@ -145,7 +144,6 @@ class GuardColumn(Repair[Transfer]):
                 edit.remove(user)
         if op.result.uses:
             edit.supersede(op.result, edit.emit("vector.shape_cast", [column], plan.vector))
-        edit.mark_maybe_dead(op.result)
 
 
 class Pack(Repair[Transfer | None]):
