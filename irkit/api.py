@@ -245,7 +245,7 @@ def cut_out(module: Module, report: Report, chain: Chain) -> Module:
     from irkit.dumps import extract
 
     target = report.target
-    flag = TARGETS[target].trials(module.root, Settings(target))[0].flags[0]
+    flag = TARGETS[target].comparisons(module.root, Settings(target))[0].flags[0]
     return extract.extract(module, report, chain, flag, lambda cut: explain(cut, target))
 
 

@@ -1,7 +1,5 @@
 """`%%mlir` and `%irkit`: the command line's verbs, on modules in a notebook."""
 
-from __future__ import annotations
-
 import keyword
 import shlex
 import sys

@@ -1,7 +1,5 @@
 """The public functions that read a module. They wait for no rewriter and no target."""
 
-from __future__ import annotations
-
 import os
 
 from irkit import dialects

@@ -1,7 +1,5 @@
 """Which buffers may be the same memory, and whether a read gives the same data if it runs later."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 

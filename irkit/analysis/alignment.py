@@ -1,7 +1,5 @@
 """Where in its allocation a tile starts, as far as alignment is concerned."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

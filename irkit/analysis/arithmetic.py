@@ -1,7 +1,5 @@
 """Integer operations on linear forms. The same operation on the same forms gives one variable."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence

@@ -1,7 +1,5 @@
 """Proves that a transfer stays inside its buffer, or that a mask leaves nothing out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from irkit.analysis.indices import IndexAnalysis

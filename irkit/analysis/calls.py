@@ -1,7 +1,5 @@
 """Who calls whom."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from irkit.ir.attributes import SymbolRef

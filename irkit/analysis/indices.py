@@ -4,8 +4,6 @@ Like MLIR's `ValueBounds`, it takes arithmetic on `index` not to overflow. A nar
 its form only where it cannot wrap.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Mapping
 from functools import reduce

@@ -1,7 +1,5 @@
 """The thread blocks that run a function: how many warps they have, and how much memory is taken."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 
@@ -9,8 +7,7 @@ from irkit.analysis.aliasing import allocation_of
 from irkit.analysis.calls import Calls
 from irkit.analysis.reachability import search
 from irkit.dialects.constants import integer_of
-from irkit.dialects.hardware import known_size
-from irkit.dialects.spaces import is_workgroup
+from irkit.dialects.hardware import is_workgroup, known_size
 from irkit.ir.attributes import DYNAMIC, integers
 from irkit.ir.core import Operation
 from irkit.ir.structure import scope_of, values_of

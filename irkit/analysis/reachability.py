@@ -1,7 +1,5 @@
 """Searches on directed graphs, all in linear time and without recursion."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 

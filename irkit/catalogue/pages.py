@@ -6,8 +6,6 @@ section, and with that the `target` and `backend`, unless the entry has its own.
 `fold_ext`, `why_not`, and a `help` where that of the code leans on a finding's message.
 """
 
-from __future__ import annotations
-
 import inspect
 import tomllib
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """`irkit code`: the page of a reason code."""
 
-from __future__ import annotations
-
 import click
 
 from irkit.catalogue.pages import page_of

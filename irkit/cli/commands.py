@@ -1,7 +1,5 @@
 """The group of verbs, and what any of them may end in. Each returns its exit status."""
 
-from __future__ import annotations
-
 import pkgutil
 from typing import Any
 

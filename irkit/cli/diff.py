@@ -1,7 +1,5 @@
 """`irkit diff`."""
 
-from __future__ import annotations
-
 import click
 
 from irkit import api

@@ -1,7 +1,5 @@
 """`irkit lab`: JupyterLab on the user's own copy of the course."""
 
-from __future__ import annotations
-
 import os
 import sysconfig
 import tempfile

@@ -1,7 +1,5 @@
 """`irkit log`."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 

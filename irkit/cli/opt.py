@@ -1,7 +1,5 @@
 """`irkit opt`: runs passes as mlir-opt does."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 

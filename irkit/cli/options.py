@@ -1,7 +1,5 @@
 """The flags that several verbs, and `%%mlir`, have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 

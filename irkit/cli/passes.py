@@ -1,7 +1,5 @@
 """mlir-opt's way of naming passes: flags with one dash or two, or `--pass-pipeline`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice

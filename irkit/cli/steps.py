@@ -1,7 +1,5 @@
 """`irkit steps`."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reads an answer however it is spelled. One that cannot be read raises IrkitError."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any

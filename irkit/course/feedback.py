@@ -1,7 +1,5 @@
 """What a checker says about an answer. A wrong one raises nothing, so "Run All" goes on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import wraps

@@ -1,7 +1,5 @@
 """The checker for a pattern that the reader has written."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from irkit import api

@@ -1,7 +1,5 @@
 """Checkers for a prediction of what a pass does. A wrong one gets a pointer, not the answer."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
@@ -168,12 +166,7 @@ def grade_lane(
 
 @checker
 def grade_masks(
-    module: Module,
-    value: str,
-    guesses: object,
-    *,
-    vscale: int,
-    bounds: Mapping[str, int],
+    module: Module, value: str, guesses: object, *, vscale: int, bounds: Mapping[str, int]
 ) -> Feedback:
     """`guesses` are the bounds of each SME tile's mask, in tile order."""
     grid = _layout(api.tiles(module, vscale, bounds=bounds), TileGrid, value)

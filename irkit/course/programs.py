@@ -1,7 +1,5 @@
 """Checkers that run a kernel, and so judge an answer by what it computes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The one namespace of reason codes. Each target declares its own."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Errors that are the input's doing, shown without a traceback."""
 
-from __future__ import annotations
-
 from irkit.diagnostics.excerpt import excerpt, printable
 from irkit.diagnostics.places import Place
 

@@ -1,7 +1,5 @@
 """A source line with a caret under it, as errors and findings quote it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from irkit.diagnostics.places import Place

@@ -1,7 +1,5 @@
 """The line of the user's own program that an op's `loc(...)` names."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """The user's text, and places in it."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from dataclasses import dataclass

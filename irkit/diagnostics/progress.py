@@ -1,7 +1,5 @@
 """A progress bar that appears only once work has gone on for a while, and only for a person."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sized

@@ -1,7 +1,5 @@
 """MLIR's string literals, which the parser and the reader of locations both meet."""
 
-from __future__ import annotations
-
 import re
 
 _ESCAPE = re.compile(rb"\\(?:([0-9a-fA-F]{2})|(.))")

@@ -1,7 +1,5 @@
 """Fat buffers: their address space, and the cast that makes one."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from irkit.dialects.define import Dialect, Violations

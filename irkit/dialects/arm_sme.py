@@ -1,7 +1,5 @@
 """The one `arm_sme` op that vector legalization emits."""
 
-from __future__ import annotations
-
 from irkit.dialects.define import Dialect, Violations
 from irkit.ir.base import Type
 from irkit.ir.core import Operation

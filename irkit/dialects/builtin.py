@@ -1,7 +1,5 @@
 """The builtin dialect."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from irkit.diagnostics.words import commas

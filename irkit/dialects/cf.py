@@ -1,7 +1,5 @@
 """The branches of the cf dialect: they decide which blocks and block arguments survive."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from irkit.diagnostics.words import commas

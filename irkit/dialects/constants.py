@@ -1,7 +1,5 @@
 """Reading and making constants, for folders."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from irkit.ir.attributes import Dense, Number, OpaqueAttribute, signed, to_bits

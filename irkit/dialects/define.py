@@ -1,7 +1,5 @@
 """How a dialect declares its ops and their folders."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar

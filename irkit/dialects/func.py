@@ -1,17 +1,10 @@
 """The func dialect."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from irkit.diagnostics.words import commas, count
 from irkit.dialects.define import Dialect, Violations
-from irkit.dialects.shared import (
-    bind_call,
-    bind_signature,
-    check_types,
-    yields_to,
-)
+from irkit.dialects.shared import bind_call, bind_signature, check_types, yields_to
 from irkit.ir.attributes import Array, Dictionary, String, SymbolRef
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait

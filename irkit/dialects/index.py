@@ -1,7 +1,5 @@
 """The index dialect. Its folds matter, since a constant index can prove a transfer in bounds."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from irkit.diagnostics.words import commas

@@ -1,7 +1,5 @@
 """The math dialect. Its ops are written like those of arith."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

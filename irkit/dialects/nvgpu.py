@@ -1,11 +1,9 @@
 """The two `nvgpu` ops that the conversion emits. Their violations name a rule, as the cause."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from irkit.dialects.define import Dialect, Violations
-from irkit.dialects.spaces import is_workgroup
+from irkit.dialects.hardware import is_workgroup
 from irkit.ir.attributes import TRUE, Array, Number, integers
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Violation

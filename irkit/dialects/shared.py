@@ -1,7 +1,5 @@
 """Pieces of syntax and checks that several dialects have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 from irkit.diagnostics.words import commas, count

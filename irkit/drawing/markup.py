@@ -1,7 +1,5 @@
 """Small pieces of HTML. Whatever takes `text` escapes it; whatever takes `inner` does not."""
 
-from __future__ import annotations
-
 import base64
 import html
 import re

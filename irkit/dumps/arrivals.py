@@ -1,7 +1,5 @@
 """Finds the pass that brought each finding in, by explaining ever earlier forms of its function."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence

@@ -4,8 +4,6 @@ Values from elsewhere become arguments. What a plain mlir-opt would not take the
 of another compiler, becomes a call that stands in for it.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Compares two modules op by op, whatever their value names, aliases, locations and layout."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Cuts one chain out of a module, as the smallest of a few functions that share its fate."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Follows each function and module through a log, whose dumps each show only a part of the IR."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from collections import defaultdict

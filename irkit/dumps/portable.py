@@ -1,7 +1,5 @@
 """Makes text from another compiler's dump readable to a plain mlir-opt."""
 
-from __future__ import annotations
-
 import re
 
 from irkit.syntax.brackets import STRING, group_end

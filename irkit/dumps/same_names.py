@@ -3,8 +3,6 @@
 Outlining gives every kernel of a function the same name, each in a module of its own.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """Finds, for each function in a log, the dump that a target's pass took as its input."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from functools import cache, lru_cache, partial

@@ -1,7 +1,5 @@
 """An op's text on one line, with other value names, and the aliases that such a text needs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The bundled kernels, and one pass log. The first line of each kernel says what it computes."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from irkit import api

@@ -1,7 +1,5 @@
 """Runs a function on NumPy arrays: takes them in, and gives results and changes back."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

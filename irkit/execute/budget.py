@@ -1,7 +1,5 @@
 """What one run may spend, so that an endless loop or a huge allocation ends with a message."""
 
-from __future__ import annotations
-
 import weakref
 
 from irkit.diagnostics import limits

@@ -1,7 +1,5 @@
 """Runs two versions of a module on the same seeded inputs, and looks for a difference."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial

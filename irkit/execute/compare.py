@@ -1,7 +1,5 @@
 """What "equal" means for the results and the memory that two runs leave."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Where a run starts: the functions of a module, and the block of threads that one gets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Why a run stops. The machine gives each the place of the op that it was running."""
 
-from __future__ import annotations
-
 from irkit.diagnostics.errors import IrkitError
 
 

@@ -1,7 +1,5 @@
 """Seeded inputs for a function: which sizes and integers to try, and the data to go with them."""
 
-from __future__ import annotations
-
 import math
 import random
 import zlib

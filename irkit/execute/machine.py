@@ -1,7 +1,5 @@
 """The interpreter's core. Each op is turned into a Python function once, and then only called."""
 
-from __future__ import annotations
-
 import importlib
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +10,7 @@ import numpy as np
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.dialects.amdgpu import is_fat_buffer
-from irkit.dialects.spaces import is_workgroup
+from irkit.dialects.hardware import is_workgroup
 from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP, Budget
 from irkit.execute.faults import OverBudget, Undefined, Unsupported
 from irkit.execute.memory import Buffer, View, lay_out

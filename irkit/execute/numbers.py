@@ -4,8 +4,6 @@ Every float is held as a float64 and every integer as an int64, brought back int
 after each op. An i1 is a bool, and an integer of more than 64 bits is Python's.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Keeps only the touched parts of a large buffer, since a kernel often works on one tile of it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from irkit.execute.numbers import Array

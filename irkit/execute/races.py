@@ -4,8 +4,6 @@ An access on which all lanes of a warp agree is *warp-wide*: the warp makes it a
 lane moves which element is left to the lowering.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One side of a check: a function that is run on the other side's inputs, and what it leaves."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """A block of threads. They run in step, and those that a branch leaves out are masked."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager

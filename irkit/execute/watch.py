@@ -1,7 +1,5 @@
 """Records what each vector value was during one run, for a view to draw."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Deep copies, so that a pass never changes the caller's module."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator
 
 from irkit.ir.core import Block, Operation, Region, Value

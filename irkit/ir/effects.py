@@ -1,7 +1,5 @@
 """Which ops must stay, and which are dead."""
 
-from __future__ import annotations
-
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
 

@@ -1,7 +1,5 @@
 """Bit patterns of MLIR's float types, without NumPy (which `irkit explain` must not load)."""
 
-from __future__ import annotations
-
 import math
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """What a folder may answer. It never edits; the driver applies its answer."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 

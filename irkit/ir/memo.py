@@ -1,7 +1,5 @@
 """A cache for questions about types and attributes, which many ops share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import wraps
 from typing import TypeVar

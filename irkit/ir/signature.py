@@ -1,7 +1,5 @@
 """The operands or results that an op takes, written as `base:memref indices:index* mask:mask?`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Orders and scopes: how ops and blocks stand to each other."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 

@@ -1,7 +1,5 @@
 """Checks ops against the functions and globals that they name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from irkit.ir.attributes import SymbolRef

@@ -1,7 +1,5 @@
 """The verifier: first what an op's definition declares, then its own checks."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator
 
 from irkit.diagnostics.words import count

@@ -1,10 +1,8 @@
 """Typed views of ops, so that a rule names an operand in place of counting to it."""
 
-from __future__ import annotations
-
 from typing import ClassVar, Self
 
-from irkit.ir.core import Operation, Value
+from irkit.ir.core import Operation
 
 
 class OpView:
@@ -20,8 +18,3 @@ class OpView:
     def of(cls, op: Operation | None) -> Self | None:
         """The view of `op`, if it is of this kind."""
         return cls(op) if op and op.is_a(*cls.names) else None
-
-    @classmethod
-    def defining(cls, value: Value) -> Self | None:
-        """The view of the op that has `value` as a result, if it is of this kind."""
-        return cls.of(value.op)

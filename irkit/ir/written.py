@@ -1,7 +1,5 @@
 """How an op stood in the text, kept so that untouched text prints back as it was written."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

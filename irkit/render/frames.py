@@ -1,7 +1,5 @@
 """Records as pandas tables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 
 from pandas import DataFrame

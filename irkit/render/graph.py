@@ -1,7 +1,5 @@
 """A slice as a Graphviz picture. Shape and symbols tell members apart, not colour alone."""
 
-from __future__ import annotations
-
 import html
 import os
 from collections import Counter, defaultdict

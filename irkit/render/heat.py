@@ -1,7 +1,5 @@
 """Arrays of numbers as heat maps on one scale."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Records as HTML that survives a notebook's sanitiser: inline styles, no script, no network."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 

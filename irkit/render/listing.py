@@ -1,7 +1,5 @@
 """Highlighted source, with a slice's lines and findings marked."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence

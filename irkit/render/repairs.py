@@ -1,7 +1,5 @@
 """What `irkit.fix` did, in words and for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import groupby
 

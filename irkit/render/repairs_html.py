@@ -1,7 +1,5 @@
 """What `irkit.fix` did, as HTML."""
 
-from __future__ import annotations
-
 from irkit.drawing import theme
 from irkit.drawing.markup import SMALL, card, entry, escape, fold, heading, more, prose, tag
 from irkit.render.html import badge

@@ -1,7 +1,5 @@
 """A report in one or two plain sentences, shared by the terminal and HTML views."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """A pass log as a table of its dumps, in a terminal and in HTML."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator
 from itertools import islice

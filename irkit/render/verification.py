@@ -1,7 +1,5 @@
 """What the user's mlir-opt said, in the words that the terminal and HTML views share."""
 
-from __future__ import annotations
-
 from irkit.render.summary import sentence
 from irkit.targets.common.records import Verification
 

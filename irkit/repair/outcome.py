@@ -1,7 +1,5 @@
 """Runs the search, and decides what of its result may be given out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -148,7 +146,7 @@ def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired
     search = Search(module, request, explain)
     before, findings = search.report.verdict, search.open_findings()
     at_first = list(filter(search.is_asked_for, findings))
-    left, offers = search.run(), search.offers
+    left, offers = search.run(), list(search.offers.values())
     setbacks, emptied = _setbacks(search, findings, left), _emptied(search, findings, left)
     if spared := {*setbacks, *(search.function_at(each.place) for each in emptied)}:
         # What really stands in their way showed only after the repairs, so that is what is listed.
@@ -157,18 +155,8 @@ def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired
         left = sorted([*left, *emptied, *search.run()], key=lambda each: each.place.offset)
     taken = [module.source.taken] if isinstance(module.source, FromLog) else []
     remarks = [*taken, *setbacks.values(), *_remarks(search)]
-    unchanged = Repaired(
-        module,
-        module,
-        request.target.name,
-        request.backend,
-        before,
-        before,
-        [],
-        [*offers.values()],
-        left,
-        remarks,
-    )
+    asked = request.target.name, request.backend
+    unchanged = Repaired(module, module, *asked, before, before, [], offers, left, remarks)
     if not search.fixes:
         return unchanged
     checked, message = _checked(search, module)

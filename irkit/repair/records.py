@@ -1,7 +1,5 @@
 """What `irkit.fix` returns. Text, HTML and tables are views of these."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Explains, repairs and explains again, until nothing is left or nothing more applies."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator

@@ -1,7 +1,5 @@
 """Tidies regions of several blocks, as the greedy driver does between sweeps."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 

@@ -1,7 +1,5 @@
 """Unified diffs of large texts that differ in a few lines."""
 
-from __future__ import annotations
-
 import difflib
 from bisect import bisect_left
 

@@ -1,7 +1,5 @@
 """The only ways in which IR changes. Each can be applied again and undone."""
 
-from __future__ import annotations
-
 from collections.abc import MutableMapping
 from dataclasses import dataclass
 from typing import Any, Protocol

@@ -1,7 +1,5 @@
 """Applies what folders answer, and keeps one copy of each constant."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 

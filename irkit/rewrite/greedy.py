@@ -4,8 +4,6 @@ It visits ops in MLIR's order, last first, because that order decides the use li
 decide the roles of fragments.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 

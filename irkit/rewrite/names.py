@@ -1,7 +1,5 @@
 """Names for new values that read well and clash with nothing."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Iterator

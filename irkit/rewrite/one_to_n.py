@@ -4,8 +4,6 @@ Between steps, an `unrealized_conversion_cast` joins the parts of a value for th
 still to come. All state is thus in the IR, and the steps may come in any order.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial

@@ -1,7 +1,5 @@
 """The ordered driver: one attempt on each accepted op, producers first."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Iterator, Sequence
 
 from irkit.diagnostics.findings import Reason

@@ -1,7 +1,5 @@
 """How values enter and leave the regions of loops and branches, and taking such values away."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

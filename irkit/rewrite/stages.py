@@ -5,8 +5,6 @@ before its own next one, the chosen one is taken, and the driver starts again fr
 thus needs to know nothing of choices.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

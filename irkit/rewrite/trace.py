@@ -1,7 +1,5 @@
 """The steps of a run. They hold edits; their text is printed by replaying those on demand."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Makes the ops of a user's pattern from MLIR text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """`irkit.Pattern`, and what lets the drivers run one without trusting it."""
 
-from __future__ import annotations
-
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

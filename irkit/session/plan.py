@@ -1,7 +1,5 @@
 """One whole run with the user's choices in it, and what else could be done at each point."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain

@@ -1,7 +1,5 @@
 """A session as JSON. It holds the user's text and choices, and nothing that irkit works out."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any, NamedTuple, TypeVar

@@ -1,7 +1,5 @@
 """`irkit.Session` and `irkit.load_session`."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Callable, Iterable

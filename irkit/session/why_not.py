@@ -1,7 +1,5 @@
 """Why each pattern that knows an op is no candidate there."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from irkit.diagnostics.findings import Finding, Reason

@@ -1,7 +1,5 @@
 """Affine expressions as the grammars build them, before their names are bound."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

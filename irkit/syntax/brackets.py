@@ -1,7 +1,5 @@
 """Balanced brackets, which a regular expression cannot match and an unknown op hides behind."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

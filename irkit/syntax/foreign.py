@@ -1,7 +1,5 @@
 """Tells a known op in the spelling of another LLVM release from one that is damaged."""
 
-from __future__ import annotations
-
 import re
 
 from irkit.ir.registry import OpDef

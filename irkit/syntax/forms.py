@@ -1,7 +1,5 @@
 """How a dialect says what the parts of an op's custom form mean."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

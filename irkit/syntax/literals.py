@@ -1,7 +1,5 @@
 """Reads types and attributes. Each distinct text is parsed once."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import lru_cache

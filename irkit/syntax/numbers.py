@@ -1,7 +1,5 @@
 """Number and string literals, and the elements of `dense<...>`."""
 
-from __future__ import annotations
-
 import math
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Recovers operands, results and region arguments from an op whose syntax irkit does not know."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 

@@ -1,7 +1,5 @@
 """The text of one op with its regions cut out, split at its value names."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections import deque

@@ -1,7 +1,5 @@
 """Builds and verifies the IR of a text, chunk by chunk."""
 
-from __future__ import annotations
-
 import gc
 import re
 import sys

@@ -1,7 +1,5 @@
 """What copying and pasting does to a text: undone where that is safe, and else named."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Prints IR. An op keeps the text it was written in until an edit outdates that text."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import count, groupby
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Reads the text of one op, in custom or generic form, into a form that like ops share."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What the texts of earlier ops have meant, so that a like op need not be read again."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable
 from contextlib import suppress

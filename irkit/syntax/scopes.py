@@ -1,7 +1,5 @@
 """Which value a `%name` means while the text is read, and whether it may be used there."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Tells a misspelt op from an unknown one, which irkit would keep without a word."""
 
-from __future__ import annotations
-
 from irkit.ir.registry import DEFINITIONS, UNTYPED
 
 

@@ -1,7 +1,5 @@
 """From what people save or paste to MLIR text, and its `// -----` chunks."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Writes files so that a reader, or a crash, finds the old one or the whole new one."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The targets. Each is a folder with a `TARGET`, imported when it is first asked for."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Iterator, Mapping
 

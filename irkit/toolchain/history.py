@@ -1,7 +1,5 @@
 """Where LLVM 16 and 19 are known to differ from 22. No other release was probed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Which ops a pass leaves for each source line. Two runs agree if these are the same."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection

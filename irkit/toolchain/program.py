@@ -1,7 +1,5 @@
 """Finds mlir-opt and runs it: no shell, a time limit and a limit on what it prints."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

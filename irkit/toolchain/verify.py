@@ -1,7 +1,5 @@
 """Runs a target's pass in the user's mlir-opt, and holds irkit's own run against it."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterator
@@ -34,15 +32,15 @@ def second_opinion(
     try:
         path = program.find(given)
         version = program.version_of(path)
-        comparison = _Comparison(path, target, settings)
+        runs = _Runs(path, target, settings)
         for root in _chunks(module):
-            for trial in target.trials(root, settings):
-                comparison.add(root, trial)
+            for comparison in target.comparisons(root, settings):
+                runs.add(root, comparison)
     except IrkitError as error:
         agrees, message, help, differences = None, error.message, error.help, []
     else:
-        differences, help = comparison.differences, ""
-        agrees, message = not differences, comparison.summary()
+        differences, help = runs.differences, ""
+        agrees, message = not differences, runs.summary()
     known: list[str] = []
     if version and not agrees:
         release = int(re.split(r"\D", version)[0])
@@ -73,7 +71,7 @@ def _chunks(module: Module) -> Iterator[Operation]:
         yield chunk
 
 
-class _Comparison:
+class _Runs:
     def __init__(self, path: str, target: Target, settings: Settings) -> None:
         self._path = path
         self._target, self._settings = target, replace(settings, looks_ahead=False)
@@ -82,49 +80,51 @@ class _Comparison:
         self._remarks: dict[str, None] = {}
         self._accepted = False
 
-    def add(self, root: Operation, trial: Comparison) -> None:
+    def add(self, root: Operation, comparison: Comparison) -> None:
         edit = Rewriter(clone(root))
-        error = self._target.convert(edit, self._settings, trial.passes).error
+        error = self._target.convert(edit, self._settings, comparison.passes).error
         # Blank lines in front keep the line numbers of a later chunk.
         text = "\n" * (root.place.line - 1) + print_root(root)
-        done = self._run(trial.flags, f"{text}\n{trial.script}")
+        done = self._run(comparison.flags, f"{text}\n{comparison.script}")
         if done.status:
-            self._rule_out_other_causes(trial, text)
+            self._rule_out_other_causes(comparison, text)
         if done.status and error:
             self._remarks[f"It {done.ending}, as irkit predicts."] = None
-        elif done.status and trial.stands_in:
+        elif done.status and comparison.stands_in:
             help = "Run `--verify` on the other ops in a file of their own."
-            raise IrkitError(f"{trial.stands_in}, but there mlir-opt {done.ending}", help=help)
+            raise IrkitError(f"{comparison.stands_in}, but there mlir-opt {done.ending}", help=help)
         elif done.status:
             self.differences.append(f"irkit gets through the pass, but mlir-opt {done.ending}")
         elif error:
             predicted = f"irkit predicts that the pass fails (`{error.code}`)"
             self.differences.append(f"line {error.line}: {predicted}, but mlir-opt exits with 0")
         else:
-            ours = op_counts.of_ir(edit.root, trial.witnesses)
+            ours = op_counts.of_ir(edit.root, comparison.witnesses)
             if any(op.debug_location for op in root.walk()):  # mlir-opt prints that, not the line
                 ours = op_counts.without_lines(ours)
-            self.differences += op_counts.differences(ours, self._counts(done.output, trial))
+            self.differences += op_counts.differences(ours, self._counts(done.output, comparison))
             self._ops += ours.total()
             self._accepted = True
-        if trial.stands_in:
-            self._remarks[f"{trial.stands_in}."] = None
+        if comparison.stands_in:
+            self._remarks[f"{comparison.stands_in}."] = None
 
     def _run(self, flags: tuple[str, ...], text: str) -> program.ProcessResult:
         return program.run(self._path, [*_ALWAYS, *flags, *op_counts.PRINT_FLAGS], text)
 
-    def _rule_out_other_causes(self, trial: Comparison, text: str) -> None:
+    def _rule_out_other_causes(self, comparison: Comparison, text: str) -> None:
         """A failure counts only if it takes both the pass and this input."""
         if (done := self._run((), text)).status and not self._run((), "").status:
             help = "Mend that first, or use an mlir-opt that knows these ops."
             raise IrkitError(f"it cannot read this input: with no pass it {done.ending}", help=help)
-        if (done := self._run(trial.flags, trial.script)).status:
-            fault = f"it cannot run `{shlex.join(trial.flags)}`: on empty input it {done.ending}"
+        if (done := self._run(comparison.flags, comparison.script)).status:
+            fault = (
+                f"it cannot run `{shlex.join(comparison.flags)}`: on empty input it {done.ending}"
+            )
             raise IrkitError(fault, help="Use an mlir-opt that has this pass.")
 
-    def _counts(self, output: str, trial: Comparison) -> op_counts.OpCounts:
+    def _counts(self, output: str, comparison: Comparison) -> op_counts.OpCounts:
         if op_counts.is_generic(output):
-            return op_counts.of_text(output, trial.witnesses)
+            return op_counts.of_text(output, comparison.witnesses)
         # A wrapper script may have dropped the flags for printing.
         try:
             root = Module.parse(source_of(output, "<mlir-opt>")).root
@@ -132,7 +132,7 @@ class _Comparison:
             root = None
         if root is None or not any(op.definition for op in root.children()):
             raise IrkitError("it exits with 0, but prints no IR", help="Check that it is mlir-opt.")
-        return op_counts.without_lines(op_counts.of_ir(root, trial.witnesses))
+        return op_counts.without_lines(op_counts.of_ir(root, comparison.witnesses))
 
     def summary(self) -> str:
         remarks = list(self._remarks)

@@ -1,7 +1,5 @@
 """`--canonicalize`, as far as it folds ops and simplifies `scf` loops and branches."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from irkit.analysis.reachability import search

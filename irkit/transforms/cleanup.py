@@ -1,7 +1,5 @@
 """Removes what a conversion leaves behind, so that a reader sees the real result."""
 
-from __future__ import annotations
-
 from irkit.diagnostics.codes import declare
 from irkit.diagnostics.findings import Reason
 from irkit.ir.core import Operation

@@ -1,7 +1,5 @@
 """`--cse`: of two ops that must give the same results, the later one goes."""
 
-from __future__ import annotations
-
 from collections import ChainMap
 from collections.abc import Hashable
 

@@ -1,7 +1,5 @@
 """Affine folds that make an index constant, which can prove a transfer in bounds."""
 
-from __future__ import annotations
-
 import math
 
 from irkit.dialects.affine.ops import affine

@@ -1,7 +1,5 @@
 """The ops of the affine dialect."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Folds of casts."""
 
-from __future__ import annotations
-
 import math
 
 from irkit.dialects.arith.flags import has_fastmath

@@ -1,7 +1,5 @@
 """`fastmath<...>`, `overflow<...>`, `exact` and rounding modes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from irkit.ir.attributes import UNIT, Number, OpaqueAttribute, words_of

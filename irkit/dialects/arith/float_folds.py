@@ -1,7 +1,5 @@
 """Folds of floating-point arithmetic and comparisons."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Folds of integer arithmetic, comparisons and `select`."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """The ops of the arith dialect."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from pathlib import Path
@@ -13,15 +11,7 @@ from irkit.ir.attributes import Dense, Number, OpaqueAttribute
 from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
-from irkit.ir.types import (
-    I1,
-    INDEX,
-    IntegerType,
-    VectorType,
-    element_of,
-    width_of,
-    with_element,
-)
+from irkit.ir.types import I1, INDEX, IntegerType, VectorType, element_of, width_of, with_element
 from irkit.syntax.forms import Draft
 from irkit.syntax.printer import attrs_text
 

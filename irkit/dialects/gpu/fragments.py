@@ -1,7 +1,5 @@
 """The `gpu.subgroup_mma_*` ops. Their violations name a rule, which tells users the cause."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from irkit.diagnostics.words import commas, listed

@@ -1,7 +1,5 @@
 """Kernels, launches, ids and host-side ops of the gpu dialect."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -231,9 +229,5 @@ gpu.op(
     effect=Effect.UNKNOWN,
 )
 gpu.op(
-    "printf",
-    "values*",
-    "printf @format {} values :values",
-    effect=Effect.WRITE,
-    foreign=r'"\s*%',
+    "printf", "values*", "printf @format {} values :values", effect=Effect.WRITE, foreign=r'"\s*%'
 )

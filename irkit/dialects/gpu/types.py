@@ -1,7 +1,5 @@
 """`!gpu.mma_matrix`: a matrix that the lanes of a warp hold together, called a fragment."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -3,8 +3,6 @@
 A transfer takes its strides from that type, so a wrong one would give a wrong `leadDimension`.
 """
 
-from __future__ import annotations
-
 import math
 
 from irkit.dialects.define import Violations

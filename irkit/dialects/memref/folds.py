@@ -1,7 +1,5 @@
 """Memref folds that change which type a transfer sees, or make an index constant."""
 
-from __future__ import annotations
-
 from irkit.dialects.constants import filled, integer_of
 from irkit.dialects.memref.ops import memref
 from irkit.dialects.shared import bypass_casts

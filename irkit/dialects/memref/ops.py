@@ -1,7 +1,5 @@
 """The ops of the memref dialect."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +19,7 @@ from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import UNIT, Array, IntArray, Number, OpaqueAttribute, SymbolRef
 from irkit.ir.core import Operation
 from irkit.ir.registry import UNTYPED, Effect, Trait
-from irkit.ir.types import (
-    I32,
-    MemRefType,
-    TensorType,
-    element_of,
-    shape_of,
-)
+from irkit.ir.types import I32, MemRefType, TensorType, element_of, shape_of
 from irkit.syntax.forms import Draft
 from irkit.syntax.printer import attrs_text
 

@@ -1,7 +1,5 @@
 """Vector loads and stores, plain and masked."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from irkit.dialects.define import Violations

@@ -1,7 +1,5 @@
 """`vector.contract`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from irkit.diagnostics.words import commas, count

@@ -1,7 +1,5 @@
 """Masks: making them, `vector.mask` regions, and their folds."""
 
-from __future__ import annotations
-
 from irkit.diagnostics.words import commas, count
 from irkit.dialects.constants import filled, is_splat
 from irkit.dialects.define import Violations

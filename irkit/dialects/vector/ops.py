@@ -1,7 +1,5 @@
 """The vector dialect, with its ops that reshape and print."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,14 +8,7 @@ from typing import Any
 from irkit.diagnostics.words import commas
 from irkit.dialects.define import Dialect, Violations
 from irkit.dialects.shared import bind_mixed, check_mixed, mixed
-from irkit.ir.attributes import (
-    DYNAMIC,
-    Array,
-    IntArray,
-    Number,
-    OpaqueAttribute,
-    integers,
-)
+from irkit.ir.attributes import DYNAMIC, Array, IntArray, Number, OpaqueAttribute, integers
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait

@@ -1,18 +1,11 @@
 """Vector ops that multiply and reduce, apart from the contract."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from irkit.diagnostics.words import commas
 from irkit.dialects.define import Violations
 from irkit.dialects.vector.ops import ADD, stated_vector, vector
-from irkit.ir.attributes import (
-    IntArray,
-    OpaqueAttribute,
-    integers,
-    last_word_of,
-)
+from irkit.ir.attributes import IntArray, OpaqueAttribute, integers, last_word_of
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
 from irkit.ir.types import FloatType, VectorType, element_of, shape_of

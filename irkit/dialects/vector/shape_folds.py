@@ -1,7 +1,5 @@
 """Folds of ops that only move elements about. An op that folds away blocks nothing."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Folds of reads and writes. These decide whether a transfer blocks its chain."""
 
-from __future__ import annotations
-
 from irkit.dialects.constants import integer_of
 from irkit.dialects.shared import bypass_casts, bypass_tensor_casts
 from irkit.dialects.vector.masks import is_all_true

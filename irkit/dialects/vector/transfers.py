@@ -1,7 +1,5 @@
 """`vector.transfer_read` and `vector.transfer_write`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Fat buffers."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from irkit.execute.machine import Machine, semantics

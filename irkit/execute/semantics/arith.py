@@ -1,7 +1,5 @@
 """The arith dialect, and the ops of `index`, `ub` and `arm_sme` that do the same things."""
 
-from __future__ import annotations
-
 import operator
 from typing import Any
 

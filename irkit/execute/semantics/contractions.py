@@ -1,7 +1,5 @@
 """Contractions, outer products and reductions. A sum is made in f64 and rounded once."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The `gpu.subgroup_mma_*` ops. A fragment is held as the whole matrix, once for each warp."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Calls and assertions."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from irkit.execute.faults import Unsupported

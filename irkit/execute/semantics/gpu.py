@@ -1,7 +1,5 @@
 """Launches, ids, barriers and shuffles. The blocks of a grid run one after another."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """The math dialect. A function is computed in f64 and rounded once."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The memref dialect."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from irkit.dialects.hardware import is_workgroup
 from irkit.dialects.memref.checks import WINDOW
 from irkit.dialects.shared import mixed
-from irkit.dialects.spaces import is_workgroup
 from irkit.execute.access import Access, load, store, window
 from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP
 from irkit.execute.faults import Undefined, Unsupported

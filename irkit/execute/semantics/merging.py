@@ -1,7 +1,5 @@
 """Joins the values of threads that went different ways."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -6,8 +6,6 @@ lanes of a group hold them side by side along k. Registers go down the rows firs
 then along k. C is laid out like A, always with two elements to a register.
 """
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 

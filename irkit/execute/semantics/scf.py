@@ -1,7 +1,5 @@
 """Loops and branches. Where threads disagree, each way runs with the others masked."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Tensors, as far as transfers use them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The vector ops that read and write memory."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

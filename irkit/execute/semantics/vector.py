@@ -1,7 +1,5 @@
 """The vector ops that move elements about, and masks."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pages and their index as HTML, and the short form that stands under a finding."""
 
-from __future__ import annotations
-
 from irkit.catalogue.pages import Example, Page, find, sections
 from irkit.diagnostics.words import count
 from irkit.drawing import theme

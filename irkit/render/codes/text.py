@@ -1,7 +1,5 @@
 """Pages and their index for a terminal."""
 
-from __future__ import annotations
-
 import textwrap
 
 from click import style

@@ -1,7 +1,5 @@
 """What a code's page says, in whatever form it is shown."""
 
-from __future__ import annotations
-
 from irkit.catalogue.pages import Example, Page
 
 INDEX_HINT = "`irkit code CODE` shows the rule, the reason for it, and two examples."

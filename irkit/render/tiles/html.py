@@ -1,7 +1,5 @@
 """Layouts as HTML: each picture beside its table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from irkit.drawing import theme

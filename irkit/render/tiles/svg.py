@@ -1,7 +1,5 @@
 """Layouts on one SVG sheet."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable
 

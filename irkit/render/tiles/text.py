@@ -1,7 +1,5 @@
 """Layouts as terminal text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from click import style

@@ -1,7 +1,5 @@
 """Layouts in plain sentences, shared by the terminal, HTML and SVG."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 

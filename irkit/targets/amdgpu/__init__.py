@@ -1,7 +1,5 @@
 """Target `amdgpu`: the proposed `transfer_read` pattern, then `--amdgpu-maskedload-to-load`."""
 
-from __future__ import annotations
-
 from irkit.targets.amdgpu import run, verify
 from irkit.targets.common.target import Target
 
@@ -13,7 +11,7 @@ class Amdgpu(Target):
     key_ops = ("vector.maskedload", "vector.transfer_read")
     lowering = run.MaskedToPlain
     is_candidate = staticmethod(run.is_candidate)
-    trials = staticmethod(verify.trials)
+    comparisons = staticmethod(verify.comparisons)
 
 
 TARGET = Amdgpu()

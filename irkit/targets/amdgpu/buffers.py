@@ -1,7 +1,5 @@
 """What both rewrites ask of the memory, and the plain load that both make."""
 
-from __future__ import annotations
-
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.amdgpu import FAT_BUFFER, is_fat_buffer
 from irkit.dialects.vector.accesses import VectorAccess

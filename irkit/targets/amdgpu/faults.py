@@ -1,7 +1,5 @@
 """Where the rewritten IR is invalid, read off the verifier."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The run-time test that keeps a masked load where the end of a buffer falls inside a word."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from irkit.diagnostics.findings import Reason

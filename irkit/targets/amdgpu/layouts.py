@@ -1,7 +1,5 @@
 """Mask, load and select, lane by lane, for each masked load that becomes a plain one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from itertools import product

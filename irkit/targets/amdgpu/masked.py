@@ -1,7 +1,5 @@
 """The three patterns of `--amdgpu-maskedload-to-load`."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from irkit.diagnostics.findings import Reason

@@ -1,7 +1,5 @@
 """The `transfer_read` pattern as LLVM's pull request 131803 proposed it. 22.1 does not ship it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 

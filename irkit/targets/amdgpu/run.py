@@ -1,7 +1,5 @@
 """The two passes from end to end. Every verdict is read off their run."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace

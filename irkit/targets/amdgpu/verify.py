@@ -1,7 +1,5 @@
 """How a real mlir-opt can check this target, though it lacks the proposed pattern."""
 
-from __future__ import annotations
-
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.core import Operation
 from irkit.settings import Settings
@@ -32,6 +30,6 @@ _STAND_IN = Comparison(
 )
 
 
-def trials(root: Operation, settings: Settings) -> list[Comparison]:
+def comparisons(root: Operation, settings: Settings) -> list[Comparison]:
     has_reads = any(op.name == READ and is_masked(op) for op in root.walk())
     return [_REAL, _STAND_IN] if has_reads else [_REAL]

@@ -1,7 +1,5 @@
 """A masked load lane by lane, in words, as a table and as a picture."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

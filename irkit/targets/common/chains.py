@@ -2,9 +2,11 @@
 
 Upstream grows one slice for each root, and again for each member. Its rules are reachability in
 one directed graph, so here one search from the blockers decides every root.
-"""
 
-from __future__ import annotations
+With `%d = contract %a, %b, %c`, `%e = math.erf %d` and a write of `%e`, the contract pulls in its
+three reads and its user `%e`, which pulls in the write. `%e` is a blocker. Searching backwards from
+it reaches the contract, so that root is blocked, and so is any other root that the search reaches.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

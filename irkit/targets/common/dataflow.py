@@ -1,7 +1,5 @@
 """Backward and forward slices: what a value depends on, and what depends on it."""
 
-from __future__ import annotations
-
 import difflib
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator

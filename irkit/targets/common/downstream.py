@@ -1,7 +1,5 @@
 """What the rules about later lowerings share: the IR that is left, and the command to show."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property

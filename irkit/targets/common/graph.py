@@ -113,17 +113,7 @@ class Graph(ABC):
             if (op := node.op) not in numbers:
                 via = numbers[leader.op] if leader else None
                 numbers[op] = len(members)
-                members.append(
-                    Member(
-                        op.name,
-                        op.place,
-                        self._nodes[op].value,
-                        reasons[op],
-                        0 if via is None else members[via].depth + 1,
-                        via,
-                        op in self._functions,
-                        roles.get(op, ""),
-                        tuple(findings.get(op, ())),
-                    )
-                )
+                way = reasons[op], 0 if via is None else members[via].depth + 1, via
+                marks = op in self._functions, roles.get(op, ""), tuple(findings.get(op, ()))
+                members.append(Member(op.name, op.place, self._nodes[op].value, *way, *marks))
         return members, links_among(numbers, {op: self._nodes[op].inputs for op in numbers})

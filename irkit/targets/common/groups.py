@@ -1,7 +1,5 @@
 """Chains for a pass that has no slices of its own: connected groups of candidate ops."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 

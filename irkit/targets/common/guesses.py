@@ -1,7 +1,5 @@
 """Words for a finding on an op that irkit does not know, or that is not the one the user wrote."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from irkit.diagnostics.codes import Code

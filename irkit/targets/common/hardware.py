@@ -1,7 +1,5 @@
 """What a target's matrix hardware offers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Index values and masks as numbers, where a vscale and the caller's bounds decide them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from irkit.analysis.indices import IndexAnalysis

@@ -3,8 +3,6 @@
 A transposed value is drawn twice, as the vector and as memory, with one part dark in both.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 

@@ -1,7 +1,5 @@
 """What the public functions return. Text, HTML and tables are views of these."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property

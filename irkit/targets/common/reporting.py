@@ -1,7 +1,5 @@
 """Gathers what a run says about ops into a report: one finding for each cause."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace

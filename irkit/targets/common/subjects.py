@@ -1,7 +1,5 @@
 """Reading layouts off a run of a pass."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 

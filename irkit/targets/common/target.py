@@ -129,7 +129,7 @@ class Target(ABC):
     def passes_for(self, settings: Settings) -> list[Pass]:
         return [each for each in self.passes if not each.option or each.option in settings.options]
 
-    def trials(self, root: Operation, settings: Settings) -> list[Comparison]:
+    def comparisons(self, root: Operation, settings: Settings) -> list[Comparison]:
         """How `--verify` checks a module."""
         passes = self.passes_for(settings)
         return [Comparison(tuple(f"--{each.flag}" for each in passes), passes)]

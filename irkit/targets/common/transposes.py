@@ -1,7 +1,5 @@
 """Transposes of reads, which more than one pass moves into the read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Target `mma`: `mlir-opt --convert-vector-to-gpu`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 
 from irkit.ir.core import Value

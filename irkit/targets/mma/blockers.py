@@ -1,7 +1,5 @@
 """Why an op keeps its slice from converting. Mirrors `supportsMMaMatrixType`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -159,11 +157,9 @@ def _partial_read(value: Value) -> Operation | None:
 
 
 def _held_back_by(transpose: Operation | None) -> Operation | None:
-    return (
-        _partial_read(transposed_source(transpose)[0])
-        if transpose and transpose.is_a(TRANSPOSE)
-        else None
-    )
+    if transpose and transpose.is_a(TRANSPOSE):
+        return _partial_read(transposed_source(transpose)[0])
+    return None
 
 
 def cause_behind(op: Operation, reason: Reason) -> Operation | None:

@@ -4,8 +4,6 @@ Each puts its new op before the old one, and notes which fragment stands for the
 writes are erased; the other originals stay, usually dead.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache

@@ -1,7 +1,5 @@
 """The separate pass that folds `arith.extf` and `arith.extsi` into a contract."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from irkit.diagnostics.findings import VERDICTS, Reason

@@ -1,7 +1,5 @@
 """Where the converted IR is invalid or means something else, read off the run itself."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -159,11 +157,8 @@ def _observes(op: Operation) -> bool:
 
 def _computed_from(value: Value) -> Iterator[Value]:
     for user, number in value.uses:
-        yield from (
-            carried_by_use(user, number)
-            if user.has(Trait.LOOP) or user.is_a("scf.yield")
-            else user.results
-        )
+        carries = user.has(Trait.LOOP) or user.is_a("scf.yield")
+        yield from carried_by_use(user, number) if carries else user.results
 
 
 def _first_declined(

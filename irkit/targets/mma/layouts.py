@@ -1,7 +1,5 @@
 """The fragments of a kernel, their roles, and where they lie in their memrefs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from irkit.dialects.gpu.types import FragmentType

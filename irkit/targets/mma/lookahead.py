@@ -4,8 +4,6 @@ The copy need not compute the same. It only has to keep the types, shapes and bu
 that stay, since later faults depend on those. Functions without a blocker are left out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """The pass from end to end, in either form. Every verdict is read off this run."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The two patterns that bring contracts and transposes into the form that converts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The elementwise set, and which operand of D = A * B + C a value will be."""
 
-from __future__ import annotations
-
 from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.ir.core import Value
 from irkit.ir.registry import Trait

@@ -1,7 +1,5 @@
 """The conversion to `gpu.subgroup_mma_*` ops, and what is read off it."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Mapping
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What `--convert-vector-to-gpu` does with and without `use-nvgpu`: prepare, slice and block."""
 
-from __future__ import annotations
-
 import sys
 from abc import abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence

@@ -4,8 +4,6 @@ Mirrors `transferReadSupportsMMAMatrixType` and `transferWriteSupportsMMAMatrixT
 at the first condition that fails. Here each condition speaks for itself.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from irkit.diagnostics.findings import Reason, Related

@@ -1,7 +1,5 @@
 """Words for `unsupported-op`, which covers very different situations."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from irkit.diagnostics.findings import Reason

@@ -1,7 +1,5 @@
 """A fragment and its place in its memref, in words and as a picture."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 

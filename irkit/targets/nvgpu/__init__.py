@@ -1,7 +1,5 @@
 """Target `nvgpu`: `mlir-opt --convert-vector-to-gpu=use-nvgpu=true`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from irkit.ir.core import Value

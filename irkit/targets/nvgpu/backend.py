@@ -1,7 +1,5 @@
 """Whether `nvgpu.mma.sync` and `nvgpu.ldmatrix` get all the way to PTX."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from irkit.analysis.indices import IndexAnalysis

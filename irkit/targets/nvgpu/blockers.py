@@ -1,7 +1,5 @@
 """Where the blockers of `nvgpu` differ from those of `mma`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """The scalar arithmetic that a named linalg op has in a body which its text leaves out."""
 
-from __future__ import annotations
-
 import re
 
 from irkit.ir.core import Operation

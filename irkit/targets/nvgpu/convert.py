@@ -1,7 +1,5 @@
 """The patterns that compute on the lanes' registers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The ops that end the nvgpu conversion, and what the verifier's complaints come down to."""
 
-from __future__ import annotations
-
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.nvgpu import MMA_SYNC
 from irkit.ir.core import Operation

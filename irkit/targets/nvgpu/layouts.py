@@ -1,7 +1,5 @@
 """For each fragment of a kernel, the lane and register that hold each element."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from irkit.dialects.nvgpu import LDMATRIX

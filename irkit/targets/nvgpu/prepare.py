@@ -1,7 +1,5 @@
 """The layout that `mma.sync` wants: both factors with k along their rows."""
 
-from __future__ import annotations
-
 from irkit.ir.core import Value
 from irkit.ir.types import element_of, with_element
 from irkit.rewrite.names import derived

@@ -1,7 +1,5 @@
 """The repairs of target nvgpu: those for scalar arithmetic, and most of target mma's."""
 
-from __future__ import annotations
-
 from irkit.dialects.constants import integer_of
 from irkit.ir.affine import Dim, Expr, combine
 from irkit.ir.core import Operation

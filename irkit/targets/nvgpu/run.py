@@ -1,7 +1,5 @@
 """The conversion to `nvgpu.mma.sync` on per-lane vectors, and what is read off it."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 
 from irkit.dialects.vector.transfers import READ

@@ -1,7 +1,5 @@
 """The patterns that turn reads and writes of a tile into those of each lane's share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

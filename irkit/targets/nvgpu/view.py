@@ -1,7 +1,5 @@
 """A fragment in the registers of a warp, in words, as a table and as a picture."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Target `sme`: `mlir-opt --arm-sme-vector-legalization`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from irkit.targets.common.target import Pass, Target

@@ -1,7 +1,5 @@
 """Advice on an accumulator that converts, but does not stay in ZA."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from irkit.diagnostics.codes import declare

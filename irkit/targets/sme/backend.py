@@ -3,8 +3,6 @@
 The rules look at whole vectors, before the split: what holds for one holds for each of its tiles.
 """
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator, Mapping
 
 from irkit.diagnostics.codes import Code, declare

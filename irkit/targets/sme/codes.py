@@ -114,10 +114,7 @@ ZA_STORE_ELEMENT_TYPE = declare(
     "Cast the elements to a signless integer of 8 to 128 bits before the transpose.",
 )
 BUFFER_OF_VECTORS = declare(
-    "buffer-of-vectors",
-    "failure",
-    "its elements are vectors",
-    "Use a 2-D buffer of scalars.",
+    "buffer-of-vectors", "failure", "its elements are vectors", "Use a 2-D buffer of scalars."
 )
 FUNC_CONSTANT_STALE = declare(
     "func-constant-stale",

@@ -1,7 +1,5 @@
 """The patterns that split constants, outer products and transfers into tiles."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Faults that belong to no pattern of the pass."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from irkit.analysis.bounds import is_masked_inside

@@ -1,7 +1,5 @@
 """A value as a grid of SME tiles, in words, as a table and as a picture."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass

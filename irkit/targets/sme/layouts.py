@@ -1,7 +1,5 @@
 """Each value as a grid of tiles: their order, memory origins, masks and places in ZA."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence

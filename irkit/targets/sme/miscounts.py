@@ -3,9 +3,9 @@
 Its rule for a type assigns the tiles to the list being built instead of appending them, which
 overwrites the results before it. What seems to have been appended is then remembered as that
 type's tiles. This shows only for a type that it first meets as a later result of an op.
-"""
 
-from __future__ import annotations
+So the results `(index, vector<[8]x[8]xf32>)` become four tiles, and the index is lost.
+"""
 
 from collections.abc import Iterable, Sequence
 

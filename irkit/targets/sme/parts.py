@@ -3,8 +3,6 @@
 mlir-opt spells out every offset anew, `0 * vscale` too. These make each once, for the reader.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 

@@ -1,7 +1,5 @@
 """The preparing patterns that rewrite masks and reads."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Conditions that several patterns share, and their words."""
 
-from __future__ import annotations
-
 from typing import TypeVar
 
 from irkit.analysis.indices import IndexAnalysis

@@ -1,7 +1,5 @@
 """The pass from end to end: prepare greedily, then split every large vector or none."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial

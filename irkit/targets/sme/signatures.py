@@ -1,7 +1,5 @@
 """The patterns for ops that only pass vectors on: each vector gives way to its tiles, in place."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Which vectors split into SME tiles, and where each tile lies."""
 
-from __future__ import annotations
-
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place

@@ -1,7 +1,5 @@
 """Words for the ops that the conversion cannot split, or need not."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

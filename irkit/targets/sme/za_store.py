@@ -1,7 +1,5 @@
 """The preparing pattern that transposes through a tile of ZA."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from typing import NamedTuple

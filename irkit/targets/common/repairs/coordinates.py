@@ -1,7 +1,5 @@
 """Follows the elements of a vector back through the ops that only move them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """A rewriter for text that people go on working with: few new lines, and no comment lost."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from irkit.dialects.constants import integer_of

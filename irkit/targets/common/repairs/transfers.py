@@ -1,7 +1,5 @@
 """Repairs of one read or write that serve every target."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from irkit.analysis.bounds import box_bounds, covers, fits
@@ -103,11 +101,9 @@ class DropMask(Repair[Transfer]):
         transfer = Transfer.of(op)
         mask = transfer.mask if transfer else None
         bounds = box_bounds(self.site.indices, mask) if mask and is_fixed(mask) else None
-        return (
-            transfer
-            if transfer and mask and bounds and covers(bounds, shape(mask) or (1,))
-            else NotRepaired()
-        )
+        if transfer and mask and bounds and covers(bounds, shape(mask) or (1,)):
+            return transfer
+        return NotRepaired()
 
     def rewrite(self, op: Operation, plan: Transfer) -> None:
         readdress(self.edit, plan, unmasked=True)

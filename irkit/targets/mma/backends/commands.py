@@ -4,8 +4,6 @@ Both backends lower only what stands in a `gpu.module`. They pass over a plain `
 silence, so for one of those the pipeline puts a `gpu.module` around it on the way.
 """
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from irkit.diagnostics.findings import Backend

@@ -1,7 +1,5 @@
 """What both backends ask about the converted ops."""
 
-from __future__ import annotations
-
 from irkit.dialects.gpu.types import FragmentType
 from irkit.ir.attributes import last_word_of
 from irkit.ir.core import Operation, Value

@@ -1,7 +1,5 @@
 """What NVIDIA's matrix loads and stores ask of memory. mlir-opt checks almost none of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,7 +7,7 @@ from irkit.analysis.aliasing import allocation_of
 from irkit.analysis.alignment import misaligned
 from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.findings import Reason
-from irkit.dialects.spaces import is_workgroup, space_of
+from irkit.dialects.hardware import is_workgroup, space_of
 from irkit.ir.attributes import Number
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import MemRefType, width_of

@@ -1,7 +1,5 @@
 """What NVVM's `wmma` instructions, and the lowering to them, cannot do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from irkit.analysis.indices import IndexAnalysis
@@ -239,12 +237,7 @@ def _launch_of(op: Operation) -> Operation | None:
 
 def _from_the_host(op: Operation) -> Iterator[tuple[Value, Operation]]:
     """Fragments that `op`, or a loop around it, takes from outside its `gpu.launch`."""
-    launch = _launch_of(op)
-    for user in (op, *op.ancestors()) if launch else ():
-        for value in user.operands:
-            if (
-                launch
-                and isinstance(value.type, FragmentType)
-                and not _launch_of(definer_of(value))
-            ):
+    if launch := _launch_of(op):
+        for value in (value for user in (op, *op.ancestors()) for value in user.operands):
+            if isinstance(value.type, FragmentType) and not _launch_of(definer_of(value)):
                 yield value, launch

@@ -1,13 +1,11 @@
 """What the lowering to SPIR-V's cooperative matrices cannot do. It enforces no list of shapes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Iterator, Sequence
 
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import listed
-from irkit.dialects.spaces import space_of
+from irkit.dialects.hardware import space_of
 from irkit.ir.core import Operation
 from irkit.ir.structure import function_of
 from irkit.ir.types import MemRefType, StridedLayout, VectorType

@@ -1,7 +1,5 @@
 """What the repairs know about contracts and their layouts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 
 from irkit.dialects.vector.contract import CONTRACT, Contract, kind_of
@@ -63,12 +61,9 @@ def summed_dims(contract: Operation) -> dict[int, int]:
 
 
 def why_not_a_sum(contract: Operation) -> str:
-    kind = kind_of(contract)
-    return (
-        f"the contract combines with `{kind}`, and the matrix unit only adds"
-        if kind != "add"
-        else ""
-    )
+    if (kind := kind_of(contract)) == "add":
+        return ""
+    return f"the contract combines with `{kind}`, and the matrix unit only adds"
 
 
 def product(

@@ -1,7 +1,5 @@
 """Repairs that say the same thing in a form that converts, without scratch memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,15 +14,7 @@ from irkit.ir.attributes import TRUE, Dense, IntArray, Number, OpaqueAttribute
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
 from irkit.ir.registry import Trait
-from irkit.ir.types import (
-    F32,
-    I1,
-    MemRefType,
-    StridedLayout,
-    VectorType,
-    element_of,
-    with_element,
-)
+from irkit.ir.types import F32, I1, MemRefType, StridedLayout, VectorType, element_of, with_element
 from irkit.rewrite.builder import Index
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import (
@@ -160,9 +150,7 @@ class AssumeStride(Repair[int]):
         sizes = [self.edit.size(base, dim) for dim in (0, 1)]
         window: dict[str, Sequence[Index]] = {"offsets": [0], "sizes": sizes, "strides": [plan, 1]}
         readdress(
-            self.edit,
-            Transfer(op),
-            self.edit.view("memref.reinterpret_cast", base, type, **window),
+            self.edit, Transfer(op), self.edit.view("memref.reinterpret_cast", base, type, **window)
         )
 
 
@@ -247,8 +235,7 @@ class Maximum(Repair[str]):
         }
         operands = [numbers, edit.scalar(TRUE, I1, "%true")]
         edit.require(
-            edit.emit("vector.multi_reduction", operands, I1, attrs=every),
-            self.condition(op, plan),
+            edit.emit("vector.multi_reduction", operands, I1, attrs=every), self.condition(op, plan)
         )
 
     def rewrite(self, op: Operation, plan: str) -> None:

@@ -1,7 +1,5 @@
 """Finds the matrix product in what linalg's vectoriser leaves: factors with every dimension."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from irkit.analysis.reachability import search

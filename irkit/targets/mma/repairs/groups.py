@@ -1,7 +1,5 @@
 """Values of one shape that are computed from each other, so that they change shape together."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from irkit.analysis.reachability import search

@@ -1,7 +1,5 @@
 """Products of wide integers on a unit that multiplies only bytes."""
 
-from __future__ import annotations
-
 from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.masks import mask_around
 from irkit.ir.base import Type

@@ -4,8 +4,6 @@ Such code holds only scalars, so no chain reaches into it. It can compute any el
 a constant, a mask, an elementwise op or a rearrangement. A fragment comes to it through scratch.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +14,7 @@ from irkit.analysis.bounds import BOXES, fits
 from irkit.diagnostics.words import listed
 from irkit.dialects.constants import POISON, integer_of, is_poison
 from irkit.dialects.gpu.fragments import ACCUMULATED
-from irkit.dialects.spaces import is_workgroup
+from irkit.dialects.hardware import is_workgroup
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import Dim, Expr, combine

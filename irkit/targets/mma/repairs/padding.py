@@ -1,7 +1,5 @@
 """Grows a tile whose size no instruction has to one that is made of whole instructions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

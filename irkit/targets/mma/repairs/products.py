@@ -1,7 +1,5 @@
 """Repairs of a contract: its layout, its mask and the types of its factors."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from irkit.analysis.bounds import box_bounds, covers
@@ -64,11 +62,8 @@ class SwapOperands(Repair[tuple[bool, tuple[str, ...]]]):
         if not op.is_a(CONTRACT) or not all(map(is_tile, op.operands)):
             return NotRepaired()
         left, right, (m, n) = Contract(op).dims
-        if (
-            len(Contract(op).iterators) != 3
-            or {m, n} in ({*left}, {*right})
-            or {m, n} & {*left} & {*right}
-        ):
+        one_each = {m, n} not in ({*left}, {*right}) and not {m, n} & {*left} & {*right}
+        if len(Contract(op).iterators) != 3 or not one_each:
             return NotRepaired()
         if reason := why_not_a_sum(op):
             return NotRepaired(reason)

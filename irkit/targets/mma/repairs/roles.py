@@ -1,7 +1,5 @@
 """Repairs that give one use of a value a fragment of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -76,11 +74,8 @@ class Conflicts:
 
     def _role(self, value: Value) -> str:
         giver = _giver(value)
-        return (
-            self._role_of(giver)
-            if giver.defined_by(*SOURCES, "vector.extract_strided_slice")
-            else "C"
-        )
+        chooses = giver.defined_by(*SOURCES, "vector.extract_strided_slice")
+        return self._role_of(giver) if chooses else "C"
 
     def _wrong(self, op: Operation) -> Iterator[Use]:
         accumulators = [Transfer(op).value] if op.is_a(WRITE) else list(op.operands)

@@ -1,7 +1,5 @@
 """Moves a tile between scratch and a plain vector by rows, which LLVM can load and store."""
 
-from __future__ import annotations
-
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import scope_of

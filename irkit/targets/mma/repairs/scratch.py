@@ -1,7 +1,5 @@
 """Scratch memory: workgroup buffers with a part for each warp, and the barriers around them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Sequence

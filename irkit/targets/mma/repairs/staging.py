@@ -1,7 +1,5 @@
 """Repairs that send one edge of a chain through scratch memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -45,6 +43,10 @@ _BRANCHES = ("scf.if", "scf.index_switch")
 
 def _is_data(value: Value) -> bool:
     return is_tile(value) and element_of(value.type) != I1
+
+
+def _is_control_flow(op: Operation | None) -> bool:
+    return op is not None and (op.has(Trait.LOOP) or op.is_a(*_BRANCHES))
 
 
 class _Staging(Repair[Operation]):
@@ -236,14 +238,10 @@ class StageAround(Repair[Edges]):
             edges = Edges([(op, 0)] if leaves else [], [])
         elif (
             is_elementwise(op)
-            or op.is_a(MASK, *_BRANCHES)
-            or op.has(Trait.LOOP)
+            or op.is_a(MASK)
             or op.has(Trait.CONSTANT)
-            or (
-                op.has(Trait.TERMINATOR)
-                and op.parent
-                and (op.parent.is_a(*_BRANCHES) or op.parent.has(Trait.LOOP))
-            )
+            or _is_control_flow(op)
+            or (op.has(Trait.TERMINATOR) and _is_control_flow(op.parent))
         ):
             return NotRepaired()
         else:
@@ -308,8 +306,7 @@ class CarryInScratch(Repair[Operation]):
     def match(self, op: Operation) -> Operation | NotRepaired:
         # A loop that carries a fragment pulls each op on vectors that is directly in it.
         for each in filter(None, (op, op.parent)):
-            holds = each.has(Trait.LOOP) or each.is_a(*_BRANCHES)
-            if holds and any(map(_is_data, each.results)):
+            if _is_control_flow(each) and any(map(_is_data, each.results)):
                 return each
         return NotRepaired()
 

@@ -1,7 +1,5 @@
 """Splits a vector that is too large, or has too many dimensions, into tiles."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import NamedTuple

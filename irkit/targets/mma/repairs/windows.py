@@ -2,6 +2,9 @@
 
 A *window* cuts, permutes, drops and repeats dimensions. Pushed back to the reads it becomes their
 indices and maps, which is all that unrolling, retiling and folding a broadcast or a slice need.
+
+Take rows 16 to 31 of `transpose(read %A[%i, %j])`. That is the window `(d0 + 16, d1)`. Behind the
+transpose it is `(d1, d0 + 16)`, so the new read starts at `[%i, %j + 16]` with a transposing map.
 """
 
 from __future__ import annotations
@@ -221,11 +224,7 @@ class Windows:
             }
             attrs = {key: Array(tuple(map(Number.of, each))) for key, each in lists.items()}
             value = edit.emit(
-                "vector.extract_strided_slice",
-                [value],
-                VectorType(sizes, element),
-                name,
-                attrs,
+                "vector.extract_strided_slice", [value], VectorType(sizes, element), name, attrs
             )
         axes = [axis for axis, _ in parts if axis is not None]
         axes += [axis for axis in range(len(window.shape)) if axis not in axes]

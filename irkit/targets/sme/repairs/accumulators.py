@@ -1,7 +1,5 @@
 """Repairs that bring an accumulator into ZA, or keep it there. They answer notes, not faults."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from irkit.analysis.aliasing import allocation_of

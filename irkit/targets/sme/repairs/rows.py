@@ -1,7 +1,5 @@
 """SME has no arithmetic on whole tiles, so it is done on their rows, which are SVE vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

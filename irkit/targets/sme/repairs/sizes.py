@@ -1,7 +1,5 @@
 """Sizes, masks and stack buffers for vectors that grow with `vscale`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from irkit.analysis.bounds import BOXES

@@ -1,7 +1,5 @@
 """Repairs of the reads, writes and masks around SME tiles."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 
 from irkit.dialects.vector.masks import MASK
@@ -38,11 +36,9 @@ class MergeMasks(Repair[int]):
         mask = op.operands[0] if op.is_a(MASK) else transfer.mask if transfer else None
         if mask is None or mask.defined_by("vector.create_mask"):
             return NotRepaired()
-        return (
-            op.operands.index(mask)
-            if sizes.is_box(mask)
-            else NotRepaired(f"{mask} need not be a box")
-        )
+        if not sizes.is_box(mask):
+            return NotRepaired(f"{mask} need not be a box")
+        return op.operands.index(mask)
 
     def rewrite(self, op: Operation, plan: int) -> None:
         old = op.operands[plan]
@@ -68,11 +64,9 @@ class BoundsToMask(Repair[Transfer]):
             return NotRepaired()
         if reason := why_not_addressable(transfer):
             return NotRepaired(reason)
-        return (
-            transfer
-            if sizes.is_box(transfer.mask)
-            else NotRepaired(f"{transfer.mask} need not be a box")
-        )
+        if not sizes.is_box(transfer.mask):
+            return NotRepaired(f"{transfer.mask} need not be a box")
+        return transfer
 
     def rewrite(self, op: Operation, plan: Transfer) -> None:
         bounds = list(sizes.live_bounds(self.edit, plan).values())

@@ -1,6 +1,9 @@
-"""The linear scan that gives each live range a tile id. Mirrors `allocateSMETiles`."""
+"""The linear scan that gives each live range a tile id. Mirrors `allocateSMETiles`.
 
-from __future__ import annotations
+ZA is 16 granules, and tiles of different types share them. There are four f32 tiles, and id 1 takes
+granules 1, 5, 9 and 13. There are two f16 tiles, and id 1 takes every odd granule. So while f32
+tile 1 is live, an f16 tile can only get id 0, and a second one spills.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import count

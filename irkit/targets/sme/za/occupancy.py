@@ -1,7 +1,5 @@
 """The allocation of a legalized module, told in terms of the values that the user wrote."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
 

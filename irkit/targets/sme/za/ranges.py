@@ -3,8 +3,6 @@
 Blocks and actions are numbered in the flow's order. A set of such points is an int, a bit a point.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """ZA in the course of a function, in words, as a table and as a picture."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
