@@ -3,7 +3,7 @@
 A register, taken across the warp, holds one *block*: 8 rows, with 4 lanes to a row.
 
 In a 16x16 f16 tile a register has 2 elements, so a block is 8x8. Blocks run down, then across:
-register 2 starts at row 0, column 8. Lane 5 is the second lane of row 1, so it has (1, 10), (1, 11).
+register 2 starts at row 0, column 8. Lane 5, the second lane of row 1, has (1, 10) and (1, 11).
 """
 
 from typing import NamedTuple
