@@ -5,11 +5,17 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from irkit.dialects import DIALECTS
+from irkit.ir.registry import load_dialect
 from tests.support.oracle import require
 
 # Kernels and other subprocesses run this checkout, whatever is installed.
 _ROOT = Path(__file__).parents[1]
 os.environ["PYTHONPATH"] = os.pathsep.join(map(str, (_ROOT, _ROOT / "widgets")))
+
+# `is_a` rejects an unknown op name only in a dialect that is loaded.
+for _dialect in DIALECTS:
+    load_dialect(_dialect)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -3,13 +3,28 @@
 from irkit.ir.registry import register_dialect
 from irkit.syntax.forms import SHORTHANDS
 
-_DIALECTS = (
-    "affine amdgpu arith arm_sme builtin cf func gpu index math memref nvgpu scf tensor ub vector"
-)
+DIALECTS = [
+    "affine",
+    "amdgpu",
+    "arith",
+    "arm_sme",
+    "builtin",
+    "cf",
+    "func",
+    "gpu",
+    "index",
+    "math",
+    "memref",
+    "nvgpu",
+    "scf",
+    "tensor",
+    "ub",
+    "vector",
+]
 
 
 def register() -> None:
-    for name in _DIALECTS.split():
+    for name in DIALECTS:
         register_dialect(name, f"{__name__}.{name}")
     for name in ("module", "unrealized_conversion_cast"):
         SHORTHANDS[name] = f"builtin.{name}"
