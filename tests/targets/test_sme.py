@@ -117,7 +117,7 @@ def assert_agreement(seeds, replay):
 
 def test_the_generator_reaches_every_pattern_and_blocker():
     _, reports, _, steps = zip(*map(replay, range(150)), strict=True)
-    patterns = {pattern.rule.name for pattern in (*run.preparing(None), *SPLITTING)}
+    patterns = {pattern.rule.name for pattern in (*run.preparing(None, None), *SPLITTING)}
     assert patterns <= set().union(*steps)
     blockers = {code.name for code in vars(codes).values() if getattr(code, "kind", 0) == "blocker"}
     assert blockers <= codes_of(finding for report in reports for finding in report.findings)

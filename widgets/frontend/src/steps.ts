@@ -218,7 +218,7 @@ export function stepsTab(bench: Bench): Tab {
     h("span"),
     h("span"),
   ];
-  const diff = h("div.diff", { tabindex: 0, role: "group", "aria-label": "DiffView" });
+  const diff = h("div.diff", { tabindex: 0, role: "group", "aria-label": "Diff" });
   const outline = outlinePane(bench, seek);
   const module = modulePane(bench, (at, number) =>
     settle(bench.ask("apply", { plan: at.plan, position: at.position, number })),

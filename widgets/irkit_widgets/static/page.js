@@ -1228,7 +1228,7 @@ function stepsTab(bench) {
     h("span"),
     h("span")
   ];
-  const diff = h("div.diff", { tabindex: 0, role: "group", "aria-label": "DiffView" });
+  const diff = h("div.diff", { tabindex: 0, role: "group", "aria-label": "Diff" });
   const outline = outlinePane(bench, seek);
   const module = modulePane(
     bench,
