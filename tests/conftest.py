@@ -14,7 +14,7 @@ _ROOT = Path(__file__).parents[1]
 os.environ["PYTHONPATH"] = os.pathsep.join(map(str, (_ROOT, _ROOT / "widgets")))
 
 # `is_a` rejects an unknown op name only in a dialect that is loaded.
-for _dialect in DIALECTS:
+for _dialect in DIALECTS.split():
     load_dialect(_dialect)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

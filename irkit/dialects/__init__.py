@@ -3,28 +3,13 @@
 from irkit.ir.registry import register_dialect
 from irkit.syntax.forms import SHORTHANDS
 
-DIALECTS = [
-    "affine",
-    "amdgpu",
-    "arith",
-    "arm_sme",
-    "builtin",
-    "cf",
-    "func",
-    "gpu",
-    "index",
-    "math",
-    "memref",
-    "nvgpu",
-    "scf",
-    "tensor",
-    "ub",
-    "vector",
-]
+DIALECTS = (
+    "affine amdgpu arith arm_sme builtin cf func gpu index math memref nvgpu scf tensor ub vector"
+)
 
 
 def register() -> None:
-    for name in DIALECTS:
+    for name in DIALECTS.split():
         register_dialect(name, f"{__name__}.{name}")
     for name in ("module", "unrealized_conversion_cast"):
         SHORTHANDS[name] = f"builtin.{name}"
