@@ -61,16 +61,18 @@ def explain(
     fold_ext: bool = False,
     backend: str | None = None,
     *,
+    chip: str | None = None,
     verify: bool = False,
     mlir_opt: str | os.PathLike[str] | None = None,
 ) -> Report:
     """What the target's pass does to `module`: the verdict, each chain, and every finding.
 
     `fold_ext` first folds extensions into contracts. With a `backend`, a fault of that later
-    lowering makes the verdict `fails`. `verify` also runs the mlir-opt on PATH, and `mlir_opt`
+    lowering makes the verdict `fails`. A target that the file names stands in for `backend` and
+    `chip`. `verify` also runs the mlir-opt on PATH, and `mlir_opt`
     the one at that path; the report's `verification` says whether it agrees.
     """
-    settings = Settings.of(target, fold_ext, backend)
+    settings = Settings.of(target, fold_ext, backend, chip)
     chosen, module = target_of(settings), _module(module, settings.target)
     root = module.root
     report = replace(chosen.report(clone(root), settings), asked=Asked(module, settings))
@@ -121,7 +123,7 @@ def run_to_end(
     module: Input, settings: Settings, picks: Sequence[Pick] = ()
 ) -> tuple[Trace, Report, Rewriter]:
     """`lower`, with a user's `picks` among its steps, and with what a session needs of the run."""
-    settings = replace(settings, backend=None)  # it changes no step
+    settings = replace(settings, backend=None, chip=None)  # they change no step
     target, asked = target_of(settings), Asked(_module(module, settings.target), settings)
     report, edit = target.run(asked.module.root, settings, picks)
     if not report.error:
@@ -136,6 +138,7 @@ def fix(
     target: str = "mma",
     backend: str | None = None,
     *,
+    chip: str | None = None,
     allow: Iterable[str] | str = (),
     only: Iterable[str] | str = (),
     warps: int | None = None,
@@ -149,9 +152,10 @@ def fix(
     """
     from irkit.repair import outcome  # not at the top, where it would slow every other command
 
-    settings = Settings(target, backend)
+    settings, module = Settings(target, backend, chip=chip), _module(module, target)
+    settings = target_of(settings).settled(module.root, settings)
     request = outcome.request_of(settings, warps, allow, only)
-    module, run = _module(module, target), request.target.run
+    run = request.target.run
     if finding is not None:
         if not isinstance(finding, Finding) or finding.place.source.text != module.source.text:
             raise IrkitError(f"expected a finding of explain on this module, not {finding!r:.80}")
@@ -213,6 +217,8 @@ def extract(
     function: str | None = None,
     line: int | None = None,
     target: str = "mma",
+    backend: str | None = None,
+    chip: str | None = None,
 ) -> Module:
     """The chain that holds `value`, or else the worst one, as a function of its own.
 
@@ -222,11 +228,11 @@ def extract(
 
     if value is not None:
         module, start = _located(module, target, value, function, line)
-        report = explain(module, target)
+        report = explain(module, target, backend=backend, chip=chip)
         return cut_out(module, report, chain_around(start, report, lone_faults(module, report)))
     name = (function or "").removeprefix("@")
     for each in modules_of(module, target):
-        report = explain(each, target)
+        report = explain(each, target, backend=backend, chip=chip)
         chains = [
             chain
             for chain in (*report.chains, *lone_faults(each, report))
@@ -244,9 +250,12 @@ def extract(
 def cut_out(module: Module, report: Report, chain: Chain) -> Module:
     from irkit.dumps import extract
 
-    target = report.target
-    flag = TARGETS[target].comparisons(module.root, Settings(target))[0].flags[0]
-    return extract.extract(module, report, chain, flag, lambda cut: explain(cut, target))
+    target = TARGETS[report.target]
+    settings = target.settled(
+        module.root, report.asked.settings if report.asked else Settings(target.name)
+    )
+    flag = target.comparisons(module.root, settings)[0].flags[0]
+    return extract.extract(module, report, chain, flag, lambda cut: explain(cut, settings))
 
 
 def diff(before: Input, after: Input) -> Diff:

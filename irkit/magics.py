@@ -14,7 +14,7 @@ from IPython.display import display
 
 from irkit import api
 from irkit.cli.commands import cli
-from irkit.cli.options import backend_option, fold_option, notes_option, target_option
+from irkit.cli.options import backend_option, chip_option, fold_option, notes_option, target_option
 from irkit.cli.terminal import Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Source
@@ -39,8 +39,12 @@ class _Notebook(Terminal):
     def open(self, name: str) -> Source | Log | Dump:
         value = self.variables.get(name)
         if isinstance(value, Log | Dump):
+            self._inputs.append(
+                value.source if isinstance(value, Log) else value.label.rpartition("@")[0]
+            )
             return value
         if isinstance(value, Module):
+            self._inputs.append(value.source.name)
             return value.source
         if isinstance(value, Path) or (isinstance(value, str) and looks_like_path(value)):
             return super().open(str(value))
@@ -65,16 +69,16 @@ class _Notebook(Terminal):
     def show_either(self, text: str, html: str) -> None:
         display({"text/plain": click.unstyle(text), "text/html": html}, raw=True)
 
-    def deliver(self, repaired: Repaired, name: str, text: str, with_diffs: bool) -> None:
+    def deliver(self, repaired: Repaired, name: str, data: bytes, with_diffs: bool) -> None:
         """`-o NAME` binds the repaired module to a variable."""
         if name.isidentifier() and not keyword.iskeyword(name):
-            self.variables[name] = repaired.result if with_diffs else text
+            self.variables[name] = repaired.result if with_diffs else repaired.patch
         elif name != "-":
-            self.write(name, text)
+            self.write(name, data)
         display(repaired)
 
-    def write(self, path: str, text: str) -> None:
-        if path == "-":
+    def write(self, path: str, text: str | bytes) -> None:
+        if path == "-" and isinstance(text, str):
             sys.stdout.write(text)
         else:
             super().write(path, text)
@@ -97,6 +101,7 @@ def _rebinding(variables: dict[str, Any], name: str, bench: Bench) -> Callable[[
 @target_option
 @fold_option
 @backend_option
+@chip_option
 @notes_option
 @click.option("--quiet", is_flag=True, help="Only bind NAME, and show nothing but errors.")
 @click.pass_obj

@@ -29,7 +29,9 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
-        metafunc.parametrize("seed", range(metafunc.config.getoption("programs")))
+        part = metafunc.definition.get_closest_marker("one_seed_in")
+        programs = metafunc.config.getoption("programs") // (part.args[0] if part else 1)
+        metafunc.parametrize("seed", range(programs))
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,12 @@ from irkit.analysis.calls import Calls
 from irkit.analysis.indices import IndexAnalysis
 from irkit.analysis.reachability import search
 from irkit.dialects.vector.transfers import Transfer
+from irkit.ir.attributes import Array
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import effect_of
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.structure import definer_of
-from irkit.ir.types import MemRefType, ScalarType, ShapedType
+from irkit.ir.types import FunctionType, MemRefType, ScalarType, ShapedType
 
 _REPEATING = ("scf.while", "scf.parallel", "scf.forall")
 
@@ -36,9 +37,15 @@ def identity_of(buffer: Value) -> object:
 class Aliasing:
     """Buffers overlap only if they share an origin. Arguments do so only through a call."""
 
-    def __init__(self, root: Operation, calls: Calls | None = None) -> None:
-        """Pass the module's `calls` if `root` is only a function of it."""
-        self._root, self._calls = root, calls
+    def __init__(
+        self, root: Operation, calls: Calls | None = None, for_any_caller: bool = False
+    ) -> None:
+        """Pass the module's `calls` if `root` is only a function of it.
+
+        With `for_any_caller`, the arguments of a function that the module does not call overlap
+        too, if they have one element type and memory space, and lack `llvm.noalias`.
+        """
+        self._root, self._calls, self._for_any_caller = root, calls, for_any_caller
         self._indices = IndexAnalysis()
 
     @cached_property
@@ -47,7 +54,24 @@ class Aliasing:
 
     def origins_of(self, buffer: Value) -> set[object]:
         """The allocations, globals and arguments that `buffer` may be a view of."""
-        return set(map(identity_of, search([allocation_of(buffer)], self._sources)))
+        buffers = search([allocation_of(buffer)], self._sources)
+        passed = (each.type_as(MemRefType) for each in buffers if self._may_be_passed_twice(each))
+        return {*map(identity_of, buffers), *((type.element, type.space) for type in passed)}
+
+    def _may_be_passed_twice(self, buffer: Value) -> bool:
+        function = definer_of(buffer)
+        if not self._for_any_caller or buffer.op or not isinstance(buffer.type, MemRefType):
+            return False
+        signature = function.attrs.get("function_type")
+        inputs = len(signature.inputs) if isinstance(signature, FunctionType) else 0
+        if buffer not in function.body.arguments[:inputs] or self.calls.to(function):
+            return False
+        position, attributes = (
+            function.body.arguments.index(buffer),
+            function.attrs.get("arg_attrs"),
+        )
+        own = attributes.items[position : position + 1] if isinstance(attributes, Array) else ()
+        return "llvm.noalias" not in "".join(map(str, own))
 
     def may_alias(self, one: Value, other: Value) -> bool:
         return not self.origins_of(one).isdisjoint(self.origins_of(other))

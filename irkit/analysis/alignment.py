@@ -4,8 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from irkit.analysis.aliasing import allocation_of
 from irkit.analysis.indices import IndexAnalysis
 from irkit.ir.core import Value
+from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of
 from irkit.ir.types import width_of
 
@@ -22,7 +24,11 @@ def misaligned(
 
     Allocations and arguments count as aligned, and an unknown index as well chosen.
     """
-    bits = analysis.element(base, indices) * width_of(base.type)
+    bits, view = analysis.element(base, indices) * width_of(base.type), base.op
+    while view and view.has(Trait.VIEW):
+        if view.is_a("memref.view"):  # its type has no offset, though it moves the start
+            bits += analysis.of(view.operand("shift")) * 8
+        view = view.operands[0].op if view.operands[0] is not allocation_of(base) else None
     unknown = [coefficient for variable, coefficient in bits.terms if not variable.counts]
     modulus = math.gcd(8 * unit, *unknown)
     if bits.constant % modulus:

@@ -25,7 +25,10 @@ class Calls:
     def made_by(self, function: Operation) -> Iterator[Operation]:
         """The functions that `function` calls itself."""
         for op in function.walk():
-            yield from self._functions.get(_callee(op), ()) if op.is_a("func.call") else ()
+            yield from self.targets_of(op) if op.is_a("func.call") else ()
+
+    def targets_of(self, call: Operation) -> list[Operation]:
+        return self._functions.get(_callee(call), [])
 
 
 def _callee(op: Operation) -> str:

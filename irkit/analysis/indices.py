@@ -73,16 +73,6 @@ _SAME_OFFSET = ("memref.cast", "memref.expand_shape", "memref.collapse_shape")
 _SAME_SIZES = ("memref.cast", "memref.memory_space_cast", "memref.assume_alignment", "tensor.cast")
 
 
-def _inputs_of(value: Value) -> list[Value]:
-    """The integers and buffers that its form may depend on."""
-    op = definer_of(value)
-    if op.definition is None or (value.op and effect_of(op) is Effect.READ):
-        return []
-    launch = [scope_of(op)] if op.name.startswith("gpu.") else []
-    operands = (operand for each in (op, *launch) for operand in each.operands)
-    return [each for each in operands if not isinstance(each.type, VectorType | FloatType)]
-
-
 class IndexAnalysis:
     """Answers are kept, which is safe across edits that leave each value its meaning.
 
@@ -107,7 +97,7 @@ class IndexAnalysis:
                 self.forms[top] = self._define(top)
             elif top not in self.forms:
                 self.forms[top] = self._unknown(top)  # which ends a cycle, in a graph region
-                pending += [(top, True), *((each, False) for each in _inputs_of(top))]
+                pending += [(top, True), *((each, False) for each in self._inputs_of(top))]
         return self.forms[value]
 
     def extent(self, size: int, is_scalable: bool) -> Linear:
@@ -155,7 +145,7 @@ class IndexAnalysis:
             form = None
         else:
             form = self._result(op, value) if value.op else self._argument(op, value)
-            form = form and _in_width(form, op, type.width)
+            form = form and self._in_width(form, op, type.width)
         return self.arithmetic.bounded(form) if form else self.forms[value]
 
     def _offset(self, buffer: Value, type: MemRefType) -> Linear | None:
@@ -226,6 +216,8 @@ class IndexAnalysis:
                 return left * (1 << number)
             case "shr" if number is not None and 0 <= number < 64:
                 return arithmetic.floordiv(left, Linear(2**number))
+            case "and" if number is not None and left.number is not None:
+                return Linear(left.number & number)
             case "and" if number and number > 0 and (number + 1).bit_count() == 1:
                 return arithmetic.mod(left, Linear(number + 1))
             case "and" if number and number < 0 and number.bit_count() == 1:
@@ -272,14 +264,14 @@ class IndexAnalysis:
         if op.is_a("affine.for") and position == 0:
             lower = self.arithmetic.max(*self._applied(op, "lowerBoundMap", "lower"))
             upper = self.arithmetic.min(*self._applied(op, "upperBoundMap", "upper"))
-            return _counter(value, lower, upper, Linear(op.attr("step", Number).integer))
+            return self._counter(value, lower, upper, Linear(op.attr("step", Number).integer))
         ranges = loop_ranges(op)
         if position >= len(ranges):
             return None
         lower, upper, step = map(self.of, ranges[position])
         if "unsignedCmp" in op.attrs and min(lower.minimum(), upper.minimum()) < 0:
             upper = Variable().form
-        return _counter(value, lower, upper, step)
+        return self._counter(value, lower, upper, step)
 
     def _query(self, kernel: Operation, query: str, axis: str, value: Value) -> Linear:
         """An id or a size, which is the same whether an op asks for it or a launch gives it."""
@@ -297,23 +289,30 @@ class IndexAnalysis:
         id.counts = value if query == "block_id" else None
         return self.arithmetic.variable((kernel, query, axis), lambda: id)
 
+    def _inputs_of(self, value: Value) -> list[Value]:
+        """The integers and buffers that its form may depend on."""
+        op = definer_of(value)
+        if op.definition is None or (value.op and effect_of(op) is Effect.READ):
+            return []
+        launch = [scope_of(op)] if op.name.startswith("gpu.") else []
+        operands = (operand for each in (op, *launch) for operand in each.operands)
+        return [each for each in operands if not isinstance(each.type, VectorType | FloatType)]
 
-def _counter(value: Value, lower: Linear, upper: Linear, step: Linear) -> Linear:
-    """`lower + unit * k`. If the step is a number, that is the unit, and k counts iterations."""
-    unit, room = step.divisor or 1, upper - lower - 1
-    high = room.maximum() // unit
-    k = new_variable(0, high, [room, step], lambda k: [room - k * unit] if room.terms else [])
-    k.counts = None if step.terms else value
-    return lower + k.form * unit
+    def _counter(self, value: Value, lower: Linear, upper: Linear, step: Linear) -> Linear:
+        """`lower + unit * k`. A step that is a number is the unit, and k counts iterations."""
+        unit, room = step.divisor or 1, upper - lower - 1
+        high = room.maximum() // unit
+        k = new_variable(0, high, [room, step], lambda k: [room - k * unit] if room.terms else [])
+        k.counts = None if step.terms else value
+        return lower + k.form * unit
 
-
-def _in_width(form: Linear, op: Operation, width: int) -> Linear | None:
-    if form.number is not None:
-        return Linear(signed(form.number % 2**width, width))
-    if width >= 64 or "nsw" in words_of(op.attrs.get("overflowFlags")):
-        return form
-    return (
-        form
-        if -(2 ** (width - 1)) <= form.minimum() and form.maximum() < 2 ** (width - 1)
-        else None
-    )
+    def _in_width(self, form: Linear, op: Operation, width: int) -> Linear | None:
+        if form.number is not None:
+            return Linear(signed(form.number % 2**width, width))
+        if width >= 64 or "nsw" in words_of(op.attrs.get("overflowFlags")):
+            return form
+        return (
+            form
+            if -(2 ** (width - 1)) <= form.minimum() and form.maximum() < 2 ** (width - 1)
+            else None
+        )

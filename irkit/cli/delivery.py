@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
+import webencodings
 
 from irkit.cli.terminal import (
     BAD_INPUT,
@@ -28,6 +30,10 @@ if TYPE_CHECKING:
 R = TypeVar("R", Report, Trace, Slice, "Tiles", "Check")
 
 
+# How a file of each kind starts, after any comments and XML declaration.
+_STARTS = {"html": r"<!doctype\s+html|<html[\s>]", "svg": r"<!doctype\s+svg|<svg[\s>]"}
+
+
 def check_page(_context: click.Context, option: click.Parameter, name: str | None) -> str | None:
     """`--html *.mlir` must not turn the first kernel into a page."""
     kind = str(option.name)
@@ -36,10 +42,10 @@ def check_page(_context: click.Context, option: click.Parameter, name: str | Non
     with suppress(OSError, RuntimeError):  # writing will report these
         if name and (path := Path(name).expanduser()).is_file():
             with path.open("rb") as file:
-                if file.read(256).lstrip()[:1] not in (b"", b"<") and path.suffix != f".{kind}":
-                    raise click.BadParameter(
-                        f"{name} exists and is not {kind.upper()}, so it is kept."
-                    )
+                start = webencodings.decode(file.read(4096), "utf-8")[0]
+            pattern = rf"(?is)(?:\s|<!--.*?-->|<\?xml.*?>)*+(?:{_STARTS[kind]})"
+            if start and not re.match(pattern, start):
+                raise click.BadParameter(f"{name} exists and is not {kind.upper()}, so it is kept.")
     return name
 
 

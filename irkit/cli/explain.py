@@ -11,6 +11,7 @@ from irkit import api
 from irkit.cli.delivery import deliver, for_each_module, html_option
 from irkit.cli.options import (
     backend_option,
+    chip_option,
     fold_option,
     notes_option,
     target_option,
@@ -28,6 +29,7 @@ from irkit.targets.common.records import Report
 @target_option
 @fold_option
 @backend_option
+@chip_option
 @notes_option
 @click.option("--verify", is_flag=True, help="Run your own mlir-opt too, and say if it agrees.")
 @click.option("--mlir-opt", metavar="PATH", help="Verify with this program, not the one on PATH.")

@@ -1,27 +1,19 @@
 """`irkit fix`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import click
 
 from irkit import api
-from irkit.cli.options import backend_option, target_option
-from irkit.cli.terminal import FOUND_FAULT, GOOD, Terminal
-from irkit.diagnostics.errors import IrkitError
-
-
-def _is_same_file(one: str, other: str) -> bool:
-    try:
-        return "-" not in (one, other) and Path(one).expanduser().samefile(Path(other).expanduser())
-    except (OSError, RuntimeError, ValueError):  # one of them does not exist
-        return False
+from irkit.cli.options import backend_option, chip_option, target_option
+from irkit.cli.terminal import FOUND_FAULT, Terminal, status_of
 
 
 @click.command()
 @click.argument("file")
 @target_option
 @backend_option
+@chip_option
 @click.option("-o", "output", metavar="OUT", default="-", help="Write the kernel here.")
 @click.option("--allow", metavar="NAME", multiple=True, help="Accept the condition of this repair.")
 @click.option("--only", metavar="NAME", multiple=True, help="Use no other repair than these.")
@@ -33,6 +25,7 @@ def fix(
     file: str,
     target: str,
     backend: str | None,
+    chip: str | None,
     output: str,
     allow: Sequence[str],
     only: Sequence[str],
@@ -40,11 +33,9 @@ def fix(
     diff: bool,
 ) -> int:
     """Edit the kernel until it converts. The kernel goes to stdout, what was done to stderr."""
-    if _is_same_file(file, output):
-        raise IrkitError(
-            f"-o {output} is the input, which fix never changes", help="name a new file"
-        )
-    repaired = api.fix(terminal.read(file), target, backend, allow=allow, only=only, warps=warps)
-    text = repaired.patch if diff else str(repaired.result)
-    terminal.deliver(repaired, output, text, with_diffs=not diff)
-    return GOOD if repaired.repaired else FOUND_FAULT
+    module = terminal.read(file)
+    terminal.check_output(output)
+    repaired = api.fix(module, target, backend, chip=chip, allow=allow, only=only, warps=warps)
+    data = repaired.patch_bytes if diff else repaired.file_bytes
+    terminal.deliver(repaired, output, data, with_diffs=not diff)
+    return status_of(repaired.verdict) if repaired.repaired else FOUND_FAULT

@@ -55,7 +55,7 @@ def opt(terminal: Terminal, file: str, output: str, split: bool, passes: list[Sc
             status = BAD_INPUT
         if number:  # a chunk starts with its marker, and one that failed leaves only that
             write(f"{SPLIT_MARKER}\n")
-    # As with mlir-opt, a failed run writes no file. That file may be the input.
+    # As with mlir-opt, a failed run writes no file.
     if status == GOOD and output != "-":
         terminal.write(output, "".join(held))
     return status

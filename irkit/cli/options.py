@@ -48,3 +48,7 @@ backend_option = click.option(
     type=_BackendName(),
     help="Fail unless the result also gets through this later lowering.",
 )
+
+chip_option = click.option(
+    "--chip", metavar="CHIP", help="The GPU, such as sm_75. Default: the file's, or else sm_80."
+)

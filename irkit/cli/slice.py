@@ -4,7 +4,7 @@ import click
 
 from irkit import api
 from irkit.cli.delivery import deliver, html_option
-from irkit.cli.options import target_option
+from irkit.cli.options import backend_option, chip_option, target_option
 from irkit.cli.terminal import GOOD, Terminal
 from irkit.diagnostics.errors import IrkitError
 
@@ -19,6 +19,8 @@ from irkit.diagnostics.errors import IrkitError
     "--extract", is_flag=True, help="Print the chain of VALUE, or the worst, as a function."
 )
 @target_option
+@backend_option
+@chip_option
 @html_option
 @click.pass_obj
 def slice(
@@ -30,13 +32,23 @@ def slice(
     line: int | None,
     extract: bool,
     target: str,
+    backend: str | None,
+    chip: str | None,
     html: str | None,
 ) -> int:
     """List the ops around VALUE, such as %d. Without VALUE, list every chain of the pass."""
     if extract:
         if direction not in (None, "chain"):
             raise click.UsageError("--extract takes a whole chain, and no other --direction.")
-        cut = api.extract(terminal.read(file), value, function=function, line=line, target=target)
+        cut = api.extract(
+            terminal.read(file),
+            value,
+            function=function,
+            line=line,
+            target=target,
+            backend=backend,
+            chip=chip,
+        )
         if html:
             terminal.write(html, cut.to_html())
         terminal.write("-", str(cut))
@@ -50,7 +62,10 @@ def slice(
         )
         return deliver(terminal, [found], html, terminal.show)
     name = (function or "").removeprefix("@")
-    reports = (api.explain(each, target) for each in api.modules_of(module, target))
+    reports = (
+        api.explain(each, target, backend=backend, chip=chip)
+        for each in api.modules_of(module, target)
+    )
     chains = [chain for each in reports for chain in each.chains if name in ("", chain.function)]
     if name and not chains:
         raise IrkitError(f"{file} has no chain in a function @{name}")

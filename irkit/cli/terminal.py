@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+import stat
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
@@ -59,6 +61,16 @@ def _log_in(stream: BinaryIO, name: str, start: bytes = b"") -> Log:
     return api.log_of(DumpStore.of_stream(stream, name, start))
 
 
+def _status(name: str) -> os.stat_result | None:
+    """Of a file, or of the one behind standard input."""
+    try:
+        return (
+            os.fstat(_standard_input().fileno()) if name == "-" else Path(name).expanduser().stat()
+        )
+    except (OSError, RuntimeError, ValueError):
+        return None
+
+
 def _parsed(dump: Dump) -> Module | IrkitError:
     try:
         return dump.module
@@ -72,9 +84,11 @@ class Terminal:
     def __init__(self) -> None:
         self._separator = ""
         self._logs: dict[str, Log] = {}
+        self._inputs: list[str] = []
 
     def open(self, name: str) -> Source | Log | Dump:
         """A module's text, a pass log, or the dump that `LOG@INDEX` names."""
+        self._inputs.append(name)
         if name == "-":
             return _read(_standard_input(), "<stdin>")
         path = os.path.expanduser(name)  # noqa: PTH111 (Path would raise for an unknown user)
@@ -89,6 +103,7 @@ class Terminal:
             return _read(file, name)
 
     def log(self, name: str) -> Log:
+        self._inputs.append(name)
         if name not in self._logs:  # two dumps of one log take one reading
             piped = name == "-"
             self._logs[name] = (
@@ -123,11 +138,11 @@ class Terminal:
             self.print(f"{self._separator}{part}\n")
             self._separator = "\n"
 
-    def deliver(self, repaired: Repaired, name: str, text: str, with_diffs: bool) -> None:
+    def deliver(self, repaired: Repaired, name: str, data: bytes, with_diffs: bool) -> None:
         """The kernel is the output, so the report goes to stderr."""
         from irkit.render.repairs import repaired_parts
 
-        self.write(name, text)
+        self.write(name, data)
         self.complain("\n\n".join(repaired_parts(repaired, with_diffs)))
 
     def show_either(self, text: str, html: str) -> None:
@@ -140,11 +155,24 @@ class Terminal:
     def complain(self, message: object) -> None:
         click.echo(_encodable(str(message), sys.stderr), err=True)
 
-    def write(self, name: str, text: str) -> None:
-        """Write UTF-8, whatever the terminal's encoding."""
+    def check_output(self, name: str) -> None:
+        """Raises IrkitError if `name` is, by any path, something that this command has read."""
+        output = _status(name) if name != "-" else None
+        if not (output and stat.S_ISREG(output.st_mode)):
+            return
+        folders = Path(name).expanduser().resolve().parents
+        held = [output, *filter(None, map(_status, map(str, folders)))]
+        for each in self._inputs:
+            if (read := _status(each)) and any(os.path.samestat(read, other) for other in held):
+                what = "in an input folder" if stat.S_ISDIR(read.st_mode) else "an input"
+                raise IrkitError(f"{name} is {what}, so it is kept", help="name a new file")
+
+    def write(self, name: str, text: str | bytes) -> None:
+        """Write text as UTF-8, whatever the terminal's encoding."""
         if name == "-":
-            click.echo(text.encode(errors="replace"), nl=False)
+            click.echo(text.encode(errors="replace") if isinstance(text, str) else text, nl=False)
         else:
+            self.check_output(name)
             write_file(name, text)
 
 

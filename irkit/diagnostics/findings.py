@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from irkit.diagnostics.codes import Code, Kind
 from irkit.diagnostics.origins import Origin
-from irkit.diagnostics.places import Located, Place
+from irkit.diagnostics.places import Located, Place, Source
 
 SOUND_VERDICTS = ("nothing-to-convert", "converts")
 VERDICTS = (*SOUND_VERDICTS, "blocked", "miscompiles", "fails")
@@ -29,10 +29,24 @@ class Related(NamedTuple):
 
 
 class Backend(NamedTuple):
-    """A later lowering, and the pipeline, from the user's IR on, that shows a fault in it."""
+    """A later lowering, and the pipeline that takes the user's IR through it."""
 
-    name: str
-    pipeline: str  # mlir-opt's flags, then any `| tool` that the fault needs
+    name: str | None  # None for a fault on every backend
+    pipeline: str  # mlir-opt's flags, then any `| tool` that follows
+    lines: tuple[int, int] | None = None  # the first and last of a `// -----` chunk
+    counts: bool = False  # whether a fault here changes the verdict, though nobody asked
+    then: str = ""  # a command that takes the output further
+
+    def command(self, source: Source) -> str:
+        file = _as_argument(source.name) if source.first_line == 1 else "FILE"
+        part = "sed -n {},{}p".format(*self.lines) if self.lines else ""
+        if not source.is_plain:  # without passes, `irkit opt` prints the text as irkit reads it
+            before = " | ".join(filter(None, (f"irkit opt {file}", part)))
+        else:
+            before = part and f"{part} {file}"
+        return (
+            f"{before} | mlir-opt {self.pipeline}" if before else f"mlir-opt {file} {self.pipeline}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,15 +114,18 @@ class Finding(Located):
     @property
     def command(self) -> str | None:
         """The shell command that shows a downstream fault."""
-        if not self._backend:
-            return None
-        source = self.place.source
-        file = _as_argument(source.name) if source.first_line == 1 else "FILE"
-        return f"mlir-opt {file} {self._backend.pipeline}"
+        backend = self._backend
+        return backend.command(self.place.source) if backend and backend.pipeline else None
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it is about one backend, and matters only to those who go on to that."""
+        return bool(self._backend and self._backend.name and not self._backend.counts)
 
     def verdict(self, backend: str | None) -> str:
         """The least that this makes of a module's verdict, if `backend` was asked for."""
-        if self.kind == "downstream" and self.backend == backend and not self.ahead:
+        is_meant = self.backend == backend or not self.is_aside
+        if self.kind == "downstream" and is_meant and not self.ahead:
             return "fails"
         return VERDICT_OF_KIND.get(self.kind, VERDICTS[0])
 
@@ -138,6 +155,7 @@ class Finding(Located):
             "message": self.message,
             "help": self.help,
             "path": [{"op": place.op, "line": place.line} for place in self.path],
-            **({"backend": self.backend, "command": self.command} if self.backend else {}),
+            **({"backend": self.backend} if self.backend else {}),
+            **({"command": command} if (command := self.command) else {}),
             **({"ahead": True} if self.ahead else {}),
         }

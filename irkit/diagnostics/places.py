@@ -16,8 +16,16 @@ class Source:
         self.text = text
         self.name = name
         self.first_line = first_line
-        self.newline = "\r\n" if "\r\n" in text else "\n"  # as the file has it
+        self.data: bytes | None = None  # what the file holds, if it is the text of a whole file
         self.origins = Origins(text)
+
+    @property
+    def is_plain(self) -> bool:
+        """False for a file that mlir-opt cannot read as it is, such as UTF-16 or Markdown."""
+        return (
+            self.data is None
+            or self.data.decode(errors="replace").replace("\r\n", "\n") == self.text
+        )
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from irkit.analysis.reachability import search
 from irkit.diagnostics.errors import IrkitError
-from irkit.diagnostics.findings import VERDICT_OF_KIND, Finding, worst
+from irkit.diagnostics.findings import SOUND_VERDICTS, Finding, worst
 from irkit.diagnostics.places import Source
 from irkit.diagnostics.words import commas
 from irkit.dumps.cutout import Cutout, travels
@@ -78,20 +78,26 @@ def _closed(seeds: Iterable[Operation], reach: int) -> tuple[list[Block], dict[O
         ops = [*kept, *around]
 
 
-def _codes(findings: Iterable[Finding], deciding: bool) -> set[str]:
-    return {f.code for f in findings if f.kind in VERDICT_OF_KIND or not deciding}
+def _codes(findings: Iterable[Finding], backend: str | None, deciding: bool) -> set[str]:
+    return {f.code for f in findings if f.verdict(backend) not in SOUND_VERDICTS or not deciding}
 
 
 def lone_faults(module: Module, report: Report) -> Iterator[Chain]:
     """Each op that spoils the verdict outside all chains, as if it were a chain."""
-    faults = [finding for finding in report.findings if finding.kind in VERDICT_OF_KIND]
+    faults = [
+        finding
+        for finding in report.findings
+        if finding.verdict(report.backend) not in SOUND_VERDICTS
+    ]
     held = {member.place for chain in report.chains for member in chain.slice} if faults else ()
     lone = {finding.place: finding for finding in faults if finding.place not in held}
     for op in module.root.walk() if lone else ():
         if finding := lone.pop(op.place, None):
             member = Member(op.name, op.place, "", finding.message, 0, None, findings=(finding,))
             slice = Slice("", "chain", function_of(op), [member], [])
-            yield Chain(slice.function, finding.verdict(None), [op.place], partial(replace, slice))
+            yield Chain(
+                slice.function, finding.verdict(report.backend), [op.place], partial(replace, slice)
+            )
 
 
 def _candidates(module: Module, chain: Chain, calls: bool) -> Iterator[tuple[str, bool]]:
@@ -119,9 +125,10 @@ def extract(
     # What preparation does wrong to one of the chain's ops travels with it.
     beside = [f for f in report.findings if f.place in places and not f.path]
     findings = [*chain.findings, *beside]
-    verdict = worst([chain.verdict, *(finding.verdict(None) for finding in beside)])
-    codes = _codes(findings, deciding=True)
-    says = f"// {verdict}: {commas(sorted(codes))}\n" if codes else f"// {verdict}\n"
+    verdict = worst([chain.verdict, *(finding.verdict(report.backend) for finding in beside)])
+    codes = _codes(findings, report.backend, deciding=True)
+    says = f"// {verdict}" + (f" with backend {report.backend}" if report.backend else "")
+    says += f": {commas(sorted(codes))}\n" if codes else "\n"
     for calls in (True, False):
         fair: Module | None = None  # one whose notes differ
         for text, needs_flag in _candidates(module, chain, calls):
@@ -132,8 +139,13 @@ def extract(
                 there = explain(cut)
             except IrkitError:
                 continue
-            if (there.verdict, _codes(there.findings, deciding=True)) == (verdict, codes):
-                if _codes(there.findings, deciding=False) >= _codes(findings, deciding=False):
+            if (there.verdict, _codes(there.findings, report.backend, deciding=True)) == (
+                verdict,
+                codes,
+            ):
+                if _codes(there.findings, report.backend, deciding=False) >= _codes(
+                    findings, report.backend, deciding=False
+                ):
                     return cut
                 fair = fair or cut
         if fair:

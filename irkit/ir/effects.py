@@ -1,12 +1,34 @@
 """Which ops must stay, and which are dead."""
 
+import re
+from functools import cache
+from pathlib import Path
+
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
 
 
+@cache
+def _erasable() -> frozenset[str]:
+    """Upstream ops that at most read or allocate. `scripts/erasable_ops.py` writes the list."""
+    text = Path(__file__).with_name("erasable_ops.txt").read_text(encoding="utf-8")
+    dialects = (paragraph.split(":") for paragraph in text.split("\n\n"))
+    return frozenset(f"{dialect}.{name}" for dialect, names in dialects for name in names.split())
+
+
+def _guessed_effect(op: Operation) -> Effect:
+    if op.name == "llvm.load":  # its effects depend on its keywords
+        is_erasable = not re.search("volatile|atomic|ordering", f"{op.spelling}{op.attrs}")
+    else:
+        is_erasable = (
+            op.name in _erasable() or op.name == "bufferization.materialize_in_destination"
+        )
+    return Effect.READ if is_erasable and op.results else Effect.UNKNOWN
+
+
 def effect_of(op: Operation) -> Effect:
     if op.definition is None:
-        return Effect.UNKNOWN
+        return _guessed_effect(op)
     effect = op.definition.effect
     return effect if isinstance(effect, Effect) else effect(op)
 
@@ -26,7 +48,7 @@ def _must_run(op: Operation) -> bool:
 
 
 def must_stay(op: Operation) -> bool:
-    """Whether `op` matters even if nothing uses it. An opaque op always might."""
+    """Whether `op` matters even if nothing uses it. An op of an unknown dialect might."""
     return op.has(Trait.TERMINATOR) or _must_run(op)
 
 

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
+from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import listed, on_lines, short
 from irkit.drawing import theme
 from irkit.targets import TARGETS
+from irkit.targets.common.downstream import OP_NOT_FOLLOWED
 from irkit.targets.common.records import Report
 
 SYMBOLS = {
@@ -57,6 +58,8 @@ def _lines(findings: Sequence[Finding]) -> str:
 def headline(report: Report) -> tuple[str, str]:
     """What happens, and what mlir-opt shows of it."""
     title, detail = _headline(report)
+    if report.verdict == "converts" and any(f.code == "tf32-precision" for f in report.findings):
+        title += ", but NVVM multiplies f32 as tf32"
     parts = (detail, _onward(report), _elsewhere(report), report.wording.caveat)
     return title, " ".join(filter(None, parts))
 
@@ -72,14 +75,29 @@ def _elsewhere(report: Report) -> str:
 
 def _onward(report: Report) -> str:
     """What becomes of a sound result in the backend that was asked for."""
-    if not report.backend or report.verdict not in SOUND_VERDICTS:
+    if not (report.backend and report.command):
         return ""
     destination = TARGETS[report.target].backends[report.backend]
-    if doubts := [finding for finding in report.findings if finding.backend]:
-        return f"irkit finds no fault on the way to {destination}, but see {_lines(doubts)}."
-    if not report.chains:
-        return f"irkit finds no fault on the way to {destination}."
-    return f"With {report.backend}, the result gets all the way to {destination}."
+    if doubts := [finding for finding in report.findings if finding.code == OP_NOT_FOLLOWED.name]:
+        return (
+            f"irkit cannot tell whether the op on {_lines(doubts)} gets to {destination}. "
+            "Run the command to find out."
+        )
+    then = (
+        f", if you give the command's output to `{then}`" if (then := report.builds[0].then) else ""
+    )
+    return f"With {report.backend}, the result gets all the way to {destination}{then}."
+
+
+def _later_fault(report: Report) -> tuple[str, str]:
+    faults = [finding for finding in report.findings if finding.verdict(report.backend) == "fails"]
+    target, backend = TARGETS[report.target], faults[0].backend
+    where = f"the lowering to {target.backends[backend]}" if backend else "the rest of the build"
+    return (
+        f"{where[0].upper()}{where[1:]} goes wrong",
+        f"`--{target.passes[-1].flag}` succeeds, but its result is of no use, because of "
+        f"{_lines(faults)}.",
+    )
 
 
 def _headline(report: Report) -> tuple[str, str]:
@@ -87,12 +105,7 @@ def _headline(report: Report) -> tuple[str, str]:
     chains = Counter(chain.verdict for chain in report.chains)
     of_kind = {kind: [f for f in report.findings if f.kind == kind] for kind in SYMBOLS}
     if verdict == "fails" and not report.error:
-        where = _lines([finding for finding in of_kind["downstream"] if not finding.ahead])
-        return (
-            f"The lowering to {report.backend} goes wrong",
-            f"This pass succeeds, but its result gives no sound "
-            f"{TARGETS[report.target].backends[str(report.backend)]}, because of {where}.",
-        )
+        return _later_fault(report)
     if verdict == "fails":
         where = _lines(of_kind["failure"])
         return (
@@ -134,8 +147,8 @@ def _headline(report: Report) -> tuple[str, str]:
 def split_asides(findings: Sequence[Finding], in_full: bool) -> tuple[list[Finding], list[Finding]]:
     """The findings to show in full, and those on backends that the user has not asked about."""
     return (
-        [finding for finding in findings if in_full or not finding.backend],
-        [finding for finding in findings if not in_full and finding.backend],
+        [finding for finding in findings if in_full or not finding.is_aside],
+        [finding for finding in findings if not in_full and finding.is_aside],
     )
 
 

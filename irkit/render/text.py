@@ -129,6 +129,8 @@ def report_text(report: Report) -> str:
     ]
     if len(chains) > _MOST_CHAINS:
         lines.append(f"  and {len(chains) - _MOST_CHAINS} more, which --json lists")
+    if command := report.command:
+        lines.append(f"  {_quiet('=')} {style('command', bold=True)}: {printable(command)}")
     findings = _findings_parts(
         findings_to_show(report), bool(report.backend or report.shows_notes), report.since
     )

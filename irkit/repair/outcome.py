@@ -6,15 +6,16 @@ from itertools import groupby
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
-from irkit.diagnostics.words import count, listed, on_lines
+from irkit.diagnostics.words import count, listed
 from irkit.execute.checking import check
 from irkit.execute.threads import Launch
 from irkit.ir.core import Operation
-from irkit.repair.records import Repaired, Unrepaired
+from irkit.repair.records import Offer, Repaired, Unrepaired
 from irkit.repair.search import Explain, Round, Search
 from irkit.settings import Settings
 from irkit.syntax.module import Module
-from irkit.targets import TARGETS, target_of
+from irkit.targets import TARGETS
+from irkit.targets.common.records import Report
 from irkit.targets.common.repairs.pattern import AnyRepair, RepairOptions
 from irkit.targets.common.target import FromLog
 
@@ -27,24 +28,31 @@ def request_of(
     settings: Settings, warps: int | None, allow: Iterable[str] | str, only: Iterable[str] | str
 ) -> RepairOptions:
     """Raises IrkitError for a name or a number that means nothing."""
-    target = target_of(settings)
+    target = TARGETS[settings.target]
     most = target.hardware.most_warps
     if warps is not None and (type(warps) is not int or not 1 <= warps <= most):
         raise IrkitError(f"a block has 1 to {most} warps, not {warps!r}")
     allowed = {name: value for name, _, value in (each.partition("=") for each in _names(allow))}
     only = _names(only)
     known = all_repairs() if allowed or only else {}
-    for name in (*allowed, *only):
+    losses = (
+        {names[0] for each in TARGETS.values() for names in each.lossy_notes.values()}
+        if allowed
+        else set()
+    )
+    for name in (*(allowed.keys() - losses), *only):
         if name not in known:
-            help = f"irkit has {listed(sorted(known), most=99)}"
+            help = f"irkit has {listed(sorted({*known, *losses}), most=99)}"
             raise IrkitError(f"there is no repair {name!r}", help=help)
     for name, value in allowed.items():
-        argument = known[name].argument
+        argument = known[name].argument if name in known else ""
         if argument and not (value.isdecimal() and len(value) < 10 and int(value)):
             raise IrkitError(f"{name} needs {argument}", help=f"as in {name}=64")
         if value and not argument:
             raise IrkitError(f"{name} takes no value")
-    return RepairOptions(target, settings.backend, warps, allowed, frozenset(only))
+    return RepairOptions(
+        target, settings.backend, warps, allowed, frozenset(only), chip=settings.chip
+    )
 
 
 def _names(names: Iterable[str] | str) -> list[str]:
@@ -134,20 +142,35 @@ def _remarks(search: Search) -> Iterator[str]:
     for note in search.report.findings:
         if note.code == "op-not-followed":
             yield f"More passes may be needed: {note.message}."
-    if search.idle:
-        yield (
-            f"The arithmetic from {on_lines(place.line for place in search.idle)} is on vectors of "
-            "one dimension. It holds no matrix work, so it stays vector code, and its chain stays "
-            "blocked."
-        )
+        elif note.code in search.request.target.lossy_notes and search.fixes:
+            yield f"Line {search.origin(note.place).line} now loses precision: {note.message}."
+
+
+def _unconsented(search: Search, at_first: Report) -> dict[Operation, Offer]:
+    """The functions that the repairs would make less precise on the backend that was asked for."""
+    request, found = search.request, {}
+    known = {(note.code, note.place) for note in at_first.findings}
+    for note in search.report.findings if request.backend else ():
+        names, place = request.target.lossy_notes.get(note.code, ()), search.origin(note.place)
+        if names and (note.code, place) not in known and request.allow.keys().isdisjoint(names):
+            summary = "The repairs of that function then go ahead."
+            found[search.function_at(place)] = Offer(names[0], place, summary, note.message, "")
+    return found
 
 
 def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired:
     search = Search(module, request, explain)
-    before, findings = search.report.verdict, search.open_findings()
+    first_report, findings = search.report, search.open_findings()
+    before = first_report.verdict
     at_first = list(filter(search.is_asked_for, findings))
     left, offers = search.run(), list(search.offers.values())
     setbacks, emptied = _setbacks(search, findings, left), _emptied(search, findings, left)
+    waiting = _unconsented(search, first_report)
+    offers += waiting.values()
+    for finding in at_first:
+        if (function := search.function_at(finding.place)) in waiting.keys() - setbacks.keys():
+            why = f"its repair waits for --allow {waiting[function].name}"
+            emptied.append(Unrepaired(finding, finding.place, (why,)))
     if spared := {*setbacks, *(search.function_at(each.place) for each in emptied)}:
         # What really stands in their way showed only after the repairs, so that is what is listed.
         left = [each for each in left if search.function_at(each.place) in setbacks]

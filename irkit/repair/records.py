@@ -13,9 +13,10 @@ from irkit.diagnostics.places import Place
 from irkit.rewrite.diff import unified_diff
 from irkit.rewrite.trace import Step
 from irkit.syntax.module import Module
+from irkit.syntax.saving import as_saved
 from irkit.targets.common.repairs.pattern import Cost
 
-_NO_NEWLINE = "\n\\ No newline at end of file\n"
+_NO_NEWLINE = b"\n\\ No newline at end of file\n"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ class Repaired(Displayable):
 
     @property
     def repaired(self) -> bool:
-        """Whether nothing is left to repair."""
+        """Whether nothing is left of what was to be repaired."""
         return not self.unrepaired
 
     @property
@@ -91,14 +92,21 @@ class Repaired(Displayable):
         """All the changes, as the hunks of a unified diff."""
         return unified_diff(str(self.original), str(self.result))
 
+    @cached_property
+    def file_bytes(self) -> bytes:
+        """The result as a file. What the repairs left alone has the bytes of the original's."""
+        return as_saved(self.original.source, str(self.result))
+
+    @property
+    def patch_bytes(self) -> bytes:
+        """From the original's file to that one, for `patch` or `git apply`."""
+        source = self.original.source
+        before = as_saved(source, str(self.original))
+        old, new = (re.findall(rb".*\n|.+", each) for each in (before, self.file_bytes))
+        name = printable(source.name).encode(errors="replace")
+        lines = difflib.diff_bytes(difflib.unified_diff, old, new, name, name)
+        return b"".join(line if line.endswith(b"\n") else line + _NO_NEWLINE for line in lines)
+
     @property
     def patch(self) -> str:
-        """The same for `patch` or `git apply`, with the line endings of the file."""
-        source = self.original.source
-        old, new = (
-            re.findall(r".*\n|.+", re.sub(r"\r?\n", source.newline, str(each)))
-            for each in (self.original, self.result)
-        )
-        name = printable(source.name)
-        lines = difflib.unified_diff(old, new, name, name)
-        return "".join(line if line.endswith("\n") else line + _NO_NEWLINE for line in lines)
+        return self.patch_bytes.decode(errors="replace")

@@ -72,7 +72,6 @@ class Search:
 
     def __post_init__(self) -> None:
         self.report = self.explain(self.module)
-        self.idle: list[Place] = []  # the roots of blocked chains that are left alone on purpose
         self._name = self.module.source.name.removesuffix(_REPAIRED) + _REPAIRED
         root = self.module.root
         self._functions = [root, *(op for op in root.walk() if op.has(Trait.ISOLATED))]
@@ -111,40 +110,47 @@ class Search:
 
     def open_findings(self) -> list[Finding]:
         """Those that stand between the kernel and `converts`."""
-        report, at = self.report, _by_place(self.module.root)
-        found = [f for f in report.findings if f.verdict(report.backend) not in SOUND_VERDICTS]
-        blocked = [chain for chain in report.chains if chain.verdict == "blocked"]
-        holds_work = self.request.target.holds_matrix_work
-        idle = [chain for chain in blocked if not holds_work([at[root] for root in chain.roots])]
-        self.idle = [self.origin(chain.roots[0]) for chain in idle]
-        if not idle:
-            return found
-        wanted = {f for chain in report.chains if chain not in idle for f in chain.findings}
-        ignored = {f for chain in idle for f in chain.findings if f.kind == "blocker"} - wanted
-        return [finding for finding in found if finding not in ignored]
+        report = self.report
+        return [f for f in report.findings if f.verdict(report.backend) not in SOUND_VERDICTS]
+
+    def _without_matrix_work(self, at: dict[Place, Operation]) -> set[Finding]:
+        """The blockers that only chains on 1-D vectors have."""
+        chains, holds_work = self.report.chains, self.request.target.holds_matrix_work
+        idle = [chain for chain in chains if not holds_work([at[root] for root in chain.roots])]
+        wanted = (
+            {f for chain in chains if chain not in idle for f in chain.findings} if idle else ()
+        )
+        return {f for chain in idle for f in chain.findings if f.kind == "blocker"}.difference(
+            wanted
+        )
 
     def is_asked_for(self, finding: Finding) -> bool:
         place = self.origin(finding.place)
         is_spared = bool(self.spared) and self.function_at(place) in self.spared
         return self.request.offset in (None, place.offset) and not is_spared
 
-    def _is_advice(self, note: Finding) -> bool:
-        """A repair can leave a plain copy of a tile behind, which no later pass takes."""
-        is_leftover = note.code == "op-not-followed" and bool(self.rounds)
-        return is_leftover or note.code in self.request.target.repaired_notes
+    def _advice(self) -> list[Finding]:
+        """The notes to answer. A repair can leave a plain copy of a tile behind."""
+        report, wanted = self.report, self.request.target.repaired_notes
+        leftovers = (note for note in report.notes if note.code == "needs-vector-passes")
+        own = (f for f in report.findings if f.kind == "note" and f.code in wanted)
+        return [*own, *(leftovers if self.rounds else ())]
 
     def _round(self) -> bool:
         """Apply the repairs of the cheapest tier that has any. False if there is none."""
         edit = Editor(clone(self.module.root))
         at = _by_place(edit.root)
-        advice = [f for f in self.report.findings if f.kind == "note" and self._is_advice(f)]
-        self._reasons = {f: [] for f in (*self.open_findings(), *advice) if self.is_asked_for(f)}
+        findings = (*self.open_findings(), *self._advice())
+        self._reasons = {f: [] for f in findings if self.is_asked_for(f)}
+        idle = self._without_matrix_work(at) & self._reasons.keys()
+        for finding in idle:
+            self._reasons[finding].append("arithmetic on 1-D vectors has no matrix form")
         if self._is_spent():
             return False
         places = (member.place for chain in self.report.chains for member in chain.slice)
         chained = {at[place] for place in places if place in at}
         site = Site(self.request, edit, {}, chained, self._slots, self.remarks)
-        sited = [(finding, at[finding.place]) for finding in self._reasons if finding.place in at]
+        sited = [(f, at[f.place]) for f in self._reasons if f.place in at and f not in idle]
         # An op in a `vector.mask` can be repaired only once the mask is out of the way.
         sited = [(f, op if f.kind == "note" else mask_around(op) or op) for f, op in sited]
         for finding, op in sited:

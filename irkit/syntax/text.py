@@ -86,7 +86,7 @@ def _source_of_bytes(data: bytes, name: str) -> Source:
     check_format(data, name)
     check_size(len(data), name)
     source = source_of(_text_of(data), name)
-    source.newline = "\r\n" if b"\r\n" in data else "\n"
+    source.data = data
     return source
 
 

@@ -34,7 +34,7 @@ def register(target: Target) -> None:
 
 
 def target_of(settings: Settings) -> Target:
-    """Raises IrkitError unless there is such a target, and it has that backend and options."""
+    """Raises IrkitError unless there is such a target, with that backend, chip and options."""
     name, backend = settings.target, settings.backend
     if name not in TARGETS:
         raise IrkitError(f"there is no target {name!r}", help=f"irkit has {listed(TARGETS)}")
@@ -46,6 +46,10 @@ def target_of(settings: Settings) -> Target:
         if fitting := [each.name for each in TARGETS.values() if backend in list(each.backends)]:
             help += f"; {backend} follows target {listed(fitting, 'or')}"
         raise IrkitError(f"target {name} has no backend {backend!r}", help=help)
+    if settings.chip is not None:
+        own = target.backend_for(settings.chip)
+        if backend not in (None, own):
+            raise IrkitError(f"{settings.chip} is a chip of backend {own}, not of {backend}")
     for option in sorted(settings.options - target.options):
         having = listed(each.name for each in TARGETS.values() if option in each.options)
         help = f"it is for {having}" if having else ""

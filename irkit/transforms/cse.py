@@ -39,6 +39,8 @@ def _visit_block(block: Block, known: _Known, edit: Rewriter) -> None:
         if must_stay(op):
             reads.clear()
             continue
+        if not all(inner.definition for inner in (op, *op.walk())):
+            continue  # what an opaque op's text says is not among its attributes
         effects = {effect_of(inner) for inner in (op, *op.walk())}
         if Effect.ALLOCATE in effects or any(len(region.blocks) > 1 for region in op.regions):
             continue

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,16 +17,15 @@ SPIRV_ENVIRONMENT = (
     "StorageBuffer16BitAccess, StorageBuffer8BitAccess], [SPV_KHR_cooperative_matrix]>, "
     "#spirv.resource_limits<>>"
 )
-# What only the hardware would object to.
-SILENT = ("nvvm-row-stride", "nvvm-tile-address", "sme-inner-stride", "sme-row-bound-dropped")
 
 
-def shell(command, folder="."):
+def shell(command, folder=".", **variables):
     """Run `command` as a user would, with release 22's tools on PATH."""
     tools = Path(oracle.executable()).resolve().parent
     environment = {
         **os.environ,
-        "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}",
+        **variables,
+        "PATH": os.pathsep.join([str(tools), str(Path(sys.executable).parent), os.environ["PATH"]]),
         "LLVM_DISABLE_SYMBOLIZATION": "1",
     }
     return subprocess.run(

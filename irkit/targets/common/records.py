@@ -1,12 +1,12 @@
 """What the public functions return. Text, HTML and tables are views of these."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from irkit.diagnostics.display import Displayable
-from irkit.diagnostics.findings import Finding, worst
+from irkit.diagnostics.findings import Backend, Finding, worst
 from irkit.diagnostics.places import Located, Place, Source
 from irkit.settings import Asked
 
@@ -150,6 +150,7 @@ class Report(Displayable):
     past: Past | None = None
     verification: Verification | None = None
     asked: Asked | None = None
+    builds: Sequence[Backend] = ()
 
     @property
     def source(self) -> str:
@@ -160,6 +161,12 @@ class Report(Displayable):
         of_findings = (finding.verdict(self.backend) for finding in self.findings)
         verdict = worst([*(chain.verdict for chain in self.chains), *of_findings])
         return "blocked" if self.stops and verdict == "miscompiles" else verdict
+
+    @property
+    def command(self) -> str | None:
+        """With a backend and the verdict `converts`: a shell command that builds the file."""
+        commands = (build.command(self.input) for build in self.builds)
+        return (self.verdict == "converts" and " && ".join(commands)) or None
 
     @property
     def error(self) -> Finding | None:
@@ -189,6 +196,7 @@ class Report(Displayable):
             "target": self.target,
             **({"backend": self.backend} if self.backend else {}),
             "verdict": self.verdict,
+            **({"command": command} if (command := self.command) else {}),
             "chains": [chain.to_dict() for chain in self.chains],
             "findings": list(map(self._finding_dict, self.shown)),
             **({"other_targets": list(self.other_targets)} if self.other_targets else {}),

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from irkit.diagnostics.codes import Kind
-from irkit.diagnostics.findings import Finding, Reason, worst
+from irkit.diagnostics.findings import Backend, Finding, Reason, worst
 from irkit.diagnostics.places import Place, Source
 from irkit.ir.core import Operation
+from irkit.ir.effects import must_stay
 from irkit.ir.registry import DEFINITIONS
 from irkit.rewrite.greedy import ERASE_DEAD
 from irkit.rewrite.rewriter import Rewriter
@@ -37,6 +38,8 @@ class ReportBuilder:
         self._findings: dict[Hashable, Finding] = {}
         self._notes: dict[Hashable, Finding] = {}
         self._erased: list[Finding] = []
+        self._left_out: set[Operation] = set()
+        self.builds: list[Backend] = []  # for each chunk, the way through the backend
         self._of_op: defaultdict[Operation, list[Finding]] = defaultdict(list)
         self._verdicts: defaultdict[str, list[Operation]] = defaultdict(list)
 
@@ -58,7 +61,7 @@ class ReportBuilder:
 
     def add_ahead(self, op: Operation, finding: Finding) -> None:
         """What a run without the blockers finds. It is no fact about this run, so only a note."""
-        kind: Kind = "downstream" if finding.backend else "note"
+        kind: Kind = "downstream" if finding.kind == "downstream" else "note"
         path = _PathTo(self._graph, op)
         message = f"once the blockers are gone, {finding.message}"
         self._add(
@@ -77,7 +80,9 @@ class ReportBuilder:
             return
         key = (finding.code, finding.backend, cause or finding.place)
         kept = self._findings.setdefault(key, finding)
-        if finding.backend in (None, self._backend):  # one that nobody asked about marks no op
+        if (
+            finding.backend == self._backend or not finding.is_aside
+        ):  # one that nobody asked about marks no op
             self._of_op[op].append(kept)
         self._decides(op, finding)
 
@@ -94,6 +99,11 @@ class ReportBuilder:
         """Shown only by `--all`."""
         note = self._finding(op, reason, "note")
         self._notes.setdefault((note.code, note.place), note)
+
+    def leave_out(self, root: Operation, reason: Reason) -> None:
+        """The chain of `root` is not meant to convert, so the report has only a note on it."""
+        self.note(root, reason)
+        self._left_out.add(root)
 
     def note_erased(self, op: Operation, reason: Reason) -> None:
         self.note(op, reason)
@@ -118,7 +128,9 @@ class ReportBuilder:
                 opaque.setdefault(op.name, op)
         for name, op in opaque.items():
             what = f"this spelling of `{name}`" if name in DEFINITIONS else f"`{name}`"
-            guess = "and assumes that it is neither folded nor erased"
+            guess = "and assumes that it is " + (
+                "neither folded nor erased" if must_stay(op) else "not folded"
+            )
             self.note(op, Reason(codes.OP_OPAQUE, f"irkit does not know {what}, {guess}"))
 
     def report(
@@ -146,6 +158,7 @@ class ReportBuilder:
                 partial(graph.slice_of, roots, roles or {}, self._of_op),
             )
             for roots in graph.chains()
+            if roots[0] not in self._left_out
         ]
         report = Report(source, target, wording, chains, [], [], self._erased, self._backend, stops)
         return self.with_advice(report)
@@ -155,7 +168,9 @@ class ReportBuilder:
         findings = self.findings
         said = {(finding.code, finding.place) for finding in findings}
         notes = (note for key, note in self._notes.items() if key not in said)
-        return replace(report, findings=findings, notes=sorted(notes, key=_position))
+        return replace(
+            report, findings=findings, notes=sorted(notes, key=_position), builds=self.builds
+        )
 
 
 def _position(finding: Finding) -> tuple[bool, bool, int]:

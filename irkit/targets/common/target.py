@@ -5,9 +5,12 @@ from __future__ import annotations
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
+from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Source
+from irkit.dialects.hardware import targets_named_by
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
@@ -99,6 +102,8 @@ class Target(ABC):
     key_ops: tuple[str, ...]
     has_repairs = False  # whether its folder has a module `repairs`
     repaired_notes: tuple[str, ...] = ()  # codes that `fix` answers, though the kernel is sound
+    # Notes on a loss of precision, each with the names under which `--allow` accepts it.
+    lossy_notes: Mapping[str, tuple[str, ...]] = {}
     fix_keeps_a_chain = False  # whether a function's repairs must leave it matrix work
 
     @abstractmethod
@@ -117,6 +122,26 @@ class Target(ABC):
     def _in_folder(self, name: str) -> Any:
         """Imported only now, since `explain` needs neither pictures nor repairs."""
         return pkgutil.resolve_name(f"{type(self).__module__}.{name}")
+
+    def backend_for(self, chip: str) -> str:
+        """Raises IrkitError unless one of the target's backends has that chip."""
+        raise IrkitError(f"target {self.name} has no chips to choose from")
+
+    def hardware_of(self, chip: str | None) -> Hardware:
+        return self.hardware
+
+    def settled(self, root: Operation, settings: Settings) -> Settings:
+        """`settings`, with the backend and the chip that the file names where no flag does."""
+        backend, chip = settings.backend, settings.chip
+        if chip:
+            return replace(settings, backend=backend or self.backend_for(chip))
+        if not settings.looks_ahead or ".target" not in root.place.source.text:
+            return settings
+        named = [each for op in (root, *root.walk()) if op.regions for each in targets_named_by(op)]
+        backends = {each.backend for each in named} & self.backends.keys()
+        backend = backend or (backends.pop() if len(backends) == 1 else None)
+        chips = {each.field("chip") for each in named if each.backend == backend}
+        return replace(settings, backend=backend, chip=(len(chips) == 1 and chips.pop()) or None)
 
     def holds_matrix_work(self, roots: Sequence[Operation]) -> bool:
         """Whether a blocked chain with these roots is worth repairing."""
@@ -139,7 +164,7 @@ class Target(ABC):
     ) -> Report:
         """Run `passes`, or else those that `settings` choose, on the IR that `edit` holds."""
         passes = self.passes_for(settings) if passes is None else passes
-        lowering = self.lowering(self, edit, settings, passes)
+        lowering = self.lowering(self, edit, self.settled(edit.root, settings), passes)
         for each in passes:
             each.apply(lowering)
         return lowering.report()

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from irkit.ir.core import Value
 from irkit.targets.common.target import Pass
 from irkit.targets.mma import run
-from irkit.targets.mma.backends import check_backend
+from irkit.targets.mma.backends import WITHOUT_LOWERING, check_backend
 from irkit.targets.mma.blockers import RULES
-from irkit.targets.mma.hardware import HARDWARE
+from irkit.targets.mma.hardware import USUAL_CHIP, WMMA, hardware_of
 from irkit.targets.mma.pipeline import FOLD, VectorToGPU
 from irkit.targets.mma.prepare import PrepareContractToGPUMMA
 from irkit.targets.mma.roles import Roles
@@ -16,9 +16,10 @@ from irkit.targets.mma.slicing import TensorCoreTarget
 
 class Mma(TensorCoreTarget):
     name = "mma"
-    hardware = HARDWARE
+    hardware, instructions = hardware_of(WMMA, USUAL_CHIP), WMMA
     passes = (FOLD, Pass("convert-vector-to-gpu", VectorToGPU.convert))
-    backends: Mapping[str, str] = {"nvvm": "PTX", "spirv": "SPIR-V"}
+    backends: Mapping[str, str] = {"nvvm": "PTX", "spirv": "SPIR-V", **WITHOUT_LOWERING}
+    lossy_notes: Mapping[str, tuple[str, ...]] = {"tf32-precision": ("tf32", "widen-bf16")}
     lowering = VectorToGPU
     wording, rules, relayout = run.WORDING, RULES, PrepareContractToGPUMMA()
     is_per_lane = False

@@ -197,3 +197,6 @@ TRANSPOSE_READ_PARTIAL = declare(
     "the read is masked or out of bounds",
     "Read a full tile that is in bounds.",
 )
+THREAD_ARITHMETIC = declare(
+    "thread-arithmetic", "note", "stays vector code, as it should", NOTHING_TO_DO
+)

@@ -51,9 +51,14 @@ class VectorToGPU(Lowering):
         for op, reason in self._declined_folds:
             (report.advise if reason.code is codes.FOLD_NOT_VISITED else report.note)(op, reason)
         report.note_opaque(edit.root)
+        accepted = slicing.accepted_ops(graph, blockers)
+        own = slicing.threads_own_work(graph, accepted)
+        for root in (root for root in graph.roots if root in own):
+            message = "this is each thread's own arithmetic on a 1-D vector, so it is left alone"
+            report.leave_out(root, Reason(codes.THREAD_ARITHMETIC, message))
+        blockers = [blocker for blocker in blockers if blocker.op not in own]
         slicing.report_blockers(blockers, report)
 
-        accepted = slicing.accepted_ops(graph, blockers)
         looks_ahead = bool(blockers) and settings.looks_ahead
         # If nothing converts and nobody replays the run, the look-ahead needs no copy of the IR.
         in_place = not accepted and not edit.replayable

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from irkit.analysis.aliasing import Aliasing
+from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.core import Operation, Value
@@ -17,11 +18,14 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import by_root
 from irkit.targets.common.chains import ChainGraph, has_vector
 from irkit.targets.common.downstream import BackendContext
+from irkit.targets.common.hardware import Hardware, Shapes
 from irkit.targets.common.records import Wording
 from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Target
 from irkit.targets.common.transposes import TRANSPOSE
+from irkit.targets.mma.backends import WITHOUT_LOWERING
 from irkit.targets.mma.blockers import Rules, blockers_of, cause_behind
+from irkit.targets.mma.hardware import CHIPS, hardware_of
 from irkit.targets.mma.prepare import CombineTransferReadOpTranspose, PrepareContractToGPUMMA
 from irkit.targets.mma.roles import ELEMENTWISE
 
@@ -29,10 +33,11 @@ from irkit.targets.mma.roles import ELEMENTWISE
 class TensorCoreTarget(Target):
     """What sets the two forms of the pass apart."""
 
-    backends: Mapping[str, str] = {"nvvm": "PTX"}
+    backends: Mapping[str, str] = {"nvvm": "PTX", **WITHOUT_LOWERING}
     logged_as = "vectortogpu"
     key_ops = (CONTRACT,)
     has_repairs = fix_keeps_a_chain = True
+    instructions: Mapping[int, Shapes]  # those that each generation of chips adds
     wording: Wording
     relayout: PrepareContractToGPUMMA
     rules: Rules
@@ -52,6 +57,15 @@ class TensorCoreTarget(Target):
     def roles(self) -> Callable[[Value], str]:
         """Gives the role that the pass would choose for a value."""
 
+    def backend_for(self, chip: str) -> str:
+        if chip not in list(CHIPS) and not str(chip).startswith("gfx"):
+            help = "give an NVIDIA chip of LLVM 22.1, such as sm_75, sm_80 or sm_90a"
+            raise IrkitError(f"there is no chip {chip!r:.80}", help=help)
+        return "nvvm" if chip in CHIPS else "rocdl"
+
+    def hardware_of(self, chip: str | None) -> Hardware:
+        return hardware_of(self.instructions, chip)
+
     def preparing(self, root: Operation) -> list[AnyPattern]:
         return [self.relayout, CombineTransferReadOpTranspose(Aliasing(root))]
 
@@ -63,7 +77,7 @@ class TensorCoreTarget(Target):
         )
 
     def holds_matrix_work(self, roots: Sequence[Operation]) -> bool:
-        return any(op.is_a(CONTRACT) or len(shape_of(op.result.type)) > 1 for op in roots)
+        return any(map(_is_matrix_work, roots))
 
 
 class Blocker(NamedTuple):
@@ -119,6 +133,18 @@ def _blockers(graph: ChainGraph, rules: Rules) -> Iterator[Blocker]:
 def accepted_ops(graph: ChainGraph, blockers: list[Blocker]) -> set[Operation]:
     blocked = graph.reaching(blocker.op for blocker in blockers)
     return graph.reached_from(root for root in graph.roots if root not in blocked)
+
+
+def threads_own_work(graph: ChainGraph, accepted: Container[Operation]) -> set[Operation]:
+    """The ops of blocked chains on 1-D vectors that stand beside a contract, and apart from it."""
+    rows = [op for op in graph.roots if not _is_matrix_work(op) and op not in accepted]
+    if not (rows and any(op.is_a(CONTRACT) for op in graph.roots)):
+        return set()
+    return graph.reached_from(rows) - graph.reached_from(set(graph.roots).difference(rows))
+
+
+def _is_matrix_work(root: Operation) -> bool:
+    return root.is_a(CONTRACT) or len(shape_of(root.result.type)) > 1
 
 
 def report_blockers(blockers: list[Blocker], report: ReportBuilder) -> None:

@@ -9,14 +9,14 @@ from irkit.targets.mma.slicing import TensorCoreTarget
 from irkit.targets.nvgpu import run
 from irkit.targets.nvgpu.backend import check_backend
 from irkit.targets.nvgpu.blockers import RULES
-from irkit.targets.nvgpu.hardware import HARDWARE
+from irkit.targets.nvgpu.hardware import HARDWARE, MMA_SYNC_INSTRUCTIONS
 from irkit.targets.nvgpu.lane_map import role_of
 from irkit.targets.nvgpu.prepare import CanonicalizeContractMatmulToMMT
 
 
 class Nvgpu(TensorCoreTarget):
     name = "nvgpu"
-    hardware = HARDWARE
+    hardware, instructions = HARDWARE, MMA_SYNC_INSTRUCTIONS
     passes = (FOLD, Pass("convert-vector-to-gpu=use-nvgpu=true", VectorToGPU.convert))
     lowering = VectorToGPU
     wording, rules, relayout = run.WORDING, RULES, CanonicalizeContractMatmulToMMT()

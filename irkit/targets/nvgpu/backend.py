@@ -1,21 +1,23 @@
 """Whether `nvgpu.mma.sync` and `nvgpu.ldmatrix` get all the way to PTX."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from irkit.analysis.indices import IndexAnalysis
+from irkit.analysis.launches import Blocks
 from irkit.diagnostics.codes import declare
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.nvgpu import LDMATRIX, MMA_SYNC
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.attributes import Number, integers
-from irkit.ir.core import Operation
+from irkit.ir.core import Operation, Value
 from irkit.ir.structure import function_of
-from irkit.ir.types import F32, MemRefType, element_of
+from irkit.ir.types import F32, MemRefType, element_of, width_of
 from irkit.targets.common.downstream import BackendContext
-from irkit.targets.mma.backends import nvvm
+from irkit.targets.mma.backends import check_other_vendors, nvvm, warps
+from irkit.targets.mma.backends.chips import check_kernels
 from irkit.targets.mma.backends.commands import Commands
 from irkit.targets.mma.backends.memory import Alignments, misalignment
-from irkit.targets.nvgpu.hardware import MMA_SYNC_SHAPES
+from irkit.targets.nvgpu.hardware import HARDWARE, MMA_SYNC_INSTRUCTIONS
 
 TF32_NOT_ENABLED = declare(
     "nvvm-tf32-not-enabled",
@@ -31,16 +33,39 @@ LDMATRIX_BLOCKS = declare(
     "Read each operand of a contract by itself, in the size that the contract takes.",
 )
 
+SUB_BYTE_ADDRESS = declare(
+    "nvvm-sub-byte-address",
+    "downstream",
+    "addressed by bytes, loaded packed",
+    "Use i8, or give the buffer packed addresses with a narrow-type emulation of your own.",
+)
+_MOVES = ("vector.load", "vector.store", "memref.load")
 _ROWS = Alignments("ldmatrix", start=16, stride=16)
-# The pipeline to PTX alone leaves a vector of one register unlowered.
-_LOWERING = "--convert-nvgpu-to-nvvm --convert-vector-to-llvm"
 
 
 def check_backend(context: BackendContext) -> None:
-    if not (context.wants("nvvm") and context.has_output):
+    if not context.has_output:
         return
-    converted = [op for op in context.ops if op.is_a(LDMATRIX, MMA_SYNC)]
-    commands = Commands(context, "--convert-vector-to-gpu=use-nvgpu=true", _LOWERING)
+    commands = Commands(
+        context, "--convert-vector-to-gpu=use-nvgpu=true", "--convert-nvgpu-to-nvvm"
+    )
+
+    def address(op: Operation) -> list[Value]:
+        """That of the whole tile. Each lane adds its own part to it."""
+        transfer = Transfer.of(context.origin(op))
+        return [transfer.base, *transfer.indices] if transfer else []
+
+    moves = (op for op in context.ops if op.is_a(*_MOVES) and address(op) and op.made_by)
+    made = {*moves, *(op for op in context.ops if op.is_a(LDMATRIX, MMA_SYNC))}
+    converted = warps.check(context, commands, [op for op in context.ops if op in made], address)
+    if bound := context.bound_for("nvvm", converted):
+        _check_nvvm(context, commands, bound)
+    check_other_vendors(context, commands, [op for op in converted if op.is_a(MMA_SYNC)])
+
+
+def _check_nvvm(
+    context: BackendContext, commands: Commands, converted: Sequence[Operation]
+) -> None:
     spoken_for = set()
     for op in converted:
         for reason in _product(op) if op.is_a(MMA_SYNC) else ():
@@ -48,17 +73,26 @@ def check_backend(context: BackendContext) -> None:
             spoken_for |= set(op.operands) if reason.code is not TF32_NOT_ENABLED else set()
     analysis = IndexAnalysis()
     for op in converted:
+        # Only NVVM takes these ops, so what goes wrong there in silence counts with no flag.
         if op.is_a(LDMATRIX) and op.result not in spoken_for:
-            for reason in _load(op, context.origin(op), analysis):
-                context.add(op, reason, commands.to_ptx(op))
-    nvvm.check_the_rest(context, commands, converted)
+            for reason in _load(op, context.origin(op), analysis, context.blocks_of(op)):
+                counts = reason.code is not LDMATRIX_BLOCKS
+                context.add(op, reason, commands.to_ptx(op)._replace(counts=counts))
+        if (transfer := Transfer.of(context.origin(op))) and width_of(transfer.vector) < 8:
+            message = (
+                f"LLVM gives each {transfer.vector.element} of {transfer.base} a whole byte, but "
+                "moves a vector of them packed, so the kernel multiplies the wrong elements"
+            )
+            backend = commands.to_ptx(op)._replace(counts=True)
+            context.add(op, Reason(SUB_BYTE_ADDRESS, message), backend, transfer.base)
+    check_kernels(context, commands, converted, MMA_SYNC_INSTRUCTIONS)
 
 
 def _product(op: Operation) -> Iterator[Reason]:
     elements = [element_of(operand.type) for operand in op.operands]
     m, n, k = integers(op.attrs["mmaShape"])
     if reason := nvvm.missing_instruction(
-        "mma.sync", MMA_SYNC_SHAPES, [*map(str, elements)], (m, n, k)
+        "mma.sync", HARDWARE.shapes, [*map(str, elements)], (m, n, k)
     ):
         yield reason
     if elements[0] == F32 and "tf32Enabled" not in op.attrs:
@@ -69,7 +103,9 @@ def _product(op: Operation) -> Iterator[Reason]:
         yield Reason(TF32_NOT_ENABLED, message)
 
 
-def _load(op: Operation, origin: Operation, analysis: IndexAnalysis) -> Iterator[Reason]:
+def _load(
+    op: Operation, origin: Operation, analysis: IndexAnalysis, of_kernel: Blocks
+) -> Iterator[Reason]:
     blocks = op.attr("numTiles", Number).integer
     if blocks not in (1, 2, 4):
         message = f"this loads {blocks} blocks of 8 rows, but NVVM's `ldmatrix` loads 1, 2 or 4"
@@ -78,4 +114,4 @@ def _load(op: Operation, origin: Operation, analysis: IndexAnalysis) -> Iterator
         read = Transfer(origin)
         strides = read.base.type_as(MemRefType).strides or ()
         stride = strides[min(position or 0 for position in read.map.positions)]
-        yield from misalignment(read.base, read.indices, stride or 0, _ROWS, analysis)
+        yield from misalignment(read.base, read.indices, stride or 0, _ROWS, analysis, of_kernel)

@@ -1,17 +1,27 @@
-"""NVIDIA's tensor cores, as `mma.sync` reaches them."""
+"""NVIDIA's tensor cores, as `mma.sync` reaches them.
 
-from dataclasses import replace
+The first chip of each instruction is that of the "Target ISA Notes" of `mma` in the PTX ISA.
+"""
+
+from collections.abc import Mapping
 
 from irkit.targets.common.hardware import Shapes
-from irkit.targets.mma import hardware
+from irkit.targets.mma.hardware import USUAL_CHIP, hardware_of
 
-_HALF = ((16, 8, 8), (16, 8, 16))
-MMA_SYNC_SHAPES: Shapes = {
-    ("f16", "f16"): _HALF,
-    ("f16", "f32"): _HALF,
-    ("i8", "i32"): ((8, 8, 16), (16, 8, 16), (16, 8, 32)),
-    ("i4", "i32"): ((8, 8, 32), (16, 8, 32), (16, 8, 64)),
-    ("f32", "f32"): ((16, 8, 4), (16, 8, 8)),
-    ("f64", "f64"): ((8, 8, 4),),
+MMA_SYNC_INSTRUCTIONS: Mapping[int, Shapes] = {
+    75: {
+        ("f16", "f16"): ((16, 8, 8),),
+        ("f16", "f32"): ((16, 8, 8),),
+        ("i8", "i32"): ((8, 8, 16),),
+        ("i4", "i32"): ((8, 8, 32),),
+    },
+    80: {
+        ("f16", "f16"): ((16, 8, 16),),
+        ("f16", "f32"): ((16, 8, 16),),
+        ("i8", "i32"): ((16, 8, 16), (16, 8, 32)),
+        ("i4", "i32"): ((16, 8, 32), (16, 8, 64)),
+        ("f32", "f32"): ((16, 8, 4), (16, 8, 8)),
+        ("f64", "f64"): ((8, 8, 4),),
+    },
 }
-HARDWARE = replace(hardware.HARDWARE, shapes=MMA_SYNC_SHAPES)
+HARDWARE = hardware_of(MMA_SYNC_INSTRUCTIONS, USUAL_CHIP)

@@ -20,7 +20,7 @@ from irkit.targets.mma import codes as mma_codes
 from irkit.targets.mma.blockers import origins_text
 from irkit.targets.mma.convert import Conversion
 from irkit.targets.nvgpu import codes
-from irkit.targets.nvgpu.hardware import MMA_SYNC_SHAPES
+from irkit.targets.nvgpu.hardware import HARDWARE
 from irkit.targets.nvgpu.lane_map import ELEMENTS, LaneMap, role_of
 
 Plan = TypeVar("Plan")
@@ -49,7 +49,7 @@ def misshapen(message: str, layout: LaneMap, at: Place | None = None) -> Reason:
     """A tile that fills no whole registers, with the shapes that its element type does have."""
     element = str(layout.tile.element)
     side = int(layout.role == "C")
-    shapes = {pair[0]: sizes for pair, sizes in MMA_SYNC_SHAPES.items() if pair[side] == element}
+    shapes = {pair[0]: sizes for pair, sizes in HARDWARE.shapes.items() if pair[side] == element}
     if not shapes:
         help = f"`mma.sync` takes no {element} as {layout.role}, of any size. {ELEMENT_HELP}"
         return Reason(codes.FRAGMENT_SHAPE, message, help, at)

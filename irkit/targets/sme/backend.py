@@ -14,13 +14,12 @@ from irkit.dialects.vector.masks import MASK, mask_around, mask_of, masked_op
 from irkit.dialects.vector.reductions import OUTERPRODUCT, OuterProduct
 from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import Number, last_word_of
-from irkit.ir.base import Type
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, function_of
-from irkit.ir.types import I1, IntegerType, MemRefType, TensorType, VectorType, element_of, width_of
+from irkit.ir.types import IntegerType, MemRefType, element_of, width_of
 from irkit.targets.common.downstream import BackendContext
-from irkit.targets.sme import rules
+from irkit.targets.sme import commands, rules
 from irkit.targets.sme.accumulators import product_behind
 from irkit.targets.sme.tiling import grid_of, is_tile
 from irkit.targets.sme.za.occupancy import Za
@@ -73,17 +72,13 @@ OP_NOT_LOWERED = _later(
     "op-not-lowered", "no form on a tile", "Store the tile, and do this row by row on 1-D vectors."
 )
 
-_SME = "--test-lower-to-arm-sme"
-_TRANSLATED = (
-    f"{_SME} --convert-vector-to-llvm=enable-arm-sve --test-lower-to-llvm | mlir-translate "
-    "--mlir-to-llvmir"
+OPTIONAL_FEATURE = declare(
+    "sme-optional-feature",
+    "note",
+    "not on every CPU with SME",
+    "If your CPU has the feature, name it in the `-mattr` of `llc`. If not, accumulate in f32.",
 )
-_PIPELINES = {
-    OP_NOT_LOWERED: _TRANSLATED,
-    MASK_SIZE: _TRANSLATED,
-    TILE_IN_SIGNATURE: _TRANSLATED,
-    ROW_BOUND_DROPPED: "--arm-sme-vector-legalization --canonicalize",
-}
+_LATE = (OP_NOT_LOWERED, MASK_SIZE, TILE_IN_SIGNATURE)  # these show only in the translation
 _FLOATS = ("f16", "bf16", "f32", "f64")
 # For the bits of the operands and of the result, how many products fuse into one instruction.
 _FUSED = {(16, 32): 2, (8, 32): 4, (16, 64): 4}
@@ -104,21 +99,35 @@ def check_backend(
     on_tiles = [op for op in context.ops if any(map(grid_of, rules.checked_types(op)))]
     found = [(op, reason) for op in on_tiles for reason in _faults(op, op in store_loops)]
     for op, reason in found:
-        backend = Backend("arm-sme", context.reading + _PIPELINES.get(reason.code, _SME))
+        chunk = context.chunk_of(op)
+        backend = commands.to_llvm(chunk) if reason.code in _LATE else commands.to_sme(chunk)
+        if reason.code is ROW_BOUND_DROPPED:
+            backend = chunk.backend("arm-sme", "--arm-sme-vector-legalization --canonicalize")
         cause = (function_of(op), reason.message) if reason.code is INNER_STRIDE else None
+        # There is no other backend, so what it gets wrong in silence counts with no flag.
+        backend = backend._replace(counts=reason.code in (INNER_STRIDE, ROW_BOUND_DROPPED))
         context.add(op, reason, backend, cause, ahead=blocked)
-    if not blocked:
-        unknown = (
-            op for op in context.ops if any(map(_needs_other_passes, rules.checked_types(op)))
-        )
-        context.admit(unknown, lambda op: Backend("arm-sme", context.reading + _TRANSLATED))
+    for op in on_tiles:
+        if feature := commands.optional_feature(op):
+            element = element_of(op.result.type)
+            message = f"an outer product into {element} needs the optional feature {feature.name}"
+            help = f"If your CPU has it, add `{feature.flag}` to the `-mattr` of `llc`."
+            context.add(
+                op, Reason(OPTIONAL_FEATURE, message, help), None, (function_of(op), feature)
+            )
+    if context.settings.backend and not blocked:
+        commands.check_other_ops(context, set(on_tiles))
 
 
 def check_allocation(context: BackendContext, successors: Mapping[Place, Operation]) -> None:
     """Once the vectors are split. `successors` has the op that stood at each place before."""
     if not context.wants("arm-sme"):
         return
-    za, backend = Za(clone(context.root), {}), Backend("arm-sme", context.reading + _SME)
+    za = Za(clone(context.root), {})
+
+    def backend(op: Operation) -> Backend:
+        return commands.to_sme(context.chunk_of(op))
+
     for op, tile, always in za.moves:
         source = definer_of(tile).place
         message = (
@@ -126,7 +135,7 @@ def check_allocation(context: BackendContext, successors: Mapping[Place, Operati
             f"SME cannot copy a tile, so the allocation fails{'' if always else ' on some runs'}"
         )
         reason = Reason(TILE_COPY_NEEDED, message, related=(Related(source, "the tile"),))
-        context.add(successors.get(op.place, op), reason, backend)
+        context.add(successors.get(op.place, op), reason, backend(op))
     for op in za.unconverted:
         if op.is_a("arith.select") and op.place.op == "scf.if":
             message = (
@@ -134,23 +143,9 @@ def check_allocation(context: BackendContext, successors: Mapping[Place, Operati
                 f"`arith.select`, which SME lacks, {_FAILS}"
             )
             reason = Reason(OP_NOT_LOWERED, message, "Read or store the tile within each branch.")
-            context.add(successors.get(op.place, op), reason, backend)
-    context.admit(za.left_out, lambda op: backend)
-
-
-def _needs_other_passes(type: Type) -> bool:
-    """Whether `type` is a tensor, or a vector other than plain tiles, masks and rows."""
-    if not isinstance(type, VectorType):
-        return isinstance(type, TensorType)
-    if width_of(type) == 128:  # `llc` can move these, and aborts on most else
-        return True
-    if type.rank == 1:
-        return bool(type.scalable) and not _is_power_of_two(type.shape[0])
-    return not (grid_of(type) or (type.element == I1 and type.rank == len(type.scalable) == 2))
-
-
-def _is_power_of_two(size: int) -> bool:
-    return size.bit_count() == 1
+            context.add(successors.get(op.place, op), reason, backend(op))
+    for op in list(za.left_out)[:1]:
+        context.admit(za.left_out, backend(op))
 
 
 def _faults(op: Operation, by_rows: bool) -> Iterator[Reason]:
@@ -237,7 +232,7 @@ def _row_mask(write: Transfer) -> Iterator[Reason]:
                 f"{shape[0]}, so at vscale {vscale} this stores {shape[0] * vscale} rows"
             )
             yield Reason(ROW_BOUND_DROPPED, message, related=related)
-    elif odd := [size for size in shape if not _is_power_of_two(size)]:
+    elif odd := [size for size in shape if size.bit_count() != 1]:
         message = (
             f"SVE has no predicate of [{odd[0]}] lanes for a row of {write.mask.type}; mlir-opt "
             "exits 0 with vector ops left over, and the translation fails"

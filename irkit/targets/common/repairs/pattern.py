@@ -9,11 +9,15 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from irkit.analysis.aliasing import Aliasing
 from irkit.analysis.calls import Calls
+from irkit.analysis.hosts import HostCode
 from irkit.analysis.indices import IndexAnalysis
 from irkit.diagnostics.words import commas, count
 from irkit.ir.core import Operation
+from irkit.ir.structure import scope_of
 from irkit.rewrite.pattern import Rule
+from irkit.targets.common.hardware import Hardware
 from irkit.targets.common.repairs.editor import Editor
 from irkit.targets.common.target import Target
 
@@ -59,6 +63,7 @@ class RepairOptions(NamedTuple):
     allow: Mapping[str, str] = {}  # each name, with the value after its `=` if any
     only: frozenset[str] = frozenset()
     offset: int | None = None  # of the one op whose findings are to be repaired
+    chip: str | None = None
 
     @property
     def is_stepwise(self) -> bool:
@@ -94,6 +99,18 @@ class Site:
     @cached_property
     def calls(self) -> Calls:
         return Calls(self.edit.root)
+
+    @cached_property
+    def hosts(self) -> HostCode:
+        return HostCode(self.edit.root, self.calls)
+
+    @property
+    def hardware(self) -> Hardware:
+        return self.request.target.hardware_of(self.request.chip)
+
+    def aliasing(self, op: Operation) -> Aliasing:
+        """In the function of `op`. A repair must be right for every caller."""
+        return Aliasing(scope_of(op), self.calls, for_any_caller=True)
 
     def once(self, analysis: Callable[[Site], T]) -> T:
         """The analysis of the kernel as it was when it was first asked for in this round."""

@@ -9,6 +9,74 @@ def _later(name: str, label: str, help: str) -> Code:
     return declare(name, "downstream", label, help)
 
 
+CHAIN_ON_HOST = _later(
+    "chain-on-host",
+    "outside every kernel",
+    "Move it into the kernel, by fusing it with the matmul's loops. Or outline the kernel first, "
+    "and run this pass on the `gpu.module` alone.",
+)
+PARTIAL_WARP = declare(
+    "partial-warp",
+    "miscompile",
+    "not a whole warp",
+    "Launch a multiple of 32 threads in each block.",
+)
+DIVERGENT_BRANCH = declare(
+    "divergent-branch",
+    "miscompile",
+    "only some lanes come here",
+    "Decide by the warp's number, `thread_id floordiv 32`, and not by the thread's.",
+)
+PER_LANE_OPERAND = declare(
+    "per-lane-operand",
+    "miscompile",
+    "differs between the lanes of a warp",
+    "Give each tile to a warp: compute this from `thread_id floordiv 32`, or map the loop to "
+    "`#gpu.warp`.",
+)
+NO_LOWERING_FOR_TARGET = _later(
+    "no-lowering-for-target",
+    "only NVVM and SPIR-V take this",
+    "Leave this pass out, and use the vendor's own matrix ops, such as `amdgpu.wmma` or "
+    "`amdgpu.mfma`. Or go through SPIR-V.",
+)
+NVVM_CHIP = _later(
+    "nvvm-chip", "this chip lacks the instruction", "Name a newer chip, or a newer PTX version."
+)
+NVVM_SHARED_ALIGNMENT = _later(
+    "nvvm-shared-alignment",
+    "may start at any byte",
+    "Give a `workgroup` attribution `{llvm.align = 32 : i64}`, and a global `{alignment = 32}`.",
+)
+NVVM_SHARED_SIZE = _later(
+    "nvvm-shared-size",
+    "too much static shared memory",
+    "Use smaller tiles, or take views of `gpu.dynamic_shared_memory`, of which there is more.",
+)
+NVVM_LOAD_LAYOUT = _later(
+    "nvvm-load-layout",
+    "loaded by columns, multiplied as rows",
+    "Store this factor the other way round, so that it is read without a transpose.",
+)
+NVVM_OUTSIDE_ISA = declare(
+    "nvvm-outside-isa",
+    "note",
+    "the PTX ISA does not promise this",
+    "Test the kernel on your GPU, or write it as the PTX ISA asks.",
+)
+TF32_PRECISION = declare(
+    "tf32-precision",
+    "note",
+    "multiplied as tf32",
+    "If 10 bits of mantissa are too few, keep this matmul off the tensor cores.",
+)
+NEEDS_VECTOR_PASSES = declare(
+    "needs-vector-passes",
+    "note",
+    "stays a vector op",
+    "Run `--convert-vector-to-scf --convert-vector-to-llvm` before the lowering to NVVM, as the "
+    "report's command does.",
+)
 NVVM_SHAPE = _later("nvvm-shape", "no instruction of this size", "Tile to one of those sizes.")
 NVVM_ELEMENT_TYPES = _later(
     "nvvm-element-types",
@@ -87,6 +155,14 @@ SPIRV_MEMORY_SPACE = _later(
     "spirv-memory-space",
     "no storage class",
     "Leave the memory space out for a storage buffer, and write 3 for workgroup memory.",
+)
+SPIRV_SIGNED_FACTORS = _later(
+    "spirv-signed-factors",
+    "multiplied as unsigned",
+    "Use a newer LLVM, or shift the data by 128 to make it unsigned, and correct the sum.",
+)
+SPIRV_ALIGNMENT = _later(
+    "spirv-alignment", "misaligned", "Pad the rows, and start each tile at an aligned column."
 )
 SPIRV_CAPABILITY = _later(
     "spirv-capability",

@@ -1,76 +1,129 @@
-"""The mlir-opt pipelines that show a later fault on the user's own file.
+"""The mlir-opt pipelines that take the user's own file to PTX or to SPIR-V.
 
 Both backends lower only what stands in a `gpu.module`. They pass over a plain `func.func` in
-silence, so for one of those the pipeline puts a `gpu.module` around it on the way.
+silence, so in a file with no launch and no such module, the pipeline puts one around all of it.
 """
 
-from functools import cached_property
-
 from irkit.diagnostics.findings import Backend
+from irkit.dialects.hardware import targets_around
+from irkit.dialects.vector.transfers import READ, WRITE
 from irkit.ir.core import Operation
-from irkit.targets.common.downstream import BackendContext
+from irkit.targets.common.downstream import BackendContext, Chunk
+from irkit.targets.mma.hardware import CHIPS, USUAL_CHIP
 
-_TO_PTX = '--gpu-lower-to-nvvm-pipeline="cubin-chip=sm_80 cubin-features=+ptx76 cubin-format=isa"'
 _AS_MODULE = "s/^module( @[^ ]+)?/gpu.module @kernels/"
 # For SPIR-V the function must also be a kernel, which returns nothing.
-_AS_KERNEL = r"; s/func.func [^@]*([^)]*.).*\{$/gpu.func \1 kernel {/; s/^ +return.*/gpu.return/"
+_AS_KERNEL = r"s/func.func [^@]*([^)]*.).*\{$/gpu.func \1 kernel {/; s/^ +return.*/gpu.return/"
+_WITHOUT_TARGETS = r"s/^( *gpu.module @[^ ]+) \[.*\{$/\1 {/"
+_OUTLINE = "--gpu-launch-sink-index-computations --gpu-kernel-outlining"
+_PTX_VERSION = 76  # it has every instruction that the pass can lead to
 _SPIRV_TARGET = (
     '--spirv-attach-target="ver=v1.6 exts=SPV_KHR_cooperative_matrix caps=Shader,'
-    'CooperativeMatrixKHR,Float16,Float64,Int8,StorageBuffer16BitAccess,StorageBuffer8BitAccess"'
+    "CooperativeMatrixKHR,Float16,Float64,Int8,Int16,Int64,StorageBuffer16BitAccess,"
+    'StorageBuffer8BitAccess,GroupNonUniformArithmetic,GroupNonUniformShuffle"'
 )
+# Keeps only the `spirv.module`. LLVM 22.1 always gives it the memory model GLSL450, with which
+# `spirv-val` refuses cooperative matrices, and leaves out the capability of a subgroup's ids.
+_SPIRV_MODULE = (
+    "| sed -nE '/spirv.module/,/gpu.module/{{/gpu.module/d; "
+    r"s/GLSL450 (requires [^[]*\[)/Vulkan \1VulkanMemoryModel, {}/; p}}'"
+)
+_SUBGROUP_IDS = "gpu.lane_id gpu.subgroup_id gpu.subgroup_size gpu.num_subgroups"
 
 
-def _is_in(op: Operation, name: str) -> bool:
-    return any(parent.name == name for parent in op.ancestors())
+def is_wrapped(chunk: Chunk) -> bool:
+    """Whether the command takes each function of `chunk` for the GPU's code."""
+    return chunk.names.isdisjoint(("gpu.module", "gpu.launch"))
 
 
-def target_environment(op: Operation) -> str:
-    """The text of the nearest SPIR-V target environment around `op`, or ""."""
-    texts = (str(a) for parent in op.ancestors() for a in parent.attrs.values())
-    return next((text for text in texts if "#spirv.target_env" in text), "")
+def _edited(chunk: Chunk, *scripts: str) -> str:
+    script = "; ".join(filter(None, scripts))
+    return f"| sed -E '{script}' | mlir-opt {chunk.reading}".rstrip() if script else ""
+
+
+def _outlining(chunk: Chunk) -> str:
+    # The outliner copies what a kernel calls, and leaves the original with the host.
+    return chunk.flag_for("gpu.launch", _OUTLINE + chunk.flag_for("func.call", " --symbol-dce"))
 
 
 class Commands:
     def __init__(
-        self, context: BackendContext, flag: str = "--convert-vector-to-gpu", before_ptx: str = ""
+        self, context: BackendContext, flag: str = "--convert-vector-to-gpu", first: str = ""
     ) -> None:
+        """`first` lowers the ops that `flag` makes, if the pipeline to PTX does not do it well."""
         self._context = context
-        self._flag = flag
-        self._before_ptx = before_ptx
+        self._start = f"{context.through(flag)} --canonicalize"
+        self._first = first
 
-    @cached_property
-    def _names(self) -> set[str]:
-        """The names of the ops that are left, and of their dialects."""
-        names = {op.name for op in self._context.ops}
-        return names | {name.partition(".")[0] for name in names}
+    def chip_of(self, op: Operation) -> str:
+        """As in mlir-opt, an `#nvvm.target` without a chip stands for sm_50."""
+        named = self._context.named(op, "nvvm")
+        own = (named.field("chip") or "sm_50") if named else USUAL_CHIP
+        return self._context.settings.chip or own
 
-    def _if(self, name: str, flag: str) -> str:
-        return flag if name in self._names else ""
+    def keeps_targets(self, op: Operation) -> bool:
+        """Whether the targets that the file names are the ones to build for."""
+        return all(
+            each.backend == "nvvm" and (each.field("chip") or "sm_50") == self.chip_of(op)
+            for each in targets_around(op)
+        )
 
-    def _pipeline(self, op: Operation, script: str, *flags: str) -> str:
-        wrapping = f"| sed -E '{script}' | mlir-opt {self._context.reading}".rstrip()
-        if _is_in(op, "gpu.module"):
-            wrapping = ""
-        elif op.is_a("gpu.launch") or _is_in(op, "gpu.launch"):
-            wrapping = "--gpu-kernel-outlining"
-        start = self._context.starting_with(self._flag)
-        return " ".join(filter(None, (start, "--canonicalize", wrapping, *flags)))
+    def _towards_nvvm(self, op: Operation, *last: str) -> Backend:
+        chunk = self._context.chunk_of(op)
+        wrapping = _AS_MODULE if is_wrapped(chunk) else ""
+        return chunk.backend(
+            "nvvm",
+            self._start,
+            chunk.flag_for("linalg", "--convert-linalg-to-loops"),
+            chunk.flag_for("vector.mask", "--lower-vector-mask"),
+            chunk.flag_for("vector.multi_reduction", "--lower-vector-multi-reduction"),
+            _edited(chunk, wrapping, "" if self.keeps_targets(op) else _WITHOUT_TARGETS),
+            _outlining(chunk),
+            chunk.flag_for(f"{READ} {WRITE}", "--convert-vector-to-scf=full-unroll"),
+            chunk.flag_for("affine linalg", "--lower-affine"),
+            chunk.flag_for("scf affine.for", "--convert-scf-to-cf"),
+            *last,
+        )
 
-    def to_nvvm(self, op: Operation, flag: str = "--convert-gpu-to-nvvm") -> Backend:
-        flags = self._if("affine.for", "--lower-affine"), self._if("scf", "--convert-scf-to-cf")
-        return Backend("nvvm", self._pipeline(op, _AS_MODULE, *flags, flag))
+    def to_nvvm(self, op: Operation) -> Backend:
+        return self._towards_nvvm(op, "--convert-gpu-to-nvvm")
 
-    def to_ptx(self, op: Operation) -> Backend:
-        return self.to_nvvm(op, f"{self._before_ptx} {_TO_PTX}".lstrip())
+    def to_rocdl(self, op: Operation) -> Backend:
+        return self._towards_nvvm(op, "--convert-gpu-to-rocdl")._replace(name="rocdl")
+
+    def to_ptx(self, op: Operation, then: str = "") -> Backend:
+        chip = self.chip_of(op)
+        version = max(CHIPS.get(chip, 0), _PTX_VERSION)
+        # A chip that LLVM does not know is the user's own text, which must not reach a shell.
+        options = f"cubin-chip={chip if chip in CHIPS else USUAL_CHIP} cubin-features=+ptx{version}"
+        vectors = self._context.chunk_of(op).flag_for("vector nvgpu", "--convert-vector-to-llvm")
+        pipeline = f'--gpu-lower-to-nvvm-pipeline="{options} cubin-format=isa"'
+        return self._towards_nvvm(op, self._first, vectors, pipeline, then)
 
     def to_spirv(self, op: Operation) -> Backend:
-        has_abi = any("spirv.entry_point_abi" in parent.attrs for parent in op.ancestors())
-        views = self._if("memref.subview", "--fold-memref-alias-ops")
-        flags = (
-            views,
-            "--lower-affine" if views or "affine" in self._names else "",
-            "" if target_environment(op) else _SPIRV_TARGET,
-            "" if has_abi else "--test-spirv-entry-point-abi",
+        context = self._context
+        chunk, named = context.chunk_of(op), context.named(op, "spirv")
+        wrapping = (_AS_MODULE, _AS_KERNEL) if is_wrapped(chunk) else ()
+        size = context.blocks_of(op).size() or (32, 1, 1)
+        views = "memref.subview memref.expand_shape memref.collapse_shape"
+        others = [d for d in ("index", "math", "ub") if d in chunk.names]
+        return chunk.backend(
+            "spirv",
+            self._start,
+            chunk.flag_for("linalg", "--convert-linalg-to-loops"),
+            chunk.flag_for("scf.forall", "--scf-forall-to-for"),
+            chunk.flag_for(views, "--fold-memref-alias-ops"),
+            _edited(chunk, *wrapping, "" if named or not targets_around(op) else _WITHOUT_TARGETS),
+            _outlining(chunk),
+            chunk.flag_for(f"affine linalg {views}", "--lower-affine"),
+            chunk.flag_for(
+                "arith.ceildivsi arith.ceildivui arith.floordivsi affine", "--arith-expand"
+            ),
+            "" if named else _SPIRV_TARGET,
+            "--test-spirv-entry-point-abi=workgroup-size={},{},{}".format(*size),
+            *(f"--convert-{dialect}-to-spirv" for dialect in others),
             "--convert-gpu-to-spirv",
+            "--reconcile-unrealized-casts" if others else "",
+            "--spirv-lower-abi-attrs --spirv-update-vce",
+            _SPIRV_MODULE.format(chunk.flag_for(_SUBGROUP_IDS, "GroupNonUniform, ")),
         )
-        return Backend("spirv", self._pipeline(op, _AS_MODULE + _AS_KERNEL, *flags))

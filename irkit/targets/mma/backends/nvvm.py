@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from irkit.analysis.indices import IndexAnalysis
-from irkit.diagnostics.findings import Reason, Related
+from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import listed
 from irkit.dialects.constants import float_of, splat_of
 from irkit.dialects.gpu.types import FragmentType
-from irkit.ir.attributes import DYNAMIC, integers
 from irkit.ir.core import Operation, Value
-from irkit.ir.structure import definer_of, function_of
-from irkit.ir.types import F32, F64, FloatType, VectorType, width_of
+from irkit.ir.structure import function_of, scope_of
+from irkit.ir.types import F32, F64, FloatType, width_of
 from irkit.targets.common.downstream import BackendContext
 from irkit.targets.common.hardware import Shapes
 from irkit.targets.mma.backends import codes
+from irkit.targets.mma.backends.chips import check_kernels
 from irkit.targets.mma.backends.commands import Commands
 from irkit.targets.mma.backends.fragments import (
     COMPUTE,
@@ -28,22 +28,16 @@ from irkit.targets.mma.backends.fragments import (
     moved_by,
     type_of,
 )
-from irkit.targets.mma.backends.memory import wmma_faults
-from irkit.targets.mma.hardware import WMMA
+from irkit.targets.mma.backends.memory import outside_isa, wmma_faults
+from irkit.targets.mma.hardware import USUAL_CHIP, WMMA, generation, hardware_of
 
 _F16 = FloatType("f16")
-_SUBGROUP_QUERIES = ("gpu.subgroup_id", "gpu.num_subgroups", "gpu.subgroup_size")
-_FOLLOWED = (
-    *("arith.", "affine.apply", "affine.for", "affine.m", "scf.for", "scf.if", "cf.", "index."),
-    *("func.", "gpu.", "memref.", "nvvm.", "ub.poison", "builtin.module", "scf.yield"),
-    *("nvgpu.ldmatrix", "nvgpu.mma.sync"),
-)
-_ROW_ACCESSES = ("vector.load", "vector.store", "vector.maskedload", "vector.maskedstore")
+# What an older chip lacks has a code of its own.
+_SHAPES = hardware_of(WMMA, USUAL_CHIP).shapes
 _REFUSED = "so the lowering fails"
 
 
-def check(context: BackendContext, converted: Sequence[Operation]) -> None:
-    commands = Commands(context)
+def check(context: BackendContext, commands: Commands, converted: Sequence[Operation]) -> None:
     _check_sizes(context, commands, converted)
     analysis = IndexAnalysis()
     for op in converted:
@@ -51,44 +45,38 @@ def check(context: BackendContext, converted: Sequence[Operation]) -> None:
             late = reason.code is codes.NVVM_F16_MIN_MAX
             context.add(op, reason, commands.to_ptx(op) if late else commands.to_nvvm(op))
         if op.is_a(LOAD, STORE):
-            for reason in wmma_faults(op, analysis):
+            faults = list(wmma_faults(op, analysis, context.blocks_of(op)))
+            for reason in faults:
                 # What is wrong with a buffer is wrong at each transfer.
                 buffer = None if reason.code is codes.NVVM_TILE_ADDRESS else op.operand("base")
                 context.add(op, reason, commands.to_ptx(op), buffer)
-        for fragment, launch in _from_the_host(op):
-            message = (
-                "mlir-opt makes this fragment outside the kernel that uses it, and the host cannot "
-                f"pass it in, {_REFUSED}"
-            )
-            related = (Related(launch.place, "the kernel"),)
-            reason = Reason(codes.NVVM_FRAGMENT_ON_HOST, message, related=related)
-            context.add(definer_of(fragment), reason, commands.to_ptx(op))
-    check_the_rest(context, commands, converted)
+            if not faults and context.is_chosen("nvvm", op) and (reason := outside_isa(op)):
+                context.add(op, reason, None, op.operand("base"))
+        if op.is_a(COMPUTE):
+            _check_factors(context, commands, op)
+    check_kernels(context, commands, converted, WMMA)
 
 
-def check_the_rest(
-    context: BackendContext, commands: Commands, converted: Sequence[Operation]
-) -> None:
-    """The other ops of the kernels that hold `converted`."""
-    ops = context.beside(converted)
-    for op in ops:
-        if op.is_a(*_SUBGROUP_QUERIES):
-            reason = Reason(codes.NVVM_SUBGROUP_QUERY, f"NVVM has no `{op.name}`, {_REFUSED}")
-            context.add(op, reason, commands.to_ptx(op))
-    context.admit((op for op in ops if not _is_followed(op)), commands.to_ptx)
-
-
-def _is_followed(op: Operation) -> bool:
-    """LLVM holds a vector of several dimensions as an array of rows, which few ops can take."""
-    types = (value.type for value in (*op.operands, *op.results))
-    rank = max((type.rank for type in types if isinstance(type, VectorType)), default=0)
-    if op.is_a("vector.extract", "vector.insert"):
-        return DYNAMIC not in integers(op.attrs["static_position"])[: rank - 1]
-    if op.is_a("vector.broadcast"):
-        return not isinstance(op.operands[0].type, VectorType)
-    if op.is_a(*_ROW_ACCESSES):
-        return rank <= 1
-    return op.name.startswith(_FOLLOWED) and "cluster" not in op.name
+def _check_factors(context: BackendContext, commands: Commands, product: Operation) -> None:
+    if type_of(product.operands[0]).element == F32:
+        message = (
+            "on NVVM the factors are cut to tf32, which has 10 bits of mantissa where f32 has 23: "
+            "2049.0 counts as 2048.0"
+        )
+        context.add(product, Reason(codes.TF32_PRECISION, message), None, scope_of(product))
+    # The PTX ISA, under `wmma.mma`, asks for the layouts of the loads. From sm_75 on, ptxas makes
+    # the same machine code for each layout, so only the chips before that tell them apart.
+    for factor, name in zip(product.operands, ("a_transpose", "b_transpose"), strict=False):
+        load = factor.defined_by(LOAD)
+        if load and ("transpose" in load.attrs) != (name in product.attrs):
+            chip = commands.chip_of(product)
+            message = "this is loaded by columns, but mlir-opt multiplies it as if loaded by rows"
+            if 70 <= generation(chip) < 75:
+                reason = Reason(codes.NVVM_LOAD_LAYOUT, f"{message}, which {chip} tells apart")
+                context.add(load, reason, commands.to_ptx(load))
+            elif context.is_chosen("nvvm", load):
+                message += "; the PTX ISA forbids that, though it is harmless from sm_75 on"
+                context.note(load, Reason(codes.NVVM_OUTSIDE_ISA, message))
 
 
 def _size(shape: Sequence[int]) -> str:
@@ -126,14 +114,14 @@ def _product(op: Operation) -> Iterator[Reason]:
         yield Reason(codes.NVVM_MIXED_SIGNEDNESS, message)
         elements[1] = elements[0]
     (m, n), k = c.shape, a.shape[1]
-    if reason := missing_instruction("wmma", WMMA, elements, (m, n, k)):
+    if reason := missing_instruction("wmma", _SHAPES, elements, (m, n, k)):
         yield reason
 
 
 def _tile_shapes(type: FragmentType) -> list[tuple[int, int]]:
     shapes = (
         {"AOp": (m, k), "BOp": (k, n), "COp": (m, n)}[type.role]
-        for (operand, accumulator), sizes in WMMA.items()
+        for (operand, accumulator), sizes in _SHAPES.items()
         if str(type.element) == (accumulator if type.role == "COp" else operand)
         for m, n, k in sizes
     )
@@ -229,15 +217,3 @@ def _arithmetic(op: Operation, origin: Operation) -> Reason | None:
         message = f"{mixed}; it compiles, but PTX does not promise that their elements line up"
         return Reason(codes.NVVM_LAYOUTS_UNRELATED, message)
     return None
-
-
-def _launch_of(op: Operation) -> Operation | None:
-    return next((each for each in (op, *op.ancestors()) if each.is_a("gpu.launch")), None)
-
-
-def _from_the_host(op: Operation) -> Iterator[tuple[Value, Operation]]:
-    """Fragments that `op`, or a loop around it, takes from outside its `gpu.launch`."""
-    if launch := _launch_of(op):
-        for value in (value for user in (op, *op.ancestors()) for value in user.operands):
-            if isinstance(value.type, FragmentType) and not _launch_of(definer_of(value)):
-                yield value, launch

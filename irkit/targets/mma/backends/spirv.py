@@ -3,46 +3,59 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 
+from irkit.analysis.alignment import misaligned
+from irkit.analysis.indices import IndexAnalysis
+from irkit.analysis.launches import Blocks
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import listed
-from irkit.dialects.hardware import space_of
+from irkit.dialects.hardware import NamedTarget, is_workgroup, space_of
+from irkit.ir.attributes import Number
 from irkit.ir.core import Operation
-from irkit.ir.structure import function_of
-from irkit.ir.types import MemRefType, StridedLayout, VectorType
+from irkit.ir.structure import function_of, scope_of
+from irkit.ir.types import MemRefType, StridedLayout, element_bytes
 from irkit.targets.common.downstream import BackendContext
-from irkit.targets.mma.backends import codes
-from irkit.targets.mma.backends.commands import Commands, target_environment
+from irkit.targets.mma.backends import codes, other_ops
+from irkit.targets.mma.backends.commands import Commands
 from irkit.targets.mma.backends.fragments import (
+    COMPUTE,
     ELEMENTWISE,
     LOAD,
     SPIRV_LACKS,
     STORE,
     kind_of,
     mixed_roles,
+    moved_by,
+    type_of,
 )
+from irkit.targets.mma.backends.memory import shared_bytes
 
-_CAPABILITIES = {"f16": "Float16", "f64": "Float64", "i8": "Int8"}
+# The capability to compute with a type, and that to keep it in a storage buffer. The latter comes
+# with an extension, which is a part of SPIR-V from version 1.n on.
+_NEEDS = {
+    "f16": ("Float16", "StorageBuffer16BitAccess", "SPV_KHR_16bit_storage", 3),
+    "i8": ("Int8", "StorageBuffer8BitAccess", "SPV_KHR_8bit_storage", 5),
+    "f64": ("Float64", "", "", 0),
+}
+_IMPLIED = {
+    "StorageUniform16": "StorageBuffer16BitAccess",
+    "UniformAndStorageBuffer8BitAccess": "StorageBuffer8BitAccess",
+}
 _UNMAPPED_SPACES = (1, "global", "workgroup", "private")
-_FOLLOWED = (
-    *("arith.", "affine.apply", "affine.for", "affine.m", "scf.for", "scf.if", "scf.yield"),
-    *("gpu.", "memref.load", "memref.store", "memref.subview", "func.return", "builtin.module"),
-)
 
 
-def check(context: BackendContext, converted: Sequence[Operation]) -> None:
-    commands = Commands(context)
+def check(context: BackendContext, commands: Commands, converted: Sequence[Operation]) -> None:
+    analysis = IndexAnalysis()
     for op in converted:
-        for reason, cause in _faults(op):
+        named = context.named(op, "spirv")
+        faults = list(_faults(op, analysis))
+        if named and op.is_a(LOAD, STORE):
+            faults += _beyond_the_target(op, named, context.blocks_of(op))
+        for reason, cause in faults:
             context.add(op, reason, commands.to_spirv(op), cause)
-    context.admit(filter(_is_unknown, context.beside(converted)), commands.to_spirv)
+    other_ops.check(context, converted, "spirv", commands.to_spirv)
 
 
-def _is_unknown(op: Operation) -> bool:
-    on_vectors = any(isinstance(value.type, VectorType) for value in op.results)
-    return on_vectors or not op.name.startswith(_FOLLOWED)
-
-
-def _faults(op: Operation) -> Iterator[tuple[Reason, Hashable]]:
+def _faults(op: Operation, analysis: IndexAnalysis) -> Iterator[tuple[Reason, Hashable]]:
     if op.is_a(ELEMENTWISE):
         if (kind := kind_of(op)) in SPIRV_LACKS:
             message = f"mlir-opt has no SPIR-V form of `{kind}` on fragments, so the lowering fails"
@@ -50,7 +63,28 @@ def _faults(op: Operation) -> Iterator[tuple[Reason, Hashable]]:
         if mixed := mixed_roles(op):
             yield Reason(codes.SPIRV_MIXED_ROLES, f"{mixed}, which SPIR-V refuses"), None
     if op.is_a(LOAD, STORE):
-        yield from _memory(op)
+        yield from list(_memory(op)) or _misalignment(op, analysis)
+    if op.is_a(COMPUTE) and any(str(type_of(each).element) == "si8" for each in op.operands):
+        # SPV_KHR_cooperative_matrix takes the sign from these operands, and never from the type.
+        message = (
+            "mlir-opt 22 does not set `MatrixASignedComponents` or `MatrixBSignedComponents`, so "
+            "the GPU takes -1 for 255; this is an upstream bug, not a fault of your IR"
+        )
+        yield Reason(codes.SPIRV_SIGNED_FACTORS, message), scope_of(op)
+
+
+def _misalignment(op: Operation, analysis: IndexAnalysis) -> Iterator[tuple[Reason, Hashable]]:
+    """By Vulkan's rule VUID-RuntimeSpirv-OpCooperativeMatrixLoadKHR-08986."""
+    base, shape = op.operand("base"), moved_by(op).shape
+    size = element_bytes(base.type)
+    unit = min(16, shape[0 if "transpose" in op.attrs else 1] * size)
+    needs = f"Vulkan needs a multiple of {unit}; no tool complains, but the result is undefined"
+    if (apart := op.attr("leadDimension", Number).integer * size) % unit:
+        message = f"the rows of {base} are {apart} bytes apart, but {needs}"
+        yield Reason(codes.SPIRV_ALIGNMENT, message), base
+    elif start := misaligned(analysis, base, op.group("indices"), unit):
+        message = f"this tile starts {start.offset} bytes into its buffer{start.when}, but {needs}"
+        yield Reason(codes.SPIRV_ALIGNMENT, message), None
 
 
 def _memory(op: Operation) -> Iterator[tuple[Reason, Hashable]]:
@@ -66,9 +100,25 @@ def _memory(op: Operation) -> Iterator[tuple[Reason, Hashable]]:
     if (space := space_of(buffer.type_as(MemRefType))) in _UNMAPPED_SPACES:
         message = f"mlir-opt finds no SPIR-V storage class for {buffer}, which is a {type}"
         yield Reason(codes.SPIRV_MEMORY_SPACE, message), (function_of(op), space)
-    if environment := target_environment(op):
-        needed = ("CooperativeMatrixKHR", _CAPABILITIES.get(str(type.element)))
-        given = re.findall(r"\w+", environment)
-        if missing := [name for name in needed if name and name not in given]:
-            message = f"a matrix of {type.element} needs {listed(missing)}, which the target lacks"
-            yield Reason(codes.SPIRV_CAPABILITY, message), (function_of(op), *missing)
+
+
+def _beyond_the_target(
+    op: Operation, target: NamedTarget, blocks: Blocks
+) -> Iterator[tuple[Reason, Hashable]]:
+    type, given = op.operand("base").type_as(MemRefType), set(re.findall(r"\w+", target.text))
+    version = re.search(r"v1\.(\d)", target.text)
+    arithmetic, storage, extension, since = _NEEDS.get(str(type.element), ("", "", "", 0))
+    given |= {implied for name, implied in _IMPLIED.items() if name in given}
+    needed = ["CooperativeMatrixKHR", "SPV_KHR_cooperative_matrix", arithmetic]
+    is_old = bool(version and int(version[1]) < since)
+    stored = [] if is_workgroup(type) else [storage, extension if is_old else ""]
+    if missing := [name for name in (*needed, *stored) if name and name not in given]:
+        message = f"a matrix of {type.element} needs {listed(missing)}, which the target lacks"
+        if set(missing) <= set(stored):
+            message += "; mlir-opt then stores 32-bit words in the buffer, and reads past its end"
+        yield Reason(codes.SPIRV_CAPABILITY, message), (function_of(op), *missing)
+    limit = re.match(r"\d+", target.field("max_compute_shared_memory_size"))
+    if limit and (total := shared_bytes(blocks)) > int(limit[0]):
+        message = f"this kernel has {total:,} bytes of workgroup memory, and the target {limit[0]}"
+        help = "Use smaller tiles, or state the device's own `max_compute_shared_memory_size`."
+        yield Reason(codes.SPIRV_CAPABILITY, message, help), scope_of(op)

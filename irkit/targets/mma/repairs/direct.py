@@ -166,7 +166,12 @@ class ConstantToMemory(Repair[Dense]):
     """Reads a constant tile from a `memref.global`."""
 
     name = "constant-to-memory"
-    answers = ("constant-not-splat", "fragment-element-type", "nvvm-tf32-operand")
+    answers = (
+        "constant-not-splat",
+        "fragment-element-type",
+        "nvvm-tf32-operand",
+        "nvvm-fragment-on-host",
+    )
     tier = Tier.CODE
     needs = "Its elements are written out"
 

@@ -14,8 +14,7 @@ from irkit.targets.common.repairs.editor import Use
 from irkit.targets.common.repairs.pattern import NotRepaired, Site
 from irkit.targets.common.repairs.transfers import UnwrapMask
 from irkit.targets.common.transposes import EXTENSIONS
-from irkit.targets.mma.repairs.contracts import summed_dims
-from irkit.targets.mma.slicing import TensorCoreTarget
+from irkit.targets.mma.repairs.contracts import summed_dims, tensor_cores
 
 
 def _is_computed(value: Value) -> bool:
@@ -99,15 +98,15 @@ def entries(group: Collection[Value]) -> list[Use]:
     ]
 
 
-def instructions(target: TensorCoreTarget, value: Value) -> Sequence[tuple[int, int, int]]:
+def instructions(site: Site, value: Value) -> Sequence[tuple[int, int, int]]:
     """Each m x n x k that suits the contract that gives `value`, or else just its element type."""
-    table, total = target.hardware.shapes, str(element_of(value.type))
+    table, total = site.hardware.shapes, str(element_of(value.type))
     if not (op := value.defined_by(CONTRACT)):
         return next((sizes for (_, c), sizes in table.items() if c == total), ())
     factor = op.operands[0]
     extension = factor.defined_by(*EXTENSIONS)
     element = str(element_of((extension.operands[0] if extension else factor).type))
-    if element == "i8" and not target.is_per_lane:
-        return table["si8", "i32"][:1]  # the others crash the translation
+    if element == "i8" and not tensor_cores(site).is_per_lane:
+        return table.get(("si8", "i32"), ())[:1]  # the others crash the translation
     sizes = table.get((element, total), ())
     return sorted(sizes, key=lambda each: -min(each[:2]) * each[0])

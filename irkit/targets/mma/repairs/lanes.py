@@ -9,19 +9,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import product
 
-from irkit.analysis.aliasing import Aliasing, allocation_of, ops_between, written
+from irkit.analysis.aliasing import ops_between
 from irkit.analysis.bounds import BOXES, fits
-from irkit.diagnostics.words import listed
 from irkit.dialects.constants import POISON, integer_of, is_poison
 from irkit.dialects.gpu.fragments import ACCUMULATED
-from irkit.dialects.hardware import is_workgroup
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import Dim, Expr, combine
 from irkit.ir.attributes import Dense, Number, integers
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
-from irkit.ir.structure import definer_of, scope_of
+from irkit.ir.structure import definer_of
 from irkit.ir.types import I1, VectorType, element_of
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import (
@@ -85,7 +83,7 @@ class ScratchTrip:
     def __init__(self, site: Site, point: Operation, scratch: Scratch | None = None) -> None:
         self._site, self._edit, self._point = site, site.edit, point
         self.scratch = scratch or Scratch(site, point)
-        self._aliasing = Aliasing(scope_of(point), site.calls)
+        self._aliasing = site.aliasing(point)
         self._computed: dict[Value, bool] = {}
         self._held: dict[Value, ScratchSlot] = {}
         self._destination: Transfer | None = None
@@ -209,8 +207,7 @@ class ScratchTrip:
         if self._aliasing.writer_between(read.op, self._point):
             return False
         alone = self.scratch.warps == 1
-        passed = list(ops_between(read.op, self._point))
-        for op in passed:
+        for op in ops_between(read.op, self._point):
             waits = "barrier" in op.name and not alone
             if (
                 waits
@@ -224,17 +221,7 @@ class ScratchTrip:
         if write and self._aliasing.may_alias(write.base, read.base):
             same = (write.base, write.indices, write.map) == (read.base, read.indices, read.map)
             return aligned and same
-        destinations = [buffer for op in passed for buffer in written(op)]
-        self._note_apart(read.base, [*destinations, write.base] if write else destinations)
         return True
-
-    def _note_apart(self, source: Value, destinations: Sequence[Value]) -> None:
-        """Only the caller knows whether arguments overlap."""
-        own, others = allocation_of(source), dict.fromkeys(map(allocation_of, destinations))
-        arguments = [v for v in others if not (v.op or v is own or is_workgroup(v.type))]
-        if arguments and not (own.op or is_workgroup(own.type)):
-            apart = f"it must not overlap {listed(arguments, 'or')}"
-            self._site.remarks[f"{own} is now read later than it was, so {apart}."] = None
 
     def _hold_early(self, value: Value, read: Operation) -> None:
         with self._edit.at(read):

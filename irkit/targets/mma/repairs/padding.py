@@ -18,7 +18,7 @@ from irkit.targets.common.repairs.editor import Use
 from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.common.transposes import EXTENSIONS
 from irkit.targets.mma.repairs import groups
-from irkit.targets.mma.repairs.contracts import factor_users, tensor_cores, why_not_a_sum
+from irkit.targets.mma.repairs.contracts import factor_users, why_not_a_sum
 from irkit.targets.mma.repairs.lanes import ScratchTrip
 from irkit.targets.mma.repairs.windows import Window, Windows
 
@@ -103,9 +103,7 @@ class PadTile(Repair[Padding]):
         return best if best and best != now else NotRepaired()
 
     def _options(self, values: list[Value], contracts: list[Operation]) -> list[Padding]:
-        offered = {
-            each: groups.instructions(tensor_cores(self.site), each.result) for each in contracts
-        }
+        offered = {each: groups.instructions(self.site, each.result) for each in contracts}
         (rows, columns), options = shape(values[0]), []
         for m, n, _ in offered[contracts[0]]:
             steps = {c: [k for *tile, k in own if tile == [m, n]] for c, own in offered.items()}

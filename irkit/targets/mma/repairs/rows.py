@@ -27,14 +27,13 @@ class ByRows(Repair[list[Transfer]]):
     """Moves a tile that is no fragment to or from scratch row by row, so that it reaches PTX."""
 
     name = "by-rows"
-    answers = ("op-not-followed",)
+    answers = ("needs-vector-passes",)
     tier = Tier.LAST_RESORT
     needs = "An earlier repair left a transfer of scratch outside every chain"
 
     def match(self, op: Operation) -> list[Transfer] | NotRepaired:
         if any(code not in self.answers for codes in self.site.codes.values() for code in codes):
             return NotRepaired()  # until the faults are gone, any tile may yet become a fragment
-        # One note speaks for all the ops that NVVM may not take.
         scratch = Scratch(self.site, op)
         ops = (each for each in scope_of(op).walk() if each.is_a(READ, WRITE))
         plain = (Transfer(each) for each in ops if each not in self.site.chained)

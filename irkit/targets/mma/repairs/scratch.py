@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from irkit.analysis.launches import Blocks, bytes_of, is_one_threads_work
+from irkit.analysis.threads import mapped_counters
 from irkit.diagnostics.words import count
 from irkit.dialects.vector.transfers import READ
 from irkit.ir.affine import AffineMap, Dim, Expr, Symbol, combine
@@ -70,50 +71,66 @@ class Scratch:
 
     def __init__(self, site: Site, op: Operation) -> None:
         self._site, self._edit = site, site.edit
-        self.hardware = site.request.target.hardware
+        self.hardware = site.hardware
         self._kernel = scope_of(op)
         self._top = _module_of(op)
         self._taken: set[Value] = set()
         self._blocks = Blocks(self._kernel, site.calls)
         self._block = self._blocks.size()
         self._is_per_thread = is_one_threads_work(op)
+        self._is_on_host = site.hosts.holds(op)
         self._assumption = self._ignored = ""
         where = f"@{self._kernel.symbol}" if self._kernel.symbol else "The launch"
         asked = site.request.warps
-        if self._block:
-            stated = math.ceil(math.prod(self._block) / self.hardware.subgroup_size)
-        else:
-            stated = self._blocks.mapped_warps(self.hardware.most_warps)
-        if self._block or stated > (asked or 0):
+        stated = self._stated_warps(op)
+        has_ids = any(id.kind not in ("lane", "size") for id in self._blocks.ids)
+        if self._blocks.is_stated or stated > (asked or 0):
             self.warps = stated
             if asked not in (None, stated):
                 self._ignored = (
                     f"{where} runs with {count(stated, 'warp')}, as the IR states, not {asked}."
                 )
-        elif asked or not self._blocks.are_launched:
+        elif asked or not (
+            self._blocks.are_launched or has_ids or self._most_warps < self.hardware.most_warps
+        ):
             self.warps = asked or 1
             self._assumption = (
                 f"{where} has no block size, so its scratch memory assumes "
                 f"{'one warp' if self.warps == 1 else f'at most {self.warps} warps'} in a block."
             ) + (" Pass --warps N for more." if not asked else "")
         else:
-            self.warps = self.hardware.most_warps
+            self.warps = self._most_warps
             self._assumption = (
                 f"{where} has no block size, so its scratch memory has room for the largest "
-                f"block, {self.warps} warps. Pass --warps N to make it smaller."
+                f"block, {count(self.warps, 'warp')}. Pass --warps N to make it smaller."
             )
+
+    @property
+    def _most_warps(self) -> int:
+        return math.ceil(self._blocks.most_threads() / self.hardware.subgroup_size)
+
+    def _stated_warps(self, op: Operation) -> int:
+        """Those of the largest launch, or else those that loops spread `op` over; or 0."""
+        if self._blocks.is_stated:
+            return self._most_warps
+        ids = (id for loop in op.ancestors() for id in mapped_counters(loop))
+        is_spread = self._blocks.is_called or any(id.kind.startswith("warp") for id in ids)
+        return self._blocks.mapped_warps(self.hardware.most_warps) if is_spread else 0
 
     def _require_whole_warps(self) -> None:
         lanes = self.hardware.subgroup_size
         if self._site.request.backend == "spirv":
             raise RefusedError(f"staging counts on {lanes} lanes, which SPIR-V does not promise")
+        if self._is_on_host:
+            raise RefusedError("staging needs the lanes of a warp, but this runs on the host")
         if self._is_per_thread:
             raise RefusedError(
-                "staging needs a whole warp, but an `scf.forall` gives this to one thread"
+                "staging needs a whole warp, but a mapped loop gives this to one thread"
             )
-        if self._block and math.prod(self._block) % lanes:
-            threads = count(math.prod(self._block), "thread")
-            raise RefusedError(f"a block of {threads} is not whole warps of {lanes}")
+        for block in self._blocks.sizes:
+            if block.threads % lanes:
+                threads = count(block.threads, "thread")
+                raise RefusedError(f"a block of {threads} is not whole warps of {lanes}")
 
     def lane(self) -> Value:
         self._require_whole_warps()

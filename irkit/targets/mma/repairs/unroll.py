@@ -16,7 +16,7 @@ from irkit.targets.common.repairs.coordinates import is_tile, only_moves, shape
 from irkit.targets.common.repairs.editor import Use
 from irkit.targets.common.repairs.pattern import Cost, NotRepaired, Repair, Site, Tier
 from irkit.targets.mma.repairs import groups
-from irkit.targets.mma.repairs.contracts import summed_dims, tensor_cores, why_not_a_sum
+from irkit.targets.mma.repairs.contracts import summed_dims, why_not_a_sum
 from irkit.targets.mma.repairs.scratch import Scratch
 from irkit.targets.mma.repairs.windows import Window, Windows, can_narrow, tiles
 
@@ -155,7 +155,7 @@ class Retile(_Splitting):
     """Splits tiles into those that the backend's instruction takes."""
 
     name = "retile"
-    answers = ("nvvm-shape", "nvvm-narrow-byte-tile")
+    answers = ("nvvm-shape", "nvvm-narrow-byte-tile", "nvvm-chip")
     needs = "Each size is a multiple of the instruction's"
     consent = "The k of a floating-point contract is split"
 
@@ -170,7 +170,7 @@ class Retile(_Splitting):
         values, (rows, columns) = groups.group_of(start), shape(start)
         contracts = groups.contracts_in(values)
         leaders = [each.result for each in contracts] or [start]
-        offered = [groups.instructions(tensor_cores(self.site), each) for each in leaders]
+        offered = [groups.instructions(self.site, each) for each in leaders]
         for m, n, _ in offered[0]:
             depths = [
                 max(

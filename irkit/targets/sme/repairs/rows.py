@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from irkit.analysis.aliasing import Aliasing
 from irkit.analysis.bounds import BOXES
 from irkit.analysis.reachability import search
 from irkit.dialects.constants import POISON, constant
@@ -12,7 +11,6 @@ from irkit.ir.affine import Dim, combine
 from irkit.ir.attributes import Dense, Number
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
-from irkit.ir.structure import scope_of
 from irkit.ir.types import I1, INDEX, VectorType, element_of
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import is_elementwise, shape
@@ -167,4 +165,4 @@ def _is_there_already(tile: Value, write: Transfer, site: Site) -> bool:
         return False
     read = Transfer(op)
     here, there = ((t.base, t.indices, t.map, t.mask, t.in_bounds) for t in (read, write))
-    return here == there and not Aliasing(scope_of(op), site.calls).writer_between(op, write.op)
+    return here == there and not site.aliasing(op).writer_between(op, write.op)
