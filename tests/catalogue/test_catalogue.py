@@ -135,7 +135,7 @@ def test_a_code_may_be_pasted_from_a_finding(pasted):
     ("wrong", "advice"),
     [
         ("read-maskd", "did you mean read-masked"),
-        ("tf32", "did you mean nvvm-tf32-operand or nvvm-tf32-not-enabled?"),
+        ("tf32", "did you mean nvvm-tf32-operand, nvvm-tf32-not-enabled or tf32-precision?"),
         ("", "help: `irkit code` lists them"),
         ("\x1b[2J" * 9999, "help: `irkit code` lists them"),
     ],

@@ -235,7 +235,7 @@ def test_a_cold_start_needs_no_tools_and_no_heavy_libraries(tmp_path, verb):
 
 
 def test_the_flags_offer_every_backend_and_opt_names_every_pass():
-    assert "--backend [nvvm|spirv|arm-sme]" in command("explain", "--help").stdout
+    assert "--backend [nvvm|spirv|rocdl|xevm|arm-sme]" in command("explain", "--help").stdout
     shown = command("opt", "--help").stdout
     assert [
         f for target in TARGETS.values() for f in target.passes if f"--{f.flag}" not in shown

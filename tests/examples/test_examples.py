@@ -39,3 +39,11 @@ def test_an_unknown_name_gets_advice(name, advice):
     with pytest.raises(irkit.IrkitError, match="there is no example") as caught:
         irkit.examples.load(name)
     assert advice in caught.value.help
+
+
+@pytest.mark.parametrize(("name", "target"), [row[:2] for row in ROWS if row[0].endswith("_fixed")])
+def test_a_fixed_kernel_converts_and_computes_what_its_twin_does(name, target):
+    fixed = irkit.examples.load(name)
+    assert irkit.explain(fixed, target).verdict == "converts"
+    if target == "sme":
+        assert irkit.check(irkit.examples.load(name.removesuffix("_fixed")), fixed).equal

@@ -11,7 +11,6 @@ import irkit
 from irkit.render.views import as_html, as_text
 from tests.support import oracle
 from tests.support.backends import (
-    SILENT,
     SPIRV_ENVIRONMENT,
     as_kernel,
     codes_of,
@@ -20,6 +19,7 @@ from tests.support.backends import (
     matmul,
     shell,
 )
+from tests.support.builds import SILENT
 from tests.support.inputs import BIAS_RELU, CASES, MATMUL, REPORTS, command, kernel
 
 BACKENDS = ("nvvm", "spirv")

@@ -14,6 +14,7 @@ from tests.support.backends import (
     gets_through,
     matmul,
 )
+from tests.support.builds import SILENT
 from tests.support.inputs import REPORTS
 
 HALF = ("f16", "f16", "f16")
@@ -39,7 +40,7 @@ def test_mma_sync_shapes_and_types(operand, accumulator, depths):
         text = as_kernel(matmul((m, 8, k), types, space=WORKGROUP * (m == 16), transposed_b=True))
         assert irkit.explain(text, "nvgpu").verdict == "converts"
         found = codes_of(text, "nvvm", target="nvgpu")
-        assert gets_through(text, "nvvm", NVGPU) == (not found), (m, k, found)
+        assert gets_through(text, "nvvm", NVGPU) == SILENT.issuperset(found), (m, k, found)
 
 
 @pytest.mark.parametrize("shape", [(16, 8, 4), (16, 8, 8), (8, 8, 8)])

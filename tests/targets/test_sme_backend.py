@@ -7,7 +7,8 @@ import pytest
 
 import irkit
 from tests.support import oracle, tile_kernels
-from tests.support.backends import SILENT, explained, shell
+from tests.support.backends import explained, shell
+from tests.support.builds import SILENT
 from tests.support.inputs import CASES, REPORTS, command
 
 TO_LLVM_IR = (

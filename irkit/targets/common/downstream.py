@@ -137,7 +137,7 @@ class BackendContext:
             if op.definition is None and _is_quoted(op):
                 start = start_of(op)
                 chunks[start] = chunks[start]._replace(reading="--allow-unregistered-dialect")
-            elif op.name in ("gpu.module", "gpu.launch"):
+            elif op.name == "gpu.launch":
                 chunks[start_of(op)].names.add(op.name)
         return chunks
 

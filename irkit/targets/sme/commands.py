@@ -86,16 +86,14 @@ def to_llvm(chunk: Chunk) -> Backend:
 
 
 def _needs_other_passes(type: Type) -> bool:
-    """Whether `type` is a tensor, or a vector other than plain tiles, masks and rows."""
+    """Whether `type` is a tensor, or a vector that is no tile, no mask of one, and not LLVM's."""
     if not isinstance(type, VectorType):
         return isinstance(type, TensorType)
     if width_of(type) == 128:  # `llc` can move these, and aborts on most else
         return True
-    if type.rank == 1:
-        return bool(type.scalable) and type.shape[0].bit_count() != 1
-    return bool(type.scalable) and not (
-        grid_of(type) or (type.element == I1 and type.rank == len(type.scalable) == 2)
-    )
+    if not any(is_scalable for _, is_scalable in type.dims[:-1]):  # rows, or an array of them
+        return bool(type.scalable) and type.shape[-1].bit_count() != 1
+    return not (grid_of(type) or (type.element == I1 and type.rank == len(type.scalable) == 2))
 
 
 def _lowers(op: Operation, is_on_tiles: bool) -> bool | None:

@@ -1,7 +1,7 @@
 """The mlir-opt pipelines that take the user's own file to PTX or to SPIR-V.
 
 Both backends lower only what stands in a `gpu.module`. They pass over a plain `func.func` in
-silence, so in a file with no launch and no such module, the pipeline puts one around all of it.
+silence, so for a function that no kernel holds or calls, the pipeline puts a module around it.
 """
 
 from irkit.diagnostics.findings import Backend
@@ -31,9 +31,14 @@ _SPIRV_MODULE = (
 _SUBGROUP_IDS = "gpu.lane_id gpu.subgroup_id gpu.subgroup_size gpu.num_subgroups"
 
 
-def is_wrapped(chunk: Chunk) -> bool:
-    """Whether the command takes each function of `chunk` for the GPU's code."""
-    return chunk.names.isdisjoint(("gpu.module", "gpu.launch"))
+def is_in_a_kernel(op: Operation) -> bool:
+    return any(each.is_a("gpu.module", "gpu.launch") for each in op.ancestors())
+
+
+def wraps(context: BackendContext, op: Operation) -> bool:
+    """Whether the command for `op` takes each function of its chunk for the GPU's code."""
+    is_alone = not (is_in_a_kernel(op) or context.hosts.holds(op))
+    return is_alone and "gpu.launch" not in context.chunk_of(op).names
 
 
 def _edited(chunk: Chunk, *scripts: str) -> str:
@@ -42,8 +47,9 @@ def _edited(chunk: Chunk, *scripts: str) -> str:
 
 
 def _outlining(chunk: Chunk) -> str:
-    # The outliner copies what a kernel calls, and leaves the original with the host.
-    return chunk.flag_for("gpu.launch", _OUTLINE + chunk.flag_for("func.call", " --symbol-dce"))
+    # The outliner copies the functions and globals of a kernel, and the host keeps the originals.
+    originals = chunk.flag_for("func.call memref.global", " --symbol-dce")
+    return chunk.flag_for("gpu.launch", _OUTLINE + originals)
 
 
 class Commands:
@@ -70,7 +76,7 @@ class Commands:
 
     def _towards_nvvm(self, op: Operation, *last: str) -> Backend:
         chunk = self._context.chunk_of(op)
-        wrapping = _AS_MODULE if is_wrapped(chunk) else ""
+        wrapping = _AS_MODULE if wraps(self._context, op) else ""
         return chunk.backend(
             "nvvm",
             self._start,
@@ -103,7 +109,7 @@ class Commands:
     def to_spirv(self, op: Operation) -> Backend:
         context = self._context
         chunk, named = context.chunk_of(op), context.named(op, "spirv")
-        wrapping = (_AS_MODULE, _AS_KERNEL) if is_wrapped(chunk) else ()
+        wrapping = (_AS_MODULE, _AS_KERNEL) if wraps(context, op) else ()
         size = context.blocks_of(op).size() or (32, 1, 1)
         views = "memref.subview memref.expand_shape memref.collapse_shape"
         others = [d for d in ("index", "math", "ub") if d in chunk.names]

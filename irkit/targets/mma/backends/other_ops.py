@@ -9,13 +9,14 @@ from irkit.analysis.threads import mapped_counters
 from irkit.diagnostics.findings import Backend, Reason
 from irkit.dialects.hardware import is_workgroup
 from irkit.dialects.vector.transfers import READ, WRITE
+from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import scope_of
 from irkit.ir.types import F32, MemRefType, TensorType
 from irkit.targets.common.chains import has_vector
 from irkit.targets.common.downstream import OP_NOT_LOWERED, BackendContext, Chunk, llvm_lowers
 from irkit.targets.mma.backends import codes
-from irkit.targets.mma.backends.commands import Commands, is_wrapped
+from irkit.targets.mma.backends.commands import Commands, is_in_a_kernel, wraps
 
 # Whether the command lowers an op, or None if that is not known.
 Rule = Callable[[Operation], bool | None]
@@ -74,26 +75,31 @@ def _spirv_lowers(op: Operation) -> bool | None:
     return is_known or None
 
 
-def _stays_behind(op: Operation, chunk: Chunk) -> bool:
+def _stays_behind(op: Operation, chunk: Chunk, is_wrapped: bool) -> bool:
     """Whether `op` is the GPU's, but the command leaves it, or a copy of it, with the host."""
-    function = scope_of(op)
-    if is_wrapped(chunk) or any(each.is_a("gpu.module", "gpu.launch") for each in op.ancestors()):
+    if is_wrapped or is_in_a_kernel(op):
+        return is_wrapped and is_in_a_kernel(op)
+    if op.is_a("func.func") or (
+        op.is_a("memref.global") and not is_workgroup(op.attr("type", Type))
+    ):
         return False
-    return "private" not in str(function.attrs.get("sym_visibility"))
+    symbol = op if op.symbol else scope_of(op)
+    is_private = "private" in str(symbol.attrs.get("sym_visibility"))
+    return not (is_private and "gpu.launch" in chunk.names)
 
 
 def _fates(
-    context: BackendContext, chunk: Chunk, on_device: Rule, on_host: Rule
+    context: BackendContext, first: Operation, on_device: Rule, on_host: Rule
 ) -> Iterator[tuple[Operation, bool | None]]:
-    schedules = {op for op in chunk.ops if op.name.startswith("transform.")}
+    chunk, is_wrapped = context.chunk_of(first), wraps(context, first)
     for op in chunk.ops:
-        if op in schedules or op.name in _STRUCTURE:
+        if op.name.startswith("transform.") or op.name in _STRUCTURE:
             continue
         if any(isinstance(value.type, TensorType) for value in (*op.operands, *op.results)):
             yield op, None
         elif context.hosts.holds(op):
             yield op, on_host(op)
-        elif mapped_counters(op) or (op.name != "func.func" and _stays_behind(op, chunk)):
+        elif mapped_counters(op) or _stays_behind(op, chunk, is_wrapped):
             yield op, None  # the command would run a loop that is meant for threads in each of them
         else:
             yield op, on_device(op)
@@ -113,7 +119,7 @@ def check(
     for first in reversed(firsts.values()):
         backend = build(first)
         context.offer(backend)
-        fates = dict(_fates(context, context.chunk_of(first), *rules))
+        fates = dict(_fates(context, first, *rules))
         for op, fate in fates.items():
             if fate is False:
                 message = f"mlir-opt cannot lower this `{op.name}` to {name}, so the build fails"
