@@ -149,7 +149,7 @@ class IrkitMagics(Magics):
     @no_var_expand
     @cell_magic
     def mlir(self, line: str, cell: str) -> None:
-        """`%%mlir [NAME] [--target T] [--fold-ext] [--backend B] [--all] [--quiet]`
+        """`%%mlir [NAME] [--target T] [--fold-ext] [--backend B] [--chip C] [--all] [--quiet]`
 
         Bind the cell's module to NAME, and show the workbench.
         """

@@ -224,9 +224,16 @@ def test_a_read_stays_before_a_write_to_a_buffer_that_it_may_be(choice):
     assert (outputs[0] == outputs[1]).all()
 
 
-def test_arguments_overlap_if_a_caller_says_so_and_else_the_report_asks():
+def test_arguments_may_overlap_unless_the_ir_says_otherwise():
     text = read_before_a_write("", "%X: M")
-    assert "%X is now read later than it was, so it must not overlap %C" in repr(irkit.fix(text))
+    repaired, outputs = irkit.fix(text), []
+    for module in (text, repaired.result):
+        a, b, c = np.random.default_rng(0).integers(-3, 4, (3, 16, 16)).astype("f2")
+        irkit.run(module, "kernel", a, b, c, 0, 0.0, c)
+        outputs.append(c)
+    assert repaired.verdict == "converts" and (outputs[0] == outputs[1]).all()
+    apart = irkit.fix(read_before_a_write("", "%X: M {llvm.noalias}"))
+    assert apart.verdict == "converts" and apart.cost.copies < repaired.cost.copies
     caller = kernel("func.call @tile(%A, %B, %C, %i, %pad, %C) : (M, M, M, index, f16, M) -> ()")
     repaired = irkit.fix(text.replace("@kernel", "@tile") + caller)
     assert (repaired.verdict, repaired.checked) == ("converts", "equal")

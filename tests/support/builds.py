@@ -63,6 +63,9 @@ def build(command, backend, then=""):
     done = shell(command, CUDA_ROOT=str(CUDA))
     if done.returncode:
         return done.stdout, done.stderr or "it crashed"
+    ends = {"arm-sme": "--mlir-to-llvmir", "nvvm": 'cubin-format=isa"', "spirv": "p}'"}
+    if not command.endswith(ends[backend]):  # it shows a fault, and is not meant to go further
+        return done.stdout, ""
     if backend == "arm-sme":
         llc = (then or "llc -mtriple=aarch64-linux-gnu -mattr=+sve,+sme").split()
         assembly, error = _run([_llvm("llc"), *llc[1:]], done.stdout.encode())

@@ -60,7 +60,7 @@ def extracts(text, target):
     report = irkit.explain(module, target)
     for chain in report.chains:
         cut = str(api.cut_out(module, report, chain))
-        there = irkit.explain(cut, target)
+        there = irkit.explain(cut, target, backend=report.backend)
         fates = [_fate(each.verdict, each.findings) for each in there.chains]
         assert _fate(chain.verdict, chain.findings) in fates, cut
         assert there.verdict in (chain.verdict, report.verdict), cut

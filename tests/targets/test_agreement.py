@@ -89,7 +89,7 @@ def test_random_folds_are_those_of_mlir_opt(seed):
 
 
 def test_the_generator_reaches_every_blocker_and_layout():
-    texts = [programs.program(seed) for seed in range(300)]
+    texts = [programs.program(seed) for seed in range(600)]
     reached = {finding.code for text in texts for finding in irkit.explain(text).findings}
     expected = (
         path.read_text().splitlines()[0].partition("mma; expect: blocked ")[2] for path in ALL_CASES

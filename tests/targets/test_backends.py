@@ -19,7 +19,7 @@ from tests.support.backends import (
     matmul,
     shell,
 )
-from tests.support.builds import SILENT
+from tests.support.builds import SILENT, assert_builds, build
 from tests.support.inputs import BIAS_RELU, CASES, MATMUL, REPORTS, command, kernel
 
 BACKENDS = ("nvvm", "spirv")
@@ -28,13 +28,19 @@ HALF = ("f16", "f16", "f16")
 CUBE = (16, 16, 16)
 
 
+def is_silent(finding):
+    if finding.code == "nvvm-memory-space":
+        return "without complaint" in finding.message
+    return finding.code in SILENT or "reads past its end" in finding.message
+
+
 def assert_foreseen(text, backends=BACKENDS):
     """The verdict is `fails` exactly where the real lowering of the kernel fails."""
     text = text if "gpu.module" in text else as_kernel(text)
-    assert irkit.explain(text).verdict == "converts"
+    assert all(each.kind in ("downstream", "note") for each in irkit.explain(text).findings)
     for backend in backends:
         findings = irkit.explain(text, backend=backend).findings
-        loud = [f.code for f in findings if f.kind == "downstream" and f.code not in SILENT]
+        loud = [f.code for f in findings if f.kind == "downstream" and not is_silent(f)]
         assert gets_through(text, backend) == (not loud), (backend, loud, text)
 
 
@@ -46,8 +52,9 @@ def test_cases_get_the_verdict_of_their_first_line(path):
     expected = "converts" if "expect: converts" in text else "fails"
     report, outcomes = explained(text, path.stem.partition("-")[0])
     assert report.verdict == expected
-    assert [done.returncode != 0 for done in outcomes] == [True] * (expected == "fails")
-    assert irkit.explain(text).verdict == "converts"
+    stops = [not is_silent(each) for each in report.findings if each.kind == "downstream"]
+    assert [done.returncode != 0 for done in outcomes] == stops
+    assert irkit.explain(text).verdict == (expected if "target_env" in text else "converts")
 
 
 SHAPES = [CUBE, (32, 8, 16), (8, 32, 16), (16, 16, 8), (8, 8, 4), (16, 8, 16), (32, 32, 16)]
@@ -266,10 +273,17 @@ def test_an_op_outside_the_rules_is_owned_up_to():
     other = "%v = vector.transfer_read %B[%i, %i], %pad : M, vector<8xf16>\nvector.store %v, %A[%i, %i] : M, vector<8xf16>"
     text = kernel(f"%a = read %A\n%s = arith.addf %a, %a : V\nwrite %s, %C\n{other}")
     assert codes_of(text) == []
+    unknown = text.replace("  return", '  "other.op"() : () -> ()\n  return')
     for backend in BACKENDS:
-        assert not gets_through(as_kernel(text), backend)
-        shown = as_text(irkit.explain(text, backend=backend))
+        shown = as_text(irkit.explain(unknown, backend=backend))
         assert "note[op-not-followed]" in shown and "all the way" not in shown
+    # The command has passes that take the transfer to PTX. There are none for SPIR-V.
+    assert not gets_through(as_kernel(text), "nvvm")
+    report = irkit.explain(text, backend="nvvm")
+    assert "needs-vector-passes" in [note.code for note in report.notes]
+    assert shell(report.command.replace("FILE", f"<(echo {shlex.quote(text)})")).returncode == 0
+    report, (done,) = explained(text, "spirv")
+    assert {each.code for each in report.findings} == {"op-not-lowered"} and done.returncode
 
 
 @pytest.mark.parametrize(
@@ -288,7 +302,7 @@ def test_an_op_outside_the_rules_is_owned_up_to():
         "vector.insert_strided_slice %row, %v {offsets = [1, 0], strides = [1]} : vector<16xf16> into V",
     ],
 )
-def test_a_plain_vector_op_is_owned_up_to_just_where_it_stops_short_of_ptx(op):
+def test_a_plain_vector_op_fails_just_where_it_stops_short_of_ptx(tmp_path, op):
     types = {"%v": "V", "%row": "vector<16xf16>", "%m": "MASK"}
     arguments = ", ".join(f"{name}: {type}" for name, type in types.items())
     chain = f"%a = read %A\n%s = arith.addf %a, %a : V\nwrite %s, %C\n%x = {op}"
@@ -296,7 +310,14 @@ def test_a_plain_vector_op_is_owned_up_to_just_where_it_stops_short_of_ptx(op):
     (type,) = (str(each.result.type) for each in module.root.walk() if each.place.line == 5)
     keep = f"memref.store %x, %out[] : memref<{type}>"
     text = as_kernel(kernel(f"{chain}\n{keep}", f"{arguments}, %out: memref<{type}>"))
-    assert codes_of(text, "nvvm") == ([] if gets_through(text, "nvvm") else ["op-not-followed"])
+    path = tmp_path / "kernel.mlir"
+    path.write_text(text)
+    report = irkit.explain(irkit.load(path), backend="nvvm")
+    if report.findings:
+        (finding,) = report.findings
+        assert finding.code == "op-not-lowered" and build(finding.command, "nvvm")[1]
+    else:
+        assert_builds(report)
 
 
 def test_report_05_says_to_add_the_negated_constant():
@@ -335,7 +356,8 @@ def test_folding_extensions_is_part_of_the_command():
         "%b, %c : vector<16x16xf16>, vector<16x16xf16>",
         "%b2, %c : vector<16x16xf32>, vector<16x16xf32>",
     )
-    assert [f.op for f in irkit.explain(text).findings] == ["arith.extf"] * 2 + ["arith.negf"]
+    faults = [f.op for f in irkit.explain(text).findings if f.kind == "downstream"]
+    assert faults == ["arith.extf"] * 2 + ["arith.negf"]
     (finding,) = irkit.explain(text, fold_ext=True).findings
     cured = text.replace("negf %d", "addf %d, %c")
     assert shell(finding.command.replace("FILE", f"<(echo {shlex.quote(cured)})")).returncode == 0
@@ -356,7 +378,7 @@ def test_only_the_backend_asked_for_counts():
 
 
 def test_a_backend_of_another_target_is_refused():
-    with pytest.raises(irkit.IrkitError, match=r"(?s)mma has no backend 'ptx'.*nvvm or spirv"):
+    with pytest.raises(irkit.IrkitError, match=r"(?s)mma has no backend 'ptx'.*nvvm, spirv"):
         irkit.explain(MATMUL.read_text(), backend="ptx")
     refused = command("explain", MATMUL, "--target", "nvgpu", "--backend", "spirv")
     assert refused.exit_code == 2 and "spirv follows target mma" in refused.stderr

@@ -53,8 +53,10 @@ def foreseen(text):
 @pytest.mark.parametrize("path", sorted(CASES.glob("sme-later-*")), ids=lambda path: path.stem)
 def test_cases_convert_and_go_wrong_later(path):
     text = path.read_text()
-    assert irkit.explain(text, "sme").verdict == "converts"
     (code,) = foreseen(text)
+    assert irkit.explain(text, "sme").verdict == (
+        "fails" if f"sme-{code}" in SILENT else "converts"
+    )
     assert (f"sme-{code}" in SILENT) == ("later stage: miscompile" in text)
 
 
@@ -136,7 +138,7 @@ def test_a_blocked_kernel_hears_of_what_lies_ahead():
 def test_report_14_says_to_bufferize_with_identity_layouts():
     path = REPORTS / "14-sme-unknown-inner-stride.mlir"
     shown = command("explain", path, "--target", "sme")
-    assert shown.exit_code == 0
+    assert shown.exit_code == 1
     assert "%c has an unknown inner stride" in shown.stdout and "identity layouts" in shown.stdout
     report, (done,) = explained(path.read_text(), "arm-sme", target="sme")
     assert report.verdict == "fails" and "arm_sme.intr.ld1w.horiz" in done.stdout

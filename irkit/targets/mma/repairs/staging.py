@@ -131,11 +131,11 @@ class StageOut(_Staging):
     """A full write puts the tile into scratch, and the lanes copy out the cells that are due."""
 
     name = "stage-out"
-    answers = (*_BAD_WRITES, "op-not-followed")
+    answers = (*_BAD_WRITES, "needs-vector-passes")
     needs = "The destination is a memref"
 
     def match(self, op: Operation) -> Operation | NotRepaired:
-        if op.is_a(READ) and self.site.codes[op] == ["op-not-followed"]:
+        if op.is_a(READ) and self.site.codes[op] == ["needs-vector-passes"]:
             op = next((user for user in op.result.users if user.is_a(WRITE)), op)
         if not op.is_a(WRITE) or not shape(op.operands[0]):
             return NotRepaired()
