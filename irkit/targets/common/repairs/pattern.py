@@ -6,13 +6,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from irkit.analysis.aliasing import Aliasing
 from irkit.analysis.calls import Calls
 from irkit.analysis.hosts import HostCode
 from irkit.analysis.indices import IndexAnalysis
+from irkit.analysis.launches import Blocks
+from irkit.analysis.uniformity import Uniformity
 from irkit.diagnostics.words import commas, count
 from irkit.ir.core import Operation
 from irkit.ir.structure import scope_of
@@ -103,6 +105,11 @@ class Site:
     @cached_property
     def hosts(self) -> HostCode:
         return HostCode(self.edit.root, self.calls)
+
+    @cached_property
+    def uniformity(self) -> Uniformity:
+        blocks_of = cache(lambda op: Blocks(scope_of(op), self.calls))
+        return Uniformity(self.edit.root, self.calls, blocks_of, self.hardware.subgroup_size)
 
     @property
     def hardware(self) -> Hardware:

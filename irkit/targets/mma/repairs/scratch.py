@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from irkit.analysis.launches import Blocks, bytes_of, is_one_threads_work
 from irkit.analysis.threads import mapped_counters
+from irkit.analysis.uniformity import Uniformity
 from irkit.diagnostics.words import count
-from irkit.dialects.vector.transfers import READ
+from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.affine import AffineMap, Dim, Expr, Symbol, combine
 from irkit.ir.attributes import Dense, Number, OpaqueAttribute, String, SymbolRef
 from irkit.ir.base import Attribute
@@ -66,6 +67,12 @@ def _span(first: Operation, later: Sequence[Operation], order: Order) -> tuple[i
     return order[first], max(map(order.__getitem__, ops))
 
 
+def _differs_by_lane(op: Operation, uniformity: Uniformity) -> bool:
+    transfer = Transfer.of(op)
+    address = (transfer.base, *transfer.indices) if transfer else ()
+    return bool(uniformity.of_branches(op) or any(uniformity.of_value(v, op) for v in address))
+
+
 class Scratch:
     """The scratch memory of the kernel that holds `op`."""
 
@@ -77,7 +84,7 @@ class Scratch:
         self._taken: set[Value] = set()
         self._blocks = Blocks(self._kernel, site.calls)
         self._block = self._blocks.size()
-        self._is_per_thread = is_one_threads_work(op)
+        self._is_per_thread = is_one_threads_work(op) or _differs_by_lane(op, site.uniformity)
         self._is_on_host = site.hosts.holds(op)
         self._assumption = self._ignored = ""
         where = f"@{self._kernel.symbol}" if self._kernel.symbol else "The launch"
@@ -124,9 +131,7 @@ class Scratch:
         if self._is_on_host:
             raise RefusedError("staging needs the lanes of a warp, but this runs on the host")
         if self._is_per_thread:
-            raise RefusedError(
-                "staging needs a whole warp, but a mapped loop gives this to one thread"
-            )
+            raise RefusedError("staging needs a whole warp, but its lanes do not run this alike")
         for block in self._blocks.sizes:
             if block.threads % lanes:
                 threads = count(block.threads, "thread")
