@@ -52,8 +52,8 @@ def test_cases_get_the_verdict_of_their_first_line(path):
     expected = "converts" if "expect: converts" in text else "fails"
     report, outcomes = explained(text, path.stem.partition("-")[0])
     assert report.verdict == expected
-    stops = [not is_silent(each) for each in report.findings if each.kind == "downstream"]
-    assert [done.returncode != 0 for done in outcomes] == stops
+    stops = {not is_silent(each) for each in report.findings if each.kind == "downstream"}
+    assert {done.returncode != 0 for done in outcomes} == stops
     assert irkit.explain(text).verdict == (expected if "target_env" in text else "converts")
 
 

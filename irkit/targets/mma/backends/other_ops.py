@@ -47,6 +47,10 @@ def _is_contiguous(buffer: Value) -> bool:
 def _nvvm_lowers(op: Operation) -> bool | None:
     if op.name in ("arith.remf", "gpu.subgroup_reduce", "vector.print"):
         return False
+    if op.is_a("memref.load", "memref.store", "vector.load", "vector.store", READ, WRITE):
+        space = str(op.operand("base").type_as(MemRefType).space)
+        if space.startswith("#") and not space.startswith("#gpu."):
+            return False  # that of SPIR-V, or of another compiler
     if op.is_a("memref.copy"):  # any other copy calls a function of the host
         return True if all(map(_is_contiguous, op.operands)) else None
     if op.is_a("vector.mask", "vector.multi_reduction") and scope_of(op).is_a("gpu.func"):
