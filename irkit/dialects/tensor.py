@@ -5,14 +5,21 @@ from __future__ import annotations
 from pathlib import Path
 
 from irkit.dialects.constants import filled, integer_of
-from irkit.dialects.define import Dialect
-from irkit.dialects.shared import bind_groups, bind_window, bypass_tensor_casts
-from irkit.ir.attributes import IntArray
+from irkit.dialects.define import Dialect, Violations
+from irkit.dialects.shared import (
+    bind_groups,
+    bind_window,
+    bypass_tensor_casts,
+    check_mixed,
+    check_types,
+)
+from irkit.ir.attributes import UNIT, IntArray
 from irkit.ir.core import Operation
 from irkit.ir.folds import Folded
+from irkit.ir.registry import Effect, Trait
 from irkit.ir.signature import Constraint
 from irkit.ir.types import INDEX, TensorType, element_of, shape_of
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import Draft, NameSlot
 
 tensor = Dialect(
     "tensor",
@@ -70,6 +77,77 @@ tensor.op(
     "base:tensor -> result:tensor",
     "collapse_shape base $groups {} :base :result",
     complete=bind_groups,
+)
+tensor.op(
+    "parallel_insert_slice",
+    f"part:tensor base:tensor {_WINDOW}",
+    "insert_slice part base $offsets $sizes $strides {} :part :base",
+    attrs=_STATIC,
+    complete=bind_window,
+    effect=Effect.WRITE,  # it has no result to keep it alive, though its loop's result needs it
+)
+
+
+def _complete_pad(draft: Draft, nofold: str | None, **widths: list[NameSlot | int]) -> None:
+    bind_window(draft, **widths)
+    if nofold:
+        draft.attrs["nofold"] = UNIT
+
+
+def _check_generator(op: Operation) -> Violations:
+    """The body takes the indices of an element, and yields it."""
+    type = op.result.type
+    yield from check_types("takes", op.body.arguments, [INDEX] * len(shape_of(type)))
+    yield from check_types("yields", op.body.terminator.operands, [element_of(type)])
+
+
+def _verify_pad(op: Operation) -> Violations:
+    rank = len(shape_of(op.result.type))
+    for side in ("low", "high"):
+        yield from check_mixed(op, side, f"static_{side}")
+        if len(op.attr(f"static_{side}", IntArray).values) != rank:
+            yield f"needs a `{side}` padding for each dimension"
+    yield from _check_generator(op)
+
+
+tensor.op(
+    "pad",
+    "base:tensor low:index* high:index* -> result:tensor",
+    "pad base $nofold $low $high {} :base :result",
+    attrs={"static_low": IntArray, "static_high": IntArray},
+    regions=1,
+    terminator="tensor.yield",
+    effect=Effect.NESTED,
+    complete=_complete_pad,
+    verify=_verify_pad,
+)
+tensor.op(
+    "generate",
+    "sizes:index* -> result:tensor",
+    "generate sizes {} :result",
+    regions=1,
+    terminator="tensor.yield",
+    effect=Effect.NESTED,
+    verify=_check_generator,
+)
+tensor.op("yield", "value", "yield value {} :value", Trait.TERMINATOR)
+
+
+def _complete_elements(draft: Draft) -> None:
+    draft.state("elements", element_of(draft.types["result"][0]))
+
+
+tensor.op(
+    "splat",
+    "elements sizes:index* -> result:tensor",
+    "splat elements sizes {} :result",
+    complete=_complete_elements,
+)
+tensor.op(
+    "from_elements",
+    "elements* -> result:tensor",
+    "from_elements elements {} :result",
+    complete=_complete_elements,
 )
 
 

@@ -28,6 +28,7 @@ class Trait(Enum):
     ISOLATED = auto()  # its regions see no value from outside
     LOOP = auto()  # its last operands, last block arguments and results are the carried values
     MASKABLE = auto()
+    STRUCTURED = auto()  # a linalg op: it has one region, which its custom form may leave out
     TERMINATOR = auto()
     VIEW = auto()  # its result is the memory of its first operand
 

@@ -22,15 +22,13 @@ def read_unless_foreign(
     text: str, literals: Literals, definition: OpDef, syntax: Syntax
 ) -> Form | None:
     """None for a spelling that `syntax` lists, or that is right but for an unknown clause."""
-    if syntax.foreign or "=" in text:
-        hidden = masked(text)
-        if syntax.foreign and re.search(syntax.foreign, hidden):
-            return None
-        if REGION not in text and _INLINE_PROPERTY.search(hidden):
-            return None
+    if syntax.foreign and re.search(syntax.foreign, masked(text)):
+        return None
     try:
         return read_custom(text, literals, definition, syntax)
     except TextError as error:
+        if REGION not in text and _INLINE_PROPERTY.search(masked(text)):
+            return None
         start = max(error.offset, 0)
         clause = _CLAUSE.match(masked(text), start)
         if not clause or text[:start].rstrip(" \t").endswith("\n"):

@@ -13,7 +13,7 @@ from functools import reduce
 from typing import Literal
 
 from irkit.diagnostics import limits
-from irkit.ir.registry import definition_of
+from irkit.ir.registry import Trait, definition_of
 from irkit.syntax.brackets import CUT_OFF, STRING, TextError, group_end, too_deep
 from irkit.syntax.forms import SHORTHANDS
 
@@ -212,6 +212,10 @@ class Scanner:
         head = _HEAD.match(text, first, self._end)
         after = self._skip(head.end()) if head else first
         is_entry = head and not head[1] and text.startswith(("=", ","), after)
+        if definition and Trait.STRUCTURED in definition.traits:
+            # `{ arith.addf }` is the short form of a body, and has no operands.
+            is_op = head and (head[1] or not text.startswith(("=", ",", "{", "}"), after))
+            return bool(is_op) or text.startswith("^", first)
         if definition:
             is_flag = head and text.startswith("}", after) and not _names_op(head[2])
             is_entry = is_entry or (is_flag and definition.regions is None)
