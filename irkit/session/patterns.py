@@ -1,7 +1,5 @@
 """`irkit.Pattern`, and what lets the drivers run one without trusting it."""
 
-from __future__ import annotations
-
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -59,7 +57,7 @@ class Guarded(driver.RewritePattern[None]):
             raise IrkitError(f"{self._name} has no `rewrite` method", help=help)
         with self._blamed("__init__", None):
             self._given = given() if isinstance(given, type) else given
-        self.roots = self._checked_roots()  # type: ignore[misc]
+        self.roots = self._checked_roots()
 
     @cached_property
     def rule(self) -> driver.Rule:

@@ -1,7 +1,5 @@
 """Kernels, launches, ids and host-side ops of the gpu dialect."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -103,15 +101,8 @@ def _complete_launch(
             raise draft.refuse("needs a size for each of x, y and z")
         sizes[name] = [size for size, _ in assignments]
         _bind_sizes(draft, name, [value for _, value in assignments], INDEX)
-    order = (
-        ids["grid"],
-        ids["block"],
-        sizes["grid"],
-        sizes["block"],
-        ids["cluster"],
-        sizes["cluster"],
-    )
-    draft.arguments += [Argument(slot, INDEX) for slots in order for slot in slots]
+    slots = ids["grid"] + ids["block"] + sizes["grid"] + sizes["block"]
+    draft.arguments += [Argument(slot, INDEX) for slot in slots + ids["cluster"] + sizes["cluster"]]
     draft.state("shared_size", I32)
     _bind_attributions(draft, workgroup, private)
 
@@ -238,9 +229,5 @@ gpu.op(
     effect=Effect.UNKNOWN,
 )
 gpu.op(
-    "printf",
-    "values*",
-    "printf @format {} values :values",
-    effect=Effect.WRITE,
-    foreign=r'"\s*%',
+    "printf", "values*", "printf @format {} values :values", effect=Effect.WRITE, foreign=r'"\s*%'
 )

@@ -1,7 +1,5 @@
 """Mask, load and select, lane by lane, for each masked load that becomes a plain one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from itertools import product
@@ -43,7 +41,7 @@ def _mask_bits(
     return list(map(is_on, positions))
 
 
-def analyze_layouts(report: Report, edit: Rewriter) -> LayoutAnalysis:
+def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
     subjects, found = Subjects(report.findings), []
     for step in reversed(edit.changes):
         made = {op.name for op in step.inserted}

@@ -1,7 +1,5 @@
 """The three patterns of `--amdgpu-maskedload-to-load`."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from irkit.diagnostics.findings import Reason
@@ -49,7 +47,6 @@ class MaskedLoadLowering(RewritePattern[Guard | None]):
     """
 
     roots = (LOAD,)
-    mirrors = "MaskedLoadLowering"
 
     def match(self, op: Operation) -> Guard | Reason | None:
         if reason := not_fat_buffer(VectorAccess(op).base):
@@ -77,7 +74,6 @@ class FullMaskedLoadToConditionalLoad(RewritePattern[Value]):
     """The lanes are all on or all off, so branch between a plain load and the pass-through."""
 
     roots = (LOAD,)
-    mirrors = "FullMaskedLoadToConditionalLoad"
 
     def match(self, op: Operation) -> Value | Reason:
         base = VectorAccess(op).base
@@ -95,7 +91,6 @@ class FullMaskedStoreToConditionalStore(RewritePattern[Value]):
     """The lanes are all on or all off, so branch round a plain store."""
 
     roots = (STORE,)
-    mirrors = "FullMaskedStoreToConditionalStore"
 
     def match(self, op: Operation) -> Value | Reason:
         return _uniform_condition(op)

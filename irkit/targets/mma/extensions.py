@@ -1,7 +1,5 @@
 """The separate pass that folds `arith.extf` and `arith.extsi` into a contract."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from irkit.diagnostics.findings import VERDICTS, Reason
@@ -27,7 +25,6 @@ class FoldArithExtIntoContractionOp(RewritePattern[list[Value]]):
     """A contract of two extended values takes the narrow ones, and extends them itself."""
 
     roots = (CONTRACT,)
-    mirrors = "FoldArithExtIntoContractionOp"
 
     def match(self, op: Operation) -> list[Value] | Reason:
         factors = Contract(op).factors

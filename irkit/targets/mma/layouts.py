@@ -1,7 +1,5 @@
 """The fragments of a kernel, their roles, and where they lie in their memrefs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from irkit.dialects.gpu.types import FragmentType
@@ -32,7 +30,7 @@ def converted(steps: Sequence[Change]) -> Iterator[tuple[Value, Operation, Value
                 yield value, op, fragment
 
 
-def analyze_layouts(report: Report, edit: Rewriter) -> LayoutAnalysis:
+def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
     found, subjects = list(converted(rewind(edit))), Subjects(report.findings)
 
     def lay_out(indices: Indices) -> Iterator[Fragment]:

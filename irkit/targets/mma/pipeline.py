@@ -1,7 +1,5 @@
 """The pass from end to end, in either form. Every verdict is read off this run."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -25,12 +23,11 @@ _LARGE = 2000  # ops
 
 
 class VectorToGPU(Lowering):
-    def __init__(
-        self, target: TensorCoreTarget, edit: Rewriter, settings: Settings, passes: Sequence[Pass]
-    ) -> None:
-        super().__init__(edit, settings, passes)
-        self._target = target
-        compares = settings.looks_ahead and extensions.may_fold(edit.root)
+    target: TensorCoreTarget
+
+    def start(self) -> None:
+        edit = self.edit
+        compares = self.settings.looks_ahead and extensions.may_fold(edit.root)
         self._original = clone(edit.root) if compares else None
         self._written_roots = [op for op in edit.root.walk() if slicing.starts_a_chain(op)]
         self._invalid: Sequence[tuple[Operation, Reason]] = ()
@@ -45,7 +42,7 @@ class VectorToGPU(Lowering):
     def convert(self) -> None:
         if self._invalid:  # mlir-opt stops at the first pass whose output does not verify
             return
-        target, edit, settings = self._target, self.edit, self.settings
+        target, edit, settings = self.target, self.edit, self.settings
         graph, blockers = slicing.prepare(target, edit)
         report = ReportBuilder(graph, settings.backend)
         report.note_gone(edit, self._written_roots, {root.place for root in graph.roots})
@@ -86,7 +83,7 @@ class VectorToGPU(Lowering):
         return report, graph, {}
 
     def report(self) -> Report:
-        target, edit, settings = self._target, self.edit, self.settings
+        target, edit, settings = self.target, self.edit, self.settings
         builder, graph, roles = self._converted or self._only_folded()
         report = builder.report(edit.root.place.source, target.name, target.wording, roles)
         if not self._original:

@@ -1,7 +1,5 @@
 """The two patterns that bring contracts and transposes into the form that converts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -83,7 +81,6 @@ class PrepareContractToGPUMMA(RewritePattern[Relayout]):
     """Transposes and swaps the operands of a contract until it is a row-major A x B."""
 
     roots = (CONTRACT,)
-    mirrors = "PrepareContractToGPUMMA"
     goal = GOAL
 
     def match(self, op: Operation) -> Relayout | Reason:
@@ -129,7 +126,6 @@ class CombineTransferReadOpTranspose(RewritePattern[TransposedRead]):
     """Replaces the transpose of a read by a new read with a transposed map."""
 
     roots = (TRANSPOSE,)
-    mirrors = "CombineTransferReadOpTranspose"
 
     def __init__(self, aliasing: Aliasing) -> None:
         self._aliasing = aliasing

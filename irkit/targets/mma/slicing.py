@@ -1,7 +1,5 @@
 """What `--convert-vector-to-gpu` does with and without `use-nvgpu`: prepare, slice and block."""
 
-from __future__ import annotations
-
 import sys
 from abc import abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -34,7 +32,7 @@ class TensorCoreTarget(Target):
     backends: Mapping[str, str] = {"nvvm": "PTX"}
     logged_as = "vectortogpu"
     key_ops = (CONTRACT,)
-    fix_keeps_a_chain = True
+    has_repairs = fix_keeps_a_chain = True
     wording: Wording
     relayout: PrepareContractToGPUMMA
     rules: Rules

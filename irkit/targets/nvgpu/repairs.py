@@ -1,7 +1,5 @@
 """The repairs of target nvgpu: those for scalar arithmetic, and most of target mma's."""
 
-from __future__ import annotations
-
 from irkit.dialects.constants import integer_of
 from irkit.ir.affine import Dim, Expr, combine
 from irkit.ir.core import Operation
@@ -44,7 +42,6 @@ class AffineIndex(Repair[Expr | None]):
         else:
             new = self.edit.affine(plan, op.operands, "%v")
         self.edit.supersede(op.result, new)
-        self.edit.mark_maybe_dead(op.result)
 
 
 class BoxScalar(Repair[None]):
@@ -74,7 +71,6 @@ class BoxScalar(Repair[None]):
         else:
             new = boxed(edit, op, op.operands, "%scalar")
         edit.supersede(op.result, new)
-        edit.mark_maybe_dead(op.result)
 
 
 class UntransposedSubview(transfers.Subview):

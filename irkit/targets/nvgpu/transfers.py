@@ -1,7 +1,5 @@
 """The patterns that turn reads and writes of a tile into those of each lane's share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -159,7 +157,7 @@ class ConvertWriteToStores(Distributing[StorePlan]):
     mirrors = "convertTransferWriteToStores"
 
     def match(self, op: Operation) -> StorePlan | Reason:
-        registers = self._fragments_of([Transfer(op).value])
+        registers = self._state.fragments_of([Transfer(op).value])
         if isinstance(registers, Reason):
             return registers
         layout = layout_for(op)

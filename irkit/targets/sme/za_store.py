@@ -1,7 +1,5 @@
 """The preparing pattern that transposes through a tile of ZA."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -32,7 +30,6 @@ class LowerIllegalTransposeStoreViaZA(rules.BoundsPattern[TransposedStore]):
     """Puts the rows of a vector into a tile and stores that transposed, instead of a transpose."""
 
     roots = (WRITE,)
-    mirrors = "LowerIllegalTransposeStoreViaZA"
 
     def match(self, op: Operation) -> TransposedStore | Reason:
         write = Transfer(op)

@@ -1,7 +1,5 @@
 """Repairs that say the same thing in a form that converts, without scratch memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,14 +14,7 @@ from irkit.ir.attributes import TRUE, Dense, IntArray, Number, OpaqueAttribute
 from irkit.ir.core import Operation, Value
 from irkit.ir.folds import constant_of
 from irkit.ir.registry import Trait
-from irkit.ir.types import (
-    I1,
-    MemRefType,
-    StridedLayout,
-    VectorType,
-    element_of,
-    with_element,
-)
+from irkit.ir.types import F32, I1, MemRefType, StridedLayout, VectorType, element_of, with_element
 from irkit.rewrite.builder import Index
 from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import (
@@ -68,7 +59,6 @@ class _Rebuilding(Repair[Operation]):
 
     def rewrite(self, op: Operation, plan: Operation) -> None:
         self.edit.supersede(plan.result, Windows(self.site).anew(plan.result))
-        self.edit.mark_maybe_dead(plan.result)
 
     def _if_it_dissolves(self, mover: Operation | None) -> Operation | NotRepaired:
         if not mover or not only_moves(mover) or not shape(mover.operands[0]):
@@ -122,7 +112,6 @@ class TransposeEarly(Repair[list[Operation]]):
     def rewrite(self, op: Operation, plan: list[Operation]) -> None:
         for user in plan:
             self.edit.supersede(user.result, Windows(self.site, [user.result]).anew(user.result))
-            self.edit.mark_maybe_dead(user.result)
 
 
 def _with_row_stride(buffer: Value, stride: int) -> MemRefType:
@@ -161,9 +150,7 @@ class AssumeStride(Repair[int]):
         sizes = [self.edit.size(base, dim) for dim in (0, 1)]
         window: dict[str, Sequence[Index]] = {"offsets": [0], "sizes": sizes, "strides": [plan, 1]}
         readdress(
-            self.edit,
-            Transfer(op),
-            self.edit.view("memref.reinterpret_cast", base, type, **window),
+            self.edit, Transfer(op), self.edit.view("memref.reinterpret_cast", base, type, **window)
         )
 
 
@@ -192,7 +179,6 @@ class ConstantToMemory(Repair[Dense]):
 
     def rewrite(self, op: Operation, plan: Dense) -> None:
         self.edit.supersede(op.result, from_table(self.site, plan, op.result.name))
-        self.edit.mark_maybe_dead(op.result)
 
 
 class SubAsAdd(Repair[Value]):
@@ -216,7 +202,6 @@ class SubAsAdd(Repair[Value]):
         if op.name == "arith.subf":
             result = edit.emit("arith.addf", [op.operands[0], result], type, attrs=op.attrs)
         edit.supersede(op.result, result)
-        edit.mark_maybe_dead(op.result)
 
 
 class Maximum(Repair[str]):
@@ -231,11 +216,9 @@ class Maximum(Repair[str]):
     def match(self, op: Operation) -> str | NotRepaired:
         if not op.is_a("arith.maxnumf", "arith.minnumf") or not is_tile(op.result):
             return NotRepaired()
-        if self.request.backend and (self.request.backend, str(element_of(op.result.type))) != (
-            "nvvm",
-            "f32",
-        ):
-            return NotRepaired(f"{self.request.backend} lacks it for {element_of(op.result.type)}")
+        backend, element = self.request.backend, element_of(op.result.type)
+        if backend and (backend, element) != ("nvvm", F32):
+            return NotRepaired(f"{backend} lacks it for {element}")
         return op.name.replace("numf", "imumf")
 
     def condition(self, op: Operation, plan: str) -> str:
@@ -252,11 +235,9 @@ class Maximum(Repair[str]):
         }
         operands = [numbers, edit.scalar(TRUE, I1, "%true")]
         edit.require(
-            edit.emit("vector.multi_reduction", operands, I1, attrs=every),
-            self.condition(op, plan),
+            edit.emit("vector.multi_reduction", operands, I1, attrs=every), self.condition(op, plan)
         )
 
     def rewrite(self, op: Operation, plan: str) -> None:
         new = self.edit.emit(plan, op.operands, op.result.type, attrs=op.attrs)
         self.edit.supersede(op.result, new)
-        self.edit.mark_maybe_dead(op.result)

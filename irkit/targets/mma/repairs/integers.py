@@ -1,7 +1,5 @@
 """Products of wide integers on a unit that multiplies only bytes."""
 
-from __future__ import annotations
-
 from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.masks import mask_around
 from irkit.ir.base import Type
@@ -52,7 +50,6 @@ class SplitBytes(Repair[list[Operation]]):
         for contract in plan:
             with self.edit.at(contract):
                 self.edit.supersede(contract.result, self._long_product(contract))
-            self.edit.mark_maybe_dead(contract.result)
 
     def _long_product(self, contract: Operation) -> Value:
         edit, (*factors, start) = self.edit, contract.operands

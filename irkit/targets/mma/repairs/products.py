@@ -1,7 +1,5 @@
 """Repairs of a contract: its layout, its mask and the types of its factors."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from irkit.analysis.bounds import box_bounds, covers
@@ -64,11 +62,8 @@ class SwapOperands(Repair[tuple[bool, tuple[str, ...]]]):
         if not op.is_a(CONTRACT) or not all(map(is_tile, op.operands)):
             return NotRepaired()
         left, right, (m, n) = Contract(op).dims
-        if (
-            len(Contract(op).iterators) != 3
-            or {m, n} in ({*left}, {*right})
-            or {m, n} & {*left} & {*right}
-        ):
+        one_each = {m, n} not in ({*left}, {*right}) and not {m, n} & {*left} & {*right}
+        if len(Contract(op).iterators) != 3 or not one_each:
             return NotRepaired()
         if reason := why_not_a_sum(op):
             return NotRepaired(reason)
@@ -80,7 +75,6 @@ class SwapOperands(Repair[tuple[bool, tuple[str, ...]]]):
         left, right, total = op.operands
         operands = (right, left, total) if plan[0] else op.operands
         self.edit.supersede(op.result, product(self.edit, op, operands, plan[1], "%v"))
-        self.edit.mark_maybe_dead(op.result)
 
 
 class MatrixOfVector(Repair[int]):
@@ -113,7 +107,6 @@ class MatrixOfVector(Repair[int]):
             self.edit, op, operands, ("mk", matrix, "mn"), derived(op.result.name, "matrix")
         )
         self.edit.supersede(op.result, reshaped(row, shape(total)))
-        self.edit.mark_maybe_dead(op.result)
 
 
 class AddExtension(Repair[list[Operation]]):
