@@ -204,7 +204,8 @@ def _check_shapes(view: Structured) -> Violations:
 def _check_sizes(map: AffineMap, extents: tuple[int | None, ...], type: Any) -> Violations:
     for loop, size in zip(map.positions, shape_of(type), strict=True):
         if loop is not None and size not in (None, extents[loop]) and None not in extents:
-            yield f"runs loop d{loop} {count(extents[loop] or 0, 'time')}, which {type} does not fit"
+            times = count(extents[loop] or 0, "time")
+            yield f"runs loop d{loop} {times}, which {type} does not fit"
 
 
 def _verify(op: Operation) -> Violations:
@@ -223,8 +224,8 @@ def _verify(op: Operation) -> Violations:
 
 
 def _structured(names: str, operands: str, form: str, **rest: Any) -> None:
-    usual = {"regions": None, "terminator": "linalg.yield", "effect": _effect, "verify": _verify}
-    linalg.op(names, f"{operands} -> results*", form, Trait.STRUCTURED, **(usual | rest))
+    rest = {"regions": None, "terminator": "linalg.yield", "effect": _effect, **rest}
+    linalg.op(names, f"{operands} -> results*", form, Trait.STRUCTURED, verify=_verify, **rest)
 
 
 _structured(

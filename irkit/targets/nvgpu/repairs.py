@@ -3,6 +3,7 @@
 from irkit.dialects.constants import integer_of
 from irkit.ir.affine import Dim, Expr, combine
 from irkit.ir.core import Operation
+from irkit.ir.registry import Trait
 from irkit.ir.types import INDEX, element_of
 from irkit.ir.written import RegionHole
 from irkit.targets.common.repairs import transfers
@@ -19,6 +20,10 @@ _AFFINE = {"arith.addi": "+", "arith.subi": "+", "arith.muli": "*"}
 _INDEX_OPS = {"arith.muli": "index.mul", "arith.divsi": "index.divs", "arith.divui": "index.divu"}
 
 
+def _hides_its_body(op: Operation) -> bool:
+    return op.definition is None or op.has(Trait.STRUCTURED)
+
+
 class AffineIndex(Repair[Expr | None]):
     """Writes index arithmetic with `affine.apply`, or else with the `index` dialect."""
 
@@ -28,7 +33,7 @@ class AffineIndex(Repair[Expr | None]):
     needs = "The operands have the type `index`"
 
     def match(self, op: Operation) -> Expr | NotRepaired | None:
-        if op.definition is None or op.result.type != INDEX:
+        if _hides_its_body(op) or op.result.type != INDEX:
             return NotRepaired()
         linear = op.name != "arith.muli" or any(integer_of(v) is not None for v in op.operands)
         if op.name not in _AFFINE or not linear:
@@ -53,7 +58,7 @@ class BoxScalar(Repair[None]):
     needs = "The operands are scalars"
 
     def match(self, op: Operation) -> NotRepaired | None:
-        if op.definition is None:
+        if _hides_its_body(op):
             return NotRepaired(f"irkit cannot edit the body of `{op.name}`; vectorise it first")
         is_scalar = element_of(op.result.type) == op.result.type
         return None if is_scalar else NotRepaired(f"{op.result.type} is no scalar; bufferize first")
