@@ -13,6 +13,7 @@ DIALECTS = [
     "func",
     "gpu",
     "index",
+    "linalg",
     "math",
     "memref",
     "nvgpu",
