@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from irkit.dumps.log import Log
     from irkit.execute.records import Check
     from irkit.ir.core import Value
+    from irkit.recipes.records import Recipe
     from irkit.repair.records import Repaired
     from irkit.syntax.passlog import DumpStore
     from irkit.targets.common.layouts import Tiles
@@ -157,6 +158,28 @@ def fix(
             raise IrkitError(f"expected a finding of explain on this module, not {finding!r:.80}")
         request = request._replace(offset=finding.place.offset)
     return outcome.repair(module, request, lambda each: run(each.root, settings)[0])
+
+
+def recipe(
+    module: Input,
+    target: str = "mma",
+    backend: str | None = None,
+    *,
+    tile: Sequence[int] | None = None,
+    mlir_opt: str | os.PathLike[str] | None = None,
+) -> Recipe:
+    """Find the upstream steps that take `module` to matrix instructions, and run them.
+
+    `backend` is the target's first unless given. `tile` is m, n and k of the tile that one warp,
+    or ZA, holds. It needs the mlir-opt on PATH, or the one at `mlir_opt`. The result's `write`
+    hands over the files.
+    """
+    from irkit.recipes.search import find_recipe
+
+    if not isinstance(mlir_opt, str | os.PathLike | None):
+        raise IrkitError(f"mlir_opt is the path of a program, not {mlir_opt!r:.80}")
+    path = None if mlir_opt is None else os.fsdecode(mlir_opt)
+    return find_recipe(only_module(module, target), Settings(target, backend), tile, path, explain)
 
 
 def slice_of(

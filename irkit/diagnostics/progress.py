@@ -29,6 +29,13 @@ class Progress:
         if self._bar is not None:
             self._bar.close()
 
+    def announce(self, doing: str, done: int) -> None:
+        """For a few long phases: the bar must show before the next one, not after it."""
+        self._doing, self._due = doing, self._due and 0.0
+        self.reach(done)
+        if self._bar is not None:
+            self._bar.set_description(doing)
+
     def reach(self, done: int) -> None:
         if self._bar is not None:
             self._bar.update(done - self._bar.n)

@@ -74,7 +74,7 @@ def version_of(path: str) -> str:
     raise IrkitError(f"{path} does not work as mlir-opt: on `--version` it {fault}", help=help)
 
 
-def run(path: str, flags: Sequence[str], text: str) -> ProcessResult:
+def run(path: str, flags: Sequence[str], text: str, folder: Path | None = None) -> ProcessResult:
     """Raises IrkitError if the program does not start, does not end or prints without end."""
     # Files, not pipes: a child that outlives the program could hold a pipe open for ever.
     try:
@@ -83,6 +83,7 @@ def run(path: str, flags: Sequence[str], text: str) -> ProcessResult:
             given.seek(0)
             process = subprocess.Popen(
                 [path, *flags],
+                cwd=folder,
                 stdin=given,
                 stdout=output,
                 stderr=errors,

@@ -18,6 +18,7 @@ from irkit.targets.common.records import Past, Report
 
 if TYPE_CHECKING:
     from irkit.targets.common.layouts import LayoutAnalysis
+    from irkit.targets.common.recipes.route import Route, Tile
     from irkit.targets.common.repairs.pattern import AnyRepair
 
 
@@ -113,6 +114,11 @@ class Target(ABC):
     def repairs(self) -> Sequence[type[AnyRepair]]:
         """Within a tier, the first that matches is taken."""
         return self._in_folder("repairs:REPAIRS") if self.has_repairs else ()
+
+    def route(self, settings: Settings, tile: Tile | None) -> Route:
+        """The steps of a recipe. Only a target with `backends` has them."""
+        found: Route = self._in_folder("recipe:ROUTE")(settings, tile)
+        return found
 
     def _in_folder(self, name: str) -> Any:
         """Imported only now, since `explain` needs neither pictures nor repairs."""

@@ -1,0 +1,112 @@
+"""What `irkit.recipe` returns. Text, HTML and tables are views of these."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from irkit.diagnostics.display import Displayable
+from irkit.diagnostics.errors import IrkitError
+from irkit.recipes import folder
+from irkit.settings import Settings
+from irkit.syntax.module import Module
+from irkit.targets.common.records import Report
+
+Verdict = Literal["built", "unconfirmed", "stuck"]
+Explain = Callable[[Module], Report]
+
+
+@dataclass(frozen=True, eq=False)
+class RecipeStep:
+    """`kind` says where it stands: in the `schedule`, or in the build as a `repair` or `command`."""
+
+    kind: Literal["schedule", "repair", "command"]
+    title: str
+    reason: str
+    code: str
+    before: str = field(repr=False)
+    after: str = field(repr=False)
+
+
+class Launch(NamedTuple):
+    """A kernel, and the sizes that it must be launched with. A size is None if it is dynamic."""
+
+    kernel: str
+    grid: tuple[int | None, ...]
+    block: tuple[int | None, ...]
+
+
+class KernelCost(NamedTuple):
+    """The first four are for one step of k in an inner tile, after the conversion."""
+
+    instructions: int
+    loads: int
+    copy_loops: int  # loops that move a tile or a column one element at a time
+    barriers: int
+    scratch_bytes: int  # of the kernel that needs most
+    all_barriers: int
+    spills: int | None  # in `spill_unit`; None if the tool that knows is missing
+    spill_unit: str
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Recipe(Displayable):
+    """The steps from a module to matrix instructions, as far as they were seen to work.
+
+    Unless the verdict is `built`, `obstacle` says what stopped it or what was not confirmed.
+    """
+
+    original: Module
+    settings: Settings
+    verdict: Verdict
+    steps: list[RecipeStep]
+    _explain: Explain
+    obstacle: IrkitError | None = None
+    files: dict[str, str] = field(default_factory=dict)  # by name; none if it is stuck
+    output: str = ""  # what the build prints
+    instruction: re.Pattern[str] | None = None
+    cost: KernelCost | None = None
+    launches: list[Launch] = field(default_factory=list)
+    confirmed: list[str] = field(default_factory=list)
+    unconfirmed: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def built(self) -> bool:
+        return self.verdict == "built"
+
+    @property
+    def schedule(self) -> str:
+        return self.files.get(folder.SCHEDULE, "")
+
+    @property
+    def script(self) -> str:
+        return self.files.get(folder.BUILD, "")
+
+    @cached_property
+    def kernel(self) -> Module | None:
+        from irkit.reading import parse
+
+        text = self.files.get(folder.KERNEL)
+        return parse(text, folder.KERNEL) if text else None
+
+    @cached_property
+    def instruction_lines(self) -> list[int]:
+        """The lines of `output` that are matrix instructions."""
+        lines = enumerate(self.output.splitlines(), 1)
+        return [n for n, line in lines if self.instruction and self.instruction.search(line)]
+
+    def explain(self, module: Module) -> Report:
+        """The report on a stage of this recipe, for its target and backend."""
+        return self._explain(module)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Put the files into a folder. Raises IrkitError rather than replace one of yours."""
+        if not self.files:
+            raise IrkitError("there is no recipe to write", help=str(self.obstacle))
+        folder.write(path, self.files, self.original.source.name)
+
+    def __bool__(self) -> bool:
+        return self.built

@@ -1,0 +1,421 @@
+"""The route from linalg to tensor cores: one warp for each tile of the result, in a grid."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from irkit.analysis.aliasing import allocation_of
+from irkit.diagnostics.words import by, commas, listed
+from irkit.dialects.linalg import Structured
+from irkit.dialects.scf import loop_ranges
+from irkit.dialects.vector.contract import CONTRACT
+from irkit.ir.core import Operation
+from irkit.ir.structure import function_of, innermost_first
+from irkit.ir.types import VectorType, element_of
+from irkit.settings import Settings
+from irkit.targets import target_of
+from irkit.targets.common.recipes import steps
+from irkit.targets.common.recipes.layers import Layer, layers_in, structured_ops
+from irkit.targets.common.recipes.route import IM2COL, UNFUSED, USUAL, Command, Draft, NoWayError, Route, Tile, Tools, Way
+from irkit.targets.common.recipes.schedule import (
+    TransformStep,
+    annotate,
+    match,
+    op,
+    run_pass,
+)
+from irkit.targets.common.recipes.steps import Handles, sizes_text
+from irkit.targets.mma.backends import building
+
+# Rows or columns of a warp's tile, best first. 32 x 32 loads half as much for each product as
+# 16 x 16, and a 1024 x 1024 result still makes enough blocks to fill a large chip.
+_WARP_TILES = (32, 48, 40, 24, 16, 8)
+_STAGING = (
+    "A fragment is loaded and stored whole, at an aligned address, and upstream has no step that "
+    "pads a tile of vectors or passes it through shared memory."
+)
+
+
+def _is_on_device(op: Operation) -> bool:
+    return any(each.name in ("gpu.launch", "gpu.module") for each in op.ancestors())
+
+
+def _is_tiled(view: Structured) -> bool:
+    """Whether the user's pipeline has already chosen the work of a block."""
+    around = {each.name for each in view.op.ancestors()}
+    is_slice = view.outputs[-1].defined_by("memref.subview")
+    return _is_on_device(view.op) or "scf.forall" in around or ("scf.for" in around and bool(is_slice))
+
+
+def _blocks(count: int) -> str:
+    """The mapping of a loop with `count` counters, of which the last moves fastest."""
+    names = "xyz"[:count] if count <= 3 else [f"linear_dim_{number}" for number in range(count)]
+    return sizes_text(f"#gpu.block<{name}>" for name in reversed(names))
+
+
+def _tile_using_forall(handle: str, loop: str, sizes: Sequence[object], is_grid: bool) -> str:
+    mapping = f" (mapping = {_blocks(sum(size != 0 for size in sizes))})" if is_grid else ""
+    text = f"{handle} tile_sizes {sizes_text(sizes)}{mapping}"
+    return op([handle, loop], "structured.tile_using_forall", text)
+
+
+class TensorCoreRoute(Route):
+    ways = (USUAL, Way(unrolls=False, remark="`irkit fix` splits the tiles."), IM2COL, UNFUSED)
+    spill_unit = "byte"
+    products = ("gpu.subgroup_mma_compute",)
+    loads = ("gpu.subgroup_mma_load_matrix", "memref.load")
+    barriers = ("gpu.barrier", "nvvm.bar.warp.sync")
+    conversion = "--convert-vector-to-gpu"
+    keeps_integer_extensions = True  # the conversion learns the sign of a byte from them
+
+    allowed = {  # noqa: RUF012
+        "retile": "linalg does not fix the order of a sum",
+        "as-contract": "linalg does not fix the order of a sum",
+        "unroll-batch": "linalg does not fix the order of a sum",
+    }
+    gaps = {  # noqa: RUF012
+        "split-epilogue": "The backend cannot do these ops on fragments, and upstream has no step "
+        "that hands the elements of a fragment to the lanes.",
+        "retile": "Upstream unrolls no tile that a loop carries, nor one that has to be padded.",
+        **dict.fromkeys(("pad-tile", "stage-in", "stage-out"), _STAGING),
+    }
+
+    def __init__(self, settings: Settings, tile: Tile | None) -> None:
+        super().__init__(settings, tile)
+        self.hardware = target_of(settings).hardware
+        self.is_spirv = settings.backend == "spirv"
+        self.validator = "spirv-val" if self.is_spirv else "ptxas"
+        self.instruction = re.compile(
+            r"CooperativeMatrixMulAdd" if self.is_spirv else r"\bwmma\.mma\.sync|(?<!\.)\bmma\.sync"
+        )
+
+    def commands(self, kernel: Operation) -> list[Command]:
+        reason = "Each tile becomes a fragment, which the lanes of a warp hold together."
+        flags = (self.conversion, "--canonicalize")
+        later = building.to_spirv(kernel) if self.is_spirv else building.to_ptx(kernel, "sm_80")
+        return [Command("Convert to matrix ops", reason, "mlir-opt", flags), *later]
+
+    def validate(self, output: str, tools: Tools) -> int | None:
+        if self.is_spirv:
+            return building.validate_spirv(output, tools)
+        return building.assemble(output, "sm_80", tools)
+
+    def plan(self, draft: Draft, way: Way) -> None:
+        steps.raise_to_linalg(draft, way)
+        steps.bufferize(draft)
+        self._peel_own_loops(draft)
+        steps.order_loops(draft, way)
+        self._tile(draft, way)
+        self._vectorize(draft)
+        if way.unrolls:
+            self._unroll(draft)
+        steps.keep_in_registers(draft)
+        self._launch(draft)
+
+    def _shapes(self, types: tuple[str, str]) -> Sequence[Tile]:
+        factor, total = types
+        shapes = self.hardware.shapes
+        if found := shapes.get((factor, total)) or shapes.get((f"s{factor}", total)):
+            return found
+        known = listed((f"{a.removeprefix('s')} into {c}" for a, c in shapes if a[0] != "u"), "or")
+        raise NoWayError(
+            f"there is no matrix instruction for {factor} into {total}",
+            help=f"This target multiplies {known}.",
+        )
+
+    def instruction_for(self, types: tuple[str, str], sizes: Sequence[int]) -> Tile:
+        """`wmma` has one shape that every backend takes for every type: the first."""
+        return self._shapes(types)[0]
+
+    def _sizes(self, layer: Layer) -> tuple[Tile, Tile]:
+        """Those of the matmul, and those of a warp's tile."""
+        m, n, k = layer.sizes
+        if m is None or n is None or k is None or None in layer.shape:
+            raise NoWayError(
+                f"`{layer.matmul.op.name}` has dynamic sizes, but a fragment has fixed ones, and "
+                "its rows must be a known number of bytes apart",
+                help="Give the function static shapes.",
+            )
+        shape = self.instruction_for(layer.types, (m, n, k))
+        if self.tile:
+            if any(size % unit for size, unit in zip(self.tile, shape, strict=True)):
+                raise steps.bad_tile(self.tile, shape)
+            return (m, n, k), self.tile
+        rows, columns = (
+            next(t for t in _WARP_TILES if t % unit == 0 and (size % unit or size % t == 0))
+            for size, unit in zip((m, n), shape, strict=False)
+        )
+        return (m, n, k), (rows, columns, shape[2])
+
+    def _peel_own_loops(self, draft: Draft) -> None:
+        if any(None in e.sizes and _is_tiled(e.matmul) for e in layers_in(draft.root)):
+            reason = "Its tiles have sizes that change at the edges, and a fragment's cannot."
+            lines = (run_pass("scf-for-loop-peeling", '"skip-partial" = false'),)
+            draft.add(
+                TransformStep("Peel the input's loops", reason, lines),
+                *steps.clean_up("This makes the sizes of the tiles constants."),
+            )
+
+    def _tile(self, draft: Draft, way: Way) -> None:
+        layers = layers_in(draft.root, way.fuses)
+        naming, handles = steps.name_ops(draft.root)
+        planned = [step for layer in layers for step in self._tile_layer(layer, handles)]
+        fused = {view.op for layer in layers for view in layer.ops}
+        for view in structured_ops(draft.root):
+            if view.op not in fused and not _is_tiled(view):
+                planned.append(self._spread_over_threads(view, handles[view.op]))
+                draft.remark(steps.not_fused(view, "is a kernel of its own"))
+        if planned:
+            draft.add(*steps.after(naming, planned), *steps.clean_up("Tiling leaves views of views."))
+
+    def _tile_layer(self, layer: Layer, handles: Handles) -> list[TransformStep]:
+        sizes, tile = self._sizes(layer)
+        is_grid, matmul = not _is_tiled(layer.matmul), handles[layer.matmul.op]
+        names = [handles[view.op] for view in layer.ops]
+        planned, pieces = [], 1
+        if cuts := [
+            (axis, size - size % step)
+            for axis, size, step in zip(layer.axes, sizes, tile, strict=False)
+            if size > step and size % step
+        ]:
+            pieces = 2 ** len(cuts)
+            lines = tuple(
+                f"{name} = transform.structured.split {name} after {at} {{dimension = {axis}}} : !op"
+                for name in names
+                for axis, at in cuts
+            )
+            reason = (
+                f"The {by(sizes[:2])} result is not whole tiles of {by(tile[:2])}. Apart from its "
+                "edges, the inner tiles need no mask and no test. Each handle now holds "
+                f"{pieces} ops, and each part becomes a kernel."
+            )
+            planned.append(TransformStep("Split off the ragged edges", reason, lines))
+        loops = [f"{name}_tiles" for name in names]
+        lines = tuple(
+            _tile_using_forall(name, loop, layer.tile_of(view, *tile[:2]), is_grid)
+            for name, loop, view in zip(names, loops, layer.ops, strict=True)
+        )
+        reason = (
+            f"One warp computes a tile of {by(tile[:2])}, and uses each fragment that it loads "
+            "for a whole row or column of that tile."
+        )
+        is_one_tile = not is_grid and set(layer.shape) <= {1, *sizes[:2]} and all(
+            size <= step for size, step in zip(sizes[:2], tile, strict=False)
+        )
+        if not is_one_tile:
+            planned.append(TransformStep("Tile the result", reason, lines))
+        planned += self._tile_sums(layer, matmul, sizes[2], tile[2])
+        if names[1:] and not is_one_tile:
+            planned.append(_fuse(loops, pieces))
+        return planned
+
+    def _tile_sums(self, layer: Layer, matmul: str, k: int, step: int) -> list[TransformStep]:
+        sizes = steps.sum_sizes(layer, step if k > step else 0)
+        if not any(sizes):
+            return []
+        line, _ = steps.tile_using_for(matmul, sizes, ["%k_loop"] if k > step else [])
+        reason = f"Each step loads {min(k, step)} columns of A and as many rows of B."
+        planned = [TransformStep("Tile k", reason, (line,)), *steps.as_batch_matmul(layer, matmul)]
+        if k > step and k % step:
+            loop = '!transform.op<"scf.for">'
+            lines = (
+                f"%k_loop = transform.cast %k_loop : !op to {loop}",
+                f"%whole_steps, %last_step = transform.loop.peel %k_loop : ({loop}) -> (!op, !op)",
+            )
+            reason = f"k is {k}, so only the last step has {k % step} columns and needs padding."
+            planned.append(TransformStep("Peel the last step of k", reason, lines))
+        return planned
+
+    def _spread_over_threads(self, view: Structured, handle: str) -> TransformStep:
+        parallel = [loop for loop, kind in enumerate(view.iterators) if kind == "parallel"]
+        if not parallel or None in view.extents:
+            raise NoWayError(f"`{view.op.name}` has no static parallel loops to make a grid of")
+        loops, lanes = range(len(view.iterators)), self.hardware.subgroup_size
+        threads = [lanes if loop == parallel[-1] else 0 for loop in loops]
+        sizes = [threads[loop] or int(loop in parallel) for loop in loops]
+        text = f"{handle} num_threads {sizes_text(threads)} (mapping = [#gpu.thread<x>])"
+        lines = (
+            _tile_using_forall(handle, "%blocks", sizes, is_grid=True),
+            op([handle, "%threads"], "structured.tile_using_forall", text),
+            op(["%loops"], "structured.convert_to_loops", handle),
+        )
+        reason = f"`{view.op.name}` shares no tiles with a matmul, so each thread takes one element."
+        return TransformStep("Spread an op over threads", reason, lines)
+
+    def _vectorize(self, draft: Draft) -> None:
+        if lines := steps.match_matmuls(draft.root):
+            reason = "The conversion to tensor cores starts from vector ops."
+            lines.append("transform.structured.vectorize %matmul : !op")
+            draft.add(TransformStep("Vectorize the matmul", reason, tuple(lines)))
+        if steps.has(draft.root, "vector.mask"):
+            draft.add(steps.UNWRAP_MASKS)
+        if steps.has(draft.root, "vector.multi_reduction"):
+            draft.add(steps.form_contracts())
+        if any(map(self._has_foldable_extensions, _contracts(draft.root))):
+            reason = "The instruction takes the narrow factors, and widens them itself."
+            fold = ("vector.fold_arith_extension", "gives the contract the factors as they are read")
+            draft.add(steps.patterns("Fold the extensions", reason, fold))
+        if structured_ops(draft.root):
+            reason = (
+                "Only now, so that a bias stays one read with a broadcast in its map, which a "
+                "fragment can load."
+            )
+            lines = [steps.match_all(draft.root, "%rest")]
+            lines.append("transform.structured.vectorize %rest : !op")
+            draft.add(TransformStep("Vectorize the ops around it", reason, tuple(lines)))
+        if any(each.result.type_as(VectorType).rank > 2 for each in _contracts(draft.root)):
+            draft.add(steps.DROP_BATCH)
+        draft.add(*steps.clean_up("Each op has made its own constants."))
+
+    def _has_foldable_extensions(self, contract: Operation) -> bool:
+        kinds = ("arith.extf",) if self.keeps_integer_extensions else ("arith.extf", "arith.extsi")
+        return all(factor.defined_by(*kinds) for factor in contract.operands[:2])
+
+    def _unroll(self, draft: Draft) -> None:
+        """Upstream can, if each step of k is whole instructions and no loop carries a tile."""
+        shapes = set()
+        for contract in _contracts(draft.root):
+            left, _, total = contract.operands[:3]
+            result = total.type_as(VectorType)
+            if total.op is None or result.rank != 2:
+                return
+            narrow = cast.operands[0] if (cast := left.defined_by(*_EXTENSIONS)) else left
+            types = str(element_of(narrow.type)), str(result.element)
+            k = max(left.type_as(VectorType).size // result.shape[0], 1)
+            shape = self.instruction_for(types, (*result.shape, k))
+            if k % shape[2]:
+                return
+            shapes.add(shape)
+        if len(shapes) == 1:
+            (shape,) = shapes
+            reason = f"One instruction multiplies {by(shape)}."
+            unroll = f"gpu.unroll_vectors_subgroup_mma {sizes_text(shape)}"
+            pattern = (unroll, "splits contracts, reads and writes")
+            draft.add(steps.patterns("Unroll to the instruction", reason, pattern))
+
+    def _launch(self, draft: Draft) -> None:
+        self._map_loops(draft)
+        launches = [each for each in draft.root.walk() if each.is_a("gpu.launch")]
+        if launches[1:]:
+            draft.add(_name_kernels(launches))
+        if launches:
+            draft.add(
+                TransformStep(
+                    "Sink constants into the launch",
+                    "Otherwise they become arguments of the kernel, and a tile that is an "
+                    "argument cannot be a fragment.",
+                    (run_pass("gpu-launch-sink-index-computations"),),
+                ),
+                TransformStep(
+                    "Outline the kernel",
+                    "The backend compiles only what stands in a `gpu.module`.",
+                    (run_pass("gpu-kernel-outlining"),),
+                ),
+            )
+        if not all(map(_is_on_device, _contracts(draft.root))):
+            draft.remark(
+                "The input's own loops tile the matmul, and upstream makes no grid of `scf.for`. "
+                "The result is a function for one warp to call. Tile with `scf.forall`, or not at "
+                "all, to get a kernel with a grid."
+            )
+        for each in draft.root.walk():
+            if each.is_a("gpu.launch_func") and any(
+                allocation_of(value).defined_by("memref.alloc") for value in each.operands
+            ):
+                draft.remark(
+                    f"@{function_of(each)} gets a buffer from `memref.alloc` and passes it to a "
+                    "kernel. Your host code must provide it in memory that the GPU can reach."
+                )
+
+    def _map_loops(self, draft: Draft) -> None:
+        """Outer loops become grids. Inner ones that name no threads become plain loops."""
+        loops = [each for each in innermost_first(draft.root) if each.is_a("scf.forall")]
+        if not loops:
+            return
+        names = [f"%grid{number}" for number in range(1, len(loops) + 1)]
+        plans = [self._mapping(loop) for loop in loops]
+        lines = [match("%grid", ["scf.forall"])]
+        if len(set(plans)) == 1:
+            lines += plans[0]
+        else:
+            lines.append(op(names, "split_handle", "%grid"))
+            for name, plan in zip(names, plans, strict=True):
+                lines += [line.replace("%grid", name) for line in plan]
+        reason = (
+            f"Each tile is a block of {self.hardware.subgroup_size} threads. All lanes of a warp "
+            "must run a matrix instruction together."
+        )
+        draft.add(TransformStep("Make a grid of warps", reason, tuple(lines)))
+
+    def _mapping(self, loop: Operation) -> tuple[str, ...]:
+        mapping = str(loop.attrs.get("mapping", ""))
+        if _is_on_device(loop) or any(each.is_a("scf.forall") for each in loop.ancestors()):
+            unused = ["%loop" + str(number) for number in range(len(loop_ranges(loop)))]
+            return () if mapping else (op(unused, "loop.forall_to_for", "%grid"),)
+        counts = _trip_counts(loop)
+        lines = [] if mapping else list(annotate("%grid", "mapping", _blocks(len(counts))))
+        is_linear = "linear_dim" in mapping or (not mapping and len(counts) > 3)
+        grid = f" grid_dims = [{math.prod(counts)}, 1, 1]" if is_linear else ""
+        block = [self.hardware.subgroup_size, 1, 1]
+        for inner in loop.walk():
+            units = re.findall(r"#gpu\.warp<(\w+)>", str(inner.attrs.get("mapping", "")))
+            warps = dict(zip(units, _trip_counts(inner) if units else (), strict=True))
+            if units and set(units) <= set("xyz"):
+                block = [block[0] * warps.get("x", 1), warps.get("y", 1), warps.get("z", 1)]
+            elif units:
+                block[0] *= math.prod(warps.values())
+            if units:
+                break
+        text = f"%launch block_dims = {sizes_text(block)} sync_after_distribute = false"
+        return (
+            *lines,
+            op(["%launch"], "gpu.map_forall_to_blocks", f"%grid generate_gpu_launch{grid}"),
+            op(["%launch"], "gpu.map_nested_forall_to_threads", text),
+        )
+
+
+_EXTENSIONS = ("arith.extf", "arith.extsi", "arith.extui")
+
+
+def _trip_counts(loop: Operation) -> list[int]:
+    counts = [upper for lower, upper, step in loop_ranges(loop) if (lower, step) == (0, 1)]
+    static = [count for count in counts if isinstance(count, int)]
+    if len(static) < len(loop_ranges(loop)):
+        raise NoWayError("upstream makes a grid only of an `scf.forall` with constant bounds")
+    return static
+
+
+def _contracts(root: Operation) -> list[Operation]:
+    contracts = (each for each in root.walk() if each.is_a(CONTRACT))
+    return [each for each in contracts if isinstance(each.result.type, VectorType)]
+
+
+def _fuse(loops: Sequence[str], pieces: int) -> TransformStep:
+    names = [f"{loop}_part" for loop in loops] if pieces > 1 else list(loops)
+    lines = steps.fuse_siblings(names)
+    if pieces > 1:
+        lines = [
+            f"transform.foreach {commas(loops)} : {commas(['!op'] * len(loops))} {{",
+            f"^bb0({commas(f'{name}: !op' for name in names)}):",
+            *(f"  {line}" for line in lines),
+            "}",
+        ]
+    reason = (
+        "A tile of each op needs only the same tile of the one before it, so one warp can do them "
+        "all without going to memory in between."
+    )
+    return TransformStep("Fuse the layer", reason, tuple(lines))
+
+
+def _name_kernels(launches: Sequence[Operation]) -> TransformStep:
+    handles = [f"%launch{number}" for number in range(1, len(launches) + 1)]
+    lines = [match("%launches", ["gpu.launch"]), *annotate("%launches", "module", "@kernels")]
+    lines.append(op(handles, "split_handle", "%launches"))
+    for number, (handle, launch) in enumerate(zip(handles, launches, strict=True)):
+        name = re.sub(r"\W", "_", function_of(launch), flags=re.ASCII)
+        lines += annotate(handle, "function", f"@kernel_{name}_{number}")
+    reason = "Otherwise each gets a module of its own and the same name."
+    return TransformStep("Name the kernels", reason, tuple(lines))
+
+
+ROUTE = TensorCoreRoute
