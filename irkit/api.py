@@ -23,6 +23,7 @@ from irkit.syntax.module import Halfway, HoldsModule, Module
 from irkit.syntax.text import chunk_spans
 from irkit.targets import TARGETS, target_of
 from irkit.targets.common.dataflow import find_value, slice_from
+from irkit.targets.common.matmuls import MatmulSurvey
 from irkit.targets.common.records import Chain, Report, Slice
 from irkit.targets.common.target import FromLog
 from irkit.transforms.cleanup import clean_up
@@ -73,7 +74,8 @@ def explain(
     settings = Settings.of(target, fold_ext, backend)
     chosen, module = target_of(settings), _module(module, settings.target)
     root = module.root
-    report = replace(chosen.report(clone(root), settings), asked=Asked(module, settings))
+    report = MatmulSurvey(root, chosen).applied_to(chosen.report(clone(root), settings))
+    report = replace(report, asked=Asked(module, settings))
     if isinstance(source := module.source, FromLog):
         report = replace(report, past=source.past(report, settings))
     if verify or mlir_opt is not None:
@@ -84,7 +86,8 @@ def explain(
         path = None if mlir_opt is None else os.fsdecode(mlir_opt)
         opinion = second_opinion(module, chosen, settings, path)
         report = replace(report, verification=opinion)
-    if _has_answer(report) and any(map(chosen.is_candidate, root.walk())):
+    has_way_on = any(finding.cure and finding.kind == "blocker" for finding in report.findings)
+    if has_way_on or (_has_answer(report) and any(map(chosen.is_candidate, root.walk()))):
         return report
     others = [
         other.name
@@ -102,7 +105,8 @@ def explain_in_place(module: Module, settings: Settings) -> Report:
     is_whole = not root.place.offset and len(chunk_spans(source.text)) == 1
     is_plain = is_whole and not isinstance(source, FromLog)
     if is_plain and any(map(target.is_candidate, root.walk())):
-        if _has_answer(report := target.report(root, settings)):
+        survey = MatmulSurvey(root, target)
+        if _has_answer(report := survey.applied_to(target.report(root, settings))):
             return report
         module = Module.parse(source)
     return explain(module, settings)

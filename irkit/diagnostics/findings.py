@@ -45,6 +45,7 @@ class Reason:
     at: Place | None = None
     related: tuple[Related, ...] = ()
     backend: Backend | None = None  # for a downstream code
+    cure: tuple[str, ...] = ()
 
 
 def _as_argument(name: str) -> str:
@@ -71,6 +72,7 @@ class Finding(Located):
     _find_path: Callable[[], tuple[Place, ...]] = field(repr=False)
     _backend: Backend | None = field(default=None, repr=False)
     ahead: bool = False  # whether it applies only once the blockers are gone
+    cure: tuple[str, ...] = ()  # the upstream steps that remove it, in order
 
     @classmethod
     def of(
@@ -91,6 +93,7 @@ class Finding(Located):
             reason.related,
             path,
             reason.backend,
+            cure=reason.cure,
         )
 
     @property
@@ -111,6 +114,10 @@ class Finding(Located):
         if self.kind == "downstream" and self.backend == backend and not self.ahead:
             return "fails"
         return VERDICT_OF_KIND.get(self.kind, VERDICTS[0])
+
+    def position(self) -> tuple[bool, bool, int]:
+        """In a report, what the pass does comes first, then what comes after, then what is ahead."""
+        return self.ahead, self.kind in ("downstream", "note"), self.place.offset
 
     @property
     def op(self) -> str:
@@ -137,6 +144,7 @@ class Finding(Located):
             **({"origin": origin._asdict()} if (origin := self.origin) else {}),
             "message": self.message,
             "help": self.help,
+            **({"cure": list(self.cure)} if self.cure else {}),
             "path": [{"op": place.op, "line": place.line} for place in self.path],
             **({"backend": self.backend, "command": self.command} if self.backend else {}),
             **({"ahead": True} if self.ahead else {}),

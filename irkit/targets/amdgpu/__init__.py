@@ -1,6 +1,7 @@
 """Target `amdgpu`: the proposed `transfer_read` pattern, then `--amdgpu-maskedload-to-load`."""
 
 from irkit.targets.amdgpu import run, verify
+from irkit.targets.amdgpu.cures import CURES
 from irkit.targets.common.target import Target
 
 
@@ -9,6 +10,7 @@ class Amdgpu(Target):
     passes = (run.READS, run.MASKED_LOADS)
     logged_as = "loadtoload"
     key_ops = ("vector.maskedload", "vector.transfer_read")
+    cures = CURES
     lowering = run.MaskedToPlain
     is_candidate = staticmethod(run.is_candidate)
     comparisons = staticmethod(verify.comparisons)

@@ -97,7 +97,7 @@ class MaskedToPlain(Lowering):
         # Only the run shows which ops are live, and only the input shows how they were tied.
         with _undone(changes):
             groups = Groups(members, lambda _: True)
-            report = ReportBuilder(groups)
+            report = ReportBuilder(groups, cures=self.target.cures)
             _note_passed_over(rewritten, patterns, report)
         for op, reason in self._failures.items():
             report.add(op, reason)

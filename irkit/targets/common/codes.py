@@ -56,3 +56,29 @@ OP_OPAQUE = declare(
     "not checked",
     "If a verdict looks wrong, run `mlir-opt --canonicalize` first.",
 )
+
+# A matmul is not in the form that the pass takes. Each target gives its own cure.
+
+NOT_VECTORIZED = declare(
+    "not-vectorized", "blocker", "still linalg", "Tile and vectorize it before this pass."
+)
+MATMUL_IN_LOOPS = declare(
+    "matmul-in-loops",
+    "blocker",
+    "the sum of a matmul",
+    "No upstream pass makes a matmul of loops again. Keep it as a linalg op, and tile and "
+    "vectorize that.",
+)
+CONTRACT_NOT_FORMED = declare(
+    "contract-not-formed",
+    "blocker",
+    "the sum of a matmul",
+    "Make a `vector.contract` of the multiply and the sum before this pass.",
+)
+NO_MATRIX_LOWERING = declare(
+    "no-matrix-lowering",
+    "blocker",
+    "stays off the matrix hardware",
+    "Write it with the hardware's own matrix ops, such as `amdgpu.mfma`, or use a compiler that "
+    "does, such as IREE.",
+)

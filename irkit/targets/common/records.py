@@ -1,16 +1,19 @@
 """What the public functions return. Text, HTML and tables are views of these."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
+from irkit.analysis.matmuls import Size, Stage
 from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.findings import Finding, worst
 from irkit.diagnostics.places import Located, Place, Source
 from irkit.settings import Asked
 
 SCHEMA = 1
+
+Fate = Literal["converted", "converts", "left-behind"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +85,40 @@ class Chain(Displayable):
         return {"function": self.function, "verdict": self.verdict, "roots": roots}
 
 
+@dataclass(frozen=True, slots=True)
+class Matmul(Located):
+    """Where a matmul stands on its way to the matrix instruction, and whether it gets there."""
+
+    function: str
+    places: tuple[Place, ...] = field(repr=False)  # of each op that does a part of its sum
+    stage: Stage
+    fate: Fate
+    shape: tuple[Size, ...]  # m, n and k, as its first op has them
+    types: tuple[str, ...]  # the elements of A, B and the sum
+
+    @property
+    def place(self) -> Place:
+        return self.places[0]
+
+    @property
+    def op(self) -> str:
+        return self.place.op
+
+    def to_dict(self) -> dict[str, Any]:
+        scalable = [size.scalable for size in self.shape]
+        return {
+            "function": self.function,
+            "op": self.op,
+            "line": self.line,
+            "column": self.column,
+            "stage": self.stage,
+            "fate": self.fate,
+            "shape": [size.count for size in self.shape],
+            **({"scalable": scalable} if any(scalable) else {}),
+            "types": list(self.types),
+        }
+
+
 class Wording(NamedTuple):
     """How a target's summary names things."""
 
@@ -150,6 +187,9 @@ class Report(Displayable):
     past: Past | None = None
     verification: Verification | None = None
     asked: Asked | None = None
+    # For each live op of the kind that the pass takes, whether it becomes a matrix instruction.
+    products: Mapping[Place, bool] = field(default_factory=dict)
+    matmuls: Sequence[Matmul] = ()
 
     @property
     def source(self) -> str:
@@ -158,7 +198,8 @@ class Report(Displayable):
     @property
     def verdict(self) -> str:
         of_findings = (finding.verdict(self.backend) for finding in self.findings)
-        verdict = worst([*(chain.verdict for chain in self.chains), *of_findings])
+        of_matmuls = ("blocked" for matmul in self.matmuls if matmul.fate == "left-behind")
+        verdict = worst([*(chain.verdict for chain in self.chains), *of_findings, *of_matmuls])
         return "blocked" if self.stops and verdict == "miscompiles" else verdict
 
     @property
@@ -189,6 +230,7 @@ class Report(Displayable):
             "target": self.target,
             **({"backend": self.backend} if self.backend else {}),
             "verdict": self.verdict,
+            "matmuls": [matmul.to_dict() for matmul in self.matmuls],
             "chains": [chain.to_dict() for chain in self.chains],
             "findings": list(map(self._finding_dict, self.shown)),
             **({"other_targets": list(self.other_targets)} if self.other_targets else {}),

@@ -1,7 +1,7 @@
 """Gathers what a run says about ops into a report: one finding for each cause."""
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,6 +13,7 @@ from irkit.ir.registry import DEFINITIONS
 from irkit.rewrite.greedy import ERASE_DEAD
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes
+from irkit.targets.common.cures import Cure, with_cure
 from irkit.targets.common.graph import Graph
 from irkit.targets.common.records import Chain, Report, Wording
 
@@ -31,7 +32,10 @@ class _PathTo:
 class ReportBuilder:
     """A finding on an op of the graph decides the verdict of the chains that hold that op."""
 
-    def __init__(self, graph: Graph, backend: str | None = None) -> None:
+    def __init__(
+        self, graph: Graph, backend: str | None = None, cures: Sequence[Cure] = ()
+    ) -> None:
+        self._cures = cures
         self._graph = graph
         self._backend = backend
         self._findings: dict[Hashable, Finding] = {}
@@ -48,6 +52,11 @@ class ReportBuilder:
         A downstream reason is left out if another backend was asked for.
         """
         self._add(op, self._finding(op, reason, kind), cause)
+
+    def add_for(self, successor: Operation, op: Operation, reason: Reason) -> None:
+        """A reason about `op`, which a step has since replaced with `successor`."""
+        finding = self._finding(successor, reason, None)
+        self._add(successor, with_cure(finding, op, self._cures), None)
 
     def in_a_chain(self, op: Operation) -> bool:
         return op in self._graph
@@ -67,7 +76,7 @@ class ReportBuilder:
 
     @property
     def findings(self) -> list[Finding]:
-        return sorted(self._findings.values(), key=_position)
+        return sorted(self._findings.values(), key=Finding.position)
 
     def _finding(self, op: Operation, reason: Reason, kind: Kind | None) -> Finding:
         return Finding.of(reason, op.place, _PathTo(self._graph, op), kind)
@@ -76,14 +85,15 @@ class ReportBuilder:
         if self._backend and finding.backend not in (None, self._backend):
             return
         key = (finding.code, finding.backend, cause or finding.place)
-        kept = self._findings.setdefault(key, finding)
+        kept = self._findings.setdefault(key, with_cure(finding, op, self._cures))
         if finding.backend in (None, self._backend):  # one that nobody asked about marks no op
             self._of_op[op].append(kept)
         self._decides(op, finding)
 
     def add_consequence(self, op: Operation, reason: Reason) -> None:
         """A blocker that goes away with another one. It still blocks, but is only a note."""
-        self.note(op, reason)
+        note = self._finding(op, reason, "note")
+        self._notes.setdefault((note.code, note.place), note)
         self._decides(op, self._finding(op, reason, None))
 
     def _decides(self, op: Operation, finding: Finding) -> None:
@@ -93,7 +103,7 @@ class ReportBuilder:
     def note(self, op: Operation, reason: Reason) -> None:
         """Shown only by `--all`."""
         note = self._finding(op, reason, "note")
-        self._notes.setdefault((note.code, note.place), note)
+        self._notes.setdefault((note.code, note.place), with_cure(note, op, self._cures))
 
     def note_erased(self, op: Operation, reason: Reason) -> None:
         self.note(op, reason)
@@ -155,9 +165,4 @@ class ReportBuilder:
         findings = self.findings
         said = {(finding.code, finding.place) for finding in findings}
         notes = (note for key, note in self._notes.items() if key not in said)
-        return replace(report, findings=findings, notes=sorted(notes, key=_position))
-
-
-def _position(finding: Finding) -> tuple[bool, bool, int]:
-    """What the pass does comes first, then what comes after it, then what lies ahead."""
-    return finding.ahead, finding.kind in ("downstream", "note"), finding.place.offset
+        return replace(report, findings=findings, notes=sorted(notes, key=Finding.position))

@@ -7,12 +7,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
+from irkit.analysis.matmuls import Product, Stage
+from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.places import Source
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.settings import Settings
+from irkit.targets.common import codes
+from irkit.targets.common.cures import Cure
 from irkit.targets.common.hardware import Hardware
 from irkit.targets.common.records import Past, Report
 
@@ -97,6 +101,8 @@ class Target(ABC):
     # and the ops that show in a dump's text that the pass still has work.
     logged_as: str
     key_ops: tuple[str, ...]
+    takes: Stage | None = None  # the stage of the matmuls that it makes matrix instructions of
+    cures: Sequence[Cure] = ()
     has_repairs = False  # whether its folder has a module `repairs`
     repaired_notes: tuple[str, ...] = ()  # codes that `fix` answers, though the kernel is sound
     fix_keeps_a_chain = False  # whether a function's repairs must leave it matrix work
@@ -104,6 +110,11 @@ class Target(ABC):
     @abstractmethod
     def is_candidate(self, op: Operation) -> bool:
         """Whether `op` is a sign that the user may have meant this target."""
+
+    def why_left_behind(self, product: Product) -> Reason | None:
+        """What `product` lacks, as written. None if that is for the findings of the pass to say."""
+        message = f"target {self.name} has no pass that makes matrix instructions of a matmul"
+        return Reason(codes.NO_MATRIX_LOWERING, message)
 
     def layouts(self, written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
         """Read off the module as written, and the report and rewriter of a run on it."""

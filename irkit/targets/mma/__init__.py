@@ -7,6 +7,7 @@ from irkit.targets.common.target import Pass
 from irkit.targets.mma import run
 from irkit.targets.mma.backends import check_backend
 from irkit.targets.mma.blockers import RULES
+from irkit.targets.mma.cures import CURES
 from irkit.targets.mma.hardware import HARDWARE
 from irkit.targets.mma.pipeline import FOLD, VectorToGPU
 from irkit.targets.mma.prepare import PrepareContractToGPUMMA
@@ -19,6 +20,7 @@ class Mma(TensorCoreTarget):
     hardware = HARDWARE
     passes = (FOLD, Pass("convert-vector-to-gpu", VectorToGPU.convert))
     backends: Mapping[str, str] = {"nvvm": "PTX", "spirv": "SPIR-V"}
+    cures = CURES
     lowering = VectorToGPU
     wording, rules, relayout = run.WORDING, RULES, PrepareContractToGPUMMA()
     is_per_lane = False

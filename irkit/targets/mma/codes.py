@@ -91,6 +91,13 @@ OPERAND_UNMAPPED = declare(
     "an operand has no fragment",
     "Pass a memref instead of the vector, and read it with `vector.transfer_read`.",
 )
+CONTRACT_LOWERED_EARLY = declare(
+    "contract-lowered-early",
+    "blocker",
+    "no longer a contract",
+    "No upstream pass makes a contract of outer products again. Run this pass before "
+    "`lower_contraction` and `--convert-vector-to-llvm`.",
+)
 
 YIELD_OUTSIDE_LOOP = declare(
     "yield-outside-loop",

@@ -13,8 +13,10 @@ from irkit.ir.verify import violations
 from irkit.rewrite.greedy import run_greedily
 from irkit.rewrite.pattern import Change, RewritePattern
 from irkit.rewrite.rewriter import Rewriter
+from irkit.targets.common.lowering_steps import FOLD_EXTENSIONS
 from irkit.targets.common.records import Report
 from irkit.targets.mma import codes
+from irkit.targets.mma.cures import FOLD_HELP
 from irkit.targets.mma.prepare import kind_hazard
 
 FLAG = "test-fold-arith-extf-into-vector-contract-patterns"
@@ -122,9 +124,11 @@ def advice(
             f"folding the extensions into this contract turns the verdict from `{without}` to "
             f"`{with_fold}`"
         )
-        if VERDICTS.index(with_fold) < VERDICTS.index(without):
-            help = f"{'Keep' if is_folding else 'Add'} `--fold-ext`; for mlir-opt, `--{FLAG}`."
+        helps = VERDICTS.index(with_fold) < VERDICTS.index(without)
+        if helps:
+            help = f"Keep {FOLD_EXTENSIONS} in your pipeline." if is_folding else FOLD_HELP
         else:
             message += f", through {listed(dict.fromkeys(new))}" if new else ""
-            help = f"{'Drop' if is_folding else 'Do not use'} `--fold-ext` (`--{FLAG}`) here."
-        yield op, Reason(codes.FOLD_CHANGES_VERDICT, message, help)
+            help = f"Leave {FOLD_EXTENSIONS} out of your pipeline, and `--fold-ext` out of irkit's flags."
+        cure = (FOLD_EXTENSIONS.name,) if helps and not is_folding else ()
+        yield op, Reason(codes.FOLD_CHANGES_VERDICT, message, help, cure=cure)

@@ -4,7 +4,10 @@ import gc
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from irkit.analysis.matmuls import is_matrix_op
 from irkit.diagnostics.findings import Finding, Reason
+from irkit.diagnostics.places import Place
+from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
@@ -32,6 +35,7 @@ class VectorToGPU(Lowering):
         self._written_roots = [op for op in edit.root.walk() if slicing.starts_a_chain(op)]
         self._invalid: Sequence[tuple[Operation, Reason]] = ()
         self._declined_folds: Sequence[tuple[Operation, Reason]] = ()
+        self._products: Mapping[Place, bool] | None = None
         self._converted: tuple[ReportBuilder, ChainGraph, Mapping[Operation, str]] | None = None
 
     def fold_extensions(self) -> None:
@@ -44,7 +48,7 @@ class VectorToGPU(Lowering):
             return
         target, edit, settings = self.target, self.edit, self.settings
         graph, blockers = slicing.prepare(target, edit)
-        report = ReportBuilder(graph, settings.backend)
+        report = ReportBuilder(graph, settings.backend, target.cures)
         report.note_gone(edit, self._written_roots, {root.place for root in graph.roots})
         if settings.looks_ahead:
             slicing.note_untouched(edit.root, target.preparing(edit.root), report)
@@ -64,7 +68,10 @@ class VectorToGPU(Lowering):
         edit.phase = "convert"
         self._converted = report, graph, target.convert_accepted(edit, graph, accepted, report)
         report_hazards(edit, report)
-        target.check_backend(BackendContext(edit, settings, report))
+        context = BackendContext(edit, settings, report)
+        target.check_backend(context)
+        if accepted and settings.looks_ahead and context.has_output:
+            self._products = _products(context.ops)
         if looks_ahead and in_place:
             ahead = _look_ahead(target, edit.root, blockers, in_place, settings)
             _free_look_ahead(graph)
@@ -75,7 +82,7 @@ class VectorToGPU(Lowering):
 
     def _only_folded(self) -> tuple[ReportBuilder, ChainGraph, Mapping[Operation, str]]:
         graph = slicing.graph_of(self.edit.root)
-        report = ReportBuilder(graph, self.settings.backend)
+        report = ReportBuilder(graph, self.settings.backend, self.target.cures)
         for fault in self._invalid:
             report.add(*fault)
         if not self._invalid:
@@ -86,6 +93,8 @@ class VectorToGPU(Lowering):
         target, edit, settings = self.target, self.edit, self.settings
         builder, graph, roles = self._converted or self._only_folded()
         report = builder.report(edit.root.place.source, target.name, target.wording, roles)
+        unconverted = {root.place: False for root in graph.roots if root.is_a(CONTRACT)}
+        report = replace(report, products=unconverted if self._products is None else self._products)
         if not self._original:
             return report
         # A second run, with the fold the other way, shows whether the user should switch it.
@@ -104,6 +113,11 @@ class VectorToGPU(Lowering):
 FOLD = Pass(extensions.FLAG, VectorToGPU.fold_extensions, FOLD_EXT)
 
 
+def _products(live: Sequence[Operation]) -> dict[Place, bool]:
+    contracts = {op.place: False for op in live if op.is_a(CONTRACT)}
+    return contracts | {op.place: True for op in live if is_matrix_op(op)}
+
+
 def _free_look_ahead(graph: ChainGraph) -> None:
     """What it leaves is all cycles, and the work that follows can take that memory."""
     if len(graph.ops) > _LARGE:
@@ -119,7 +133,7 @@ def _look_ahead(
 ) -> list[Finding]:
     """What a run without the blockers finds. Nothing in the answer holds on to that run."""
     unblocked = remove_blockers(target, root, blockers, in_place)
-    later = ReportBuilder(unblocked.graph, settings.backend)
+    later = ReportBuilder(unblocked.graph, settings.backend, target.cures)
     accepted = slicing.accepted_ops(unblocked.graph, unblocked.blockers)
     unblocked.edit.phase = "convert"
     target.convert_accepted(unblocked.edit, unblocked.graph, accepted, later)

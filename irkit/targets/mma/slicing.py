@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from irkit.analysis.aliasing import Aliasing
+from irkit.analysis.matmuls import Product
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.core import Operation, Value
@@ -22,6 +23,7 @@ from irkit.targets.common.reporting import ReportBuilder
 from irkit.targets.common.target import Target
 from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.mma.blockers import Rules, blockers_of, cause_behind
+from irkit.targets.mma.cures import why_left_behind
 from irkit.targets.mma.prepare import CombineTransferReadOpTranspose, PrepareContractToGPUMMA
 from irkit.targets.mma.roles import ELEMENTWISE
 
@@ -32,6 +34,7 @@ class TensorCoreTarget(Target):
     backends: Mapping[str, str] = {"nvvm": "PTX"}
     logged_as = "vectortogpu"
     key_ops = (CONTRACT,)
+    takes = "contract"
     has_repairs = fix_keeps_a_chain = True
     wording: Wording
     relayout: PrepareContractToGPUMMA
@@ -61,6 +64,9 @@ class TensorCoreTarget(Target):
         return starts_a_chain(op) and not any(
             isinstance(t, VectorType) and t.scalable for t in types
         )
+
+    def why_left_behind(self, product: Product) -> Reason | None:
+        return why_left_behind(product, self.hardware.shapes, self.is_per_lane)
 
     def holds_matrix_work(self, roots: Sequence[Operation]) -> bool:
         return any(op.is_a(CONTRACT) or len(shape_of(op.result.type)) > 1 for op in roots)

@@ -9,6 +9,7 @@ from irkit.targets.mma.slicing import TensorCoreTarget
 from irkit.targets.nvgpu import run
 from irkit.targets.nvgpu.backend import check_backend
 from irkit.targets.nvgpu.blockers import RULES
+from irkit.targets.nvgpu.cures import CURES
 from irkit.targets.nvgpu.hardware import HARDWARE
 from irkit.targets.nvgpu.lane_map import role_of
 from irkit.targets.nvgpu.prepare import CanonicalizeContractMatmulToMMT
@@ -18,6 +19,7 @@ class Nvgpu(TensorCoreTarget):
     name = "nvgpu"
     hardware = HARDWARE
     passes = (FOLD, Pass("convert-vector-to-gpu=use-nvgpu=true", VectorToGPU.convert))
+    cures = CURES
     lowering = VectorToGPU
     wording, rules, relayout = run.WORDING, RULES, CanonicalizeContractMatmulToMMT()
     is_per_lane = True

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from irkit.targets.common.target import Pass, Target
 from irkit.targets.sme import run
+from irkit.targets.sme.cures import CURES, why_left_behind
 
 
 class Sme(Target):
@@ -12,6 +13,9 @@ class Sme(Target):
     backends: Mapping[str, str] = {"arm-sme": "SME assembly"}
     logged_as = "vectorlegalization"
     key_ops = ("vector.outerproduct",)
+    takes = "outer-products"
+    cures = CURES
+    why_left_behind = staticmethod(why_left_behind)
     has_repairs = True
     repaired_notes = ("not-tile-multiple", "accumulator-in-memory")
     lowering = run.VectorLegalization

@@ -157,7 +157,7 @@ def _faults(op: Operation, by_rows: bool) -> Iterator[Reason]:
     if op.is_a(READ, WRITE):
         yield from _transfer(Transfer(op), by_rows)
     elif op.is_a(OUTERPRODUCT):
-        yield from _product(op)
+        yield from product_faults(op)
     elif op.is_a("func.func") and op.regions[0].blocks:
         message = f"@{op.symbol} takes or returns tiles, which live only in ZA, {_FAILS}"
         yield Reason(TILE_IN_SIGNATURE, message)
@@ -255,7 +255,7 @@ def _ways(product: Operation) -> int:
     return 0 if ways == 2 and len({op and op.name for op in extensions}) > 1 else ways
 
 
-def _product(op: Operation) -> Iterator[Reason]:
+def product_faults(op: Operation) -> Iterator[Reason]:
     kind = last_word_of(op.attrs.get("kind"))
     if kind not in ("", "add"):
         yield Reason(
@@ -266,6 +266,11 @@ def _product(op: Operation) -> Iterator[Reason]:
         yield Reason(PRODUCT_TYPE, f"SME has no plain outer product of {element}, {_FAILS}")
     if is_tile(op.result.type) and (why := rules.why_not_create_mask(mask_of(op))):
         yield Reason(OP_NOT_LOWERED, f"{why}, {_FAILS}", _ONE_MASK)
+
+
+def has_instruction(product: Operation) -> bool:
+    """Whether an outer product becomes one of the `mopa` instructions."""
+    return bool(grid_of(product.result.type)) and not any(product_faults(product))
 
 
 def _fuses(product: Operation) -> bool:

@@ -33,6 +33,12 @@ MASK_REGION_NOT_OUTERPRODUCT = declare(
 NO_PATTERN = declare(
     "no-pattern", "blocker", "cannot be split into tiles", "Apply this op to one tile at a time."
 )
+CONTRACT_NOT_LOWERED = declare(
+    "contract-not-lowered",
+    "blocker",
+    "SME takes outer products",
+    "Lower the contract to `vector.outerproduct` ops before this pass.",
+)
 
 
 def _note(name: str, label: str, help: str = NOTHING_TO_DO) -> Code:

@@ -29,6 +29,7 @@ from irkit.targets.sme import (
     accumulators,
     backend,
     codes,
+    cures,
     decompose,
     faults,
     prepare,
@@ -110,7 +111,9 @@ def _legalize(edit: Rewriter, settings: Settings) -> Report:
     names = {pattern.rule.name for pattern in patterns}
     members = [op for op in ops if op in failures or _is_member(op, names)]
     members.sort(key=lambda op: op.is_a("func.func"))  # the first one names a chain without roots
-    report = ReportBuilder(Groups(members, lambda op: op.is_a(OUTERPRODUCT)), settings.backend)
+    report = ReportBuilder(
+        Groups(members, lambda op: op.is_a(OUTERPRODUCT)), settings.backend, cures.CURES
+    )
     # What is left of each of the user's ops, a member of a chain if there is one.
     successors = {op.place: op for op in (*ops, *members) if not op.has(Trait.CONSTANT)}
     failed = _report_preparation(edit, failures, successors, report)
@@ -132,12 +135,13 @@ def _legalize(edit: Rewriter, settings: Settings) -> Report:
             report.add(op, reason)
     context = BackendContext(edit, settings, report)
     _look_further(context, attempts, blocked, report)
+    products = [op for op in ops if op.is_a(OUTERPRODUCT)]
+    lowered = {op.place: not (blocked or failed) and backend.has_instruction(op) for op in products}
     apply_all(() if blocked or failed else attempts, patterns, edit)
     if not (blocked or failed):
         backend.check_allocation(context, successors)
-    products = [op for op in ops if op.is_a(OUTERPRODUCT)]
     words = _WORDING if members else _WORDING._replace(when_idle=wording.idle(ops, products))
-    return report.report(root.place.source, "sme", words, stops=blocked)
+    return replace(report.report(root.place.source, "sme", words, stops=blocked), products=lowered)
 
 
 def _look_further(
@@ -171,7 +175,7 @@ def _report_preparation(
     } - successors.keys()
     for change in edit.changes:
         for hazard in () if change.op.place in dead else change.hazards:
-            report.add(successors.get(change.op.place, change.op), hazard)
+            report.add_for(successors.get(change.op.place, change.op), change.op, hazard)
     fatal = [
         op for op, reason in failures.items() if op.place in successors or reason.code in _CRASHES
     ]

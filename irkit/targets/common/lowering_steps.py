@@ -1,0 +1,127 @@
+"""The upstream steps from a linalg matmul to a contract, which all targets share."""
+
+from collections.abc import Sequence
+
+from irkit.analysis.matmuls import Product
+from irkit.analysis.matmuls.lanes import varying_dims
+from irkit.diagnostics.findings import Reason
+from irkit.diagnostics.words import commas
+from irkit.dialects.vector.masks import mask_around
+from irkit.ir.types import TensorType, shape_of
+from irkit.targets.common import codes
+from irkit.targets.common.cures import (
+    BUFFERIZE,
+    STRUCTURED,
+    VECTOR_PATTERNS,
+    Step,
+    in_order,
+    names_of,
+)
+
+TILE, VECTORIZE = f"{STRUCTURED}tile_using_for", f"{STRUCTURED}vectorize"
+LOWER_MASKS = Step(f"{VECTOR_PATTERNS}lower_masked_transfers")
+FOLD_EXTENSIONS = Step(f"{VECTOR_PATTERNS}fold_arith_extension")
+SINK = Step(f"{VECTOR_PATTERNS}sink_ops")
+_SPLIT_MAPS = Step(f"{VECTOR_PATTERNS}transfer_permutation_patterns")
+TO_CONTRACT = Step(f"{VECTOR_PATTERNS}reduction_to_contract")
+_DROP_UNIT_LOOPS = Step("transform.apply_patterns.linalg.fold_unit_extent_dims_via_slices")
+
+
+def widens(product: Product) -> bool:
+    return product.types[0] != product.types[2]
+
+
+def is_on_tensors(product: Product) -> bool:
+    return isinstance(product.factors[0].type, TensorType) if product.factors else False
+
+
+def bufferizing(product: Product) -> list[Step]:
+    return [Step(BUFFERIZE)] if is_on_tensors(product) else []
+
+
+def tiled_loops(product: Product) -> dict[int, int]:
+    """Of each of m, n and k, the longest loop: for each of those loops in order, 0, 1 or 2."""
+
+    def length(loop: int) -> tuple[float, int]:
+        return product.loops[loop][1].count or float("inf"), loop
+
+    loops = range(len(product.loops))
+    longest = {
+        max(own, key=length): axis
+        for axis, letter in enumerate("mnk")
+        if (own := [loop for loop in loops if product.loops[loop][0] == letter])
+    }
+    return dict(sorted(longest.items()))
+
+
+def tiling(product: Product, tile: Sequence[object]) -> list[Step]:
+    """Leaves an op of three loops, with the sizes m, n and k of `tile`."""
+    chosen = tiled_loops(product)
+    sizes = [str(tile[chosen[n]]) if n in chosen else "1" for n in range(len(product.loops))]
+    is_tile = sizes == [str(size) for _, size in product.loops]
+    steps = [] if is_tile else [Step(TILE, f"tile_sizes [{commas(sizes)}]")]
+    if len(sizes) == len(chosen):
+        return steps
+    is_named = product.op.name != "linalg.generic"
+    return [*steps, *([Step(f"{STRUCTURED}generalize")] if is_named else []), _DROP_UNIT_LOOPS]
+
+
+def tile_sizes(product: Product, tile: Sequence[object]) -> str:
+    """In the order of the three loops that `tiling` leaves."""
+    return f"[{commas(tile[axis] for axis in tiled_loops(product).values())}]"
+
+
+def forming_contract(product: Product) -> list[Step]:
+    """From what `transform.structured.vectorize` leaves. An extension hides the broadcasts."""
+    masks = (
+        [LOWER_MASKS] if mask_around(product.op) or product.op.name.startswith("arith.add") else []
+    )
+    return [*masks, _SPLIT_MAPS, *([SINK] if widens(product) else []), TO_CONTRACT]
+
+
+def has_spread_factors(product: Product) -> bool:
+    """Whether a contract multiplies matrices that are broadcast along a third dimension."""
+    shapes = [(shape_of(each.type), varying_dims(each)) for each in product.factors]
+    return any(
+        len(shape) > 2 and any(size != 1 and dim not in varying for dim, size in enumerate(shape))
+        for shape, varying in shapes
+    )
+
+
+def not_vectorized(product: Product, steps: Sequence[Step], otherwise: str = "") -> Reason:
+    """`otherwise` is the help where there are no `steps`."""
+    message = f"this `{product.op.name}` was never vectorized, so the pass does not see it"
+    if not otherwise and len(tiled_loops(product)) < 3:
+        otherwise = "Keep m, n and k in one linalg op, and tile and vectorize that."
+    help = otherwise or f"Tile and vectorize it before this pass: {in_order(steps)}."
+    return Reason(codes.NOT_VECTORIZED, message, help, cure=() if otherwise else names_of(steps))
+
+
+def in_loops(product: Product, steps: Sequence[Step]) -> Reason:
+    what = "1-D vectors" if product.result and shape_of(product.result.type) else "scalars"
+    help = (
+        "No upstream pass makes a matmul of loops again. Keep it as a linalg op: in place of "
+        f"`--convert-linalg-to-loops` or the like, use {in_order(steps)}."
+    )
+    message = f"this matmul is computed on {what}, which the pass does not take for a matmul"
+    return Reason(codes.MATMUL_IN_LOOPS, message, help if steps else "", cure=names_of(steps))
+
+
+def contract_not_formed(product: Product, steps: Sequence[Step]) -> Reason:
+    name, way = product.op.name, in_order(steps)
+    if product.stage == "contract":
+        message = "this contract multiplies broadcasts of the two matrices, not the matrices"
+        help = f"Fold the broadcasts into it: {way}."
+    elif name == "vector.multi_reduction":
+        message = f"this matmul is a multiply and a `{name}`, not yet a `vector.contract`"
+        help = (
+            f"Make the contract: {way}. For a named linalg op, the option "
+            f"`create_named_contraction` of `{VECTORIZE}` makes it at once."
+        )
+    else:
+        message = f"this `{name}` is the sum of a matmul that never became a `vector.contract`"
+        help = (
+            "`--canonicalize` or `lower_multi_reduction` has taken its `vector.multi_reduction` "
+            f"apart. Make the contract before those, right after you vectorize: {way}."
+        )
+    return Reason(codes.CONTRACT_NOT_FORMED, message, help, cure=names_of(steps))

@@ -1,0 +1,16 @@
+"""The upstream steps that remove a finding of target `nvgpu`, besides those of `mma`."""
+
+from irkit.targets.common.cures import Cure, Step
+from irkit.targets.mma.cures import SHARED_CURES, extends_factors, folding
+
+_SLICES = ("slice-operand-a", "slice-two-offsets", "slice-wrong-registers")
+
+CURES = (
+    *SHARED_CURES,
+    folding("no-per-lane-form", applies=extends_factors),
+    Cure(
+        ("nvvm-tf32-not-enabled",),
+        (Step("--test-nvgpu-mmasync-f32-to-tf32-patterns"),),
+        "If the 11 bits of tf32 are enough, run {} after this pass.",
+    ),
+)
