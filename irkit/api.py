@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -20,7 +21,7 @@ from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import EditHistory, Trace
 from irkit.settings import Asked, Settings
 from irkit.syntax.module import Halfway, HoldsModule, Module
-from irkit.syntax.text import chunk_spans
+from irkit.syntax.text import chunk_spans, dump_headers
 from irkit.targets import TARGETS, target_of
 from irkit.targets.common.dataflow import find_value, slice_from
 from irkit.targets.common.matmuls import MatmulSurvey
@@ -72,12 +73,23 @@ def explain(
     the one at that path; the report's `verification` says whether it agrees.
     """
     settings = Settings.of(target, fold_ext, backend)
-    chosen, module = target_of(settings), _module(module, settings.target)
+    target_of(settings)
+    module = _module(module, settings.target)
     root = module.root
-    report = MatmulSurvey(root, chosen).applied_to(chosen.report(clone(root), settings))
-    report = replace(report, asked=Asked(module, settings))
-    if isinstance(source := module.source, FromLog):
-        report = replace(report, past=source.past(report, settings))
+
+    def predict(settings: Settings) -> Report:
+        chosen = target_of(settings)
+        report = MatmulSurvey(root, chosen).applied_to(chosen.report(clone(root), settings))
+        return replace(report, asked=Asked(module, settings))
+
+    source = module.source
+    report = (
+        source.explained(root, settings, predict)
+        if isinstance(source, FromLog)
+        else predict(settings)
+    )
+    settings = report.asked.settings if report.asked else settings
+    chosen, report = target_of(settings), replace(report, asked=Asked(module, settings))
     if verify or mlir_opt is not None:
         from irkit.toolchain.verify import second_opinion
 
@@ -87,7 +99,8 @@ def explain(
         opinion = second_opinion(module, chosen, settings, path)
         report = replace(report, verification=opinion)
     has_way_on = any(finding.cure and finding.kind == "blocker" for finding in report.findings)
-    if has_way_on or (_has_answer(report) and any(map(chosen.is_candidate, root.walk()))):
+    is_settled = has_way_on or any(matmul.ending for matmul in report.matmuls)
+    if is_settled or (_has_answer(report) and any(map(chosen.is_candidate, root.walk()))):
         return report
     others = [
         other.name
@@ -347,6 +360,12 @@ def _module(module: Input, target: str = "mma") -> Module:
         return module.as_module(target)
     if isinstance(module, Halfway):
         return parse(str(module), "<halfway>")
+    if isinstance(module, str) and dump_headers(module)[1:]:
+        from irkit.syntax.passlog import DumpStore
+
+        return log_of(
+            DumpStore.of_stream(io.BytesIO(module.encode(errors="replace")), "<text>")
+        ).as_module(target)
     return module if isinstance(module, Module) else parse(module)
 
 

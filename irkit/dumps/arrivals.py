@@ -11,10 +11,13 @@ from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.progress import tracked
 from irkit.dumps.history import History, Version
 from irkit.syntax.outline import LOCATION
+from irkit.targets import TARGETS
+from irkit.targets.common import codes
 from irkit.targets.common.records import Arrival, Report
 
 # Past this many forms of a function with the finding, the search takes ever longer strides.
 _ONE_BY_ONE = 24
+_OF_THE_LOG = {code.name for code in codes.OF_A_LOG}  # no earlier dump has these
 _NAMES = re.compile(r"%[\w$.#-]+|#[\w$]+\b(?![.<])|affine_map<.*?\)>|\s+")
 
 
@@ -42,7 +45,7 @@ class DumpPast:
     taken: str
     _is_output: bool  # of the conversion, which makes no blockers
     _report: Report
-    _explain: Callable[[int, frozenset[int]], Report]
+    _explain: Callable[[int, frozenset[int], str], Report]  # the last is an option to turn on
 
     @cached_property
     def arrivals(self) -> dict[Finding, Arrival]:
@@ -63,7 +66,7 @@ class DumpPast:
             bisections = waiting.pop(dump)
             try:
                 earlier = self._explain(
-                    dump, frozenset(p.versions[p.probe].part for p in bisections)
+                    dump, frozenset(p.versions[p.probe].part for p in bisections), ""
                 )
             except IrkitError:
                 earlier = None
@@ -86,11 +89,20 @@ class DumpPast:
         del bisection.versions[bisection.probe + 1 :]
         bisection.sought, bisection.findings, bisection.steps = kept, before, bisection.steps + 1
         bisection.stride *= 2 if bisection.steps >= _ONE_BY_ONE else 1
-        arrival = self._made(version) if earlier else self._unread(version, probed.dump)
-        return _arrived(lost, arrival)
+        if not earlier:
+            return _arrived(lost, self._unread(version, probed.dump))
+        return {
+            finding: arrival
+            for finding, now in lost.items()
+            for arrival in _arrived({finding: now}, self._made(version, probed, now)).values()
+        }
 
     def _bisections(self) -> list[_Bisection]:
-        causes = [f for f in self._report.findings if f.kind != "note" and not f.ahead]
+        causes = [
+            f
+            for f in self._report.findings
+            if f.kind != "note" and not f.ahead and f.code not in _OF_THE_LOG
+        ]
         bisections = []
         for track in self.history.functions if causes else ():
             past = [sighting for sighting in track.sightings if sighting.dump <= self.dump]
@@ -100,24 +112,30 @@ class DumpPast:
         return bisections
 
     def _within(self, findings: Sequence[Finding], sighting: Version) -> list[Finding]:
-        entry = self.history.entries[sighting.dump]
-        part = self.history.parts(entry.body)[sighting.part]
-        return [f for f in findings if part.first_line < f.line - entry.line <= part.last_line + 1]
+        first, last = self.history.lines_of(sighting)
+        return [finding for finding in findings if first <= finding.line <= last]
 
-    @cached_property
-    def _shows_one_pass(self) -> bool:
-        """As after `--mlir-print-ir-after=NAME`: other passes may have run between its dumps."""
-        return len({entry.header[:3] for entry in self.history.entries}) == 1
-
-    def _made(self, version: Version) -> Arrival:
+    def _made(self, version: Version, before: Version, finding: Finding) -> Arrival:
         if version.cause < 0:
             said = f"dump {version.dump}; the log does not show which pass brought it in"
-            return Arrival(version.dump, None, said)
+            return Arrival(version.dump, None, said, certain=False)
         name = self.history.entries[version.cause].header.name
-        if self._shows_one_pass:
-            who = f"{name} brought it in, or a pass that the log leaves out"
-            return Arrival(version.dump, name, f"dump {version.dump}; {who}", certain=False)
-        return Arrival(version.dump, name, f"dump {version.dump}; {name} brought it in")
+        if self.history.is_bracketed(version) or self._is_confirmed(name, before, finding):
+            return Arrival(version.dump, name, f"dump {version.dump}; {name} brought it in")
+        who = f"{name} brought it in, or a pass that the log leaves out"
+        return Arrival(version.dump, name, f"dump {version.dump}; {who}", certain=False)
+
+    def _is_confirmed(self, name: str, before: Version, finding: Finding) -> bool:
+        """A log of chosen passes looks like one of all, so the blame needs other evidence.
+
+        That is a pass named for making the op, or irkit's own run of the pass on the dump before.
+        """
+        if name.endswith(f"-to-{finding.op.rpartition('.')[2]}"):
+            return True
+        passes = TARGETS[self._report.target].passes
+        option = next((each.option for each in passes if each.flag == name), "")
+        rerun = self._explain(before.dump, frozenset([before.part]), option) if option else None
+        return bool(rerun and finding.code in {each.code for each in rerun.findings})
 
     def _first(self, version: Version) -> Arrival:
         if self._is_output:

@@ -2,7 +2,8 @@
 
 import re
 from array import array
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from irkit.syntax.outline import Part, outline
 from irkit.syntax.passlog import Body, DumpStore, Header
 
 _NOBODY = -1
+_HEAD = 2**14  # characters
 
 
 class Version(NamedTuple):
@@ -44,10 +46,23 @@ class FunctionHistory:
     def is_known(self) -> bool:
         return bool(self._numbers)
 
+    def sighting_in(self, dump: int) -> Version | None:
+        width = len(Version._fields)
+        at = width * bisect_left(
+            range(0, len(self._numbers), width), dump, key=self._numbers.__getitem__
+        )
+        numbers = self._numbers[at : at + width]
+        return Version._make(numbers) if numbers and numbers[0] == dump else None
+
     @property
     def sightings(self) -> list[Version]:
         columns = [iter(self._numbers)] * len(Version._fields)
         return list(map(Version._make, zip(*columns, strict=True)))
+
+
+@lru_cache(maxsize=4096)
+def _letters(header: Header) -> str:
+    return re.sub(r"[-_]", "", f"{header.name} {header.title}".lower())
 
 
 def _label(part: Part) -> tuple[str, bool]:
@@ -65,6 +80,8 @@ class History:
         self.changed: list[bool | None] = [None] * len(store.entries)
         self.scopes: list[str] = []
         self.parts = lru_cache(maxsize=16)(self._parts)
+        self._texts = lru_cache(maxsize=64)(self._function_texts)
+        self._bracketed: set[tuple[int, int]] = set()
         for index, entry in enumerate(tracked(store.entries, "comparing dumps")):
             top = self.parts(entry.body)[0]
             self.scopes.append(entry.header.symbol or top.symbol)
@@ -87,6 +104,59 @@ class History:
             for number, text in self._by_function(body)
             if number is not None and re.search(pattern, text)
         )
+
+    def sightings_in(
+        self, dump: int, parts: Container[int] | None
+    ) -> list[tuple[FunctionHistory, Version]]:
+        """The functions of that dump: those among `parts`, or else all."""
+        found = ((track, track.sighting_in(dump)) for track in self.functions)
+        return [(t, each) for t, each in found if each and (parts is None or each.part in parts)]
+
+    def lines_of(self, version: Version) -> tuple[int, int]:
+        """The first and the last line of the function in the log."""
+        entry = self.entries[version.dump]
+        part = self.parts(entry.body)[version.part]
+        return entry.line + part.first_line + 1, entry.line + part.last_line + 1
+
+    def text_of(self, version: Version) -> str:
+        """Of one function."""
+        return self._texts(self.entries[version.dump].body).get(version.part, "")
+
+    def head_of(self, version: Version) -> str:
+        return self.text_of(version)[:_HEAD]
+
+    def _function_texts(self, body: Body) -> dict[int | None, str]:
+        pieces: defaultdict[int | None, list[str]] = defaultdict(list)
+        for number, text in self._by_function(body):
+            pieces[number].append(text)
+        return {number: "".join(each) for number, each in pieces.items()}
+
+    def is_run_of(self, dump: int, logged_as: str) -> bool:
+        return bool(logged_as) and logged_as in _letters(self.entries[dump].header)
+
+    def failure_from(self, dump: int) -> int | None:
+        """The first dump, from that one on, of a pass that failed."""
+        return next((index for index in self._failures if index >= dump), None)
+
+    @cached_property
+    def _failures(self) -> list[int]:
+        return [index for index, entry in enumerate(self.entries) if entry.header.failed]
+
+    @cached_property
+    def shows_one_pass(self) -> bool:
+        """As after `--mlir-print-ir-after=NAME`: other passes may have run between its dumps."""
+        return len({entry.header[1:3] for entry in self.entries}) == 1
+
+    def is_bracketed(self, version: Version) -> bool:
+        """Whether the log shows the IR right before and right after the pass that made it."""
+        return (version.dump, version.part) in self._bracketed
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether it shows both sides of each pass, and nothing changes between two passes."""
+        changes = (each for track in self.functions for each in track.sightings[1:] if each.is_new)
+        whens = Counter(entry.header.when for entry in self.entries)
+        return whens["before"] == whens["after"] and all(map(self.is_bracketed, changes))
 
     def only(self, body: Body, parts: Container[int]) -> Iterator[str]:
         """The text of a dump, with empty lines in place of its other functions."""
@@ -123,6 +193,8 @@ class History:
             for dump in ran if track.is_known else ():
                 self.changed[dump] = differs or bool(self.changed[dump])
             is_new = differs or not track.is_known
+            if is_new and ran[1:] and self.entries[ran[1]].header.name == header.name:
+                self._bracketed.add((index, number))
             track.add(Version(index, number, in_scope, is_new, ran[0] if ran else _NOBODY))
             track.part = part
             track.running = index if in_scope and not is_after else _NOBODY

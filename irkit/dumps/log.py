@@ -7,21 +7,26 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, overload
 
+from irkit.analysis.matmuls import find_matmuls
 from irkit.diagnostics.display import Displayable, view
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS
 from irkit.diagnostics.places import Source
 from irkit.diagnostics.progress import tracked
 from irkit.diagnostics.words import count, listed
+from irkit.dumps import outcomes
 from irkit.dumps.arrivals import DumpPast
-from irkit.dumps.history import History
+from irkit.dumps.history import History, Version
+from irkit.dumps.iree import Kernel
 from irkit.dumps.seen import Seen, seen_by
+from irkit.ir.core import Operation
 from irkit.settings import Settings
 from irkit.syntax.module import Module
 from irkit.syntax.passlog import Body, DumpEntry, DumpStore
 from irkit.syntax.text import check_size
 from irkit.targets import target_of
-from irkit.targets.common.records import SCHEMA, Past, Report
+from irkit.targets.common.records import SCHEMA, Report
+from irkit.targets.common.target import Predict
 
 UNREADABLE = "unreadable"
 
@@ -39,6 +44,15 @@ class _Shared:
     def history(self) -> History:
         return History(self.store)
 
+    def parse(self, version: Version) -> Module:
+        return Dump(self, version.dump, frozenset([version.part])).module
+
+    def has_matmul(self, version: Version) -> bool:
+        try:
+            return bool(find_matmuls(self.parse(version).root))
+        except IrkitError:
+            return False
+
 
 class _DumpSource(Source):
     def __init__(self, text: str, dump: Dump) -> None:
@@ -46,13 +60,25 @@ class _DumpSource(Source):
         self._dump = dump
         self.label, self.taken = dump.label, dump.taken
 
-    def past(self, report: Report, settings: Settings) -> Past:
+    def explained(self, root: Operation, settings: Settings, predict: Predict) -> Report:
+        """A dump that the user names stands for itself. One that irkit chose stands for the log."""
         dump, shared = self._dump, self._dump._shared
+        history = shared.history
+        if dump._kernel:
+            report = outcomes.of_iree(root, settings, history, dump._kernel)
+        elif dump._why:
+            starts = history.sightings_in(dump.index, dump._only)
+            settings = outcomes.as_logged(settings, history, starts)
+            report = outcomes.followed(predict(settings), root, history, starts, shared.parse)
+        else:
+            report = predict(settings)
 
-        def explain(index: int, parts: frozenset[int]) -> Report:
-            return shared.explain(Dump(shared, index, parts).module, settings)
+        def explain(index: int, parts: frozenset[int], option: str) -> Report:
+            asked = replace(settings, options=settings.options | {option}) if option else settings
+            return shared.explain(Dump(shared, index, parts).module, asked)
 
-        return DumpPast(shared.history, dump.index, dump.taken, dump._is_output, report, explain)
+        past = DumpPast(history, dump.index, dump.taken, dump._is_output, report, explain)
+        return replace(report, past=past)
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +90,7 @@ class Dump(Displayable):
     _only: frozenset[int] | None = None  # the functions to keep, by their number in the outline
     _why: str = ""
     _is_output: bool = False
+    _kernel: Kernel | None = None
     _aside: str = ""
 
     @property
@@ -162,12 +189,13 @@ class Dump(Displayable):
         """What the target's pass would do to this dump, or `unreadable`."""
         shared, key = self._shared, (self._entry.body, target)
         target_of(Settings(target))
-        if self._only is not None or key not in shared.verdicts:
+        is_own = self._only is not None or bool(self._why)  # so not that of its text alone
+        if is_own or key not in shared.verdicts:
             try:
                 verdict = shared.explain(self.module, target).verdict
             except IrkitError:
                 verdict = UNREADABLE
-            return verdict if self._only is not None else shared.verdicts.setdefault(key, verdict)
+            return verdict if is_own else shared.verdicts.setdefault(key, verdict)
         return shared.verdicts[key]
 
     def to_dict(self) -> dict[str, Any]:
@@ -265,7 +293,9 @@ class Log(Displayable, Sequence[Dump]):
         """What the target's pass saw: for each function one dump, without the other functions."""
         shared = self._shared
         if target not in shared.seen:
-            shared.seen[target] = seen_by(shared.history, target_of(Settings(target)))
+            shared.seen[target] = seen_by(
+                shared.history, target_of(Settings(target)), shared.has_matmul
+            )
         return [Dump(shared, *seen) for seen in shared.seen[target]]
 
     def _worst_first(self, target: str) -> list[tuple[Dump, str]]:

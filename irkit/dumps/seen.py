@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
-from functools import cache, lru_cache, partial
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import takewhile
 from typing import NamedTuple
 
 from irkit.diagnostics.words import listed
+from irkit.dumps import iree
 from irkit.dumps.history import FunctionHistory, History, Version
-from irkit.syntax.passlog import Header
+from irkit.dumps.stages import ANY_STAGE, LINALG, MATRIX_OP
 from irkit.targets.common.target import Target
 
 _LEFT = "what that pass left of {}, since the log has no dump from before it"
+_UNLOWERED = rf"{LINALG}|vector\.(?:contract|multi_reduction)"
 
 
 class Seen(NamedTuple):
@@ -19,6 +22,7 @@ class Seen(NamedTuple):
     parts: frozenset[int] | None
     why: str
     is_output: bool = False  # of the pass, for want of its input
+    kernel: iree.Kernel | None = None
 
 
 class _DumpChoice(NamedTuple):
@@ -27,13 +31,17 @@ class _DumpChoice(NamedTuple):
     why: str  # with {} for the functions
 
 
-def seen_by(history: History, target: Target) -> list[Seen]:
-    return _DumpSearch(history, target).dumps()
+def seen_by(history: History, target: Target, has_matmul: Callable[[Version], bool]) -> list[Seen]:
+    """`has_matmul` parses the function, so it is asked only where the text leaves that open."""
+    search = _DumpSearch(history, target, has_matmul)
+    return (search.of_iree() if iree.is_iree(history) else []) or search.dumps()
 
 
 class _DumpSearch:
-    def __init__(self, history: History, target: Target) -> None:
-        self._history, self._target = history, target
+    def __init__(
+        self, history: History, target: Target, has_matmul: Callable[[Version], bool]
+    ) -> None:
+        self._history, self._target, self._finds_matmul = history, target, has_matmul
         self._parts_with = cache(history.parts_with)
         self._key = "|".join(map(re.escape, target.key_ops))
         self._absent = f"since the log has no dump of the pass for {target.name} on it"
@@ -41,16 +49,52 @@ class _DumpSearch:
         for first in (track.sightings[0] for track in history.functions):
             self._firsts[first.dump].append(first)
 
+    def of_iree(self) -> list[Seen]:
+        """Only where IREE ran the pass itself, and to no avail, does the pass's input matter."""
+        history, seen = self._history, []
+        for kernel in iree.kernels(history, self._has_matmul):
+            tracks = (track for track in history.functions if track.part.symbol == kernel.symbol)
+            choice = next(filter(None, map(self._input, tracks)), None)
+            if (
+                choice
+                and self._has(self._key, choice.sighting)
+                and iree.ending_of(history, kernel).outcome != "converted"
+            ):
+                seen += _by_dump([choice])
+            else:
+                why = f"@{kernel.symbol}, before IREE generates its code"
+                seen.append(
+                    Seen(kernel.start.dump, frozenset([kernel.start.part]), why, kernel=kernel)
+                )
+        return sorted(seen, key=lambda each: each.dump)
+
     def dumps(self) -> list[Seen]:
         inputs = {track: self._input(track) for track in self._history.functions}
-        choices = [choice for choice in inputs.values() if choice]
-        choices = [choice for choice in choices if self._has("vector<", choice.sighting)] or choices
+        choices = [self._before_lowering(t, choice) for t, choice in inputs.items() if choice]
+        choices = [choice for choice in choices if self._has_work(choice.sighting)] or choices
         # --mlir-print-ir-after-change leaves the pass out for just the functions that are blocked.
         others = [track for track, choice in inputs.items() if not choice]
-        alive = [track for track in others if not (track.is_erased or self._was_outlined(track))]
+        moved = {
+            each
+            for track, choice in inputs.items()
+            if choice
+            for each in self._outlined_from(track)
+            if each.dump > choice.sighting.dump
+        }
+        alive = [
+            track
+            for track in others
+            if not (track.is_erased or self._outlined_from(track) or track.sightings[0] in moved)
+        ]
         key_ops = listed(self._target.key_ops, "or")
+        with_key = self._last_with(self._key, key_ops, alive)
+        keyless = [t for t in alive if not any(map(partial(self._has, self._key), t.sightings))]
+        is_converted = any(
+            MATRIX_OP.search(self._history.text_of(c.sighting)) or self._has(self._key, c.sighting)
+            for c in choices
+        )
         choices = (
-            choices + self._last_with(self._key, key_ops, alive)
+            choices + with_key + self._other_matmuls(keyless, is_converted or bool(with_key))
             or self._last_with(self._key, key_ops, others)
             or self._last_with(r"vector\.transfer_", "vector transfers", others)
             or self._last_with("vector<", "vectors", others)
@@ -68,7 +112,9 @@ class _DumpSearch:
         for number in reversed(range(len(sightings))):
             sighting = sightings[number]
             header = self._history.entries[sighting.dump].header
-            if not (sighting.in_scope and self._target.logged_as in _letters(header)):
+            if not (
+                sighting.in_scope and self._history.is_run_of(sighting.dump, self._target.logged_as)
+            ):
                 continue
             why = f"what {header.name} saw of {{}}"
             if header.when == "after" and number:
@@ -80,12 +126,52 @@ class _DumpSearch:
                 break
         return choice
 
-    def _was_outlined(self, track: FunctionHistory) -> bool:
-        """Whether its last key op went in the dump that brought a new function with one."""
-        has_key = partial(self._has, self._key)
-        later = list(takewhile(lambda each: not has_key(each), reversed(track.sightings)))
-        had_key = 0 < len(later) < len(track.sightings)
-        return had_key and any(map(has_key, self._firsts[later[-1].dump]))
+    def _has_matmul(self, sighting: Version) -> bool:
+        return self._has(ANY_STAGE, sighting) and self._finds_matmul(sighting)
+
+    def _has_work(self, sighting: Version) -> bool:
+        return self._has("vector<", sighting) or self._has_matmul(sighting)
+
+    def _last_matmul(self, sightings: list[Version]) -> Version | None:
+        """The last sighting with a matmul that is not lowered yet, or else the last with any."""
+        for pattern in (self._key, _UNLOWERED):
+            last = next(filter(partial(self._has, pattern), reversed(sightings)), None)
+            if last and self._finds_matmul(last):
+                return last
+        return None
+
+    def _before_lowering(self, track: FunctionHistory, choice: _DumpChoice) -> _DumpChoice:
+        """If another pass has taken the matmul first, the pass's own input no longer shows it."""
+        if self._has(
+            f"{self._key}|{_UNLOWERED}|{MATRIX_OP.pattern}", choice.sighting
+        ) or self._outlined_from(track):
+            return choice
+        last = self._last_matmul([v for v in track.sightings if v.dump < choice.sighting.dump])
+        why = "the last one before another pass lowered the matmul of {}"
+        return _DumpChoice(last, choice.symbol, why) if last else choice
+
+    def _other_matmuls(self, tracks: list[FunctionHistory], has_others: bool) -> list[_DumpChoice]:
+        """Those that never reach the form that the pass takes, or are past it from the start."""
+        choices = []
+        for track in tracks:
+            sightings = track.sightings
+            last = self._last_matmul(sightings)
+            # A function that starts on matrix ops is mostly an outlined copy of another.
+            is_copy = has_others and self._has(MATRIX_OP.pattern, sightings[0])
+            if not (last or is_copy) and self._has_matmul(sightings[0]):
+                last = sightings[0]
+            if last:
+                choices.append(
+                    _DumpChoice(last, track.part.symbol, f"the matmul of {{}}, {self._absent}")
+                )
+        return choices
+
+    def _outlined_from(self, track: FunctionHistory) -> list[Version]:
+        """The functions with a matmul that came in the dump in which its own last one went."""
+        has_one = partial(self._has, f"{self._key}|{_UNLOWERED}")
+        later = list(takewhile(lambda each: not has_one(each), reversed(track.sightings)))
+        had_one = 0 < len(later) < len(track.sightings)
+        return list(filter(has_one, self._firsts[later[-1].dump])) if had_one else []
 
     def _last_with(
         self, pattern: str, what: str, tracks: list[FunctionHistory]
@@ -96,11 +182,6 @@ class _DumpSearch:
             for track in tracks
             if (last := next(filter(partial(self._has, pattern), reversed(track.sightings)), None))
         ]
-
-
-@lru_cache(maxsize=4096)
-def _letters(header: Header) -> str:
-    return re.sub(r"[-_]", "", f"{header.name} {header.title}".lower())
 
 
 def _by_dump(choices: list[_DumpChoice]) -> list[Seen]:

@@ -26,7 +26,7 @@ import webencodings
 from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.progress import Progress
-from irkit.syntax.pasted import cleaned
+from irkit.syntax.pasted import cleaned, log_prefix
 from irkit.syntax.text import DUMP_HEADER, check_format, opened
 
 _BLOCK = 2**20
@@ -34,7 +34,8 @@ _MOST_DIAGNOSTICS = 5
 _LONGEST_DIAGNOSTIC = 300
 _UNINDENTED = re.compile(r"\n(?=[^ \t])")
 _TITLE = re.compile(
-    r"(?P<name>.*?)(?P<failed> Failed)?(?: \((?P<flag>[\w.-]*)\)|: (?P<spec>[\w.-]+)(?:\{.*\})?)?"
+    r"(?P<name>.*?)(?P<failed> Failed)?"
+    r"(?:(?: \(|: )(?P<flag>[\w.-]*)(?P<options>\{.*\})?\)?)?"
     r"""(?: \('(?P<op>[^']*)' operation(?:: @(?P<symbol>.*))?\))?"""
 )
 _DIAGNOSTIC = re.compile(r"(?:\S.*?: )?(?:error|warning|remark|LLVM ERROR): |.*Assertion .* failed")
@@ -49,6 +50,7 @@ class Header(NamedTuple):
     failed: bool
     # With --mlir-print-ir-module-scope, the dump shows more than the symbol that the pass ran on.
     symbol: str | None
+    options: str  # releases after 22 print them
 
 
 class Body(NamedTuple):
@@ -73,8 +75,15 @@ def _header(when: str, rest: str) -> Header:
     parts = _TITLE.fullmatch(rest.strip())
     assert parts
     title = parts["name"].rpartition("::")[2]
-    name = parts["flag"] or parts["spec"] or title
-    return Header(sys.intern(when.lower()), title, name, bool(parts["failed"]), parts["symbol"])
+    name = parts["flag"] or title
+    return Header(
+        sys.intern(when.lower()),
+        title,
+        name,
+        bool(parts["failed"]),
+        parts["symbol"],
+        parts["options"] or "",
+    )
 
 
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
@@ -192,8 +201,11 @@ class DumpStore:
     def _read(self, blocks: Iterable[bytes], file: str) -> None:
         dump: _OpenDump | None = None
         line_number, at_line_start, keeps = 1, True, False
-        for block in _decoded(blocks):
-            for stretch in _stretches(cleaned(block)):
+        prefix, first = None, len(self.entries)
+        for block in map(cleaned, _decoded(blocks)):
+            if len(self.entries) == first:
+                prefix = log_prefix(block)
+            for stretch in _stretches(prefix.sub("", block) if prefix else block):
                 line = stretch.partition("\n")[0].rstrip()
                 if not at_line_start or stretch[:1] in " \t":
                     pass  # it goes on from the block before

@@ -14,7 +14,7 @@ from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place, Source
 from irkit.syntax.brackets import left_open
-from irkit.syntax.pasted import cleaned, without_prose
+from irkit.syntax.pasted import cleaned, log_prefix, without_prefix, without_prose
 
 SPLIT_MARKER = "// -----"
 # The second kind is that of LLVM's `split-file`.
@@ -75,7 +75,10 @@ def read_unless_log(stream: BinaryIO, name: str) -> Source | bytes:
 
 def dump_headers(text: str) -> list[re.Match[str]]:
     """The first two lines that start a dump."""
-    return list(islice(DUMP_HEADER.finditer(cleaned(text)), 2)) if "Dump" in text else []
+    if "Dump" not in text:
+        return []
+    prefix = log_prefix(text := cleaned(text))
+    return list(islice(DUMP_HEADER.finditer(prefix.sub("", text) if prefix else text), 2))
 
 
 def _text_of(data: bytes) -> str:
@@ -106,7 +109,7 @@ def check_size(size: int, name: str) -> None:
 
 def source_of(text: str, name: str) -> Source:
     check_size(len(text), name)
-    source = Source(without_prose(cleaned(text)), name)
+    source = Source(without_prefix(without_prose(without_prefix(cleaned(text)))), name)
     for header in dump_headers(source.text)[1:]:
         help = "read it from its file with irkit.load_log, or cut out one dump"
         raise IrkitError("this is a pass log, not a module", Place(source, header.start()), help)

@@ -7,8 +7,9 @@ from irkit.analysis.aliasing import identity_of
 from irkit.dialects.scf import loop_ranges
 from irkit.dialects.vector.masks import masked_op
 from irkit.ir.core import Block, Operation, Value
-from irkit.ir.registry import Trait
-from irkit.ir.structure import carried, definer_of, passed_values
+from irkit.ir.effects import effect_of
+from irkit.ir.registry import Effect, Trait
+from irkit.ir.structure import carried, carried_by_use, definer_of, passed_values
 from irkit.ir.types import I1, INDEX, IntegerType, MemRefType, TensorType, element_of
 
 T = TypeVar("T")
@@ -141,9 +142,29 @@ class Flow:
 
     def __init__(self) -> None:
         self.sums: set[Value | None] = set()  # the results of the products
+        self._used: dict[Value, bool] = {}
         self._axes: dict[Value, Axes] = {}
         self._sources: dict[Value, tuple[object, int]] = {}
         self._destinations: dict[Value, Destination] = {}
+
+    def is_used(self, start: Value) -> bool:
+        """Whether it reaches memory, a return or any op that may have an effect."""
+        came_from: dict[Value, Value | None] = {start: None}
+        queue = [start]
+        for value in queue:
+            known = self._used.get(value)
+            if known or (known is None and any(_has_effect(user) for user, _ in value.uses)):
+                step: Value | None = value
+                while step:
+                    self._used[step], step = True, came_from[step]
+                return True
+            for user, number in value.uses if known is None else ():
+                onward = carried_by_use(user, number) or _results_through(user)
+                fresh = [each for each in onward if each not in came_from]
+                came_from |= dict.fromkeys(fresh, value)
+                queue += fresh
+        self._used |= dict.fromkeys(queue, False)
+        return False
 
     def axes_of(self, *values: Value) -> Axes:
         """The loops and ids along which any of `values` varies."""
@@ -200,6 +221,20 @@ class Flow:
             return Destination(self.source_of(base)[0], axes | onward.axes if is_tensor else axes)
 
         return _memoized(value, self._destinations, needs, compute, nowhere)
+
+
+def _has_effect(user: Operation) -> bool:
+    if user.has(Trait.TERMINATOR):
+        return not (user.parent and user.parent.is_a("scf.for", "affine.for", "vector.mask"))
+    if user.has(Trait.LOOP):
+        return False
+    return (
+        bool(user.regions) or not user.results or effect_of(user) in (Effect.WRITE, Effect.UNKNOWN)
+    )
+
+
+def _results_through(user: Operation) -> tuple[Value, ...]:
+    return user.parent.results if user.has(Trait.TERMINATOR) and user.parent else user.results
 
 
 def _first_use(value: Value) -> tuple[Operation, int] | None:

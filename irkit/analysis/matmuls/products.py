@@ -14,7 +14,6 @@ from irkit.analysis.matmuls.lanes import EXTENSIONS, MOVES, extracted, narrow_ty
 from irkit.analysis.matmuls.records import UNKNOWN_SHAPE, Product, Size, Stage
 from irkit.analysis.reachability import search
 from irkit.dialects.vector.contract import CONTRACT, Contract, kind_of
-from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.reductions import OUTERPRODUCT, OuterProduct
 from irkit.ir.affine import AffineMap, Dim, coefficient
 from irkit.ir.attributes import IntArray
@@ -24,6 +23,7 @@ from irkit.ir.types import INDEX, VectorType, element_of
 
 _MULTIPLIES = ("arith.mulf", "arith.muli", "llvm.fmul", "llvm.mul", "complex.mul")
 _ADDS = ("arith.addf", "arith.addi", "arith.subf", "llvm.fadd", "llvm.add", "complex.add")
+_WITH_EFFECTS = ("llvm.call", "llvm.inline_asm", "nvvm.wgmma")
 _FUSED = ("vector.fma", "math.fma", "llvm.intr.fma", "llvm.intr.fmuladd")
 _REDUCTIONS = ("vector.multi_reduction", "vector.reduction")
 _BEFORE_THE_SUM = (*EXTENSIONS, *MOVES, "arith.truncf", "arith.select")
@@ -56,15 +56,14 @@ def products_in(root: Operation, flow: Flow) -> list[Product]:
     flow.sums.update(each.result for each in found if each.stage not in ("loops", "reduction"))
     axes = _AxisSearch(candidates, flow)
     products = (axes.product_of(each) if isinstance(each, _Candidate) else each for each in found)
-    return list({each.op: each for each in products if each and _is_used(each)}.values())
+    distinct = {each.op: each for each in products if each}
+    # From the end, so that each product of a long sum finds the next one decided.
+    return [each for each in reversed(distinct.values()) if _matters(each.op, flow)][::-1]
 
 
-def _is_used(product: Product) -> bool:
-    return (
-        not product.op.results
-        or product.stage == "matrix-ops"
-        or any(value.uses for value in (mask_around(product.op) or product.op).results)
-    )
+def _matters(op: Operation, flow: Flow) -> bool:
+    """A conversion leaves the old ops behind, unused. An op on a ZA tile needs no result."""
+    return not op.results or op.name.startswith(_WITH_EFFECTS) or any(map(flow.is_used, op.results))
 
 
 def _recognised(op: Operation) -> Iterable[Product | _Candidate]:

@@ -9,14 +9,14 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 
 
 class Size(NamedTuple):
-    """`count` is None if it is known only at run time."""
+    """`number` is None if it is known only at run time."""
 
-    count: int | None
+    number: int | None
     scalable: bool = False
 
     def __str__(self) -> str:
         return (
-            "?" if self.count is None else f"[{self.count}]" if self.scalable else f"{self.count}"
+            "?" if self.number is None else f"[{self.number}]" if self.scalable else f"{self.number}"
         )
 
 

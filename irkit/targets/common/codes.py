@@ -82,3 +82,32 @@ NO_MATRIX_LOWERING = declare(
     "Write it with the hardware's own matrix ops, such as `amdgpu.mfma`, or use a compiler that "
     "does, such as IREE.",
 )
+
+# What a pass log shows, though irkit would predict otherwise.
+
+PASS_FAILED = declare(
+    "pass-failed",
+    "failure",
+    "the pipeline stopped",
+    "Mend what the pass complains of. `irkit log` lists its messages.",
+)
+PASS_NOT_RUN = declare(
+    "pass-not-run",
+    "blocker",
+    "would convert, but is never converted",
+    "Add the pass to the pipeline, anchored on an op that holds this function. To ask what it "
+    "would do with this dump, name the dump: `irkit explain LOG@INDEX`.",
+)
+LOWERED_BY_ANOTHER_PASS = declare(
+    "lowered-by-another-pass",
+    "blocker",
+    "lowered without matrix instructions",
+    "Run the conversion to matrix ops before that pass.",
+)
+NOT_CONVERTED = declare(
+    "not-converted",
+    "blocker",
+    "the pass left it",
+    "LLVM 22 converts this. Check the release and the options of your pass, with `--verify`.",
+)
+OF_A_LOG = (PASS_FAILED, PASS_NOT_RUN, LOWERED_BY_ANOTHER_PASS, NOT_CONVERTED)

@@ -43,7 +43,7 @@ def tiled_loops(product: Product) -> dict[int, int]:
     """Of each of m, n and k, the longest loop: for each of those loops in order, 0, 1 or 2."""
 
     def length(loop: int) -> tuple[float, int]:
-        return product.loops[loop][1].count or float("inf"), loop
+        return product.loops[loop][1].number or float("inf"), loop
 
     loops = range(len(product.loops))
     longest = {

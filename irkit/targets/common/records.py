@@ -1,7 +1,7 @@
 """What the public functions return. Text, HTML and tables are views of these."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -14,6 +14,7 @@ from irkit.settings import Asked
 SCHEMA = 1
 
 Fate = Literal["converted", "converts", "left-behind"]
+Outcome = Literal["converted", "pass-failed", "pass-not-run", "lowered-earlier", "not-converted"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +86,29 @@ class Chain(Displayable):
         return {"function": self.function, "verdict": self.verdict, "roots": roots}
 
 
+class Ending(NamedTuple):
+    """Where a pass log shows a matmul to end, and the pass that took it there."""
+
+    outcome: Outcome
+    stage: Stage
+    dump: int
+    name: str | None
+    text: str
+    certain: bool = True  # False if a pass that the log leaves out may be the real cause
+    pipeline: str | None = None  # these two are IREE's choices
+    intrinsic: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        choices = {"pipeline": self.pipeline, "intrinsic": self.intrinsic}
+        return {
+            "outcome": self.outcome,
+            "dump": self.dump,
+            "pass": self.name,
+            "certain": self.certain,
+            **{key: choice for key, choice in choices.items() if choice},
+        }
+
+
 @dataclass(frozen=True, slots=True)
 class Matmul(Located):
     """Where a matmul stands on its way to the matrix instruction, and whether it gets there."""
@@ -95,6 +119,11 @@ class Matmul(Located):
     fate: Fate
     shape: tuple[Size, ...]  # m, n and k, as its first op has them
     types: tuple[str, ...]  # the elements of A, B and the sum
+    ending: Ending | None = None
+
+    def ended(self, ending: Ending) -> "Matmul":
+        fate: Fate = "converted" if ending.outcome == "converted" else "left-behind"
+        return replace(self, stage=ending.stage, fate=fate, ending=ending)
 
     @property
     def place(self) -> Place:
@@ -113,9 +142,10 @@ class Matmul(Located):
             "column": self.column,
             "stage": self.stage,
             "fate": self.fate,
-            "shape": [size.count for size in self.shape],
+            "shape": [size.number for size in self.shape],
             **({"scalable": scalable} if any(scalable) else {}),
             "types": list(self.types),
+            **({"log": self.ending.to_dict()} if self.ending else {}),
         }
 
 
@@ -190,6 +220,9 @@ class Report(Displayable):
     # For each live op of the kind that the pass takes, whether it becomes a matrix instruction.
     products: Mapping[Place, bool] = field(default_factory=dict)
     matmuls: Sequence[Matmul] = ()
+    compiler: str | None = (
+        None  # that of a log, if it ran passes of its own in place of the target's
+    )
 
     @property
     def source(self) -> str:
@@ -198,7 +231,12 @@ class Report(Displayable):
     @property
     def verdict(self) -> str:
         of_findings = (finding.verdict(self.backend) for finding in self.findings)
-        of_matmuls = ("blocked" for matmul in self.matmuls if matmul.fate == "left-behind")
+        # One that was on matrix ops all along leaves nothing to convert, unless a log shows how.
+        of_matmuls = (
+            "blocked" if matmul.fate == "left-behind" else "converts"
+            for matmul in self.matmuls
+            if matmul.fate == "left-behind" or matmul.ending
+        )
         verdict = worst([*(chain.verdict for chain in self.chains), *of_findings, *of_matmuls])
         return "blocked" if self.stops and verdict == "miscompiles" else verdict
 
@@ -228,6 +266,7 @@ class Report(Displayable):
             "source": self.source,
             **({"dump": self.past.dump} if self.past else {}),
             "target": self.target,
+            **({"compiler": self.compiler} if self.compiler else {}),
             **({"backend": self.backend} if self.backend else {}),
             "verdict": self.verdict,
             "matmuls": [matmul.to_dict() for matmul in self.matmuls],

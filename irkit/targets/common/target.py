@@ -18,7 +18,7 @@ from irkit.settings import Settings
 from irkit.targets.common import codes
 from irkit.targets.common.cures import Cure
 from irkit.targets.common.hardware import Hardware
-from irkit.targets.common.records import Past, Report
+from irkit.targets.common.records import Report
 
 if TYPE_CHECKING:
     from irkit.targets.common.layouts import LayoutAnalysis
@@ -74,6 +74,9 @@ class Comparison(NamedTuple):
     stands_in: str = ""  # says so, if the flags only come near to what irkit runs
 
 
+Predict = Callable[[Settings], Report]
+
+
 @runtime_checkable
 class FromLog(Protocol):
     """A source that is a dump of a pass log."""
@@ -81,7 +84,8 @@ class FromLog(Protocol):
     label: str
     taken: str  # which dump it is, and why that one
 
-    def past(self, report: Report, settings: Settings) -> Past: ...
+    def explained(self, root: Operation, settings: Settings, predict: Predict) -> Report:
+        """What the log shows, and for the rest what `predict` says."""
 
 
 def label_of(source: Source) -> str:
@@ -101,6 +105,8 @@ class Target(ABC):
     # and the ops that show in a dump's text that the pass still has work.
     logged_as: str
     key_ops: tuple[str, ...]
+    converted_by = ""  # likewise the pass that makes the matrix ops, which may be a later one
+    logged_signs = ""  # a pattern for what a log shows of this form of the pass, and of no other
     takes: Stage | None = None  # the stage of the matmuls that it makes matrix instructions of
     cures: Sequence[Cure] = ()
     has_repairs = False  # whether its folder has a module `repairs`

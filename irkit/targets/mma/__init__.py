@@ -20,6 +20,7 @@ class Mma(TensorCoreTarget):
     hardware = HARDWARE
     passes = (FOLD, Pass("convert-vector-to-gpu", VectorToGPU.convert))
     backends: Mapping[str, str] = {"nvvm": "PTX", "spirv": "SPIR-V"}
+    logged_signs = r"use-nvgpu=false|gpu\.subgroup_mma_"
     cures = CURES
     lowering = VectorToGPU
     wording, rules, relayout = run.WORDING, RULES, PrepareContractToGPUMMA()

@@ -50,7 +50,7 @@ def _is_edge_tile(op: Operation) -> bool:
     """Whether tiling has cut a size down with an `affine.min`, as it does at a ragged edge."""
     op = masked_op(op) or op
     transfer = Transfer.of(op)
-    sized = filter(None, (mask_of(op), transfer and transfer.base))
+    sized = filter(None, (mask_of(op), transfer.base if transfer else None))
     return any(
         size.defined_by("affine.min") for each in sized for size in definer_of(each).operands
     )
@@ -157,7 +157,7 @@ def _tile_for(product: Product, shapes: Shapes) -> tuple[int, ...] | None:
 
 def _divides(tile: tuple[int, ...], product: Product) -> bool:
     sizes = (
-        (product.loops[n][1].count, tile[axis]) for n, axis in way.tiled_loops(product).items()
+        (product.loops[n][1].number, tile[axis]) for n, axis in way.tiled_loops(product).items()
     )
     return all(size and not size % part for size, part in sizes)
 

@@ -32,7 +32,7 @@ class TensorCoreTarget(Target):
     """What sets the two forms of the pass apart."""
 
     backends: Mapping[str, str] = {"nvvm": "PTX"}
-    logged_as = "vectortogpu"
+    logged_as = converted_by = "vectortogpu"
     key_ops = (CONTRACT,)
     takes = "contract"
     has_repairs = fix_keeps_a_chain = True

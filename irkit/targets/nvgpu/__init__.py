@@ -19,6 +19,7 @@ class Nvgpu(TensorCoreTarget):
     name = "nvgpu"
     hardware = HARDWARE
     passes = (FOLD, Pass("convert-vector-to-gpu=use-nvgpu=true", VectorToGPU.convert))
+    logged_signs = r"use-nvgpu=true|nvgpu\.(?:mma\.sync|ldmatrix)|vector-to-nvgpu"
     cures = CURES
     lowering = VectorToGPU
     wording, rules, relayout = run.WORDING, RULES, CanonicalizeContractMatmulToMMT()

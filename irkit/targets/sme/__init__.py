@@ -12,6 +12,7 @@ class Sme(Target):
     passes = (Pass("arm-sme-vector-legalization", run.VectorLegalization.legalize),)
     backends: Mapping[str, str] = {"arm-sme": "SME assembly"}
     logged_as = "vectorlegalization"
+    converted_by = "vectortoarmsme"
     key_ops = ("vector.outerproduct",)
     takes = "outer-products"
     cures = CURES

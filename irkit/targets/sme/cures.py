@@ -139,6 +139,6 @@ def why_left_behind(product: Product) -> Reason | None:
         )
     else:
         help = f"Lower it before this pass: {in_order(steps := _lowering(product))}."
-    if product.types[2].startswith("i") and ways and (product.shape[2].count or 1) % ways:
+    if product.types[2].startswith("i") and ways and (product.shape[2].number or 1) % ways:
         help += f" Also tile k by {ways}: `smopa` adds up a chain of {ways} products."
     return Reason(codes.CONTRACT_NOT_LOWERED, message, help, cure=names_of(steps))
