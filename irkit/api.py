@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -20,9 +21,10 @@ from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import EditHistory, Trace
 from irkit.settings import Asked, Settings
 from irkit.syntax.module import Halfway, HoldsModule, Module
-from irkit.syntax.text import chunk_spans
+from irkit.syntax.text import chunk_spans, dump_headers
 from irkit.targets import TARGETS, target_of
 from irkit.targets.common.dataflow import find_value, slice_from
+from irkit.targets.common.matmuls import MatmulSurvey
 from irkit.targets.common.records import Chain, Report, Slice
 from irkit.targets.common.target import FromLog
 from irkit.transforms.cleanup import clean_up
@@ -72,11 +74,23 @@ def explain(
     the one at that path; the report's `verification` says whether it agrees.
     """
     settings = Settings.of(target, fold_ext, backend)
-    chosen, module = target_of(settings), _module(module, settings.target)
+    target_of(settings)
+    module = _module(module, settings.target)
     root = module.root
-    report = replace(chosen.report(clone(root), settings), asked=Asked(module, settings))
-    if isinstance(source := module.source, FromLog):
-        report = replace(report, past=source.past(report, settings))
+
+    def predict(settings: Settings) -> Report:
+        chosen = target_of(settings)
+        report = MatmulSurvey(root, chosen).applied_to(chosen.report(clone(root), settings))
+        return replace(report, asked=Asked(module, settings))
+
+    source = module.source
+    report = (
+        source.explained(root, settings, predict)
+        if isinstance(source, FromLog)
+        else predict(settings)
+    )
+    settings = report.asked.settings if report.asked else settings
+    chosen, report = target_of(settings), replace(report, asked=Asked(module, settings))
     if verify or mlir_opt is not None:
         from irkit.toolchain.verify import second_opinion
 
@@ -85,7 +99,9 @@ def explain(
         path = None if mlir_opt is None else os.fsdecode(mlir_opt)
         opinion = second_opinion(module, chosen, settings, path)
         report = replace(report, verification=opinion)
-    if _has_answer(report) and any(map(chosen.is_candidate, root.walk())):
+    has_way_on = any(finding.cure and finding.kind == "blocker" for finding in report.findings)
+    is_settled = has_way_on or any(matmul.ending for matmul in report.matmuls)
+    if is_settled or (_has_answer(report) and any(map(chosen.is_candidate, root.walk()))):
         return report
     others = [
         other.name
@@ -103,7 +119,8 @@ def explain_in_place(module: Module, settings: Settings) -> Report:
     is_whole = not root.place.offset and len(chunk_spans(source.text)) == 1
     is_plain = is_whole and not isinstance(source, FromLog)
     if is_plain and any(map(target.is_candidate, root.walk())):
-        if _has_answer(report := target.report(root, settings)):
+        survey = MatmulSurvey(root, target)
+        if _has_answer(report := survey.applied_to(target.report(root, settings))):
             return report
         module = Module.parse(source)
     return explain(module, settings)
@@ -366,6 +383,12 @@ def _module(module: Input, target: str = "mma") -> Module:
         return module.as_module(target)
     if isinstance(module, Halfway):
         return parse(str(module), "<halfway>")
+    if isinstance(module, str) and dump_headers(module)[1:]:
+        from irkit.syntax.passlog import DumpStore
+
+        return log_of(
+            DumpStore.of_stream(io.BytesIO(module.encode(errors="replace")), "<text>")
+        ).as_module(target)
     return module if isinstance(module, Module) else parse(module)
 
 

@@ -3,7 +3,10 @@
 from irkit.ir.registry import register_dialect
 from irkit.syntax.forms import SHORTHANDS
 
-DIALECTS = "affine amdgpu arith arm_sme builtin cf func gpu index linalg math memref nvgpu scf tensor ub vector"
+DIALECTS = (
+    "affine amdgpu arith arm_sme builtin cf func gpu index linalg math memref nvgpu scf tensor ub "
+    "vector"
+)
 
 
 def register() -> None:

@@ -56,3 +56,58 @@ OP_OPAQUE = declare(
     "not checked",
     "If a verdict looks wrong, run `mlir-opt --canonicalize` first.",
 )
+
+# A matmul is not in the form that the pass takes. Each target gives its own cure.
+
+NOT_VECTORIZED = declare(
+    "not-vectorized", "blocker", "still linalg", "Tile and vectorize it before this pass."
+)
+MATMUL_IN_LOOPS = declare(
+    "matmul-in-loops",
+    "blocker",
+    "the sum of a matmul",
+    "No upstream pass makes a matmul of loops again. Keep it as a linalg op, and tile and "
+    "vectorize that.",
+)
+CONTRACT_NOT_FORMED = declare(
+    "contract-not-formed",
+    "blocker",
+    "the sum of a matmul",
+    "Make a `vector.contract` of the multiply and the sum before this pass.",
+)
+NO_MATRIX_LOWERING = declare(
+    "no-matrix-lowering",
+    "blocker",
+    "stays off the matrix hardware",
+    "Write it with the hardware's own matrix ops, such as `amdgpu.mfma`, or use a compiler that "
+    "does, such as IREE.",
+)
+
+# What a pass log shows, though irkit would predict otherwise.
+
+PASS_FAILED = declare(
+    "pass-failed",
+    "failure",
+    "the pipeline stopped",
+    "Mend what the pass complains of. `irkit log` lists its messages.",
+)
+PASS_NOT_RUN = declare(
+    "pass-not-run",
+    "blocker",
+    "would convert, but is never converted",
+    "Add the pass to the pipeline, anchored on an op that holds this function. To ask what it "
+    "would do with this dump, name the dump: `irkit explain LOG@INDEX`.",
+)
+LOWERED_BY_ANOTHER_PASS = declare(
+    "lowered-by-another-pass",
+    "blocker",
+    "lowered without matrix instructions",
+    "Run the conversion to matrix ops before that pass.",
+)
+NOT_CONVERTED = declare(
+    "not-converted",
+    "blocker",
+    "the pass left it",
+    "LLVM 22 converts this. Check the release and the options of your pass, with `--verify`.",
+)
+OF_A_LOG = (PASS_FAILED, PASS_NOT_RUN, LOWERED_BY_ANOTHER_PASS, NOT_CONVERTED)

@@ -7,14 +7,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
+from irkit.analysis.matmuls import Product, Stage
+from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.places import Source
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.settings import Settings
+from irkit.targets.common import codes
+from irkit.targets.common.cures import Cure
 from irkit.targets.common.hardware import Hardware
-from irkit.targets.common.records import Past, Report
+from irkit.targets.common.records import Report
 
 if TYPE_CHECKING:
     from irkit.targets.common.layouts import LayoutAnalysis
@@ -71,6 +75,9 @@ class Comparison(NamedTuple):
     stands_in: str = ""  # says so, if the flags only come near to what irkit runs
 
 
+Predict = Callable[[Settings], Report]
+
+
 @runtime_checkable
 class FromLog(Protocol):
     """A source that is a dump of a pass log."""
@@ -78,7 +85,8 @@ class FromLog(Protocol):
     label: str
     taken: str  # which dump it is, and why that one
 
-    def past(self, report: Report, settings: Settings) -> Past: ...
+    def explained(self, root: Operation, settings: Settings, predict: Predict) -> Report:
+        """What the log shows, and for the rest what `predict` says."""
 
 
 def label_of(source: Source) -> str:
@@ -98,6 +106,10 @@ class Target(ABC):
     # and the ops that show in a dump's text that the pass still has work.
     logged_as: str
     key_ops: tuple[str, ...]
+    converted_by = ""  # likewise the pass that makes the matrix ops, which may be a later one
+    logged_signs = ""  # a pattern for what a log shows of this form of the pass, and of no other
+    takes: Stage | None = None  # the stage of the matmuls that it makes matrix instructions of
+    cures: Sequence[Cure] = ()
     has_repairs = False  # whether its folder has a module `repairs`
     repaired_notes: tuple[str, ...] = ()  # codes that `fix` answers, though the kernel is sound
     fix_keeps_a_chain = False  # whether a function's repairs must leave it matrix work
@@ -105,6 +117,11 @@ class Target(ABC):
     @abstractmethod
     def is_candidate(self, op: Operation) -> bool:
         """Whether `op` is a sign that the user may have meant this target."""
+
+    def why_left_behind(self, product: Product) -> Reason | None:
+        """What `product` lacks, as written. None if that is for the findings of the pass to say."""
+        message = f"target {self.name} has no pass that makes matrix instructions of a matmul"
+        return Reason(codes.NO_MATRIX_LOWERING, message)
 
     def layouts(self, written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
         """Read off the module as written, and the report and rewriter of a run on it."""

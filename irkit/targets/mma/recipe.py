@@ -8,7 +8,8 @@ from irkit.analysis.aliasing import allocation_of
 from irkit.diagnostics.words import by, commas, listed
 from irkit.dialects.linalg import Structured
 from irkit.dialects.scf import loop_ranges
-from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.contract import CONTRACT, Contract
+from irkit.ir.affine import AffineMap
 from irkit.ir.core import Operation
 from irkit.ir.structure import function_of, innermost_first
 from irkit.ir.types import VectorType, element_of
@@ -104,11 +105,12 @@ class TensorCoreRoute(Route):
         steps.raise_to_linalg(draft, way)
         steps.bufferize(draft)
         self._peel_own_loops(draft)
-        steps.order_loops(draft, way)
+        steps.order_loops(draft, way, needs_generic=lambda layer: False)
         self._tile(draft, way)
         self._vectorize(draft)
         if way.unrolls:
             self._unroll(draft)
+        _rename_loops(draft)
         steps.keep_in_registers(draft)
         self._launch(draft)
 
@@ -153,7 +155,7 @@ class TensorCoreRoute(Route):
             lines = (run_pass("scf-for-loop-peeling", '"skip-partial" = false'),)
             draft.add(
                 TransformStep("Peel the input's loops", reason, lines),
-                *steps.clean_up("This makes the sizes of the tiles constants."),
+                steps.clean_up("This makes the sizes of the tiles constants."),
             )
 
     def _tile(self, draft: Draft, way: Way) -> None:
@@ -166,7 +168,7 @@ class TensorCoreRoute(Route):
                 planned.append(self._spread_over_threads(view, handles[view.op]))
                 draft.remark(steps.not_fused(view, "is a kernel of its own"))
         if planned:
-            draft.add(*steps.after(naming, planned), *steps.clean_up("Tiling leaves views of views."))
+            draft.add(*steps.after(naming, planned), steps.clean_up("Tiling leaves views of views."))
 
     def _tile_layer(self, layer: Layer, handles: Handles) -> list[TransformStep]:
         sizes, tile = self._sizes(layer)
@@ -265,7 +267,7 @@ class TensorCoreRoute(Route):
             draft.add(TransformStep("Vectorize the ops around it", reason, tuple(lines)))
         if any(each.result.type_as(VectorType).rank > 2 for each in _contracts(draft.root)):
             draft.add(steps.DROP_BATCH)
-        draft.add(*steps.clean_up("Each op has made its own constants."))
+        draft.add(steps.clean_up("Each op has made its own constants."))
 
     def _has_foldable_extensions(self, contract: Operation) -> bool:
         kinds = ("arith.extf",) if self.keeps_integer_extensions else ("arith.extf", "arith.extsi")
@@ -388,6 +390,23 @@ def _trip_counts(loop: Operation) -> list[int]:
 def _contracts(root: Operation) -> list[Operation]:
     contracts = (each for each in root.walk() if each.is_a(CONTRACT))
     return [each for each in contracts if isinstance(each.result.type, VectorType)]
+
+
+def _rename_loops(draft: Draft) -> None:
+    """The conversion takes any layout, as long as the left factor has the contract's first loop."""
+    layouts = (Contract(each) for each in _contracts(draft.root))
+    swapped = {c.maps: c.dims for c in layouts if len(c.iterators) == 3 and 1 in c.dims[0]}
+    lines = []
+    for maps, operands in swapped.items():
+        renamed = (AffineMap.of_dims(3, *((1, 0, 2)[dim] for dim in dims)) for dims in operands)
+        lines.append(match("%contract", [CONTRACT], f"indexing_maps = {sizes_text(maps)}"))
+        lines += annotate("%contract", "indexing_maps", sizes_text(renamed))
+    if lines:
+        reason = (
+            "The conversion wants the left factor to move with the first loop. This is the same "
+            "contract with its first two loops named the other way round."
+        )
+        draft.add(TransformStep("Rename the contract's loops", reason, tuple(lines)))
 
 
 def _fuse(loops: Sequence[str], pieces: int) -> TransformStep:

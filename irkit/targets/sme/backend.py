@@ -157,7 +157,7 @@ def _faults(op: Operation, by_rows: bool) -> Iterator[Reason]:
     if op.is_a(READ, WRITE):
         yield from _transfer(Transfer(op), by_rows)
     elif op.is_a(OUTERPRODUCT):
-        yield from _product(op)
+        yield from product_faults(op)
     elif op.is_a("func.func") and op.regions[0].blocks:
         message = f"@{op.symbol} takes or returns tiles, which live only in ZA, {_FAILS}"
         yield Reason(TILE_IN_SIGNATURE, message)
@@ -245,17 +245,24 @@ def _row_mask(write: Transfer) -> Iterator[Reason]:
         yield Reason(MASK_SIZE, message, related=related)
 
 
+def _extension_behind(factor: Value) -> Operation | None:
+    """The fusion moves an extension past an extract, and legalization past a read's transpose."""
+    if row := factor.defined_by("vector.extract"):
+        factor = row.operands[0]
+    transpose = factor.defined_by("vector.transpose") if row else None
+    extension = (transpose.operands[0] if transpose else factor).defined_by("arith.extsi", "arith.extui")
+    return None if transpose and extension and not extension.operands[0].defined_by(READ) else extension
+
+
 def _ways(product: Operation) -> int:
     """How many integer products like this one fuse, or 0 if they never do."""
-    extensions = [
-        value.defined_by("arith.extsi", "arith.extui") for value in OuterProduct(product).factors
-    ]
+    extensions = [_extension_behind(value) for value in OuterProduct(product).factors]
     left, right = (width_of(op.operands[0].type) if op else 0 for op in extensions)
     ways = _FUSED.get((left, width_of(product.result.type)), 0) if left == right else 0
     return 0 if ways == 2 and len({op and op.name for op in extensions}) > 1 else ways
 
 
-def _product(op: Operation) -> Iterator[Reason]:
+def product_faults(op: Operation) -> Iterator[Reason]:
     kind = last_word_of(op.attrs.get("kind"))
     if kind not in ("", "add"):
         yield Reason(
@@ -266,6 +273,11 @@ def _product(op: Operation) -> Iterator[Reason]:
         yield Reason(PRODUCT_TYPE, f"SME has no plain outer product of {element}, {_FAILS}")
     if is_tile(op.result.type) and (why := rules.why_not_create_mask(mask_of(op))):
         yield Reason(OP_NOT_LOWERED, f"{why}, {_FAILS}", _ONE_MASK)
+
+
+def has_instruction(product: Operation) -> bool:
+    """Whether an outer product becomes one of the `mopa` instructions."""
+    return bool(grid_of(product.result.type)) and not any(product_faults(product))
 
 
 def _fuses(product: Operation) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from irkit.diagnostics.words import by, listed
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.core import Operation
-from irkit.ir.types import element_of, width_of
+from irkit.ir.types import shape_of, width_of
 from irkit.targets.common.recipes import steps
 from irkit.targets.common.recipes.layers import Layer, is_elementwise, layers_in, structured_ops
 from irkit.targets.common.recipes.route import IM2COL, UNFUSED, USUAL, Command, Draft, NoWayError, Route, Tile, Way
@@ -23,6 +23,18 @@ _FEATURES = {
     ("f64", "f64"): "+sme-f64f64",
     ("i16", "i64"): "+sme-i16i64",
 }
+_FUSED = "Each tile goes through the whole layer while it is in the cache."
+_HOIST_INVARIANTS = TransformStep(
+    "Hoist masks and views",
+    "The accumulator can leave the loop over k only after its mask and its view have.",
+    (run_pass("loop-invariant-code-motion"),),
+    is_optional=True,
+)
+_HOIST = TransformStep(
+    "Hoist the accumulator",
+    "It is read before the loop over k and written after it, and stays in ZA between.",
+    (run_pass("loop-invariant-subset-hoisting"),),
+)
 
 
 class SmeRoute(Route):
@@ -44,32 +56,21 @@ class SmeRoute(Route):
 
     def plan(self, draft: Draft, way: Way) -> None:
         steps.raise_to_linalg(draft, way)
-        steps.order_loops(draft, way)
+        _compute_in_place(draft)
+        steps.order_loops(draft, way, needs_generic=_needs_generic)
         if layers_in(draft.root):
             self._tile_results(draft, way)
-            self._vectorize(draft, way)
-        self._make_outer_products(draft)
+            _drop_unit_loops(draft)
+            self._vectorize(draft)
+        _make_outer_products(draft)
+        draft.add(_HOIST_INVARIANTS)
         if steps.has_tensors(draft.root):
-            reason = "It is read before the loop over k and written after it, and stays in ZA between."
-            draft.add(
-                _hoist_invariants(),
-                TransformStep(
-                    "Hoist the accumulator", reason, (run_pass("loop-invariant-subset-hoisting"),)
-                ),
-                *steps.clean_up("Hoisting leaves loop arguments that never change."),
-            )
+            draft.add(_HOIST, steps.clean_up("Hoisting leaves loop arguments that never change."))
             steps.bufferize(draft)
-        else:
-            draft.add(_hoist_invariants())
         if structured_ops(draft.root):
-            reason = "These ops share no tiles with a matmul."
+            reason = "These ops are not elementwise, and no part of a matmul."
             lines = (run_pass("convert-linalg-to-loops"),)
             draft.add(TransformStep("Write the other ops as loops", reason, lines))
-        reason = "SME moves tiles only to and from a buffer of two dimensions."
-        reduce = ("vector.rank_reducing_subview_patterns", "drops the view's dimensions of size 1")
-        if any(len(t.shape or ()) > 2 for t in _buffer_types(draft.root)):
-            draft.add(steps.patterns("Take one matrix of the batch", reason, reduce))
-        draft.add(*steps.clean_up("This folds masks into the ops that use them."))
 
     def _tile(self, layer: Layer) -> Tile:
         """m and n are in units of vscale."""
@@ -87,67 +88,65 @@ class SmeRoute(Route):
         return self.tile or (2 * base, 2 * base, unit[2])
 
     def _tile_results(self, draft: Draft, way: Way) -> None:
-        for number, layer in enumerate(layers_in(draft.root, way.fuses)):
+        everything = [view.op for view in structured_ops(draft.root)]
+        for layer in layers_in(draft.root, way.fuses):
             m, n, _ = self._tile(layer)
+            sizes = layer.tile_of(layer.matmul, f"[{m}]", f"[{n}]")[: len(layer.shape)]
             reason = (
-                f"A tile of [{m}] x [{n}] grows with the vector length. Several SME tiles share "
+                f"A tile of [{m}] x [{n}] grows with the vector length, and its SME tiles share "
                 "each row and column that is loaded."
             )
-            if layer.is_on_tensors or not layer.ops[1:]:
-                naming, handles = steps.name_ops(draft.root)
-                layer = layers_in(draft.root, way.fuses)[number]
-                draft.add(*steps.after(naming, _tile_and_fuse(layer, handles, m, n, reason)))
+            numbers = [everything.index(view.op) for view in layer.ops]
+            if not numbers[1:]:
+                lines, (handle,) = _name(draft, numbers)
+                lines.append(steps.tile_using_for(handle, sizes)[0])
+                draft.add(TransformStep("Tile the result", reason, tuple(lines)))
+            elif layer.is_on_tensors:
+                _tile_and_fuse(draft, numbers, sizes, reason)
             else:
-                _tile_siblings(draft, number, m, n, reason)
-        draft.add(*steps.clean_up("Tiling computes each size several times."))
+                _tile_side_by_side(draft, numbers, sizes, reason)
+        draft.add(steps.clean_up("Tiling computes each size several times."))
 
-    def _vectorize(self, draft: Draft, way: Way) -> None:
+    def _vectorize(self, draft: Draft) -> None:
         naming, handles = steps.name_ops(draft.root)
-        layers, planned = layers_in(draft.root, fuses=False), []
-        for layer in layers:
-            m, n, k = self._tile(layer)
-            matmul = handles[layer.matmul.op]
-            line, _ = steps.tile_using_for(matmul, steps.sum_sizes(layer, k), ["%k_loop"])
-            reason = (
-                f"One instruction sums {k} outer products of {layer.types[0]}."
-                if k > 1
-                else "Each step multiplies a column of A by a row of B."
-            )
-            planned += [TransformStep("Tile k", reason, (line,))]
-            planned += steps.as_batch_matmul(layer, matmul)
-            sizes = [*layer.tile_of(layer.matmul, f"[{m}]", f"[{n}]")[: len(layer.shape)], k]
-            reason = "Masks cover the edges. SME takes them as predicates, which cost nothing."
-            line = f"transform.structured.vectorize {matmul} vector_sizes {sizes_text(sizes)} : !op"
-            planned.append(TransformStep("Vectorize the matmul", reason, (line,)))
+        planned = []
+        for layer in layers_in(draft.root, fuses=False):
+            planned += self._vectorize_matmul(layer, handles[layer.matmul.op])
         lines = []
-        for view in structured_ops(draft.root):
-            if is_elementwise(view):
-                handle, lanes = handles[view.op], 2 * GRANULE_BITS // width_of(view.outputs[0].type)
-                sizes = [*[1] * (len(view.iterators) - 1), f"[{lanes}]"]
-                lines += [
-                    steps.tile_using_for(handle, sizes)[0],
-                    f"transform.structured.vectorize {handle} vector_sizes {sizes_text(sizes)} : !op",
-                ]
+        for view in filter(is_elementwise, structured_ops(draft.root)):
+            lanes = 2 * GRANULE_BITS // width_of(view.outputs[0].type)
+            sizes = [*[1] * (len(view.iterators) - 1), f"[{lanes}]"]
+            lines += [steps.tile_using_for(handles[view.op], sizes)[0]]
+            lines += [_vectorize(handles[view.op], sizes)]
         if lines:
             reason = "ZA has no elementwise instructions, so SVE does these one row at a time."
             planned.append(TransformStep("Vectorize the ops around it", reason, tuple(lines)))
-        draft.add(*steps.after(naming, planned))
+        if planned:
+            draft.add(*steps.after(naming, planned))
 
-    def _make_outer_products(self, draft: Draft) -> None:
-        draft.add(
-            steps.UNWRAP_MASKS,
-            steps.form_contracts(),
-            *steps.clean_up("This removes what the contracts no longer need."),
-        )
-        if any(getattr(v.type, "shape", (0,))[:1] == (1,) for o in draft.root.walk() for v in o.results):
-            draft.add(steps.DROP_BATCH)
-        if steps.has(draft.root, CONTRACT):
-            lower = 'vector.lower_contraction lowering_strategy = "outerproduct"'
-            reason = "SME's instruction is an outer product that adds to a tile."
-            draft.add(
-                steps.patterns("Make outer products", reason, (lower, "one for each k")),
-                *steps.clean_up("This turns slices of masks into masks of their own."),
+    def _vectorize_matmul(self, layer: Layer, handle: str) -> list[TransformStep]:
+        (m, n, k), rank = self._tile(layer), len(layer.shape)
+        if layer.axes != (rank - 2, rank - 1):
+            raise NoWayError(
+                f"the rows and columns of the result of `{layer.matmul.op.name}` are not its last "
+                "two dimensions, and upstream makes scalable vectors only of those",
+                help="On tensors, upstream can drop the dimensions between them.",
             )
+        line, _ = steps.tile_using_for(handle, steps.sum_sizes(layer, k), ["%k_loop"])
+        reason = "Each step multiplies a column of A by a row of B."
+        if layer.types[0] != layer.types[1]:
+            reason = f"One instruction sums several outer products of {layer.types[0]}."
+        planned = [TransformStep("Tile k", reason, (line,)), *steps.as_batch_matmul(layer, handle)]
+        sizes = [*[1] * (rank - 2), f"[{m}]", f"[{n}]", k]
+        if layer.is_swapped:
+            order = [*range(rank - 2), rank - 1, rank - 2, rank]
+            text = f"{handle} iterator_interchange = {sizes_text(order)}"
+            reason = "Outer products come only of a contract whose left factor has its first loop."
+            lines = (op([handle], "structured.interchange", text),)
+            planned.append(TransformStep("Exchange m and n", reason, lines))
+            sizes = [sizes[loop] for loop in order]
+        reason = "Masks cover the edges. SME takes them as predicates, which slow no tile."
+        return [*planned, TransformStep("Vectorize the matmul", reason, (_vectorize(handle, sizes),))]
 
     def commands(self, kernel: Operation) -> list[Command]:
         return [
@@ -165,49 +164,86 @@ class SmeRoute(Route):
         ]
 
 
-def _buffer_types(root):
-    return [each.operand("base").type for each in root.walk() if each.is_a("vector.transfer_read", "vector.transfer_write")]
+def _vectorize(handle: str, sizes: Sequence[object]) -> str:
+    return f"transform.structured.vectorize {handle} vector_sizes {sizes_text(sizes)} : !op"
 
 
-def _hoist_invariants() -> TransformStep:
-    reason = "The accumulator can leave the loop over k only after its mask and its view have."
-    lines = (run_pass("loop-invariant-code-motion"),)
-    return TransformStep("Hoist masks and views", reason, lines, is_optional=True)
+def _needs_generic(layer: Layer) -> bool:
+    return layer.is_swapped or (layer.is_on_tensors and len(layer.matmul.iterators) > 3)
 
 
-_FUSED = "Each tile goes through the whole layer while it is in the cache."
+def _compute_in_place(draft: Draft) -> None:
+    if sum(each.name == "tensor.empty" for each in draft.root.walk()) > 1:
+        reason = "Otherwise the matmul's result needs a buffer of its own."
+        lines = (f"transform.structured.eliminate_empty_tensors {MODULE} : !op",)
+        draft.add(TransformStep("Compute in the result's tensor", reason, lines, is_optional=True))
 
 
-def _tile_and_fuse(
-    layer: Layer, handles: Handles, m: int, n: int, reason: str
-) -> list[TransformStep]:
-    *producers, last = layer.ops
-    sizes = layer.tile_of(last, f"[{m}]", f"[{n}]")
-    line, _ = steps.tile_using_for(handles[last.op], sizes, ["%tiles"])
-    lines = tuple(
-        op([name, "%tiles"], "structured.fuse_into_containing_op", f"{name} into %tiles", operands=2)
-        for name in (handles[view.op] for view in reversed(producers))
-    )
-    fuse = [TransformStep("Fuse the layer", _FUSED, lines)] if lines else []
-    return [TransformStep("Tile the result", reason, (line,)), *fuse]
+def _name(draft: Draft, numbers: Sequence[int]) -> tuple[list[str], list[str]]:
+    """Transform ops that name all linalg ops, and the handles of those at these positions."""
+    lines, handles = steps.name_ops(draft.root)
+    return lines, [list(handles.values())[number] for number in numbers]
 
 
-def _tile_siblings(draft: Draft, number: int, m: int, n: int, reason: str) -> None:
-    """On memrefs, upstream fuses only whole loops that are side by side: one level at a time."""
-    layer = layers_in(draft.root)[number]
-    order = [view.op for view in structured_ops(draft.root)]
-    positions = [order.index(view.op) for view in layer.ops]
-    for axis, size in enumerate(layer.tile_of(layer.ops[0], f"[{m}]", f"[{n}]")[: len(layer.shape)]):
-        lines, handles = steps.name_ops(draft.root)
-        names = [list(handles.values())[position] for position in positions]
-        for name in names:
-            lines.append(steps.tile_using_for(name, [*[0] * axis, size], [f"{name}_tiles"])[0])
-        lines.append(f"transform.apply_cse to {MODULE} : !op")
-        fuse = steps.fuse_siblings([f"{name}_tiles" for name in names])
+def _tile_and_fuse(draft: Draft, numbers: Sequence[int], sizes: Sequence[object], reason: str) -> None:
+    """One loop at a time, since upstream follows a tensor into a loop only one level deep."""
+    lines, (*producers, last) = _name(draft, numbers)
+    for axis, size in enumerate(sizes):
+        lines.append(steps.tile_using_for(last, [*[0] * axis, size], ["%tiles"])[0])
+        lines += [
+            op([name, "%tiles"], "structured.fuse_into_containing_op", f"{name} into %tiles", 2)
+            for name in reversed(producers)
+        ]
+    draft.add(TransformStep("Tile and fuse the layer", f"{reason} {_FUSED}", tuple(lines)))
+
+
+def _tile_side_by_side(draft: Draft, numbers: Sequence[int], sizes: Sequence[object], reason: str) -> None:
+    """On memrefs, upstream fuses only loops that have the very same bounds."""
+    for axis, size in enumerate(sizes):
+        lines, handles = _name(draft, numbers)
+        loops = [f"{handle}_tiles" for handle in handles]
+        for handle, loop in zip(handles, loops, strict=True):
+            lines.append(steps.tile_using_for(handle, [*[0] * axis, size], [loop])[0])
+        lines += [*steps.clean_up("").lines, *steps.fuse_siblings(loops)]
+        why = f"{reason} {_FUSED}" if size != 1 else "A tile holds one matrix of the batch."
+        draft.add(TransformStep(f"Tile and fuse dimension {axis}", why, tuple(lines)))
+
+
+def _drop_unit_loops(draft: Draft) -> None:
+    """Upstream does this only on tensors. On memrefs the vectors lose those dimensions later."""
+    lines, handles = steps.name_ops(draft.root)
+    layers = [e for e in layers_in(draft.root) if e.is_on_tensors and e.matmul.iterators[3:]]
+    if windows := [layer for layer in layers if any(steps.sum_sizes(layer, 0))]:
+        for layer in windows:
+            lines.append(steps.tile_using_for(handles[layer.matmul.op], steps.sum_sizes(layer, 0))[0])
+        reason = "At one position of its window, a convolution is a matmul."
+        draft.add(TransformStep("Tile the window", reason, tuple(lines)))
+    if layers:
+        fold = ("linalg.fold_unit_extent_dims_via_slices", "leaves the loops m, n and k")
+        reason = "SME moves tiles only to and from a buffer of two dimensions."
         draft.add(
-            TransformStep(f"Tile dimension {axis} of the result", reason, tuple(lines)),
-            TransformStep("Fuse these loops", _FUSED, tuple(fuse)),
+            steps.patterns("Drop the loops of one step", reason, fold),
+            steps.clean_up("This merges slices of slices."),
         )
+
+
+def _make_outer_products(draft: Draft) -> None:
+    draft.add(
+        steps.UNWRAP_MASKS,
+        steps.form_contracts(),
+        steps.clean_up("This removes what the contracts no longer need."),
+    )
+    if any(len(shape_of(each.result.type)) > 2 for each in draft.root.walk() if each.is_a(CONTRACT)):
+        reason = "SME moves tiles only to and from a buffer of two dimensions."
+        reduce = ("vector.rank_reducing_subview_patterns", "drops a view's dimensions of size 1")
+        draft.add(steps.patterns("Take one matrix of the batch", reason, reduce))
+    draft.add(steps.DROP_BATCH, steps.clean_up("This cancels the casts between those shapes."))
+    lower = 'vector.lower_contraction lowering_strategy = "outerproduct"'
+    reason = "SME's instruction is an outer product that adds to a tile."
+    draft.add(
+        steps.patterns("Make outer products", reason, (lower, "one for each k")),
+        steps.clean_up("This turns slices of masks into masks of their own."),
+    )
 
 
 ROUTE = SmeRoute

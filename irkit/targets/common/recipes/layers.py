@@ -13,6 +13,7 @@ from irkit.ir.affine import AffineMap, Dim, coefficient
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import effect_of
 from irkit.ir.registry import Effect
+from irkit.ir.structure import definer_of
 from irkit.ir.types import MemRefType, Sizes, TensorType, element_of, shape_of
 
 
@@ -94,6 +95,17 @@ class Layer:
         indices = (index for map in self.matmul.maps for index in map.results)
         steps = (coefficient(index, Dim(loop)) for index in indices for loop in self.loops)
         return any(step not in (0, 1) for step in steps)
+
+    @property
+    def is_swapped(self) -> bool:
+        """Whether the left operand of the multiplication is the factor that moves with n."""
+        body = self.matmul.body
+        assert body
+        terms = definer_of(body.terminator.operands[0]).operands
+        left = definer_of(next(term for term in terms if term.op)).operands[0]
+        while left.op and left.op.operands:
+            left = left.op.operands[0]
+        return _moves_with(self.matmul.maps[int(left is body.arguments[1])], self.loops.n)
 
     @property
     def is_on_tensors(self) -> bool:

@@ -53,7 +53,7 @@ def match(handle: str, names: Iterable[str], attributes: str = "", within: str =
 
 
 def annotate(handle: str, name: str, value: str) -> tuple[str, str]:
-    param = f"%{name.rpartition('.')[2]}"
+    param = f"%new_{name.rpartition('.')[2]}"
     return (
         f"{param} = transform.param.constant {value} -> !transform.any_param",
         f'transform.annotate {handle} "{name}" = {param} : !op, !transform.any_param',

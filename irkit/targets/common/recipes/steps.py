@@ -1,6 +1,6 @@
 """The upstream steps that every target takes in the same way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from irkit.diagnostics.errors import IrkitError
@@ -50,13 +50,13 @@ def patterns(title: str, reason: str, *named: tuple[str, str]) -> TransformStep:
     return TransformStep(title, reason, patterns=named, is_optional=True)
 
 
-def clean_up(reason: str) -> tuple[TransformStep, TransformStep]:
-    merge = (f"transform.apply_cse to {MODULE} : !op",)
-    why = "Later steps take two indices or views for the same only if they are one value."
-    return (
-        patterns("Simplify", reason, ("canonicalization", "folds constants and views")),
-        TransformStep("Merge equal ops", why, merge, is_optional=True),
+def clean_up(reason: str) -> TransformStep:
+    lines = (
+        f"transform.apply_patterns to {MODULE} {{",
+        "  transform.apply_patterns.canonicalization",
+        "} {apply_cse} : !op",
     )
+    return TransformStep("Simplify", reason, lines, is_optional=True)
 
 
 def name_ops(root: Operation) -> tuple[list[str], Handles]:
@@ -114,7 +114,7 @@ def bufferize(draft: Draft) -> None:
             "that the elements of a row are next to each other.",
             (op([MODULE], "bufferization.one_shot_bufferize", text),),
         ),
-        *clean_up("Bufferization leaves copies of a buffer onto itself."),
+        clean_up("Bufferization leaves copies of a buffer onto itself."),
     )
 
 
@@ -129,13 +129,14 @@ def _has_windows(view: Structured) -> bool:
     return any(None in map.positions for map in view.maps)
 
 
-def order_loops(draft: Draft, way: Way) -> None:
+def order_loops(draft: Draft, way: Way, needs_generic: Callable[[Layer], bool]) -> None:
     """Afterwards the loops of all ops of a layer come in the same order."""
     layers, lines = layers_in(draft.root, way.fuses), []
     naming, handles = name_ops(draft.root)
     for layer, view in ((layer, view) for layer in layers for view in layer.ops):
         order, handle = _order_of(layer, view), handles[view.op]
-        if (order != sorted(order) or _has_windows(view)) and view.op.name != "linalg.generic":
+        will_change = order != sorted(order) or _has_windows(view) or needs_generic(layer)
+        if will_change and view.op.name != "linalg.generic":
             lines.append(op([handle], "structured.generalize", handle))
         if order != sorted(order):
             text = f"{handle} iterator_interchange = {sizes_text(order)}"
@@ -259,7 +260,7 @@ def keep_in_registers(draft: Draft) -> None:
     """On memrefs: carry the accumulator through k, and from one op of the layer to the next."""
     fold = ("memref.fold_memref_alias_ops", "lets reads and writes index the whole buffer")
     reason = "Upstream moves no read of a view out of a loop, since it could alias another."
-    draft.add(patterns("Fold the views", reason, fold), *clean_up("This merges index sums."))
+    draft.add(patterns("Fold the views", reason, fold), clean_up("This merges index sums."))
     hoist = TransformStep(
         "Hoist the accumulator",
         "It is read before the loop over k and written after it, and stays in registers between.",
@@ -277,7 +278,7 @@ def keep_in_registers(draft: Draft) -> None:
         is_optional=True,
     )
     # Twice, since a peeled last step of k keeps the accumulator in the loops around k at first.
-    draft.add(hoist, forward, hoist, forward, *clean_up("Forwarding leaves unused reads."))
+    draft.add(hoist, forward, hoist, forward, clean_up("Forwarding leaves unused reads."))
 
 
 def approximations(kernel: Operation, library: str) -> list[Command]:

@@ -17,7 +17,7 @@ def _in_gpu_module(kernel: Operation) -> list[Command]:
 
 def to_ptx(kernel: Operation, chip: str) -> list[Command]:
     pipeline = f"cubin-chip={chip} cubin-features=+ptx76 cubin-format=isa"
-    flags = ("--convert-math-to-llvm", "--convert-vector-to-llvm", f"--gpu-lower-to-nvvm-pipeline={pipeline}")
+    flags = ("--convert-scf-to-cf", "--convert-math-to-llvm", "--convert-vector-to-llvm", f"--gpu-lower-to-nvvm-pipeline={pipeline}")
     unquote = r's/.*assembly = "([^"]*)".*/\1/; s/\\09/\t/g; s/\\22/"/g; s/\\0A/\n/g; p'
     return [
         *_in_gpu_module(kernel),
