@@ -277,15 +277,13 @@ class TensorCoreRoute(Route):
         """Upstream can, if each step of k is whole instructions and no loop carries a tile."""
         shapes = set()
         for contract in _contracts(draft.root):
-            left, _, total = contract.operands[:3]
-            result = total.type_as(VectorType)
-            if total.op is None or result.rank != 2:
+            view = Contract(contract)
+            if view.acc.op is None or view.iterators != ("parallel", "parallel", "reduction"):
                 return
-            narrow = cast.operands[0] if (cast := left.defined_by(*_EXTENSIONS)) else left
-            types = str(element_of(narrow.type)), str(result.element)
-            k = max(left.type_as(VectorType).size // result.shape[0], 1)
-            shape = self.instruction_for(types, (*result.shape, k))
-            if k % shape[2]:
+            narrow = cast.operands[0] if (cast := view.lhs.defined_by(*_EXTENSIONS)) else view.lhs
+            types = str(element_of(narrow.type)), str(element_of(view.acc.type))
+            shape = self.instruction_for(types, view.extents)
+            if view.extents[2] % shape[2]:
                 return
             shapes.add(shape)
         if len(shapes) == 1:

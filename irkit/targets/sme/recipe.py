@@ -5,14 +5,18 @@ from collections.abc import Sequence
 
 from irkit.diagnostics.words import by, listed
 from irkit.dialects.vector.contract import CONTRACT
+from itertools import pairwise
+from irkit.analysis.aliasing import ops_between
+from irkit.dialects.hardware import MOST_VSCALE
 from irkit.ir.core import Operation
+from irkit.ir.effects import must_stay
 from irkit.ir.types import shape_of, width_of
 from irkit.targets.common.recipes import steps
 from irkit.targets.common.recipes.layers import Layer, is_elementwise, layers_in, structured_ops
 from irkit.targets.common.recipes.route import IM2COL, UNFUSED, USUAL, Command, Draft, NoWayError, Route, Tile, Way
 from irkit.targets.common.recipes.schedule import MODULE, TransformStep, match, op, run_pass
 from irkit.targets.common.recipes.steps import Handles, sizes_text
-from irkit.targets.sme.tiling import GRANULE_BITS
+from irkit.targets.sme.tiling import GRANULE_BITS, grid_of
 
 # The element types of a factor and of the accumulator, and the feature that their product needs.
 _FEATURES = {
@@ -23,7 +27,7 @@ _FEATURES = {
     ("f64", "f64"): "+sme-f64f64",
     ("i16", "i64"): "+sme-i16i64",
 }
-_FUSED = "Each tile goes through the whole layer while it is in the cache."
+_BLOCK = 8 * MOST_VSCALE  # whole tiles of [8] x [8] at every vector length
 _HOIST_INVARIANTS = TransformStep(
     "Hoist masks and views",
     "The accumulator can leave the loop over k only after its mask and its view have.",
@@ -58,15 +62,20 @@ class SmeRoute(Route):
         steps.raise_to_linalg(draft, way)
         _compute_in_place(draft)
         steps.order_loops(draft, way, needs_generic=_needs_generic)
-        if layers_in(draft.root):
-            self._tile_results(draft, way)
-            _drop_unit_loops(draft)
-            self._vectorize(draft)
+        marks = self._tile_results(draft, way)
+        _drop_unit_loops(draft)
+        self._vectorize(draft)
         _make_outer_products(draft)
         draft.add(_HOIST_INVARIANTS)
         if steps.has_tensors(draft.root):
-            draft.add(_HOIST, steps.clean_up("Hoisting leaves loop arguments that never change."))
+            # Upstream would leave the transposes of an accumulator in the loop, for good.
+            if not any(map(_transposes_tiles, draft.root.walk())):
+                draft.add(_HOIST, steps.clean_up("Hoisting leaves loop arguments that never change."))
             steps.bufferize(draft)
+        _fuse(draft, marks)
+        if steps.has(draft.root, "scf.forall"):
+            reason = "The kernel runs on one core."
+            draft.add(TransformStep("Run the blocks in turn", reason, (run_pass("scf-forall-to-for"),)))
         if structured_ops(draft.root):
             reason = "These ops are not elementwise, and no part of a matmul."
             lines = (run_pass("convert-linalg-to-loops"),)
@@ -87,25 +96,35 @@ class SmeRoute(Route):
             raise steps.bad_tile(self.tile, unit)
         return self.tile or (2 * base, 2 * base, unit[2])
 
-    def _tile_results(self, draft: Draft, way: Way) -> None:
-        everything = [view.op for view in structured_ops(draft.root)]
-        for layer in layers_in(draft.root, way.fuses):
+    def _tile_results(self, draft: Draft, way: Way) -> list[str]:
+        """Gives the marks of the loops that are to be fused, outer ones first."""
+        lines, handles = steps.name_ops(draft.root)
+        planned, marks = [], []
+        for number, layer in enumerate(layers_in(draft.root, way.fuses)):
             m, n, _ = self._tile(layer)
-            sizes = layer.tile_of(layer.matmul, f"[{m}]", f"[{n}]")[: len(layer.shape)]
+            names = [handles[view.op] for view in layer.ops]
+            own = [f"layer{number}_dim{axis}" for axis in range(len(layer.shape))]
+            if names[1:] and layer.is_on_tensors and None in layer.shape:
+                planned.append(_give_common_sizes(layer, names))
+            tiling = []
+            for name, view in zip(names, layer.ops, strict=True):
+                loops = [f"{name}_dim{axis}" for axis in range(len(own))]
+                sizes = layer.tile_of(view, f"[{m}]", f"[{n}]")
+                tiling.append(steps.tile_using_for(name, sizes, loops)[0])
+                for loop, mark in zip(loops, own, strict=True) if names[1:] else ():
+                    tiling.append(f'transform.annotate {loop} "{mark}" : !op')
             reason = (
                 f"A tile of [{m}] x [{n}] grows with the vector length, and its SME tiles share "
                 "each row and column that is loaded."
             )
-            numbers = [everything.index(view.op) for view in layer.ops]
-            if not numbers[1:]:
-                lines, (handle,) = _name(draft, numbers)
-                lines.append(steps.tile_using_for(handle, sizes)[0])
-                draft.add(TransformStep("Tile the result", reason, tuple(lines)))
-            elif layer.is_on_tensors:
-                _tile_and_fuse(draft, numbers, sizes, reason)
-            else:
-                _tile_side_by_side(draft, numbers, sizes, reason)
-        draft.add(steps.clean_up("Tiling computes each size several times."))
+            if names[1:]:
+                marks += own
+                reason += " The marks on the loops are for the step that fuses them."
+            planned.append(TransformStep("Tile the result", reason, tuple(tiling)))
+        if planned:
+            simplify = steps.clean_up("Tiling computes each size several times.")
+            draft.add(*steps.after(lines, planned), simplify)
+        return marks
 
     def _vectorize(self, draft: Draft) -> None:
         naming, handles = steps.name_ops(draft.root)
@@ -168,6 +187,10 @@ def _vectorize(handle: str, sizes: Sequence[object]) -> str:
     return f"transform.structured.vectorize {handle} vector_sizes {sizes_text(sizes)} : !op"
 
 
+def _transposes_tiles(each: Operation) -> bool:
+    return each.is_a("vector.transpose") and bool(grid_of(each.result.type))
+
+
 def _needs_generic(layer: Layer) -> bool:
     return layer.is_swapped or (layer.is_on_tensors and len(layer.matmul.iterators) > 3)
 
@@ -179,34 +202,45 @@ def _compute_in_place(draft: Draft) -> None:
         draft.add(TransformStep("Compute in the result's tensor", reason, lines, is_optional=True))
 
 
-def _name(draft: Draft, numbers: Sequence[int]) -> tuple[list[str], list[str]]:
-    """Transform ops that name all linalg ops, and the handles of those at these positions."""
-    lines, handles = steps.name_ops(draft.root)
-    return lines, [list(handles.values())[number] for number in numbers]
+def _give_common_sizes(layer: Layer, handles: Sequence[str]) -> TransformStep:
+    *producers, last = handles
+    text = f"{last} tile_sizes {sizes_text(layer.tile_of(layer.ops[-1], _BLOCK, _BLOCK, 0))}"
+    lines = [op([last, "%blocks"], "structured.tile_using_forall", text)]
+    lines += [
+        op([name, "%blocks"], "structured.fuse_into_containing_op", f"{name} into %blocks", 2)
+        for name in reversed(producers)
+    ]
+    reason = (
+        "Each op takes its dynamic sizes from its own operands, and loops with different bounds "
+        f"do not fuse. Within a block of {_BLOCK} x {_BLOCK}, all ops have the same."
+    )
+    return TransformStep("Work in blocks", reason, tuple(lines))
 
 
-def _tile_and_fuse(draft: Draft, numbers: Sequence[int], sizes: Sequence[object], reason: str) -> None:
-    """One loop at a time, since upstream follows a tensor into a loop only one level deep."""
-    lines, (*producers, last) = _name(draft, numbers)
-    for axis, size in enumerate(sizes):
-        lines.append(steps.tile_using_for(last, [*[0] * axis, size], ["%tiles"])[0])
-        lines += [
-            op([name, "%tiles"], "structured.fuse_into_containing_op", f"{name} into %tiles", 2)
-            for name in reversed(producers)
-        ]
-    draft.add(TransformStep("Tile and fuse the layer", f"{reason} {_FUSED}", tuple(lines)))
+def _fuse(draft: Draft, marks: Sequence[str]) -> None:
+    """After bufferization, since upstream fuses no scalable tile through a tensor's `outs`."""
+    lines = []
+    for mark in marks:
+        loops = [each for each in draft.root.walk() if mark in each.attrs]
+        if loops[1:]:
+            if not lines or mark.endswith("dim0"):
+                _require_fusible(loops)
+            names = [f"%nest{number}" for number in range(len(loops))]
+            lines += [match("%nests", ["scf.for"], mark), op(names, "split_handle", "%nests")]
+            lines += steps.fuse_siblings(names)
+    if lines:
+        reason = "Each tile goes through the whole layer while it is in the cache."
+        simplify = steps.clean_up("The fused loops compute each size once.")
+        draft.add(TransformStep("Fuse the layer", reason, tuple(lines)), simplify)
 
 
-def _tile_side_by_side(draft: Draft, numbers: Sequence[int], sizes: Sequence[object], reason: str) -> None:
-    """On memrefs, upstream fuses only loops that have the very same bounds."""
-    for axis, size in enumerate(sizes):
-        lines, handles = _name(draft, numbers)
-        loops = [f"{handle}_tiles" for handle in handles]
-        for handle, loop in zip(handles, loops, strict=True):
-            lines.append(steps.tile_using_for(handle, [*[0] * axis, size], [loop])[0])
-        lines += [*steps.clean_up("").lines, *steps.fuse_siblings(loops)]
-        why = f"{reason} {_FUSED}" if size != 1 else "A tile holds one matrix of the batch."
-        draft.add(TransformStep(f"Tile and fuse dimension {axis}", why, tuple(lines)))
+def _require_fusible(loops: Sequence[Operation]) -> None:
+    """Upstream compares the bounds, but does not look at memory."""
+    for earlier, later in pairwise(loops):
+        if earlier.operands != later.operands:
+            raise NoWayError("on memrefs of dynamic size, upstream sees no two loops as equal")
+        if any(map(must_stay, ops_between(earlier, later))):
+            raise NoWayError("bufferization has put a copy between the ops")
 
 
 def _drop_unit_loops(draft: Draft) -> None:

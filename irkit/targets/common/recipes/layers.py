@@ -139,7 +139,9 @@ def _storage(value: Value) -> Value:
 
 def _share_tiles(ops: Sequence[Structured]) -> bool:
     """Whether a tile of each op needs only the same tile of what the others make."""
-    made = {value for view in ops for value in view.op.results or view.outputs}
+    made = {value for view in ops for value in view.op.results}
+    # A tensor that an op takes as `outs` may become the very buffer that it writes.
+    made |= {value for view in ops for value in view.outputs}
     stores = set(map(_storage, made))
     if len(stores) < len(made):  # two views of one buffer
         return False
