@@ -15,7 +15,19 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from irkit import examples
-    from irkit.api import check, diff, explain, extract, fix, load_log, lower, recipe, run, slice_of, tiles
+    from irkit.api import (
+        check,
+        diff,
+        explain,
+        extract,
+        fix,
+        load_log,
+        lower,
+        recipe,
+        run,
+        slice_of,
+        tiles,
+    )
     from irkit.session.patterns import Pattern
     from irkit.session.session import Session, load_session
     from irkit_widgets.workbench import workbench

@@ -12,7 +12,20 @@ from irkit.cli.terminal import (
 from irkit.diagnostics.errors import IrkitError
 
 # Each is in the module of its name, which is imported only if the verb is used.
-_VERBS = ("check", "code", "diff", "explain", "fix", "lab", "log", "opt", "slice", "steps", "tiles")
+_VERBS = (
+    "check",
+    "code",
+    "diff",
+    "explain",
+    "fix",
+    "lab",
+    "log",
+    "opt",
+    "recipe",
+    "slice",
+    "steps",
+    "tiles",
+)
 
 
 class _Verbs(click.Group):

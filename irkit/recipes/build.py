@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from irkit.recipes.folder import BUILD
 from irkit.targets.common.recipes.route import Command
 from irkit.targets.common.recipes.schedule import comment
-from irkit.recipes.folder import BUILD
 from irkit.toolchain import program
 from irkit.toolchain.tools import Toolchain
 
@@ -91,5 +91,3 @@ def run(commands: Sequence[Command], heading: str, toolchain: Toolchain) -> Outc
         outputs.pop()
     status = 128 - done.status if done.status > 128 else done.status
     return Outcome(outputs, done._replace(status=status).ending)
-
-

@@ -29,7 +29,9 @@ def _straight_line(op: Operation) -> Iterator[Operation]:
 
 def _scratch_bytes(function: Operation, calls: Calls) -> int:
     stack = (op.result.type for op in function.walk() if op.is_a("memref.alloca"))
-    private = sum(bytes_of(type) for type in stack if isinstance(type, MemRefType) and not type.space)
+    private = sum(
+        bytes_of(type) for type in stack if isinstance(type, MemRefType) and not type.space
+    )
     return private + Blocks(function, calls).bytes_in_use()
 
 

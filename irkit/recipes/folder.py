@@ -40,7 +40,9 @@ def check(path: str | os.PathLike[str], source: str) -> Path:
     """Raises IrkitError if a recipe in that folder would replace `source`, or a file of the user's."""
     try:
         folder = Path(path).expanduser()
-        if not next(each for each in (folder, *folder.absolute().parents) if each.exists()).is_dir():
+        if not next(
+            each for each in (folder, *folder.absolute().parents) if each.exists()
+        ).is_dir():
             raise IrkitError(f"{path} is not a folder", help="a recipe is several files")
         known = _checksums(folder)
         kept = [_RECORD] if known is None else []

@@ -2,20 +2,28 @@
 
 import os
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from irkit.analysis.matmuls import Stage, find_matmuls
 from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.errors import IrkitError
+from irkit.reading import parse
 from irkit.recipes import folder
 from irkit.settings import Settings
 from irkit.syntax.module import Module
-from irkit.targets.common.records import Report
 
 Verdict = Literal["built", "unconfirmed", "stuck"]
-Explain = Callable[[Module], Report]
+_LOWERED = re.compile(r"^\s*(llvm\.func|spirv\.module|gpu\.binary) ", re.MULTILINE)
+
+
+def _vector_level(text: str) -> Module | None:
+    with suppress(IrkitError):
+        if "func" in text and not _LOWERED.search(text):
+            return parse(text, "<step>")
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +36,28 @@ class RecipeStep:
     code: str
     before: str = field(repr=False)
     after: str = field(repr=False)
+
+    @cached_property
+    def result(self) -> Module | None:
+        """The IR after this step. None once it is LLVM's or the backend's own."""
+        return _vector_level(self.after)
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        """The stage of each matmul after this step."""
+        return (
+            [products[0].stage for products in find_matmuls(self.result.root)]
+            if self.result
+            else []
+        )
+
+    @cached_property
+    def diff(self) -> str | None:
+        """The change, apart from the names of values. None where there is no `result`."""
+        from irkit.dumps.diff import compare
+
+        before = _vector_level(self.before)
+        return compare(before, self.result).text if before and self.result else None
 
 
 class Launch(NamedTuple):
@@ -62,7 +92,6 @@ class Recipe(Displayable):
     settings: Settings
     verdict: Verdict
     steps: list[RecipeStep]
-    _explain: Explain
     obstacle: IrkitError | None = None
     files: dict[str, str] = field(default_factory=dict)  # by name; none if it is stuck
     output: str = ""  # what the build prints
@@ -87,8 +116,6 @@ class Recipe(Displayable):
 
     @cached_property
     def kernel(self) -> Module | None:
-        from irkit.reading import parse
-
         text = self.files.get(folder.KERNEL)
         return parse(text, folder.KERNEL) if text else None
 
@@ -97,10 +124,6 @@ class Recipe(Displayable):
         """The lines of `output` that are matrix instructions."""
         lines = enumerate(self.output.splitlines(), 1)
         return [n for n, line in lines if self.instruction and self.instruction.search(line)]
-
-    def explain(self, module: Module) -> Report:
-        """The report on a stage of this recipe, for its target and backend."""
-        return self._explain(module)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Put the files into a folder. Raises IrkitError rather than replace one of yours."""

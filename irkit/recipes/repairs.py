@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from irkit.diagnostics.findings import SOUND_VERDICTS
 from irkit.diagnostics.words import listed
 from irkit.recipes.build import IRKIT, spelled
 from irkit.recipes.folder import KERNEL
-from irkit.recipes.records import Explain, RecipeStep
+from irkit.recipes.records import RecipeStep
 from irkit.repair.outcome import all_repairs, request_of
 from irkit.repair.records import Fix, Unrepaired
-from irkit.repair.search import Search
+from irkit.repair.search import Explain, Search
 from irkit.syntax.module import Module
 from irkit.targets.common.recipes.route import Command, NoWayError, Route
 

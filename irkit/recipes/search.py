@@ -19,6 +19,7 @@ from irkit.recipes.draft import ScheduleDraft, interpreter_flags
 from irkit.recipes.folder import BUILD, INPUT, KERNEL, SCHEDULE
 from irkit.recipes.records import Recipe, RecipeStep
 from irkit.recipes.repairs import repair
+from irkit.repair.search import Explain
 from irkit.settings import Settings
 from irkit.syntax.module import Module
 from irkit.targets import TARGETS, target_of
@@ -27,7 +28,13 @@ from irkit.targets.common.recipes.schedule import script_of
 from irkit.targets.common.records import Report
 from irkit.toolchain.tools import MissingToolError, Toolchain, ToolError
 
-_PHASES = ("Scheduling", "Repairing", "Trimming the schedule", "Building and checking", "Validating")
+_PHASES = (
+    "Scheduling",
+    "Repairing",
+    "Trimming the schedule",
+    "Building and checking",
+    "Validating",
+)
 _LARGEST_TILE = 256
 
 
@@ -56,13 +63,17 @@ def find_recipe(
 ) -> Recipe:
     settings = _with_backend(settings)
     route = target_of(settings).route(settings, _tile_of(tile))
-    start = Recipe(module, settings, "stuck", [], lambda each: explain(each, settings))
+    start = Recipe(module, settings, "stuck", [])
+
+    def explain_here(each: Module) -> Report:
+        return explain(each, settings)
+
     with TemporaryDirectory() as folder, Progress(_PHASES[0], len(_PHASES)) as progress:
         toolchain = Toolchain(mlir_opt, Path(folder))
         Path(folder, INPUT).write_text(str(module), "utf-8", "replace")
         failed: list[_Attempt] = []
         for way in route.ways:
-            attempt = _Attempt(start, route, toolchain, progress)
+            attempt = _Attempt(start, route, toolchain, progress, explain_here)
             try:
                 return attempt.run(way, failed)
             except NoWayError as error:
@@ -75,9 +86,16 @@ def find_recipe(
 class _Attempt:
     """One way, from the input to the checked output."""
 
-    def __init__(self, start: Recipe, route: Route, toolchain: Toolchain, progress: Progress):
+    def __init__(
+        self,
+        start: Recipe,
+        route: Route,
+        toolchain: Toolchain,
+        progress: Progress,
+        explain: Explain,
+    ) -> None:
         self._start, self._route, self._toolchain = start, route, toolchain
-        self._progress = progress
+        self._progress, self._explain = progress, explain
         self._output = target_of(start.settings).backends[start.settings.backend or ""]
         self._draft = ScheduleDraft(start.original, toolchain)
         self._later_steps: list[RecipeStep] = []
@@ -101,7 +119,7 @@ class _Attempt:
         if any(self.scheduled == each.scheduled for each in failed):
             raise NoWayError("it gives the same IR as a way that failed")
         self._enter(1)
-        kernel, repairs, fix = repair(draft.module, self._route, start.explain)
+        kernel, repairs, fix = repair(draft.module, self._route, self._explain)
         self._later_steps += repairs
         self._enter(2)
         draft.prune()
@@ -153,7 +171,9 @@ class _Attempt:
             left = listed(f'"{each.title}"' for each in later[possible:])
             unconfirmed = [*recipe.unconfirmed, f"The steps {left} were not run."]
             missing = toolchain.missing(later[possible].tool)
-            recipe = replace(recipe, verdict="unconfirmed", obstacle=missing, unconfirmed=unconfirmed)
+            recipe = replace(
+                recipe, verdict="unconfirmed", obstacle=missing, unconfirmed=unconfirmed
+            )
         else:
             recipe, spills = self._validate(recipe, texts[-1], spills)
         converted = parse(texts[1], "<after the conversion>").root
@@ -163,13 +183,19 @@ class _Attempt:
         lanes = target_of(self._start.settings).hardware.subgroup_size
         return check(self._start.original, kernel, Launch(None, lanes))
 
-    def _validate(self, recipe: Recipe, output: str, spills: int | None) -> tuple[Recipe, int | None]:
+    def _validate(
+        self, recipe: Recipe, output: str, spills: int | None
+    ) -> tuple[Recipe, int | None]:
         self._enter(4)
         route = self._route
         recipe = replace(recipe, output=output, instruction=route.instruction)
         if not (found := len(recipe.instruction_lines)):
-            raise NoWayError(f"the build succeeds, but the {self._output} has no matrix instruction")
-        confirmed = [f"{BUILD} ran, and its {self._output} has {count(found, 'matrix instruction')}."]
+            raise NoWayError(
+                f"the build succeeds, but the {self._output} has no matrix instruction"
+            )
+        confirmed = [
+            f"{BUILD} ran, and its {self._output} has {count(found, 'matrix instruction')}."
+        ]
         confirmed += recipe.confirmed
         unconfirmed = list(recipe.unconfirmed)
         if route.validator:
@@ -177,7 +203,9 @@ class _Attempt:
                 spills = route.validate(output, self._toolchain)
                 confirmed.append(f"`{route.validator}` accepts the {self._output}.")
             except MissingToolError as error:
-                unconfirmed.append(f"The {self._output} is not validated: {error.message}. {error.help}")
+                unconfirmed.append(
+                    f"The {self._output} is not validated: {error.message}. {error.help}"
+                )
             except ToolError as error:
                 raise NoWayError(f"on the {self._output}, {error.message}") from None
         return replace(recipe, confirmed=confirmed, unconfirmed=unconfirmed), spills

@@ -9,6 +9,7 @@ from irkit.diagnostics.words import commas
 from irkit.execute.records import Trial
 from irkit.ir.structure import function_of
 from irkit.ir.written import IMPLICIT
+from irkit.recipes.records import RecipeStep
 from irkit.render.summary import path_text
 from irkit.repair.records import Fix
 from irkit.rewrite.trace import Step
@@ -51,6 +52,13 @@ def findings_frame(findings: Iterable[Finding]) -> DataFrame:
             )
             for f in findings
         ),
+    )
+
+
+def recipe_frame(steps: Iterable[RecipeStep]) -> DataFrame:
+    return _frame(
+        "kind title reason code stages",
+        ((step.kind, step.title, step.reason, step.code, commas(step.stages)) for step in steps),
     )
 
 

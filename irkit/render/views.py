@@ -9,7 +9,8 @@ from click import unstyle
 
 from irkit.diagnostics.errors import IrkitError
 from irkit.execute.records import Check
-from irkit.render import checks, repairs, text
+from irkit.recipes.records import Recipe
+from irkit.render import checks, recipes, repairs, text
 from irkit.render.tiles import text as tile_text
 from irkit.repair.records import Repaired
 from irkit.rewrite.trace import Step, Trace
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from irkit.render.dumps import DumpRecord
 
 Record: TypeAlias = "Module | Report | Chain | Slice | Trace | Step | Tiles | Layout | _Later"
-_Later: TypeAlias = "Check | Repaired | DumpRecord"
+_Later: TypeAlias = "Check | Repaired | Recipe | DumpRecord"
 
 
 def text_parts(record: Record) -> Iterator[str]:
@@ -47,6 +48,8 @@ def text_parts(record: Record) -> Iterator[str]:
             yield tile_text.layout_text(record)
         case Repaired():
             yield from repairs.repaired_parts(record)
+        case Recipe():
+            yield from recipes.recipe_parts(record)
         case Check():
             yield checks.check_text(record)
         case _:
@@ -66,7 +69,7 @@ def as_text(record: Record) -> str:
 
 
 def as_html(record: Record | IrkitError) -> str:
-    from irkit.render import html, repairs_html
+    from irkit.render import html, recipes_html, repairs_html
     from irkit.render.tiles import html as tile_html
 
     match record:
@@ -90,6 +93,8 @@ def as_html(record: Record | IrkitError) -> str:
             return tile_html.layout_html(record)
         case Repaired():
             return repairs_html.repaired_html(record)
+        case Recipe():
+            return recipes_html.recipe_html(record)
         case Check():
             return checks.check_html(record)
         case _:
@@ -126,6 +131,8 @@ def as_frame(record: Record) -> DataFrame:
             return frames.layouts_frame([record])
         case Repaired():
             return frames.fixes_frame(record.fixes)
+        case Recipe():
+            return frames.recipe_frame(record.steps)
         case Check():
             return frames.trials_frame(record.trials)
         case _:

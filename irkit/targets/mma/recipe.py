@@ -17,7 +17,18 @@ from irkit.settings import Settings
 from irkit.targets import target_of
 from irkit.targets.common.recipes import steps
 from irkit.targets.common.recipes.layers import Layer, layers_in, structured_ops
-from irkit.targets.common.recipes.route import IM2COL, UNFUSED, USUAL, Command, Draft, NoWayError, Route, Tile, Tools, Way
+from irkit.targets.common.recipes.route import (
+    IM2COL,
+    UNFUSED,
+    USUAL,
+    Command,
+    Draft,
+    NoWayError,
+    Route,
+    Tile,
+    Tools,
+    Way,
+)
 from irkit.targets.common.recipes.schedule import (
     TransformStep,
     annotate,
@@ -45,7 +56,9 @@ def _is_tiled(view: Structured) -> bool:
     """Whether the user's pipeline has already chosen the work of a block."""
     around = {each.name for each in view.op.ancestors()}
     is_slice = view.outputs[-1].defined_by("memref.subview")
-    return _is_on_device(view.op) or "scf.forall" in around or ("scf.for" in around and bool(is_slice))
+    return (
+        _is_on_device(view.op) or "scf.forall" in around or ("scf.for" in around and bool(is_slice))
+    )
 
 
 def _blocks(count: int) -> str:
@@ -168,7 +181,9 @@ class TensorCoreRoute(Route):
                 planned.append(self._spread_over_threads(view, handles[view.op]))
                 draft.remark(steps.not_fused(view, "is a kernel of its own"))
         if planned:
-            draft.add(*steps.after(naming, planned), steps.clean_up("Tiling leaves views of views."))
+            draft.add(
+                *steps.after(naming, planned), steps.clean_up("Tiling leaves views of views.")
+            )
 
     def _tile_layer(self, layer: Layer, handles: Handles) -> list[TransformStep]:
         sizes, tile = self._sizes(layer)
@@ -201,8 +216,10 @@ class TensorCoreRoute(Route):
             f"One warp computes a tile of {by(tile[:2])}, and uses each fragment that it loads "
             "for a whole row or column of that tile."
         )
-        is_one_tile = not is_grid and set(layer.shape) <= {1, *sizes[:2]} and all(
-            size <= step for size, step in zip(sizes[:2], tile, strict=False)
+        is_one_tile = (
+            not is_grid
+            and set(layer.shape) <= {1, *sizes[:2]}
+            and all(size <= step for size, step in zip(sizes[:2], tile, strict=False))
         )
         if not is_one_tile:
             planned.append(TransformStep("Tile the result", reason, lines))
@@ -241,7 +258,9 @@ class TensorCoreRoute(Route):
             op([handle, "%threads"], "structured.tile_using_forall", text),
             op(["%loops"], "structured.convert_to_loops", handle),
         )
-        reason = f"`{view.op.name}` shares no tiles with a matmul, so each thread takes one element."
+        reason = (
+            f"`{view.op.name}` shares no tiles with a matmul, so each thread takes one element."
+        )
         return TransformStep("Spread an op over threads", reason, lines)
 
     def _vectorize(self, draft: Draft) -> None:
@@ -255,7 +274,10 @@ class TensorCoreRoute(Route):
             draft.add(steps.form_contracts())
         if any(map(self._has_foldable_extensions, _contracts(draft.root))):
             reason = "The instruction takes the narrow factors, and widens them itself."
-            fold = ("vector.fold_arith_extension", "gives the contract the factors as they are read")
+            fold = (
+                "vector.fold_arith_extension",
+                "gives the contract the factors as they are read",
+            )
             draft.add(steps.patterns("Fold the extensions", reason, fold))
         if structured_ops(draft.root):
             reason = (

@@ -2,20 +2,30 @@
 
 import re
 from collections.abc import Sequence
-
-from irkit.diagnostics.words import by, listed
-from irkit.dialects.vector.contract import CONTRACT
 from itertools import pairwise
+
 from irkit.analysis.aliasing import ops_between
+from irkit.diagnostics.words import listed
 from irkit.dialects.hardware import MOST_VSCALE
+from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.core import Operation
 from irkit.ir.effects import must_stay
 from irkit.ir.types import shape_of, width_of
 from irkit.targets.common.recipes import steps
 from irkit.targets.common.recipes.layers import Layer, is_elementwise, layers_in, structured_ops
-from irkit.targets.common.recipes.route import IM2COL, UNFUSED, USUAL, Command, Draft, NoWayError, Route, Tile, Way
+from irkit.targets.common.recipes.route import (
+    IM2COL,
+    UNFUSED,
+    USUAL,
+    Command,
+    Draft,
+    NoWayError,
+    Route,
+    Tile,
+    Way,
+)
 from irkit.targets.common.recipes.schedule import MODULE, TransformStep, match, op, run_pass
-from irkit.targets.common.recipes.steps import Handles, sizes_text
+from irkit.targets.common.recipes.steps import sizes_text
 from irkit.targets.sme.tiling import GRANULE_BITS, grid_of
 
 # The element types of a factor and of the accumulator, and the feature that their product needs.
@@ -70,12 +80,16 @@ class SmeRoute(Route):
         if steps.has_tensors(draft.root):
             # Upstream would leave the transposes of an accumulator in the loop, for good.
             if not any(map(_transposes_tiles, draft.root.walk())):
-                draft.add(_HOIST, steps.clean_up("Hoisting leaves loop arguments that never change."))
+                draft.add(
+                    _HOIST, steps.clean_up("Hoisting leaves loop arguments that never change.")
+                )
             steps.bufferize(draft)
         _fuse(draft, marks)
         if steps.has(draft.root, "scf.forall"):
             reason = "The kernel runs on one core."
-            draft.add(TransformStep("Run the blocks in turn", reason, (run_pass("scf-forall-to-for"),)))
+            draft.add(
+                TransformStep("Run the blocks in turn", reason, (run_pass("scf-forall-to-for"),))
+            )
         if structured_ops(draft.root):
             reason = "These ops are not elementwise, and no part of a matmul."
             lines = (run_pass("convert-linalg-to-loops"),)
@@ -165,7 +179,10 @@ class SmeRoute(Route):
             planned.append(TransformStep("Exchange m and n", reason, lines))
             sizes = [sizes[loop] for loop in order]
         reason = "Masks cover the edges. SME takes them as predicates, which slow no tile."
-        return [*planned, TransformStep("Vectorize the matmul", reason, (_vectorize(handle, sizes),))]
+        return [
+            *planned,
+            TransformStep("Vectorize the matmul", reason, (_vectorize(handle, sizes),)),
+        ]
 
     def commands(self, kernel: Operation) -> list[Command]:
         return [
@@ -173,11 +190,24 @@ class SmeRoute(Route):
                 "Convert to SME ops",
                 "Each vector is split into SME tiles, and chains of narrow products are fused.",
                 "mlir-opt",
-                ("--arm-sme-vector-legalization", "--canonicalize", "--cse", "--convert-arith-to-arm-sme", "--convert-vector-to-arm-sme", "--arm-sme-outer-product-fusion", "--canonicalize"),
+                (
+                    "--arm-sme-vector-legalization",
+                    "--canonicalize",
+                    "--cse",
+                    "--convert-arith-to-arm-sme",
+                    "--convert-vector-to-arm-sme",
+                    "--arm-sme-outer-product-fusion",
+                    "--canonicalize",
+                ),
             ),
             *steps.approximations(kernel, "a call of libm for each element"),
             Command("Allocate ZA", "", "mlir-opt", ("--test-lower-to-arm-sme",)),
-            Command("Lower to LLVM", "", "mlir-opt", ("--convert-vector-to-llvm=enable-arm-sve", "--test-lower-to-llvm")),
+            Command(
+                "Lower to LLVM",
+                "",
+                "mlir-opt",
+                ("--convert-vector-to-llvm=enable-arm-sve", "--test-lower-to-llvm"),
+            ),
             Command("Translate to LLVM IR", "", "mlir-translate", ("--mlir-to-llvmir",)),
             Command("Compile", "", "llc", ("-mtriple=aarch64-linux-gnu", "-mattr=+sve,+sme")),
         ]
@@ -249,7 +279,9 @@ def _drop_unit_loops(draft: Draft) -> None:
     layers = [e for e in layers_in(draft.root) if e.is_on_tensors and e.matmul.iterators[3:]]
     if windows := [layer for layer in layers if any(steps.sum_sizes(layer, 0))]:
         for layer in windows:
-            lines.append(steps.tile_using_for(handles[layer.matmul.op], steps.sum_sizes(layer, 0))[0])
+            lines.append(
+                steps.tile_using_for(handles[layer.matmul.op], steps.sum_sizes(layer, 0))[0]
+            )
         reason = "At one position of its window, a convolution is a matmul."
         draft.add(TransformStep("Tile the window", reason, tuple(lines)))
     if layers:
@@ -267,7 +299,9 @@ def _make_outer_products(draft: Draft) -> None:
         steps.form_contracts(),
         steps.clean_up("This removes what the contracts no longer need."),
     )
-    if any(len(shape_of(each.result.type)) > 2 for each in draft.root.walk() if each.is_a(CONTRACT)):
+    if any(
+        len(shape_of(each.result.type)) > 2 for each in draft.root.walk() if each.is_a(CONTRACT)
+    ):
         reason = "SME moves tiles only to and from a buffer of two dimensions."
         reduce = ("vector.rank_reducing_subview_patterns", "drops a view's dimensions of size 1")
         draft.add(steps.patterns("Take one matrix of the batch", reason, reduce))
