@@ -15,6 +15,7 @@ from irkit.execute.threads import Launch
 from irkit.reading import parse
 from irkit.recipes import build
 from irkit.recipes.cost import cost_of, launches_in
+from irkit.recipes.cures import apply_cures
 from irkit.recipes.draft import ScheduleDraft, interpreter_flags
 from irkit.recipes.folder import BUILD, INPUT, KERNEL, SCHEDULE
 from irkit.recipes.records import Recipe, RecipeStep
@@ -115,6 +116,7 @@ class _Attempt:
         draft, start = self._draft, self._start
         self._enter(0)
         self._route.plan(draft, way)
+        apply_cures(draft, self._explain)
         self.scheduled = draft.text
         if any(self.scheduled == each.scheduled for each in failed):
             raise NoWayError("it gives the same IR as a way that failed")

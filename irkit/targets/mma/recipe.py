@@ -105,7 +105,7 @@ class TensorCoreRoute(Route):
 
     def commands(self, kernel: Operation) -> list[Command]:
         reason = "Each tile becomes a fragment, which the lanes of a warp hold together."
-        flags = (self.conversion, "--canonicalize")
+        flags = (self.conversion, "--canonicalize", "--cse")
         later = building.to_spirv(kernel) if self.is_spirv else building.to_ptx(kernel, "sm_80")
         return [Command("Convert to matrix ops", reason, "mlir-opt", flags), *later]
 

@@ -254,7 +254,7 @@ def _extension_behind(factor: Value) -> Operation | None:
     return None if transpose and extension and not extension.operands[0].defined_by(READ) else extension
 
 
-def _ways(product: Operation) -> int:
+def ways_of(product: Operation) -> int:
     """How many integer products like this one fuse, or 0 if they never do."""
     extensions = [_extension_behind(value) for value in OuterProduct(product).factors]
     left, right = (width_of(op.operands[0].type) if op else 0 for op in extensions)
@@ -282,12 +282,12 @@ def has_instruction(product: Operation) -> bool:
 
 def _fuses(product: Operation) -> bool:
     """The last product of a chain answers for it: they must come in whole groups."""
-    ways = _ways(product)
+    ways = ways_of(product)
     held = mask_around(product) or product
     value, length = held.result, 0
     if ways and not (value.only_user and value.only_user.is_a(OUTERPRODUCT)):
         step = product_behind(value)
-        while step and _ways(step.op) == ways:
+        while step and ways_of(step.op) == ways:
             length += 1
             step = product_behind(step.acc) if step.acc and step.acc.only_user else None
     return bool(ways) and length % ways == 0

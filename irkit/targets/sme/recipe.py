@@ -66,6 +66,11 @@ class SmeRoute(Route):
     }
     gaps = {  # noqa: RUF012
         "hoist": "On memrefs, upstream hoists no accumulator whose product is in a `vector.mask`.",
+        "transpose-in-map": "The patterns that make a contract also take the transposes out of "
+        "the accumulator's read and write, and none puts them back.",
+        "as-outer-product": "Upstream cannot fold a factor's broadcast once that has taken in k.",
+        "chain-products": "Upstream's unrolling leaves a loop for the last steps of k, and SME has "
+        "no instruction for a single product of integers.",
     }
 
     def plan(self, draft: Draft, way: Way) -> None:
