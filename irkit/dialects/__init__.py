@@ -3,14 +3,14 @@
 from irkit.ir.registry import register_dialect
 from irkit.syntax.forms import SHORTHANDS
 
-_DIALECTS = (
+DIALECTS = (
     "affine amdgpu arith arm_sme builtin cf func gpu index linalg math memref nvgpu scf tensor ub "
     "vector"
 )
 
 
 def register() -> None:
-    for name in _DIALECTS.split():
+    for name in DIALECTS.split():
         register_dialect(name, f"{__name__}.{name}")
     for name in ("module", "unrealized_conversion_cast"):
         SHORTHANDS[name] = f"builtin.{name}"
