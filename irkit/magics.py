@@ -51,6 +51,9 @@ class _Notebook(Terminal):
             raise IrkitError(f"there is no module called {name}", help=help)
         return super().open(name)
 
+    def inputs_in(self, name: str) -> list[str]:
+        return [name] if name in self.variables else super().inputs_in(name)
+
     def log(self, name: str) -> Log:
         value = self.variables.get(name)
         if isinstance(value, Log):

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from irkit.targets import TARGETS
+from irkit.targets import TARGETS, no_such_target
 
 C = TypeVar("C", bound=Callable[..., Any])
 
@@ -23,6 +23,10 @@ class _TargetName(click.Choice[str]):
     @property
     def choices(self) -> Sequence[str]:  # type: ignore[override]
         return list(TARGETS)
+
+    def get_invalid_choice_message(self, value: Any, ctx: click.Context | None) -> str:
+        error = no_such_target(value)
+        return f"{error.message}; {error.help}."
 
 
 class _BackendName(click.types.StringParamType):

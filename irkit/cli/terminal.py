@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from irkit import api
+from irkit.cli import folders
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import SOUND_VERDICTS
 from irkit.diagnostics.places import Source
@@ -87,6 +88,9 @@ class Terminal:
             return api.load_log(name)
         with texts.opened(name) as file:
             return _read(file, name)
+
+    def inputs_in(self, name: str) -> list[str]:
+        return folders.inputs_in(name)
 
     def log(self, name: str) -> Log:
         if name not in self._logs:  # two dumps of one log take one reading

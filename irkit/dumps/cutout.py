@@ -15,6 +15,7 @@ from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.registry import DEFINITIONS, Trait
 from irkit.ir.types import UNKNOWN, VectorType
 from irkit.ir.written import IMPLICIT
+from irkit.syntax.properties import in_braces
 
 # Ops whose regions mean the same in any function.
 _STRUCTURED = (
@@ -165,7 +166,8 @@ class Cutout:
     def _written(self, op: Operation, depth: int) -> Iterator[str]:
         self._used.update(dict.fromkeys(op.operands))
         texts, regions = stretches(op, self._name)
-        line = "  " * depth + assignment(op, self._name) + texts[0]
+        line = "  " * depth + assignment(op, self._name)
+        line += in_braces(texts[0]) if op.definition else texts[0]
         for number, after in zip(regions, texts[1:], strict=True):
             yield f"{line}{{"
             yield from self._region(op.regions[number], depth)

@@ -146,7 +146,9 @@ def _successors(before: Matmuls, after: Matmuls) -> list[Sequence[int]]:
         return [[number] for number in range(len(after))]
     old, new = ([(g[0].stage, g[0].shape, g[0].types) for g in each] for each in (before, after))
     found: list[Sequence[int]] = []
-    for kind, start, end, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+    for kind, start, end, first, last in SequenceMatcher(
+        None, old, new, autojunk=False
+    ).get_opcodes():
         if kind == "equal":
             found += ([number] for number in range(first, last))
         elif kind == "insert" and found:  # a part that was split off

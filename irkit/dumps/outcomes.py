@@ -106,15 +106,23 @@ def _corrected(
         report = _without_obstacles(
             report, surprises, all(m.fate != "left-behind" for m in matmuls)
         )
-    added = [
-        Finding.of(Reason(_CODES[ending.outcome], ending.text), shown.place)
-        for predicted, shown in pairs
-        if predicted.fate == "converts" and (ending := shown.ending) and ending.outcome in _CODES
-    ]
+    causes: dict[Ending, Place] = {}
+    for predicted, shown in pairs:
+        if predicted.fate == "converts" and shown.ending and shown.ending.outcome in _CODES:
+            causes.setdefault(shown.ending, shown.place)
+    added = [Finding.of(_reason(ending, report), place) for ending, place in causes.items()]
     failed = history.failure_from(dump)
     if failed is not None and matmuls and not report.error:
         added.append(_failure(history, failed, matmuls[0].place))
     return replace(report, matmuls=matmuls, findings=[*added, *report.findings])
+
+
+def _reason(ending: Ending, report: Report) -> Reason:
+    code, flag = _CODES[ending.outcome], f"--{TARGETS[report.target].passes[-1].flag}"
+    if ending.outcome == "not-converted":
+        return Reason(code, ending.text)
+    help = code.help.replace("the conversion", f"`{flag}`", 1)
+    return Reason(code, ending.text, help, cure=(flag,))
 
 
 def _failure(history: History, dump: int, place: Place) -> Finding:

@@ -43,11 +43,12 @@ def ops_frame(module: Module) -> DataFrame:
 
 def findings_frame(findings: Iterable[Finding]) -> DataFrame:
     return _frame(
-        "kind code op line column message help path backend command ahead origin",
+        "kind code op line column message help path backend command ahead origin cure",
         (
             (
                 *(f.kind, f.code, f.op, f.line, f.column, f.message, f.help, path_text(f.path)),
                 *(f.backend or "", f.command or "", f.ahead, str(f.origin or "")),
+                commas(f.cure),
             )
             for f in findings
         ),

@@ -23,7 +23,7 @@ from irkit.drawing.markup import (
     prose,
     tag,
 )
-from irkit.render import verification
+from irkit.render import matmuls, verification
 from irkit.render.codes.html import why_fold
 from irkit.render.graph import svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
@@ -40,7 +40,7 @@ from irkit.render.summary import (
 from irkit.render.text import slice_title, trace_title
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
-from irkit.targets.common.records import Arrival, Chain, Report, Slice, Verification
+from irkit.targets.common.records import Arrival, Chain, Matmul, Report, Slice, Verification
 
 _OPEN_CHAINS = 2
 _MOST_CHAINS = 12
@@ -190,6 +190,25 @@ def _verification(opinion: Verification | None) -> str:
     return tag("div", inner, f"{box};overflow-wrap:anywhere")
 
 
+def _matmul(matmul: Matmul, target: str) -> str:
+    like = matmuls.LOOKS_LIKE[matmul.fate]
+    ink, wash = _BADGES.get(like, (theme.BLUE, theme.BLUE_WASH))
+    way = " → ".join(
+        tag("b", name, f"color:{ink}") if stage == matmul.stage else name
+        for stage in matmuls.way_of(matmul, target)
+        for name in [matmuls.STAGE_NAMES[stage]]
+    )
+    about = escape(": ".join(filter(None, [matmuls.where(matmul), matmuls.description(matmul)])))
+    ending = tag("div", escape(sentence(matmul.ending.text)), SMALL) if matmul.ending else ""
+    fate = pill(f"{SYMBOLS[like]} {matmul.fate}", ink, wash)
+    return entry(fate, about + tag("div", way, SMALL) + ending, 170)
+
+
+def _matmuls(report: Report) -> str:
+    shown = (_matmul(each, report.target) for each in matmuls.worst_first(report)[:_MOST_CHAINS])
+    return "".join(shown) + more(len(report.matmuls), _MOST_CHAINS, "matmul", ".matmuls")
+
+
 def report_html(report: Report) -> str:
     chains, findings = distinct_chains(report.chains), findings_to_show(report)
     marked = split_asides(report.findings if chains else findings, bool(report.backend))[0]
@@ -200,7 +219,13 @@ def report_html(report: Report) -> str:
     if sum(len(chain.slice) for chain in chains[:_OPEN_CHAINS]) > _TALL_SLICE:
         body.reverse()
     taken = tag("div", escape(report.past.taken), SMALL) if report.past else ""
-    parts = [taken, heading(*headline(report)), _verification(report.verification), *body]
+    parts = [
+        taken,
+        heading(*headline(report)),
+        _matmuls(report),
+        _verification(report.verification),
+        *body,
+    ]
     for chain in chains[_OPEN_CHAINS:_MOST_CHAINS]:
         parts.append(fold(chain_title(chain), _slice_view(chain.slice)))
     parts.append(more(len(chains), _MOST_CHAINS, "chain", ".chains"))

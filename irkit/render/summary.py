@@ -1,15 +1,16 @@
 """A report in one or two plain sentences, shared by the terminal and HTML views."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
 from irkit.diagnostics.places import Place
-from irkit.diagnostics.words import listed, on_lines, short
+from irkit.diagnostics.words import count, listed, on_lines, short
 from irkit.drawing import theme
+from irkit.render.matmuls import some_of
 from irkit.targets import TARGETS
-from irkit.targets.common.records import Report
+from irkit.targets.common import codes
+from irkit.targets.common.records import Chain, Report
 
 SYMBOLS = {
     "nothing-to-convert": "○",
@@ -82,40 +83,94 @@ def _onward(report: Report) -> str:
     return f"With {report.backend}, the result gets all the way to {destination}."
 
 
-def _headline(report: Report) -> tuple[str, str]:
-    verdict, total, words = report.verdict, len(report.chains), report.wording
-    chains = Counter(chain.verdict for chain in report.chains)
-    of_kind = {kind: [f for f in report.findings if f.kind == kind] for kind in SYMBOLS}
-    if verdict == "fails" and not report.error:
-        where = _lines([finding for finding in of_kind["downstream"] if not finding.ahead])
-        return (
-            f"The lowering to {report.backend} goes wrong",
-            f"This pass succeeds, but its result gives no sound "
-            f"{TARGETS[report.target].backends[str(report.backend)]}, because of {where}.",
+def other_chains(report: Report) -> list[Chain]:
+    """Those that are no matmul's. The chain of one that is not a contract yet has its multiply."""
+    products = {place for matmul in report.matmuls for place in matmul.places}
+    said = set(report.findings)
+    return [
+        chain
+        for chain in report.chains
+        if products.isdisjoint(chain.roots)
+        and (
+            chain.verdict == "converts" or not report.matmuls or not said.isdisjoint(chain.findings)
         )
-    if verdict == "fails":
-        where = _lines(of_kind["failure"])
+    ]
+
+
+def _of_kind(report: Report, kind: str) -> list[Finding]:
+    return [finding for finding in report.findings if finding.kind == kind and not finding.ahead]
+
+
+def _failing(report: Report) -> tuple[str, str]:
+    target = TARGETS[report.target]
+    if logged := next((f for f in report.findings if f.code == codes.PASS_FAILED.name), None):
+        return "The pipeline fails", sentence(logged.message)
+    if failures := _of_kind(report, "failure"):
         return (
             "mlir-opt fails on this input",
-            f"It crashes or rejects its own output, because of {where}.",
+            f"It crashes or rejects its own output, because of {_lines(failures)}.",
         )
+    return (
+        f"The lowering to {report.backend} goes wrong",
+        f"`--{target.passes[-1].flag}` succeeds, but its result gives no sound "
+        f"{target.backends[str(report.backend)]}, because of {_lines(_of_kind(report, 'downstream'))}.",
+    )
+
+
+def _blocked(report: Report) -> tuple[str, str]:
+    words, blockers = report.wording, _of_kind(report, "blocker")
+    left = [matmul for matmul in report.matmuls if matmul.fate == "left-behind"]
+    products = {place for matmul in left for place in matmul.places}
+    in_chains = {
+        root for chain in report.chains if chain.verdict == "blocked" for root in chain.roots
+    }
+    if left and not (report.stops or products <= in_chains):
+        stay = "stay" if left[1:] else "stays"
+        title = sentence(f"{some_of(len(left), report.matmuls)} {stay} off {words.hardware}")[:-1]
+        return title, f"See {_lines(blockers)}." if blockers else ""
+    ops = len({finding.place for finding in blockers})
+    keep = "One op keeps" if ops == 1 else f"{ops} ops keep"
+    detail = f"See {_lines(blockers)}. {words.when_blocked}"
+    if left:
+        return f"{keep} {some_of(len(left), report.matmuls)} off {words.hardware}", detail
+    blocked, total = sum(chain.verdict == "blocked" for chain in report.chains), len(report.chains)
+    if report.matmuls:
+        others = count(blocked, "chain")
+        return f"{_converting(report)}, but {keep.lower()} {others} of other vector ops out", detail
+    which = "the chain" if total == 1 else f"{blocked} of {total} chains"
+    return f"{keep} {which} off {words.hardware}", detail
+
+
+def _converting(report: Report) -> str:
+    matmuls, hardware = report.matmuls, report.wording.hardware
+    which = sentence(some_of(len(matmuls), matmuls))[:-1]
+    if all(matmul.fate == "converted" for matmul in matmuls):
+        return f"{which} {'are' if matmuls[1:] else 'is'} on the matrix hardware"
+    return f"{which} {'convert' if matmuls[1:] else 'converts'} to {hardware}"
+
+
+def _headline(report: Report) -> tuple[str, str]:
+    verdict, words = report.verdict, report.wording
+    if verdict == "fails":
+        return _failing(report)
     if verdict == "miscompiles":
-        where = _lines(of_kind["miscompile"])
+        where = _lines(_of_kind(report, "miscompile"))
         return (
             "mlir-opt changes what this computes",
             f"It exits 0 and says nothing, but gets {where} wrong.",
         )
     if verdict == "blocked":
-        ops = len({finding.place for finding in of_kind["blocker"]})
-        keep = "One op keeps" if ops == 1 else f"{ops} ops keep"
-        which = "the chain" if total == 1 else f"{chains['blocked']} of {total} chains"
-        return (
-            f"{keep} {which} off {words.hardware}",
-            f"See {_lines(of_kind['blocker'])}. {words.when_blocked}",
-        )
+        return _blocked(report)
+    turns = f"mlir-opt turns the vector ops into {words.output}."
+    if report.matmuls:
+        if all(matmul.ending for matmul in report.matmuls):
+            return _converting(report), "The log shows it."
+        idle = words.when_idle[1] if words.when_idle else "The pass has nothing left to do."
+        return _converting(report), turns if report.chains else idle
     if verdict == "converts":
-        which = "The chain converts" if total == 1 else f"All {total} chains convert"
-        return f"{which} to {words.hardware}", f"mlir-opt turns the vector ops into {words.output}."
+        total = len(report.chains)
+        which = "the chain converts" if total == 1 else f"its {total} chains convert"
+        return f"There is no matmul here, but {which}", turns
     if report.erased:
         return (
             "Nothing to convert",

@@ -11,13 +11,15 @@ from irkit.diagnostics.excerpt import excerpt, printable
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import commas, count, listed, short
-from irkit.render import verification
+from irkit.render import matmuls, verification
 from irkit.render.summary import (
     asides_hint,
     code_hint,
     findings_to_show,
     headline,
+    other_chains,
     path_text,
+    sentence,
     split_asides,
 )
 from irkit.targets.common.records import Arrival, Chain, Report, Slice, Verification
@@ -34,7 +36,7 @@ _COLOURS = {
     "miscompiles": "magenta",
     "converts": "green",
 }
-_MOST_CHAINS = 20
+_MOST_LISTED = 20
 _MOST_ASIDES = 6
 
 
@@ -117,22 +119,41 @@ def chain_text(chain: Chain) -> str:
     return f"{verdict} {printable(f'{function}the chain of {_roots_text(chain.roots)}')}"
 
 
+def _matmul_lines(report: Report) -> Iterator[str]:
+    said = {finding.message for finding in report.findings}
+    for matmul in matmuls.worst_first(report)[:_MOST_LISTED]:
+        fate = loud(f"{matmul.fate:<11}", matmuls.LOOKS_LIKE[matmul.fate])
+        facts = commas(filter(None, [matmuls.description(matmul), f"stage {matmul.stage}"]))
+        yield f"  {fate} {printable(f'{matmuls.where(matmul)}: {facts}')}"
+        if matmul.ending and matmul.ending.text not in said:
+            yield f"{'':14}{printable(sentence(matmul.ending.text))}"
+    if len(report.matmuls) > _MOST_LISTED:
+        yield f"  and {count(len(report.matmuls) - _MOST_LISTED, 'more matmul')}, which --json lists"
+
+
+def _chain_lines(report: Report) -> Iterator[str]:
+    """Of the chains that hold no matmul."""
+    chains = sorted(other_chains(report), key=lambda chain: chain.verdict == "converts")
+    yield from (f"  {chain_text(chain)}" for chain in chains[:_MOST_LISTED])
+    if len(chains) > _MOST_LISTED:
+        yield f"  and {count(len(chains) - _MOST_LISTED, 'more chain')}, which --json lists"
+
+
 def report_text(report: Report) -> str:
+    """The answer, then each cause with what to do about it."""
     title, detail = headline(report)
     verdict = loud(report.verdict, report.verdict)
-    chains = sorted(report.chains, key=lambda chain: chain.verdict == "converts")
     lines = [
-        f"{printable(report.source)}: {verdict} (target {report.target})",
+        f"{printable(report.source)}: {verdict} ({report.compiler or f'target {report.target}'})",
+        printable(f"{title}. {detail}".rstrip()),
+        *_matmul_lines(report),
+        *_chain_lines(report),
         *([printable(report.past.taken)] if report.past else []),
-        f"{title}. {detail}",
-        *(f"  {chain_text(chain)}" for chain in chains[:_MOST_CHAINS]),
     ]
-    if len(chains) > _MOST_CHAINS:
-        lines.append(f"  and {len(chains) - _MOST_CHAINS} more, which --json lists")
     findings = _findings_parts(
         findings_to_show(report), bool(report.backend or report.shows_notes), report.since
     )
-    parts = [*findings, "\n".join(lines)]
+    parts = ["\n".join(lines), *findings]
     if report.verification:
         parts.append(_verification_text(report.verification))
     return "\n\n".join(parts)

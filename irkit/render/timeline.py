@@ -13,6 +13,7 @@ from irkit.diagnostics.words import count
 from irkit.drawing import theme
 from irkit.drawing.markup import SMALL, card, escape, heading, more, prose, tag
 from irkit.dumps.log import Dump, Log
+from irkit.render.matmuls import LOOKS_LIKE
 from irkit.render.summary import SYMBOLS, sentence
 from irkit.render.text import table_lines
 from irkit.targets.common.records import Report
@@ -43,7 +44,7 @@ def title(log: Log) -> str:
     if log and all(dump.changed is None for dump in log):
         return f"{shown}; the log does not show whether a pass changed the IR"
     changed = sum(bool(dump.changed) for dump in log)
-    return f"{shown}; the pass changed the IR in {changed}"
+    return f"{shown}, of which {changed} {'is' if changed == 1 else 'are'} of a pass that changed the IR"
 
 
 def log_parts(log: Log) -> Iterator[str]:
@@ -80,7 +81,7 @@ def log_parts(log: Log) -> Iterator[str]:
         printable(f"{log.source}: {title(log)}.")
         + "\n"
         + printable(
-            f"`irkit explain {name}{flag}` explains the conversion's input. "
+            f"`irkit explain {name}{flag}` says where each matmul ended, and why. "
             f"Other commands take any dump as {name}@INDEX."
         )
     )
@@ -114,6 +115,12 @@ def _tell(story: ConversionSummary, dump: Dump, report: Report) -> None:
     verdict = report.verdict
     story.lines.append((verdict, f"{verdict.capitalize()}. {dump.taken}"))
     story.marks.setdefault(dump.index, []).append((verdict, verdict))
+    for matmul in report.matmuls[:_MOST_EXPLAINED]:
+        if ending := matmul.ending:
+            story.lines.append(("", f"The matmul on line {matmul.line}: {ending.text}."))
+            mark = LOOKS_LIKE[matmul.fate], f"matmul: {ending.outcome}"
+            if mark not in (marks := story.marks.setdefault(ending.dump, [])):
+                marks.append(mark)
     for finding, arrival in islice(report.since.items(), _MOST_EXPLAINED):
         said = f"`{finding.code}` on line {finding.line}: {finding.message}"
         story.lines.append(("", f"{said}. {sentence(f'it is there since {arrival.text}')}"))

@@ -1,14 +1,16 @@
 """Tells a known op in the spelling of another LLVM release from one that is damaged."""
 
 import re
+from contextlib import suppress
 
 from irkit.ir.registry import OpDef
 from irkit.syntax.brackets import TextError
 from irkit.syntax.forms import Syntax
 from irkit.syntax.literals import Literals
+from irkit.syntax.properties import in_braces
 from irkit.syntax.reader import REGION, Form, masked, read_custom
 
-# Releases after 22 write `alignment = 64` where 22 has `{alignment = 64}`.
+# An attribute outside the braces that `in_braces` does not know.
 _INLINE_PROPERTY = re.compile(r'^[^:"]*[\s\])][a-z_]\w*\s*=\s*[\w\[#]')
 # From a keyword in the middle of a line up to the op's attributes, types or region.
 _CLAUSE = re.compile(
@@ -25,6 +27,9 @@ def read_unless_foreign(
     try:
         return read_custom(text, literals, definition, syntax)
     except TextError as error:
+        if (older := in_braces(text)) != text:
+            with suppress(TextError):
+                return read_custom(older, literals, definition, syntax)
         if REGION not in text and _INLINE_PROPERTY.search(masked(text)):
             return None
         start = max(error.offset, 0)

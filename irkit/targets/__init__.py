@@ -10,6 +10,19 @@ from irkit.targets.common.target import Target
 
 _targets: dict[str, Target | None] = dict.fromkeys(("mma", "nvgpu", "sme", "amdgpu"))
 
+# Matrix hardware that users ask for, and whose lowerings irkit does not model.
+_NOT_MODELLED = ("amx", "x86", "xegpu", "xevm", "rocdl", "mfma", "wgmma", "neon", "sve")
+
+
+def no_such_target(name: object) -> IrkitError:
+    if str(name).lower() in _NOT_MODELLED:
+        return IrkitError(
+            f"irkit does not model the lowering to {name}, so it cannot say what converts there",
+            help=f"it models {listed(_targets)}. With any of them, it lists a matmul that is "
+            "on another vendor's matrix ops as `converted`",
+        )
+    return IrkitError(f"there is no target {name!r}", help=f"irkit has {listed(_targets)}")
+
 
 class _Targets(Mapping[str, Target]):
     def __getitem__(self, name: str) -> Target:
@@ -37,7 +50,7 @@ def target_of(settings: Settings) -> Target:
     """Raises IrkitError unless there is such a target, and it has that backend and options."""
     name, backend = settings.target, settings.backend
     if name not in TARGETS:
-        raise IrkitError(f"there is no target {name!r}", help=f"irkit has {listed(TARGETS)}")
+        raise no_such_target(name)
     target = TARGETS[name]
     if backend is not None and backend not in list(target.backends):
         help = (

@@ -68,7 +68,6 @@ def test_an_undefined_operand_of_an_unknown_op_is_still_an_error():
         "%x = arith.addf %pad, %pad denormal<ieee> : f16",
         "%x = arith.index_castui %i nneg : index to i8",
         "%x = vector.broadcast %pad laneCount = [4, 4] : f16 to V",
-        '%x = gpu.subgroup_mma_load_matrix %A[%i, %i] leadDimension 16 transpose : M -> !gpu.mma_matrix<16x16xf16, "AOp">',
         "%v = vector.step : vector<4xindex>\n%x:2 = affine.delinearize_index %v into (4, 8) : vector<4xindex>, vector<4xindex>",
         "%x = math.abs %pad : f16",
     ],

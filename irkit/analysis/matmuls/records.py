@@ -16,7 +16,11 @@ class Size(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            "?" if self.number is None else f"[{self.number}]" if self.scalable else f"{self.number}"
+            "?"
+            if self.number is None
+            else f"[{self.number}]"
+            if self.scalable
+            else f"{self.number}"
         )
 
 

@@ -179,7 +179,7 @@ gpu.op(
     "",
     "bare {}",
     effect=Effect.UNKNOWN,
-    foreign=r"^\s*(memfence|scope|named)\b",
+    foreign=r"^\s*(?:memfence.*)?\b(scope|named)\b",
     prints="{attrs}",
 )
 gpu.op("dynamic_shared_memory", "-> result:memref", "nullary {} :result")

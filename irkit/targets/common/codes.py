@@ -95,14 +95,14 @@ PASS_NOT_RUN = declare(
     "pass-not-run",
     "blocker",
     "would convert, but is never converted",
-    "Add the pass to the pipeline, anchored on an op that holds this function. To ask what it "
-    "would do with this dump, name the dump: `irkit explain LOG@INDEX`.",
+    "Add the conversion to the pipeline, anchored on an op that holds this function. To ask what "
+    "it would do with this dump, name the dump: `irkit explain LOG@INDEX`.",
 )
 LOWERED_BY_ANOTHER_PASS = declare(
     "lowered-by-another-pass",
     "blocker",
     "lowered without matrix instructions",
-    "Run the conversion to matrix ops before that pass.",
+    "Run the conversion before that pass.",
 )
 NOT_CONVERTED = declare(
     "not-converted",

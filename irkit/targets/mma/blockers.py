@@ -11,7 +11,7 @@ from irkit.dialects.vector.transfers import READ, WRITE, Transfer
 from irkit.ir.attributes import Dense, OpaqueAttribute
 from irkit.ir.core import Block, Operation, Value
 from irkit.ir.structure import carried, definer_of
-from irkit.ir.types import shape_of
+from irkit.ir.types import VectorType, shape_of
 from irkit.targets.common.guesses import folded_text
 from irkit.targets.common.transposes import TRANSPOSE, transposed_source
 from irkit.targets.mma import codes
@@ -98,7 +98,10 @@ def _constant(op: Operation) -> Iterator[Reason]:
 def _broadcast(op: Operation) -> Iterator[Reason]:
     if (rank := len(shape_of(op.result.type))) != 2:
         message = f"the broadcast gives {op.result.type}, of rank {rank}, but a fragment has rank 2"
-        yield Reason(codes.BROADCAST_RANK, message, _padding_help(op.result))
+        help = _padding_help(op.result)
+        if not help and isinstance(source := op.operands[0].type, VectorType):
+            help = f"Keep to 2-D vectors: use the {source} itself, or read it with a broadcasting map."
+        yield Reason(codes.BROADCAST_RANK, message, help)
 
 
 def _other_users(extension: Operation) -> list[Operation]:

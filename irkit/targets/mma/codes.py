@@ -115,7 +115,8 @@ FRAGMENT_ROLE_CONFLICT = declare(
     "fragment-role-conflict",
     "failure",
     "a fragment has the wrong role",
-    f"Give each role a read of its own. For a product or an iter_arg, {_STAGE}.",
+    "Give each role a read of its own, after the last `--cse`, which merges equal reads again. "
+    f"For a product or an iter_arg, {_STAGE}.",
 )
 FRAGMENT_ELEMENT_TYPE = declare(
     "fragment-element-type",

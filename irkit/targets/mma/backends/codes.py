@@ -9,7 +9,7 @@ def _later(name: str, label: str, help: str) -> Code:
     return declare(name, "downstream", label, help)
 
 
-NVVM_SHAPE = _later("nvvm-shape", "no instruction of this size", "Tile to one of those sizes.")
+NVVM_SHAPE = _later("nvvm-shape", "no instruction of this size", "Tile it to a size that NVVM has.")
 NVVM_ELEMENT_TYPES = _later(
     "nvvm-element-types",
     "no instruction for these types",
@@ -39,7 +39,8 @@ NVVM_TF32_OPERAND = _later(
     "Compute the operand beforehand, write it to a buffer, and read it from there.",
 )
 _OWN_SOURCE = (
-    "Give each role a read of its own. Equal splats are merged, so read those from a buffer."
+    "Give each role a read of its own, after the last `--cse`, which merges equal reads again. "
+    "Equal splats are merged too, so read those from a buffer."
 )
 NVVM_MIXED_ROLES = _later("nvvm-mixed-roles", "two roles in one op", _OWN_SOURCE)
 NVVM_LAYOUTS_UNRELATED = declare(
