@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from irkit.analysis.aliasing import allocation_of
 from irkit.diagnostics.words import by, commas, listed
+from irkit.dialects.hardware import known_size
 from irkit.dialects.linalg import Structured
 from irkit.dialects.scf import loop_ranges
 from irkit.dialects.vector.contract import CONTRACT, Contract
@@ -334,6 +335,8 @@ class TensorCoreRoute(Route):
                     (run_pass("gpu-kernel-outlining"),),
                 ),
             )
+        if self.is_spirv:
+            _state_the_subgroup(draft, self.hardware.subgroup_size)
         if not all(map(_is_on_device, _contracts(draft.root))):
             draft.remark(
                 "The input's own loops tile the matmul, and upstream makes no grid of `scf.for`. "
@@ -444,6 +447,19 @@ def _fuse(loops: Sequence[str], pieces: int) -> TransformStep:
         "all without going to memory in between."
     )
     return TransformStep("Fuse the layer", reason, tuple(lines))
+
+
+def _state_the_subgroup(draft: Draft, lanes: int) -> None:
+    kernels = [each for each in draft.root.walk() if each.is_a("gpu.func")]
+    sizes = {known_size(each, "block") for each in kernels}
+    if len(sizes) != 1 or any("spirv.entry_point_abi" in each.attrs for each in kernels):
+        return
+    if size := sizes.pop():
+        abi = f"#spirv.entry_point_abi<workgroup_size = {sizes_text(size)}, subgroup_size = {lanes}>"
+        lines = (match("%kernel", ["gpu.func"]), *annotate("%kernel", "spirv.entry_point_abi", abi))
+        reason = f"SPIR-V leaves the size of a subgroup open, and the kernel counts on {lanes} lanes."
+        draft.add(TransformStep("State the size of a block", reason, lines))
+        draft.remark(f"Create the pipeline with a required subgroup size of {lanes}.")
 
 
 def _name_kernels(launches: Sequence[Operation]) -> TransformStep:

@@ -25,6 +25,7 @@ from irkit.ir.types import (
     width_of,
 )
 from irkit.ir.written import RegionHole, Spelling
+from irkit.rewrite.builder import grouped
 from irkit.syntax.brackets import group_end, without_comments
 from irkit.targets.common.repairs.editor import Editor
 from irkit.targets.common.repairs.pattern import Cost, RefusedError, Site
@@ -32,6 +33,8 @@ from irkit.targets.mma.repairs.contracts import tensor_cores, transposers
 from irkit.targets.mma.slicing import TensorCoreTarget
 
 _WORKGROUP = OpaqueAttribute.of("#gpu.address_space<workgroup>")
+_SPIRV_WORKGROUP = Number.of(3)  # its lowering knows the memory space only by number
+_DECLARING = ("memref.get_global", "memref.alloc")
 _ALIGNMENT, _ROW_ALIGNMENT = 32, 16  # in bytes, as `wmma` wants them
 _OWN_COMMENT = re.compile(r"(\r?\n[ \t]*//.*)+\Z")
 _HOLE = "\0"
@@ -74,6 +77,7 @@ class Scratch:
         self._kernel = scope_of(op)
         self._top = _module_of(op)
         self._taken: set[Value] = set()
+        self._is_for_spirv = site.request.backend == "spirv"
         self._blocks = Blocks(self._kernel, site.calls)
         self._block = self._blocks.size()
         self._is_per_thread = is_one_threads_work(op)
@@ -105,8 +109,13 @@ class Scratch:
 
     def _require_whole_warps(self) -> None:
         lanes = self.hardware.subgroup_size
-        if self._site.request.backend == "spirv":
-            raise RefusedError(f"staging counts on {lanes} lanes, which SPIR-V does not promise")
+        abi = str(self._kernel.attrs.get("spirv.entry_point_abi"))
+        is_one_subgroup = self.warps == 1 and re.search(rf"subgroup_size = {lanes}\b", abi)
+        if self._is_for_spirv and not is_one_subgroup:
+            raise RefusedError(
+                f"staging counts on {lanes} lanes, which SPIR-V does not promise, unless a block "
+                f"is one subgroup and its `spirv.entry_point_abi` has `subgroup_size = {lanes}`"
+            )
         if self._is_per_thread:
             raise RefusedError(
                 "staging needs a whole warp, but an `scf.forall` gives this to one thread"
@@ -147,7 +156,8 @@ class Scratch:
             shape[-1] += -shape[-1] % max(1, _ROW_ALIGNMENT // size)
             if math.prod(shape) * size % _ALIGNMENT:
                 shape[0] += 1
-        wanted = MemRefType((shape[0] * self.warps, *shape[1:]), type.element, None, _WORKGROUP)
+        space = _SPIRV_WORKGROUP if self._is_for_spirv else _WORKGROUP
+        wanted = MemRefType((shape[0] * self.warps, *shape[1:]), type.element, None, space)
         # Not by place: a new op has that of the op that it was made for, wherever it stands.
         order = {op: number for number, op in enumerate(self._kernel.walk())}
         span, target = _span(first, later, order), tensor_cores(self._site)
@@ -174,15 +184,16 @@ class Scratch:
         entry = self._kernel.body
         last = outermost_in(entry, point)
         earlier = takewhile(lambda op: op is not last, entry)
-        values = (*entry.arguments, *(op.result for op in earlier if op.is_a("memref.get_global")))
+        values = (*entry.arguments, *(op.result for op in earlier if op.is_a(*_DECLARING)))
         return list(filter(self.owns, values))
 
     def owns(self, buffer: Value) -> bool:
-        is_named = buffer.op is None or buffer.op.is_a("memref.get_global")
+        is_named = buffer.op is None or buffer.op.is_a(*_DECLARING)
         return is_named and self._key(buffer) in self._site.slots
 
     def _key(self, buffer: Value) -> tuple[str, str]:
-        return self._top.symbol or "", str(buffer.op.attrs["name"]) if buffer.op else buffer.name
+        symbol = buffer.defined_by("memref.get_global")
+        return self._top.symbol or "", str(symbol.attrs["name"]) if symbol else buffer.name
 
     def _first_row(self, rows: int) -> Value:
         def query(name: str, axis: str) -> Symbol:
@@ -214,7 +225,7 @@ class Scratch:
                 )
             )
         self._site.spent.append(Cost(scratch_bytes=bytes_of(type)))
-        buffer = self._attribution(type)
+        buffer = self._allocation(type) if self._is_for_spirv else self._attribution(type)
         if buffer is None:
             text = f"{type} = uninitialized {{alignment = {_ALIGNMENT}}}"
             buffer = self._global("scratch", "", text, type)
@@ -247,6 +258,14 @@ class Scratch:
             edit.set(op, "margin", op.margin._replace(above=above[: own.start()]))
             edit.set(self._top, "margin", self._top.margin._replace(above=own[0]))
         return edit.shared(Operation("memref.get_global", (), [type], {"name": symbol}), f"%{name}")
+
+    def _allocation(self, type: MemRefType) -> Value:
+        """The only form of workgroup memory that the lowering to SPIR-V takes."""
+        first = self._kernel.body.first
+        assert first
+        alloc = grouped("memref.alloc", [type], {"alignment": Number.of(_ALIGNMENT)})
+        alloc.spelling = (f"memref.alloc() {{alignment = {_ALIGNMENT} : i64}} : {type}",)
+        return self._edit.insert_above(alloc, first, "%scratch").result
 
     def _attribution(self, type: MemRefType) -> Value | None:
         """A new `workgroup(...)` argument, if the kernel is a `gpu.func` in its usual form."""

@@ -1,0 +1,60 @@
+"""Runs SME assembly for real, under QEMU."""
+
+import shutil
+import subprocess
+
+import numpy as np
+
+from tests.support.oracle import require
+
+C_INTERFACE = "attributes {llvm.emit_c_interface}"
+_MAIN = """
+#include <stdio.h>
+#include <stdlib.h>
+/* A memref: two pointers, an offset, then its sizes and its strides. */
+typedef struct {{ char *allocated, *aligned; long offset, numbers[16]; }} memref;
+void _mlir_ciface_{function}();
+/* No caller has anything in ZA, so these are never due. */
+void __arm_tpidr2_save(void) {{ abort(); }}
+void __arm_tpidr2_restore(void) {{ abort(); }}
+static char *take(long bytes) {{
+  char *data = malloc(bytes + 1);
+  if (fread(data, 1, bytes, stdin) != bytes) abort();
+  return data;
+}}
+int main(void) {{
+  memref result, given[] = {{{descriptors}}};
+  {reads}
+  _mlir_ciface_{function}({arguments});
+  fwrite({result}.aligned, 1, {size}, stdout);
+}}
+"""
+
+
+def results(assembly, function, arrays, returns, folder, vscales=(1, 4)):
+    """At each vector length, what the function returns, or else leaves in its last argument.
+
+    The result has the shape and type of the last argument.
+    """
+    gcc = require(shutil.which("aarch64-linux-gnu-gcc"), "gcc-aarch64-linux-gnu")
+    qemu = require(shutil.which("qemu-aarch64"), "qemu-user")
+    numbers = [(*each.shape, *(s // each.itemsize for s in each.strides)) for each in arrays]
+    main = _MAIN.format(
+        function=function,
+        descriptors=", ".join(f"{{0, 0, 0, {{{', '.join(map(str, each))}}}}}" for each in numbers),
+        reads=" ".join(f"given[{n}].aligned = take({a.nbytes});" for n, a in enumerate(arrays)),
+        arguments=", ".join([*(["&result"] if returns else []), *(f"&given[{n}]" for n in range(len(arrays)))]),
+        result="result" if returns else f"given[{len(arrays) - 1}]",
+        size=arrays[-1].nbytes,
+    )
+    (folder / "main.c").write_text(main, "utf-8")
+    (folder / "kernel.s").write_text(assembly, "utf-8")
+    command = [gcc, "-static", "-Wa,-march=armv9-a+sme", "main.c", "kernel.s", "-o", "main"]
+    subprocess.run(command, cwd=folder, check=True, timeout=120)
+    for vscale in vscales:
+        lengths = f"max,sve-default-vector-length={16 * vscale},sme-default-vector-length={16 * vscale}"
+        given = b"".join(each.tobytes() for each in arrays)
+        done = subprocess.run(
+            [qemu, "-cpu", lengths, folder / "main"], input=given, capture_output=True, check=True, timeout=120
+        )
+        yield np.frombuffer(done.stdout, arrays[-1].dtype).reshape(arrays[-1].shape)
