@@ -49,8 +49,13 @@ def results(assembly, function, arrays, returns, folder, vscales=(1, 4)):
     )
     (folder / "main.c").write_text(main, "utf-8")
     (folder / "kernel.s").write_text(assembly, "utf-8")
-    command = [gcc, "-static", "-Wa,-march=armv9-a+sme", "main.c", "kernel.s", "-o", "main"]
-    subprocess.run(command, cwd=folder, check=True, timeout=120)
+    # The assembler of an older binutils does not know the register `vg`.
+    mc = require(shutil.which("llvm-mc-22"), "llvm-mc (Debian: llvm-22)")
+    for command in (
+        [mc, "-triple=aarch64-linux-gnu", "-mattr=+sve,+sme", "-filetype=obj", "kernel.s", "-o", "kernel.o"],
+        [gcc, "-static", "main.c", "kernel.o", "-o", "main"],
+    ):
+        subprocess.run(command, cwd=folder, check=True, timeout=120)
     for vscale in vscales:
         lengths = f"max,sve-default-vector-length={16 * vscale},sme-default-vector-length={16 * vscale}"
         given = b"".join(each.tobytes() for each in arrays)
