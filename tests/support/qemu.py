@@ -14,9 +14,9 @@ _MAIN = """
 /* A memref: two pointers, an offset, then its sizes and its strides. */
 typedef struct {{ char *allocated, *aligned; long offset, numbers[16]; }} memref;
 void _mlir_ciface_{function}();
-/* No caller has anything in ZA, so these are never due. */
-void __arm_tpidr2_save(void) {{ abort(); }}
-void __arm_tpidr2_restore(void) {{ abort(); }}
+/* Only the wrapper for C asks for these, and it keeps nothing in ZA. */
+void __arm_tpidr2_save(void) {{}}
+void __arm_tpidr2_restore(void) {{}}
 static char *take(long bytes) {{
   char *data = malloc(bytes + 1);
   if (fread(data, 1, bytes, stdin) != bytes) abort();
