@@ -288,18 +288,19 @@ def run(
     vscale: int = 1,
     warps: int | None = None,
     subgroup_size: int = 32,
+    block: tuple[int, int, int] | None = None,
+    grid: tuple[int, int, int] | None = None,
 ) -> Any:
     """Run a function on NumPy arrays and numbers. Memrefs change in place.
 
     Gives its result, a tuple of several, or None. `warps` is the size of a block that has no
-    `known_block_size`, and `subgroup_size` the lanes of a warp. Raises IrkitError where the
-    program is undefined or cannot be run.
+    `known_block_size`, and `subgroup_size` the lanes of a warp. `block` gives that size in threads
+    instead, and `grid` the blocks. Raises IrkitError where the program is undefined or cannot be run.
     """
     from irkit.execute import arrays, threads  # loads NumPy
 
-    return arrays.run(
-        _module(module).root, function, arguments, vscale, threads.Launch(warps, subgroup_size)
-    )
+    launch = threads.Launch(warps, subgroup_size, block, grid)
+    return arrays.run(_module(module).root, function, arguments, vscale, launch)
 
 
 def check(

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from irkit.diagnostics.words import commas
+from irkit.execute.batches import touch
+from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP
 from irkit.execute.faults import OutOfBounds, Undefined
-from irkit.execute.memory import Buffer, View
+from irkit.execute.memory import COMPUTED, SKIPPED, Buffer, View
 from irkit.execute.numbers import Array
 from irkit.execute.races import Shadow
 from irkit.execute.values import Index, Lanes, Shape, chosen, compact, steps_along, widened
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 _HELP = "mask the access, keep its indices in range, or give a larger buffer"
 _LARGEST_CACHED = 2**14
+_STEPS_TO_FIND_RACES = 12
 
 
 class Access(NamedTuple):
@@ -49,6 +52,10 @@ def _both(one: Array | None, other: Array | None) -> Array | None:
     return other if one is None else one if other is None else one & other
 
 
+def _any(marks: Index) -> bool:
+    return marks if isinstance(marks, bool) else bool(marks.any())
+
+
 def window(
     machine: Machine,
     view: View,
@@ -65,11 +72,10 @@ def window(
     if dims is None:
         dims = range(len(indices) - len(shape), len(indices))
         dims = [dim if dim >= 0 else None for dim in dims]
-    if view.is_plain and machine.threads.active is None:
+    if view.is_strided and machine.threads.active is None:
         lengths = dict(zip(dims, shape, strict=True))
         for dim, (index, (low, high)) in enumerate(zip(indices, view.bounds, strict=True)):
-            numbers = (index,) if isinstance(index, int) else index.ravel().tolist()
-            if min(numbers) < low or max(numbers) > high - lengths.get(dim, 1):
+            if _any(index < low) or _any(index > high - lengths.get(dim, 1)):
                 break
         else:
             strides = tuple([0 if dim is None else view.strides[dim] for dim in dims])
@@ -88,6 +94,33 @@ def window(
     return at(machine, view, coordinates, shape, mask)
 
 
+def box(
+    machine: Machine,
+    view: View,
+    sizes: Sequence[Index],
+    offsets: Sequence[Index] = (),
+    steps: Sequence[Index] = (),
+) -> Access:
+    """A slice of `view`, by default from its start. Threads may have different `sizes`."""
+    shape = tuple(max(int(np.max(size)), 0) for size in sizes)
+    rows = 1 if view.is_plain and not offsets else machine.threads.rows
+    machine.budget.require(
+        math.prod(shape) * rows * BYTES_PER_ELEMENT, f"a copy of {view.buffer.name}"
+    )
+    machine.budget.spend(math.prod(shape) * rows // ELEMENTS_PER_STEP)
+    offsets, axes, mask = offsets or [0] * len(sizes), 2 + len(shape), None
+    for axis, size in enumerate(sizes):
+        if not isinstance(size, int):
+            mask = _both(mask, steps_along(axis, shape) < widened(size, axes))
+    if all(isinstance(step, int) and step == 1 for step in steps) and 0 not in shape:
+        return window(machine, view, offsets, shape, mask=mask)
+    coordinates = [
+        widened(offset, axes) + steps_along(axis, shape) * widened(step, axes)
+        for axis, (offset, step) in enumerate(zip(offsets, steps or [1] * len(shape), strict=True))
+    ]
+    return at(machine, view, coordinates, shape, mask)
+
+
 def at(
     machine: Machine, view: View, coordinates: Sequence[Index], shape: Shape, mask: Array | None
 ) -> Access:
@@ -97,8 +130,10 @@ def at(
     outside = np.zeros((1,) * axes, bool)
     for coordinate, (low, high) in zip(coordinates, view.bounds, strict=True):
         outside = outside | (coordinate < widened(low, axes)) | (coordinate >= widened(high, axes))
-    if not view.fat and (wrong := outside if enabled is None else outside & enabled).any():
-        raise _out_of_bounds(view, coordinates, wrong | zeros.astype(bool))
+    if not view.fat and zeros.size and outside.any():
+        wrong = outside if enabled is None else outside & enabled
+        if wrong.any():
+            raise _out_of_bounds(view, coordinates, wrong | zeros.astype(bool))
     positions = view.position(coordinates, lambda index: widened(index, axes)) + zeros
     return Access(view, positions, enabled)
 
@@ -122,6 +157,10 @@ def from_pointer(start: Access, distances: Array) -> Access:
     """The elements at `distances` from those of `start`, whatever the strides of the memref."""
     view, axes = start.view, distances.ndim
     positions, enabled = widened(start.positions, axes) + distances, widened(start.enabled, axes)
+    if not _any(
+        start.positions + int(distances.max(initial=0)) >= widened(view.end, start.positions.ndim)
+    ):
+        return Access(view, positions, enabled)
     over = positions - widened(view.end, axes) + 1
     if not view.fat and (wrong := over > 0 if enabled is None else (over > 0) & enabled).any():
         most = int(np.max(over * wrong))
@@ -161,6 +200,8 @@ def _watch(
     machine: Machine, buffer: Buffer, cells: Array, enabled: Array | None, writes: bool
 ) -> None:
     threads = machine.threads
+    threads.require_order("an access to workgroup memory")
+    machine.budget.spend(_STEPS_TO_FIND_RACES)
     if buffer.shadow is None or buffer.shadow.threads is not threads:
         buffer.shadow = Shadow(threads, buffer.size)
     line = machine.op.place.line
@@ -181,7 +222,14 @@ def load(
     if buffer.is_shared:
         lane = (slice(None), None) if as_warp else ...
         _watch(machine, buffer, cells[lane], None if enabled is None else enabled[lane], False)
+    if machine.batches and buffer.size:
+        touch(machine, buffer, cells, enabled, False)
     value = buffer.read(cells) if buffer.size else Lanes(np.zeros(cells.shape, buffer.cells.dtype))
+    if buffer.history is not None:
+        skipped = _both(enabled, buffer.history[cells] == SKIPPED)
+        if skipped is not None and skipped.any():
+            machine.has_read_skipped = True
+            value = Lanes(np.broadcast_to(value.data, skipped.shape), value.poisoned | skipped)
     if view.fat and enabled is not None:
         value = chosen(enabled, value, Lanes(np.zeros((1, 1), buffer.cells.dtype)))
     if view.element != buffer.element:
@@ -198,6 +246,9 @@ def store(machine: Machine, access: Access, value: Lanes) -> None:
     if buffer.constant:
         raise Undefined(f"{buffer.name} is constant, and cannot be written")
     cells, enabled = _cells(access)
+    if machine.marks is not None:
+        _mark(machine, buffer, cells, enabled)
+        return
     if view.cells > 1 or view.inner:
         value = value.reshaped((*access.positions.shape[2:], -1))
     if view.element != buffer.element:
@@ -205,23 +256,46 @@ def store(machine: Machine, access: Access, value: Lanes) -> None:
     data, poison = value.data, value.poison
     if data.shape[1] > cells.shape[1] and poison is None:
         data = compact(data)
+    if enabled is not None and enabled.shape != cells.shape:
+        cells = np.broadcast_to(cells, np.broadcast_shapes(cells.shape, enabled.shape))
     if data.shape != cells.shape:
         cells, data = np.broadcast_arrays(cells, data)
     if buffer.is_shared:
         _watch(machine, buffer, cells, enabled, True)
+    if machine.batches and buffer.size:
+        touch(machine, buffer, cells, enabled, True)
     if not buffer.written:
         buffer.cells, buffer.written = buffer.cells.copy(), True
+        buffer.poison = None if buffer.poison is None else buffer.poison.copy()
     if buffer.owner is machine.threads and cells.shape[:2] != (1, 1):
+        if buffer.history is not None:
+            raise machine.budget.exhausted()  # one history cannot serve a copy for each thread
         _give_each_thread_a_copy(machine, buffer)
+    moved = ... if enabled is None else np.broadcast_to(enabled, cells.shape)
+    if buffer.history is None and poison is not None and machine.has_read_skipped:
+        buffer.history = np.zeros(buffer.size, np.int8)
+    if buffer.history is not None:
+        is_unknown = poison is not None and machine.has_read_skipped
+        state = np.where(poison, SKIPPED, COMPUTED) if is_unknown else COMPUTED
+        buffer.history[cells[moved]] = np.broadcast_to(state, cells.shape)[moved]
     cells = buffer.places(cells)
     if poison is not None and buffer.poison is None:
         buffer.poison = np.zeros(buffer.cells.size, bool)
-    pairs = [(buffer.cells, data), (buffer.poison, np.array(False) if poison is None else poison)]
-    moved = ... if enabled is None else np.broadcast_to(enabled, cells.shape)
-    for target, source in pairs:
-        if target is not None:
-            whole = source if source.shape == cells.shape else np.broadcast_to(source, cells.shape)
-            target[cells[moved]] = whole[moved]
+    places = cells[moved]
+    buffer.cells[places] = data[moved]
+    if buffer.poison is not None:
+        buffer.poison[places] = poison is not None and np.broadcast_to(poison, cells.shape)[moved]
+
+
+def _mark(machine: Machine, buffer: Buffer, cells: Array, enabled: Array | None) -> None:
+    assert machine.marks is not None
+    if enabled is not None:
+        cells, enabled = np.broadcast_arrays(cells, enabled)
+    if machine.batches:
+        touch(machine, buffer, cells, enabled, True)
+    if buffer not in machine.marks:
+        machine.marks[buffer] = np.zeros(buffer.size, bool)
+    machine.marks[buffer][cells if enabled is None else cells[enabled]] = True
 
 
 def _give_each_thread_a_copy(machine: Machine, buffer: Buffer) -> None:

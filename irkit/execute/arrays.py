@@ -13,8 +13,8 @@ from irkit.execute.budget import BYTES_PER_ELEMENT
 from irkit.execute.entry import check_options, function_named, parameters_of, start
 from irkit.execute.faults import Unsupported
 from irkit.execute.machine import Machine
-from irkit.execute.memory import View
-from irkit.execute.numbers import Array, carrier_of, dtype_of, fitter, is_float
+from irkit.execute.memory import View, cells_of
+from irkit.execute.numbers import Array, as_f64, carrier_of, dtype_of, fitter, is_float, narrowed
 from irkit.execute.semantics.memref import everything
 from irkit.execute.threads import Launch
 from irkit.execute.values import Lanes, scalar_of, shape_at, uniform
@@ -42,8 +42,8 @@ def for_user(value: Lanes, element: Type, lanes: int = 1) -> Any:
         data, np.broadcast_to(data[:1, :1], data.shape), is_float(element)
     ):
         data = np.broadcast_to(data, (len(data), max(data.shape[1], lanes), *value.shape))
-        return data.reshape(-1, *value.shape).astype(dtype_of(element))
-    return data[:1, :1].astype(dtype_of(element))[0, 0]
+        return narrowed(data.reshape(-1, *value.shape), dtype_of(element))
+    return narrowed(data[:1, :1], dtype_of(element))[0, 0]
 
 
 def _refuse(parameter: Value, problem: str, help: str = "") -> IrkitError:
@@ -79,6 +79,8 @@ def _value(machine: Machine, parameter: Value, given: Any) -> Lanes:
     except (TypeError, ValueError, OverflowError):
         raise _refuse(parameter, f"its argument is {given!r:.60}") from None
     _check_shape(machine, parameter, array.shape)
+    if is_float(element) and array.dtype == dtype_of(element) and str(element) != "tf32":
+        return uniform(as_f64(array))
     return uniform(data).moved(fitter(element))
 
 
@@ -107,9 +109,10 @@ class _SharedBuffer:
         machine.budget.hold(buffer, buffer.size * BYTES_PER_ELEMENT, buffer.name)
         buffer.cells = np.zeros(buffer.size, carrier_of(buffer.element))
         for view, (_, array) in zip(self.views, members, strict=True):
-            data = array.astype(buffer.cells.dtype)
             buffer.cells[cells_of(view)] = (
-                data if is_float(view.element) else fitter(view.element)(data)
+                as_f64(array)
+                if is_float(view.element)
+                else fitter(view.element)(array.astype(buffer.cells.dtype))
             )
 
     @staticmethod
@@ -151,13 +154,6 @@ class _SharedBuffer:
             if not array.flags.writeable:
                 raise _refuse(parameter, "its array is read-only, and the run writes to it")
             array[...] = np.asarray(for_user(now, view.element)).astype(array.dtype)
-
-
-def cells_of(view: View) -> Array:
-    """The cell of each scalar in a memref argument."""
-    positions = view.position(np.indices(view.sizes, sparse=True)) + np.zeros(view.sizes, np.int64)
-    cells: Array = np.add.outer(positions * view.cells + view.origin, np.arange(view.cells))
-    return cells.reshape(view.sizes + view.inner)
 
 
 def take_in(

@@ -15,6 +15,7 @@ class Budget:
     def __init__(self, steps: int | None = None) -> None:
         self.limit = limits.EXECUTION_STEPS if steps is None else steps
         self.steps = 0
+        self.is_spent = False
         self._bytes = 0
 
     def spend(self, steps: int) -> None:
@@ -22,7 +23,17 @@ class Budget:
         if self.steps > self.limit:
             raise self.exhausted()
 
+    def foresee(self, first: int, done: int, total: int) -> None:
+        """Give up early on a loop that has taken the steps since `first` for `done` iterations.
+
+        Twice the limit leaves room for iterations that grow shorter, as in a triangle.
+        """
+        spent = self.steps - first
+        if spent > self.limit // 32 and spent * total > 2 * self.limit * done > 0:
+            raise self.exhausted()
+
     def exhausted(self) -> OverBudget:
+        self.is_spent = True
         message = f"the run goes past the execution budget of {self.limit:,} steps"
         return OverBudget(message, help="see that each loop ends, or use smaller sizes")
 

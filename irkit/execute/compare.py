@@ -2,27 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from irkit.diagnostics.words import commas, count
-from irkit.execute.arrays import cells_of
+from irkit.execute.arrays import contents
 from irkit.execute.entry import parameters_of
 from irkit.execute.faults import Unsupported
-from irkit.execute.memory import View
-from irkit.execute.numbers import Array, epsilon_of, is_float
+from irkit.execute.memory import COMPUTED, SKIPPED, Buffer, View, cells_of
+from irkit.execute.numbers import Array, is_float
 from irkit.execute.pages import cells_on
 from irkit.execute.records import Output
+from irkit.execute.rounding import Rules
 from irkit.execute.sides import Outcome
 from irkit.execute.values import Lanes, scalar_of
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.types import FunctionType
 
-# Where a sum was rounded: how many units in the last place of an output's largest element.
-TOLERANCE = 8
-_TF32_EPSILON = 2.0**-10
+# What f64 itself may lose in a long sum, as a share of the largest sum of the run.
+_F64_NOISE = 2.0**-42
 _SAMPLE = 64  # rows and columns
 
 
@@ -34,7 +35,9 @@ class Pair(NamedTuple):
     before: Lanes
     after: Lanes
     views: tuple[View, View] | None = None
-    cells: Array = None
+    cells: Array = None  # None for all
+    skipped: Array | None = None  # the elements that either run has left out
+    computed: int = 0  # how many both have written, if any are skipped
 
 
 class Mismatch(NamedTuple):
@@ -45,56 +48,103 @@ class Mismatch(NamedTuple):
     actual: Any = None
 
 
+def _read(buffer: Buffer, cells: Array | None) -> tuple[Lanes, Array | None]:
+    """The values and the history."""
+    if cells is None:
+        return Lanes(buffer.cells, buffer.poison), buffer.history
+    return buffer.read(cells), None if buffer.history is None else buffer.history[cells]
+
+
 def _memory(name: str, before: View | None, after: View | None) -> Iterator[Pair]:
     if before is None or after is None:
         return
     old, new = before.buffer, after.buffer
-    if not (old.written or new.written):
+    if not any(each.written or each.history is not None for each in (old, new)):
         return
     if (old.element, before.sizes, old.size) != (new.element, after.sizes, new.size):
         raise Unsupported(f"{name} has another type or size afterwards, so it cannot be compared")
-    if not old.freed:
-        if old.pages and new.pages:
-            cells = cells_on(np.union1d(old.pages.touched, new.pages.touched))
-        else:
-            cells = np.arange(old.size)
-        yield Pair(name, old.element, old.read(cells), new.read(cells), (before, after), cells)
+    if old.freed:
+        return
+    cells = None
+    if old.pages and new.pages:
+        cells = cells_on(np.union1d(old.pages.touched, new.pages.touched))
+        cells = cells[cells < old.size]
+    (ours, one), (theirs, other) = _read(old, cells), _read(new, cells)
+    pair = Pair(name, old.element, ours, theirs, (before, after), cells)
+    if histories := [each for each in (one, other) if each is not None]:
+        latest = reduce(np.maximum, histories)
+        pair = pair._replace(skipped=latest == SKIPPED, computed=int((latest == COMPUTED).sum()))
+    yield pair
+
+
+def _value(outcome: Outcome, value: Lanes | View) -> tuple[Lanes, Array | None]:
+    """Its elements, and which of them were skipped."""
+    machine = outcome.machine
+    has_read_skipped = machine.has_read_skipped
+    with machine.running():
+        elements = contents(machine, value)
+    machine.has_read_skipped = has_read_skipped
+    is_sampled = value.buffer.history is not None if isinstance(value, View) else has_read_skipped
+    return elements, elements.poison if is_sampled else None
+
+
+def _values(name: str, type: Type, *sides: tuple[Outcome, Lanes | View]) -> Pair:
+    (old, one), (new, other) = (_value(*side) for side in sides)
+    pair = Pair(name, scalar_of(type), old, new)
+    if (marks := [each for each in (one, other) if each is not None]) and old.shape == new.shape:
+        skipped = reduce(np.logical_or, marks)
+        return pair._replace(skipped=skipped, computed=int((~skipped).sum()))
+    return pair
 
 
 def pairs(function: Operation, before: Outcome, after: Outcome) -> Iterator[Pair]:
+    """`function` is the one that the inputs were made for."""
+    seen: dict[Buffer, Any] = {}
     for parameter, old, new in zip(
         parameters_of(function), before.arguments, after.arguments, strict=True
     ):
-        if isinstance(old, View):
+        if isinstance(old, View) and old.buffer not in seen:
+            seen[old.buffer] = (id(old), id(new))
             yield from _memory(parameter.name, old, new)
     types = function.attr("function_type", FunctionType).results
     for number, (type, old, new) in enumerate(
         zip(types, before.results, after.results, strict=True)
     ):
-        yield Pair(f"result #{number}" if types[1:] else "the result", scalar_of(type), old, new)
+        if (id(old), id(new)) not in seen.values():
+            name = f"result #{number}" if types[1:] else "the result"
+            yield _values(name, type, (before, old), (after, new))
     for name in before.globals() | after.globals():
         yield from _memory(f"@{name}", before.global_named(name), after.global_named(name))
     printed = zip(before.machine.printed, after.machine.printed, strict=False)
     for number, ((type, old), (_, new)) in enumerate(printed, 1):
-        yield Pair(f"print {number}", scalar_of(type), old, new)
+        yield _values(f"print {number}", type, (before, old), (after, new))
 
 
-def wrong_elements(pair: Pair, epsilon: float, signed_zeros: bool) -> Array:
-    """Poison may become anything, and one NaN is as good as another."""
+def wrong_elements(pair: Pair, rules: Rules, largest_sum: float | None = None) -> Array:
+    """Poison may become anything, and one NaN is as good as another.
+
+    `largest_sum` is given for unrounded runs, which need only be close.
+    """
     old, new = pair.before.data, pair.after.data
     wrong: Array = old != new
     if old.dtype == new.dtype == np.float64:
-        if signed_zeros:
+        if rules.signed_zeros:
             wrong = old.view(np.int64) != new.view(np.int64)
         if wrong.any():
-            wrong &= ~(np.isnan(old) & np.isnan(new))
-        if epsilon and wrong.any():
-            counted = np.isfinite(old) & ~pair.before.poisoned
-            largest = np.max(np.abs(old), where=counted, initial=0)
-            wrong &= ~(np.abs(old - new) <= TOLERANCE * epsilon * largest)
+            wrong &= np.isfinite(old) if rules.finite else ~(np.isnan(old) & np.isnan(new))
+        if largest_sum is not None and wrong.any():
+            slack = rules.unrounded * np.abs(old) + _F64_NOISE * largest_sum
+            wrong &= ~(np.isfinite(old) & (np.abs(old - new) <= slack) & (old != new))
     if pair.after.poison is not None:
         wrong = wrong | pair.after.poison
-    return wrong if pair.before.poison is None else wrong & ~pair.before.poison
+    for ignored in (pair.before.poison, pair.skipped):
+        wrong = wrong if ignored is None else wrong & ~ignored
+    return wrong
+
+
+def _known(buffer: Buffer, cells: Array) -> Lanes:
+    value, history = _read(buffer, cells)
+    return value if history is None else Lanes(value.data, value.poisoned | (history == SKIPPED))
 
 
 def _as_shown(pair: Pair, wrong: Array) -> tuple[str, list[Lanes]]:
@@ -108,9 +158,9 @@ def _as_shown(pair: Pair, wrong: Array) -> tuple[str, list[Lanes]]:
             v.moved(lambda data: np.broadcast_to(data, wrong.shape)[thread]) for v in values
         ]
     cells = cells_of(pair.views[0])[None, None]
-    marks = np.isin(cells, pair.cells[wrong])
+    marks = wrong[cells] if pair.cells is None else np.isin(cells, pair.cells[wrong])
     if marks.any() or not wrong.any():
-        return name, [*(view.buffer.read(cells) for view in pair.views), Lanes(marks)]
+        return name, [*(_known(view.buffer, cells) for view in pair.views), Lanes(marks)]
     return f"the memory around {name}", [v.moved(lambda data: data[None, None]) for v in values]
 
 
@@ -161,28 +211,21 @@ def _number(number: Any, element: Type) -> str:
     return str(number).lower()
 
 
-def compare(
-    function: Operation, before: Outcome, after: Outcome, signed_zeros: bool
-) -> tuple[Mismatch | None, bool]:
-    """The first mismatch, and whether anything was let through as rounding."""
+def mismatch_in_form(function: Operation, before: Outcome, after: Outcome) -> Mismatch | None:
+    """One that is not in the elements."""
     old, new = len(before.machine.printed), len(after.machine.printed)
     if old != new:
-        return Mismatch(f"it should print {count(old, 'value')}, but prints {new}"), False
+        return Mismatch(f"it should print {count(old, 'value')}, but prints {new}")
     for parameter, kept, freed in zip(
         parameters_of(function), before.arguments, after.arguments, strict=True
     ):
         if isinstance(kept, View) and freed.buffer.freed and not kept.buffer.freed:
-            return Mismatch(f"{parameter.name} should stay allocated, but is freed"), False
-    close = False
-    for pair in pairs(function, before, after):
-        # The changed module must not earn a wide tolerance by rounding something else coarsely.
-        most = max(epsilon_of(pair.element), _TF32_EPSILON) if is_float(pair.element) else 0
-        epsilon = max(before.machine.epsilon, min(after.machine.epsilon, most))
-        if pair.before.shape != pair.after.shape:
-            sizes = [list(side.shape) for side in (pair.before, pair.after)]
-            return Mismatch(f"{pair.name} should have the sizes {sizes[0]}, not {sizes[1]}"), False
-        if (wrong := wrong_elements(pair, 0, signed_zeros)).any():
-            if not epsilon or (wrong := wrong_elements(pair, epsilon, signed_zeros)).any():
-                return mismatch_of(pair, wrong), False
-            close = True
-    return None, close
+            return Mismatch(f"{parameter.name} should stay allocated, but is freed")
+    return None
+
+
+def mismatch_in_sizes(pair: Pair) -> Mismatch | None:
+    if pair.before.shape == pair.after.shape:
+        return None
+    sizes = [list(side.shape) for side in (pair.before, pair.after)]
+    return Mismatch(f"{pair.name} should have the sizes {sizes[0]}, not {sizes[1]}")

@@ -1,10 +1,12 @@
 """The interpreter's core. Each op is turned into a Python function once, and then only called."""
 
+from __future__ import annotations
+
 import importlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,18 +15,24 @@ from irkit.dialects.amdgpu import is_fat_buffer
 from irkit.dialects.hardware import is_workgroup
 from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP, Budget
 from irkit.execute.faults import OverBudget, Undefined, Unsupported
-from irkit.execute.memory import Buffer, View, lay_out
+from irkit.execute.memory import Buffer, View, evaluate, lay_out
 from irkit.execute.numbers import Array, Function, carrier_of, epsilon_of, fitter, is_float
 from irkit.execute.pages import PAGE
 from irkit.execute.races import Conflict, Scope
 from irkit.execute.threads import Launch, Threads
-from irkit.execute.values import Lanes, Shape, scalar_of, shape_at
+from irkit.execute.values import Index, Lanes, Shape, scalar_of, shape_at
+from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import SymbolRef
 from irkit.ir.base import Type
 from irkit.ir.core import Block, Operation, Region, Value
+from irkit.ir.floats import FORMATS
 from irkit.ir.registry import Trait
 from irkit.ir.structure import passed_values
-from irkit.ir.types import F32, F64, MemRefType
+from irkit.ir.types import F64, MemRefType, TensorType
+
+if TYPE_CHECKING:
+    from irkit.execute.batches import Batch
+    from irkit.execute.sampling import Sampling
 
 # Takes an op and gives the function from its operands to its result, or to a list of results.
 Semantics = Callable[[Operation, "Machine"], Function]
@@ -47,21 +55,36 @@ def semantics(dialect: str, names: str) -> Callable[[Semantics], Semantics]:
 class _Code(NamedTuple):
     ops: list[tuple[Operation, Function]]
     steps: int
+    elements: int  # that its ops handle in one thread
+
+
+def ops_of(block: Block) -> list[Operation]:
+    """Those that are run one after the other: all but the terminator, and a forall's inserts."""
+    ops = [op for op in block if not op.has(Trait.TERMINATOR)]
+    if block.last and block.last.is_a("scf.forall.in_parallel"):
+        ops += block.last.children()
+    return ops
 
 
 class Machine:
-    """Runs a function, and those that it calls, at one `vscale`. `reset` starts a new run."""
+    """Runs a function, and those that it calls, at one `vscale`. `reset` starts a new run.
 
-    def __init__(self, function: Operation, vscale: int, launch: Launch) -> None:
+    With `unrounded`, floats whose epsilon is at most that are computed in f64. Two orders of
+    summing then give nearly the same, while a narrower type still rounds.
+    """
+
+    def __init__(
+        self, function: Operation, vscale: int, launch: Launch, unrounded: float = 0.0
+    ) -> None:
         importlib.import_module("irkit.execute.semantics")
-        self.vscale, self.launch = vscale, launch
+        self.vscale, self.launch, self.unrounded = vscale, launch, unrounded
         self.root = [function, *function.ancestors()][-1]
         self.op = function  # the one that is running
-        self.entered: set[Block] = set()
         self.largest = 0  # elements in the largest value
         self.observe: Callable[[Value, Any], None] | None = None
         self._code: dict[Block, _Code] = {}
         self._all_elements = 0
+        self._constants: set[Value] = set()  # and what is computed from them alone
         self.reset(Budget())
 
     def reset(self, budget: Budget) -> None:
@@ -70,13 +93,33 @@ class Machine:
         self.threads = Threads(self.launch.subgroup_size, (self.launch.subgroup_size, 1, 1))
         self.globals: dict[Operation, View] = {}
         self.printed: list[tuple[Type, Lanes]] = []
-        self.epsilon = 0.0  # of the coarsest type in which a sum has been rounded
+        self.entered: set[Block] = set()
+        self.has_saturated = False
+        self.largest_sum = 0.0  # among the finite ones; known only if `unrounded`
+        self.loop_indices: list[Index] = []  # of the linalg op that is running
+        self.destinations: dict[Value, View] = {}  # what each running forall makes of its outputs
+        self.batches: list[Batch] = []
+        self.ordered: set[Operation] = set()  # loops whose iterations depend on each other
+        self.sampling: Sampling | None = None
+        self.sampled_axes = 0  # of the loops around the running op
+        self.has_skipped = self.has_read_skipped = False
+        # While the footprint of skipped iterations is found, the cells that they write.
+        self.marks: dict[Buffer, Array] | None = None
         self.on_race: Callable[[Buffer, Conflict], None] = _refuse_race
         # Gives the cells of a global that has no initial value.
         self.fill: Callable[[str, Type, int], Array] | None = None
 
     def shape(self, value: Value) -> Shape:
         return shape_at(value.type, self.vscale)
+
+    def indices(self, items: Sequence[Value | int]) -> list[Index]:
+        """The numbers that these values and constants stand for now."""
+        index, values = self.threads.index, self.values
+        return [item if isinstance(item, int) else index(values[item]) for item in items]
+
+    def applied(self, map: AffineMap, operands: Sequence[Value]) -> list[Index]:
+        indices = self.indices(operands)
+        return [evaluate(result, map, indices) for result in map.results]
 
     def build(self, op: Operation) -> Function:
         build = _SEMANTICS.get(op.name)
@@ -85,14 +128,28 @@ class Machine:
                 form = " in this form" if build else ""
                 help = "lower it to vector, arith, memref and scf ops first"
                 raise Unsupported(f"irkit cannot run `{op.name}`{form}", help=help)
-            self._all_elements += (size := self._size_of(op.results))
+            self._all_elements += (size := self.size_of(op.results))
             self.largest = max(self.largest, size)
             self.budget.require(self._all_elements * BYTES_PER_ELEMENT, "holding the vectors")
-            return build(op, self)
+            is_derived = op.operands and not op.regions and self._constants.issuperset(op.operands)
+            if not (op.has(Trait.CONSTANT) or is_derived):
+                return build(op, self)
+            # The other side may have folded this op, and so have rounded it.
+            self._constants.update(op.results)
+            unrounded, self.unrounded = self.unrounded, 0.0
+            try:
+                return build(op, self)
+            finally:
+                self.unrounded = unrounded
 
-    def _size_of(self, values: Sequence[Value]) -> int:
-        held = (value for value in values if not isinstance(value.type, MemRefType))
+    def size_of(self, values: Sequence[Value]) -> int:
+        """Elements in the largest of the scalars, vectors and fragments among `values`."""
+        held = (value for value in values if not isinstance(value.type, MemRefType | TensorType))
         return max((math.prod(self.shape(value)) for value in held), default=0)
+
+    def steps_of(self, block: Block) -> int:
+        """Of one run of `block`, without the regions of its ops."""
+        return self._code[block].steps if block in self._code else 1
 
     @contextmanager
     def _placing(self, op: Operation | None = None) -> Iterator[None]:
@@ -126,7 +183,7 @@ class Machine:
         """A function from the region's arguments to the operands of the op that ends it."""
         for block in region.blocks:
             if block not in self._code:
-                self._code[block] = _Code([], 0)  # a recursive call meets it again
+                self._code[block] = _Code([], 0, 0)  # a recursive call meets it again
                 try:
                     self._code[block] = self._compile(block)
                 except IrkitError:
@@ -135,18 +192,19 @@ class Machine:
         return lambda arguments: self._run(region.blocks[0], arguments) if region.blocks else []
 
     def _compile(self, block: Block) -> _Code:
-        ops = [op for op in block if not op.has(Trait.TERMINATOR)]
-        steps = 1
-        for op in ops:
-            steps += 1 if op.name.startswith(_LIGHT) else _STEPS_OF_OTHERS
-            steps += self._size_of((*op.results, *op.operands)) // ELEMENTS_PER_STEP
-        return _Code([(op, self.build(op)) for op in ops], steps)
+        ops = ops_of(block)
+        elements = sum(self.size_of((*op.results, *op.operands)) for op in ops)
+        steps = 1 + sum(1 if op.name.startswith(_LIGHT) else _STEPS_OF_OTHERS for op in ops)
+        return _Code([(op, self.build(op)) for op in ops], steps, elements)
+
+    def execute(self, op: Operation, run: Function) -> None:
+        self.bind(op.results, as_list(run(*[self.values[operand] for operand in op.operands])))
 
     def _run(self, block: Block, arguments: Sequence[Any]) -> list[Any]:
         values, observe = self.values, self.observe
         while True:
             code = self._code[block]
-            self.budget.spend(code.steps)
+            self.budget.spend(code.steps + code.elements * self.threads.rows // ELEMENTS_PER_STEP)
             self.entered.add(block)
             self.bind(block.arguments, arguments)
             for op, run in code.ops:
@@ -187,12 +245,15 @@ class Machine:
         self.values, self.op = outer, caller
         return results
 
-    def attributions(self, arguments: Sequence[Value]) -> list[View]:
+    def attributions(self, arguments: Sequence[Value]) -> list[Any]:
         """The workgroup and private buffers that a kernel declares."""
+        if self.marks is not None:
+            return [None] * len(arguments)
         return [self.allocate(v.name, v.type_as(MemRefType), self.shape(v)) for v in arguments]
 
     def allocate(self, name: str, type: MemRefType, sizes: Sequence[int]) -> View:
         """An unwritten buffer. Unless it is shared or a global, each thread has its own."""
+        self.threads.require_order("an allocation")
         if min(sizes, default=0) < 0:
             raise Undefined(f"{name} would have the negative size {min(sizes)}")
         view = self.lay_out(name, type, sizes)
@@ -219,14 +280,22 @@ class Machine:
         view = View(buffer, element, inner, offset, tuple(sizes), strides, layout=layout)
         return view.as_fat_buffer() if is_fat_buffer(type) else view
 
+    def rounds_to(self, type: Type) -> Type:
+        """The type that arithmetic on `type` is rounded to."""
+        if self.unrounded and str(type) in FORMATS and epsilon_of(type) <= self.unrounded:
+            return F64
+        return type
+
+    def note_sum(self, data: Array) -> None:
+        largest = np.max(np.abs(data), where=np.isfinite(data), initial=self.largest_sum)
+        self.largest_sum = float(largest)
+
     def summed(self, exact: Array, type: Type) -> Array:
-        """A sum or product of many terms in `type`. Their order is open, so rounding is noted."""
-        result: Array = fitter(type)(exact)
-        if is_float(type) and self.epsilon < (epsilon := epsilon_of(type)):
-            # In f64 there is nothing more exact to compare with, so long numbers count as rounded.
-            probe = fitter(F32)(exact) if type == F64 else result
-            if ((probe != exact) & (exact == exact)).any():
-                self.epsilon = epsilon
+        """A sum or product of many terms in `type`, whose order is open."""
+        if self.unrounded and is_float(type):
+            exact = exact + 0.0  # whether a sum of -0.0 keeps its sign depends on where it starts
+            self.note_sum(exact)
+        result: Array = fitter(self.rounds_to(type))(exact)
         return result
 
 

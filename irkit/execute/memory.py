@@ -16,10 +16,14 @@ from irkit.execute.numbers import Array
 from irkit.execute.pages import PAGE, Pages, cells_on
 from irkit.execute.races import Shadow
 from irkit.execute.threads import Threads
-from irkit.execute.values import Index, Lanes, Shape, widened
+from irkit.execute.values import Index, Lanes, Shape, scalar_of, shape_at, widened
 from irkit.ir.affine import AffineMap, Binary, Dim, Expr, Symbol
 from irkit.ir.base import Type
-from irkit.ir.types import MemRefType, StridedLayout, width_of
+from irkit.ir.core import Value
+from irkit.ir.types import MemRefType, StridedLayout, element_of, width_of
+
+# What has happened to a cell since a check first left out an iteration that writes its buffer.
+COMPUTED, SKIPPED = 1, 2
 
 
 class Buffer:
@@ -40,6 +44,7 @@ class Buffer:
         self.owner: Threads | None = None
         self.pages: Pages | None = None
         self.shadow: Shadow | None = None
+        self.history: Array | None = None
         # The offset, sizes and strides that give cells their indices in messages.
         self.whole: tuple[int, Shape, Shape] | None = None
 
@@ -115,6 +120,11 @@ class View:
         return not self.layout and not self.fat and all(isinstance(n, int) for n in numbers)
 
     @cached_property
+    def is_strided(self) -> bool:
+        """Whether all threads have the same strides, though perhaps not the same start."""
+        return not self.layout and not self.fat and all(isinstance(n, int) for n in self.strides)
+
+    @cached_property
     def end(self) -> Index:
         """One more than the position of its last element."""
         if self.layout:
@@ -141,6 +151,36 @@ class View:
         return replace(self, sizes=tuple(sizes), strides=tuple(strides), **changes)
 
 
+def cells_of(view: View) -> Array:
+    """The cell of each scalar in a memref that is the same in all threads."""
+    positions = view.position(np.indices(view.sizes, sparse=True)) + np.zeros(view.sizes, np.int64)
+    cells: Array = np.add.outer(positions * view.cells + view.origin, np.arange(view.cells))
+    return cells.reshape(view.sizes + view.inner)
+
+
+def view_of(tensor: Lanes | View, name: Value, vscale: int) -> View:
+    """A tensor as memory, so that it is read and written like a memref. A store copies it."""
+    if isinstance(tensor, View):
+        return tensor
+    if tensor.data.shape[:2] != (1, 1):
+        raise Unsupported("irkit cannot run code on a tensor that differs from thread to thread")
+    element, inner = scalar_of(name.type), shape_at(element_of(name.type), vscale)
+    sizes = tensor.shape[: len(tensor.shape) - len(inner)]
+    buffer = Buffer(name.name, element, tensor.data.ravel())
+    buffer.poison = None if tensor.poison is None else tensor.poison.ravel()
+    buffer.whole = (0, sizes, row_major(sizes))
+    return View(buffer, element, inner, 0, sizes, row_major(sizes))
+
+
+def tensor_of(view: View) -> Lanes:
+    """The reverse of `view_of`. Skipped elements are poison."""
+    buffer = view.buffer
+    whole = Lanes(buffer.cells, buffer.poison)
+    if buffer.history is not None:
+        whole = Lanes(whole.data, whole.poisoned | (buffer.history == SKIPPED))
+    return whole.moved(lambda data: data.reshape(1, 1, *view.sizes, *view.inner))
+
+
 def larger(a: Index, b: Index) -> Index:
     return max(a, b) if isinstance(a, int) and isinstance(b, int) else np.maximum(a, b)
 
@@ -165,6 +205,12 @@ def evaluate(expr: Expr, map: AffineMap, operands: Sequence[Index]) -> Index:
         case "floordiv":
             return left // right
     return -(-left // right)
+
+
+def depends(map: AffineMap, result: int, operand: int) -> bool:
+    """Whether a result of `map` changes with one of its operands."""
+    known = [None if number == operand else 1 for number in range(map.dims + map.symbols)]
+    return not isinstance(map.evaluate(known)[result], int)
 
 
 def row_major(sizes: Sequence[Index]) -> tuple[Index, ...]:

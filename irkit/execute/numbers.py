@@ -4,7 +4,9 @@ Every float is held as a float64 and every integer as an int64, brought back int
 after each op. An i1 is a bool, and an integer of more than 64 bits is Python's.
 """
 
+import math
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -22,6 +24,7 @@ Dtype = np.dtype[Any]
 Function = Callable[..., Any]
 
 _WORD = 64
+_SIGNIFICANT = 53  # bits of an f64
 _FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64, "tf32": np.float32}
 
 
@@ -93,6 +96,51 @@ def fitter(type: Type) -> Function:
     return lambda data: _low_word(data) << spare >> spare
 
 
+def _to_odd(number: int) -> float:
+    spare = max(abs(number).bit_length() - _SIGNIFICANT, 0)
+    kept, lost = divmod(abs(number), 1 << spare)
+    return math.copysign(np.ldexp(float(kept | bool(lost)), spare), -1 if number < 0 else 1)
+
+
+def as_float(integers: Array, type: Type) -> Array:
+    """In f64, such that rounding that to `type` is the same as rounding the integers once.
+
+    An integer too long for f64 is cut, and its last bit is set if anything was lost.
+    """
+    long = (integers >= 2**_SIGNIFICANT) | (integers <= -(2**_SIGNIFICANT))
+    if str(type) == "f64" or not long.any():
+        return integers.astype(np.float64)
+    data = np.where(long, 0, integers).astype(np.float64)
+    data[long] = [_to_odd(number) for number in integers[long].tolist()]
+    return data
+
+
+def _exact_multiply_add(a: float, b: float, c: float) -> float:
+    if not (math.isfinite(a) and math.isfinite(b)):
+        return a * b + c
+    if not math.isfinite(c):
+        return c
+    exact = Fraction(a) * Fraction(b) + Fraction(c)
+    if not exact:
+        return a * b + c  # which has the right sign of zero
+    try:
+        return float(exact)
+    except OverflowError:
+        return math.inf if exact > 0 else -math.inf
+
+
+def fused_multiply_add(a: Array, b: Array, c: Array, type: Type) -> Array:
+    """In f64, such that rounding that to `type` is the same as rounding `a * b + c` once."""
+    if str(type) == "f64":
+        return np.frompyfunc(_exact_multiply_add, 3, 1)(a, b, c).astype(np.float64)
+    product = a * b  # exact, since the factors have at most 24 bits
+    total = product + c
+    part = total - product
+    lost = (product - (total - part)) + (c - part)
+    to_odd = (np.abs(lost) > 0) & (total.view(np.int64) & 1 == 0)
+    return np.where(to_odd, np.nextafter(total, np.copysign(np.inf, lost)), total)
+
+
 def _low_word(data: Array) -> Array:
     if data.dtype == object:
         data = (data % (1 << _WORD)).astype(np.uint64)
@@ -118,11 +166,38 @@ def _storage(type: Type) -> tuple[Dtype, int]:
     return np.dtype(f"u{dtype_of(type).itemsize}"), 13 if str(type) == "tf32" else 0
 
 
+# A cast makes a signalling NaN quiet, so for these dtypes a NaN's payload is moved as bits.
+_PAYLOAD_BITS = {"float16": 10, "bfloat16": 7, "float32": 23, "float8_e5m2": 2}
+_PAYLOAD_BITS |= {"float8_e4m3": 3, "float8_e3m4": 4}
+
+
+def as_f64(array: Array) -> Array:
+    """Floats of any dtype, with every bit kept."""
+    data, size = array.astype(np.float64), _PAYLOAD_BITS.get(array.dtype.name)
+    if size and (nan := np.isnan(data)).any():
+        bits = array.view(f"u{array.itemsize}")[nan].astype(np.uint64)
+        sign, payload = bits >> 8 * array.itemsize - 1, bits & (1 << size) - 1
+        data[nan] = (sign << 63 | 0x7FF << 52 | payload << 52 - size).view(np.float64)
+    return data
+
+
+def narrowed(data: Array, dtype: Dtype) -> Array:
+    """The reverse of `as_f64`; other numbers are only cast."""
+    array, size = data.astype(dtype), _PAYLOAD_BITS.get(dtype.name)
+    if size and data.dtype == np.float64 and (nan := np.isnan(data)).any():
+        bits, top = data[nan].view(np.uint64), 8 * dtype.itemsize - 1
+        payload = (bits & (1 << 52) - 1) >> 52 - size
+        payload[payload == 0] = 1 << size - 1
+        bits = bits >> 63 << top | (1 << top) - (1 << size) | payload
+        array[nan] = bits.astype(f"u{dtype.itemsize}").view(dtype)
+    return array
+
+
 def bits_of(data: Array, type: Type) -> Array:
     if not is_float(type):
         return unsigned(data, type).astype(object if width_of(type) > _WORD else np.uint64)
     storage, spare = _storage(type)
-    return (data.astype(dtype_of(type)).view(storage) >> spare).astype(np.uint64)
+    return (narrowed(data, dtype_of(type)).view(storage) >> spare).astype(np.uint64)
 
 
 def of_bits(bits: Array, type: Type) -> Array:
@@ -130,7 +205,7 @@ def of_bits(bits: Array, type: Type) -> Array:
         wrapped: Array = fitter(type)(bits)
         return wrapped
     storage, spare = _storage(type)
-    return (bits.astype(storage) << spare).view(dtype_of(type)).astype(np.float64)
+    return as_f64((bits.astype(storage) << spare).view(dtype_of(type)))
 
 
 def reinterpreted(data: Array, source: Type, target: Type) -> Array:

@@ -34,6 +34,7 @@ class Trial(NamedTuple):
     inputs: str  # its sizes and integers
     outcome: str
     reason: str = ""
+    data: str = ""  # what kind of numbers the buffers hold
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Difference:
     expected: Any = None
     actual: Any = None
     step: Step | None = field(default=None, repr=False)
+    data: str = ""  # what kind of numbers the buffers hold
+    options: dict[str, Any] = field(default_factory=dict)  # the keywords for `irkit.run`
 
     @property
     def inputs(self) -> dict[str, Any]:
@@ -71,6 +74,8 @@ class Check(Displayable):
     obstacle: IrkitError | None = None  # why it could not be checked
     notes: tuple[str, ...] = ()
     sample: Output | None = None  # something that the first input computed
+    covered: tuple[str, ...] = ()  # the kinds of input on which the two were compared
+    not_covered: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> Verdict:

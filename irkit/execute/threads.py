@@ -1,5 +1,8 @@
 """A block of threads. They run in step, and those that a branch leaves out are masked."""
 
+from __future__ import annotations
+
+import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +12,7 @@ import numpy as np
 
 from irkit.diagnostics.words import count
 from irkit.dialects.hardware import MOST_THREADS
-from irkit.execute.faults import Undefined
+from irkit.execute.faults import Undefined, Unsupported
 from irkit.execute.numbers import Array
 from irkit.execute.values import Index, Lanes, Shape, compact, widened
 
@@ -17,10 +20,12 @@ _ONE = (1, 1, 1)
 
 
 class Launch(NamedTuple):
-    """What the caller says of the block, where the IR does not."""
+    """What the caller says of the block and the grid, where the IR does not."""
 
     warps: int | None = None
     subgroup_size: int = 32
+    block: Shape | None = None  # in threads; it outranks `warps`
+    grid: Shape | None = None
 
 
 class Threads:
@@ -42,6 +47,25 @@ class Threads:
         self.clock = self.block_synced = 0
         self.warp_synced = np.zeros(self.warps, np.int64)
         self.shared: dict[object, Any] = {}  # what lives as long as the block: buffers and ids
+        # A batch repeats the block along the axis of its warps, once for each iteration.
+        self.block_itself, self.rows = self, self.warps
+
+    def repeated(self, times: int) -> Threads:
+        threads = copy.copy(self)
+        threads.rows, threads.shared = self.rows * times, {}
+        threads.active = threads.spread(self.active)
+        threads.position = tuple(map(threads.spread, self.position))
+        return threads
+
+    def spread(self, index: Index) -> Index:
+        """What the block, or a batch around this one, holds, in each repetition of it."""
+        if isinstance(index, np.ndarray) and 1 < len(index) < self.rows:
+            return np.tile(index, (self.rows // len(index), *[1] * (index.ndim - 1)))
+        return index
+
+    def require_order(self, what: str) -> None:
+        if self.block_itself is not self:
+            raise Unsupported(f"irkit cannot run {what} for many iterations at once")
 
     @contextmanager
     def only(self, condition: Array) -> Iterator[None]:
@@ -75,9 +99,10 @@ class Threads:
         """Which warps are running. Each must be there with all its lanes."""
         if self.active is None:
             return np.ones(self.warps, bool)
-        here = self._present & self.active
+        present = self.spread(self._present)
+        here = present & self.active
         running: Array = here.any(axis=1)
-        partial = running & (here != self._present).any(axis=1)
+        partial = running & (here != present).any(axis=1)
         if partial.any():
             warp = int(partial.argmax())
             lanes = count(int(here[warp].sum()), "lane")
@@ -86,9 +111,11 @@ class Threads:
         return running
 
     def sync_warps(self) -> None:
+        self.require_order("a barrier")
         self.warp_synced[self.whole_warps("a warp's barrier")] = self.clock
 
     def sync_block(self) -> None:
+        self.require_order("a barrier")
         if self.active is not None and (here := (self._present & self.active).sum()) < self.size:
             message = f"only {here} of the block's {self.size} threads reach this barrier"
             raise Undefined(message, help="move it out of the branch that depends on the thread")

@@ -6,19 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from irkit.diagnostics import limits
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.places import Place
 from irkit.dialects.gpu.types import FragmentType
 from irkit.execute.arrays import take_in
-from irkit.execute.checking import InputSearch
 from irkit.execute.entry import check_options, function_named
 from irkit.execute.inputs import Inputs
 from irkit.execute.machine import Machine
 from irkit.execute.numbers import Array
+from irkit.execute.rounding import rules_for
+from irkit.execute.search import InputSearch
 from irkit.execute.sides import Side, counterpart
+from irkit.execute.space import Space
 from irkit.execute.threads import Launch
 from irkit.execute.values import Lanes
-from irkit.ir.core import Operation, Value
+from irkit.ir.core import Value
 from irkit.ir.structure import definer_of, function_of
 from irkit.ir.types import VectorType
 from irkit.syntax.module import Module
@@ -55,7 +58,7 @@ class _Given(Inputs):
     given: Sequence[Any] = ()
 
     def arguments(self, machine: Machine) -> list[Any]:
-        return take_in(machine, self.function, self.given)[0]
+        return take_in(machine, self.space.function, self.given)[0]
 
     def __str__(self) -> str:
         return ""
@@ -78,7 +81,7 @@ class _Recorder:
         watched.times += 1
         room = MOST_ELEMENTS * (1 if watched.snapshots else 2) - self._elements
         if len(watched.snapshots) < MOST_SNAPSHOTS and value.data.size <= room:
-            shown = self._side.machines[self._vscale].threads.among_active(~value.poisoned)
+            shown = self._side.machine(self._vscale).threads.among_active(~value.poisoned)
             watched.snapshots.append(np.where(shown, value.data.astype(np.float64), np.nan))
             self._elements += watched.snapshots[-1].size
 
@@ -105,13 +108,15 @@ def record_values(
     name, inputs, recorder = old.symbol or "", None, None
     try:
         side = Side(counterpart(old, source, module.root), old, launch)
+        space = Space(old, [side.function], rules_for(old, side.function), vscale, launch)
+        given = arguments is not None
         inputs = (
-            _seeded(old, vscale, launch, seed)
-            if arguments is None
-            else _Given(old, vscale, {}, seed, 0, arguments)
+            _Given(space, {}, seed, 0, given=arguments or ())
+            if given
+            else _seeded(space, launch, seed)
         )
         recorder = _Recorder(side, vscale)
-        side.run(inputs, observe=recorder, finds_races=False)
+        side.watch(inputs, recorder)
         fault = None
     except IrkitError as error:
         fault = error.with_traceback(None)
@@ -120,11 +125,10 @@ def record_values(
     )
 
 
-def _seeded(function: Operation, vscale: int, launch: Launch, seed: int) -> Inputs:
+def _seeded(space: Space, launch: Launch, seed: int) -> Inputs:
     """If the function is defined on none, the first, so that its fault can be seen."""
     skipped: list[Inputs] = []
-    search = InputSearch(
-        Side(function, function, launch), vscale, seed, lambda inputs, _: skipped.append(inputs)
-    )
-    found = search.next()
+    side = Side(space.function, space.function, launch)
+    search = InputSearch(side, space, seed, lambda inputs, _: skipped.append(inputs))
+    found = search.next(limits.EXECUTION_STEPS)
     return found[0] if found else skipped[0]

@@ -65,7 +65,7 @@ def coverage(check: Check) -> str:
     text += (
         f"On {count(close, 'input')} a sum was rounded differently. "
         if close
-        else "All results and memory agree exactly. "
+        else "All that was compared agrees exactly. "
     )
     if skipped := len(check.trials) - len(counted):
         text += f"The original has no result on {count(skipped, 'other input')}. "
@@ -75,10 +75,13 @@ def coverage(check: Check) -> str:
 def facts_of(check: Check) -> dict[str, str]:
     difference = check.difference
     if difference is None:
-        return {}
+        topics = {"covered": check.covered, "not covered": check.not_covered}
+        return {name: "; ".join(each) for name, each in topics.items() if each and check.equal}
     scaled = [f"vscale {difference.vscale}"] if len({t.vscale for t in check.trials}) > 1 else []
     inputs = commas(filter(None, [*scaled, difference.summary]))
-    facts = {"input": f"@{difference.function} on seeded data{inputs and f', with {inputs}'}"}
+    facts = {
+        "input": f"@{difference.function} on seeded data ({difference.data}){inputs and f', with {inputs}'}"
+    }
     if step := difference.step:
         facts["first wrong step"] = (
             f"{step.number}, {step.pattern}, on the {step.op} of line {step.line}"

@@ -1,7 +1,6 @@
 """The affine dialect."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -13,22 +12,17 @@ from irkit.execute.faults import Unsupported
 from irkit.execute.machine import Machine, semantics
 from irkit.execute.memory import evaluate, larger, smaller
 from irkit.execute.numbers import Function
-from irkit.execute.semantics.scf import branch, counted_loop, indices_of
-from irkit.execute.values import Index, Lanes, any_poison, compact, of_index
+from irkit.execute.semantics.scf import branch, counted_loop
+from irkit.execute.values import Lanes, any_poison, compact, of_index
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import Number, OpaqueAttribute
-from irkit.ir.core import Operation, Value
+from irkit.ir.core import Operation
 from irkit.syntax.brackets import TextError
 from irkit.syntax.literals import Literals
 
 _REMEMBERED = 64
 _SET = re.compile(r"affine_set<(.*?):\((.*)\)>")
 _CONSTRAINT = re.compile(r"(.+)(>=|<=|==)(.+)")
-
-
-def _applied(machine: Machine, map: AffineMap, operands: Sequence[Value]) -> list[Index]:
-    indices = indices_of(machine, operands)
-    return [evaluate(result, map, indices) for result in map.results]
 
 
 @semantics("affine", "apply min max")
@@ -44,7 +38,7 @@ def _apply(op: Operation, machine: Machine) -> Function:
             return Lanes(result + np.zeros(poison.shape, np.int64), poison)
         return of_index(result if isinstance(result, int) else compact(result))
 
-    return run
+    return lambda *operands: (run.__wrapped__ if machine.batches else run)(*operands)
 
 
 @semantics("affine", "for")
@@ -52,8 +46,8 @@ def _for(op: Operation, machine: Machine) -> Function:
     loop, step = counted_loop(op, machine), op.attr("step", Number).integer
 
     def run(*operands: Any) -> Any:
-        lower = _applied(machine, op.attr("lowerBoundMap", AffineMap), op.group("lower"))
-        upper = _applied(machine, op.attr("upperBoundMap", AffineMap), op.group("upper"))
+        lower = machine.applied(op.attr("lowerBoundMap", AffineMap), op.group("lower"))
+        upper = machine.applied(op.attr("upperBoundMap", AffineMap), op.group("upper"))
         carried = list(operands[len(operands) - len(op.results) :])
         return loop(reduce(larger, lower), reduce(smaller, upper), step, carried)
 
@@ -85,7 +79,7 @@ def _if(op: Operation, machine: Machine) -> Function:
 
     def run(*_: Lanes) -> list[Any]:
         holds: Any = True
-        for relation, x in zip(relations, _applied(machine, map, op.operands), strict=True):
+        for relation, x in zip(relations, machine.applied(map, op.operands), strict=True):
             holds = holds & {">=": x >= 0, "<=": x <= 0, "==": x == 0}[relation]
         return branch(machine, holds, *bodies)
 
@@ -98,7 +92,7 @@ def _access(op: Operation, machine: Machine) -> Function:
     shape = machine.shape((op.results or op.operands)[0]) if "vector" in op.name else ()
 
     def run(first: Any, *_: Any) -> Any:
-        access = window(machine, machine.values[base], _applied(machine, map, indices), shape)
+        access = window(machine, machine.values[base], machine.applied(map, indices), shape)
         return load(machine, access) if op.results else store(machine, access, first)
 
     return run
@@ -110,7 +104,7 @@ def _delinearize(op: Operation, machine: Machine) -> Function:
 
     def run(linear: Lanes, *_: Lanes) -> list[Lanes]:
         rest, parts = machine.threads.index(linear), []
-        for size in indices_of(machine, basis):
+        for size in machine.indices(basis):
             rest, part = divmod(rest, size)
             parts.append(part)
         return [of_index(part) for part in (rest, *parts[::-1])]
@@ -123,10 +117,8 @@ def _linearize(op: Operation, machine: Machine) -> Function:
     parts, basis = op.group("parts"), mixed(op, "basis", "static_basis")
 
     def run(*_: Lanes) -> Lanes:
-        linear, *rest = indices_of(machine, parts) or [0]
-        for size, part in zip(
-            indices_of(machine, basis[len(basis) - len(rest) :]), rest, strict=True
-        ):
+        linear, *rest = machine.indices(parts) or [0]
+        for size, part in zip(machine.indices(basis[len(basis) - len(rest) :]), rest, strict=True):
             linear = linear * size + part
         return of_index(linear)
 

@@ -11,6 +11,7 @@ from irkit.execute.machine import Machine, semantics
 from irkit.execute.numbers import (
     Array,
     Function,
+    as_float,
     carrier_of,
     fitter,
     is_float,
@@ -34,7 +35,7 @@ from irkit.execute.values import (
 from irkit.ir.attributes import Dense, Number, last_word_of, words_of
 from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Operation
-from irkit.ir.types import F32, IntegerType, width_of
+from irkit.ir.types import IntegerType, width_of
 from irkit.syntax.numbers import read_if_kept
 
 
@@ -109,7 +110,14 @@ def binary(name: str, type: Type, machine: Machine) -> Function:
     """The arith op `name` on two values whose elements are of `type`."""
     read, width = reader(name, type), width_of(type)
     if compute := BINARY.get(name):
-        fit = fitter(type)
+        fit = fitter(machine.rounds_to(type))
+        if machine.unrounded and name in ("addf", "subf"):
+
+            def add(a: Array, b: Array) -> Array:
+                machine.note_sum(total := compute(a, b))
+                return total
+
+            return pointwise(add, machine.rounds_to(type))
         return lambda a, b: Lanes(
             fit(compute(read(a.data), read(b.data))),
             None if a.poison is None and b.poison is None else any_poison((a, b)),
@@ -169,7 +177,10 @@ def _extended(op: Operation, machine: Machine) -> Function:
 
 @semantics("arith", "negf")
 def _negate(op: Operation, machine: Machine) -> Function:
-    return pointwise(np.negative, scalar_of(op.result.type))
+    type = scalar_of(op.result.type)
+    if str(type) in ("f16", "bf16", "f32", "f64"):  # only the sign changes, even of a NaN
+        return lambda value: Lanes(-value.data, value.poison)
+    return pointwise(np.negative, machine.rounds_to(type))
 
 
 def constant_of(value: Attribute, shape: Shape, element: Type) -> Array:
@@ -216,9 +227,8 @@ def _cast(op: Operation, machine: Machine) -> Function:
     if isinstance(mode := op.attrs.get("roundingmode"), Number):
         return pointwise(lambda data: rounded(data, target, _ROUNDINGS[mode.integer]), target)
     if is_float(target) and not is_float(source):
-        # Straight to f32, since a long integer would be rounded twice on its way through f64.
-        return pointwise(lambda data: read(data).astype("f4" if target == F32 else "f8"), target)
-    return pointwise(read, target)
+        return pointwise(lambda data: as_float(read(data), target), target)
+    return pointwise(read, machine.rounds_to(target))
 
 
 @semantics("arith", "fptosi fptoui")

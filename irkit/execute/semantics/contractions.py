@@ -17,12 +17,16 @@ from irkit.ir.attributes import TRUE, Number, integers
 from irkit.ir.base import Type
 from irkit.ir.core import Operation
 
-_MULTIPLICATIONS_PER_STEP = 64 * ELEMENTS_PER_STEP
+_MULTIPLICATIONS_PER_STEP = 96 * ELEMENTS_PER_STEP
+_EXACT_IN_F64 = 2**53
 
 
-def _combiner(op: Operation, type: Type) -> Function:
-    """The op's `kind`, on two arrays."""
-    kind = kind_of(op) if "kind" in op.attrs else "add"
+def _kind(op: Operation) -> str:
+    return kind_of(op) if "kind" in op.attrs else "add"
+
+
+def combiner(kind: str, type: Type) -> Function:
+    """A combining kind, or the arith op of that name, on two arrays."""
     name = kind if kind in BINARY else kind + ("f" if is_float(type) else "i")
     if name not in BINARY or name.endswith("f") != is_float(type):
         raise Unsupported(f"irkit cannot combine {type} by `{kind}`")
@@ -51,25 +55,38 @@ def _reduced(combine: Function, terms: Lanes, enabled: Array | None) -> Lanes:
     return Lanes(data[..., 0], None if poison is None else poison.any(axis=-1))
 
 
-def _accumulated(
-    machine: Machine, op: Operation, terms: Lanes, acc: Lanes, mask: Lanes | None
+def accumulated(
+    machine: Machine,
+    combine: Function,
+    type: Type,
+    terms: Lanes,
+    acc: Lanes,
+    mask: Lanes | None = None,
 ) -> Lanes:
     """`acc` combined with those of `terms[..., k]` that `mask` enables."""
-    type = scalar_of(op.result.type)
     row = moved_together(lambda a, rest: np.concatenate([a[..., None], rest], -1), (acc, terms))
     enabled = None
     if mask:
         enabled = machine.threads.defined(mask, "a mask")
         enabled = np.concatenate([np.ones_like(enabled[..., :1]), enabled], -1)
-    total = _reduced(_combiner(op, type), row, enabled)
+    total = _reduced(combine, row, enabled)
     return Lanes(machine.summed(total.data, type), total.poison)
+
+
+def _product(left: Array, right: Array) -> Array:
+    if left.dtype == right.dtype == np.int64 and left.size and right.size:
+        largest = math.prod(max(int(x.max()), -int(x.min())) for x in (left, right))
+        if largest * left.shape[-1] < _EXACT_IN_F64:  # NumPy multiplies floats far faster
+            return (left.astype(np.float64) @ right.astype(np.float64)).astype(np.int64)
+    return left @ right
 
 
 def multiply_add(machine: Machine, a: Lanes, b: Lanes, c: Lanes, type: Type) -> Lanes:
     """`a @ b + c` over the last two axes."""
     left, right, acc = (np.ascontiguousarray(signed(each.data)) for each in (a, b, c))
-    exact = left @ right + acc
-    machine.budget.spend(exact.size * left.shape[-1] // _MULTIPLICATIONS_PER_STEP)
+    results = max(len(left), len(right)) * math.prod(c.shape)
+    machine.budget.spend(results * left.shape[-1] // _MULTIPLICATIONS_PER_STEP)
+    exact = _product(left, right) + acc
     if is_float(type) and (minus_zero := acc.view(np.int64) == np.iinfo(np.int64).min).any():
         # The library's sums start from +0.0, but a sum of nothing but -0.0 is -0.0.
         signs = np.copysign(1.0, left) @ np.copysign(1.0, right)
@@ -109,7 +126,21 @@ def _contract(op: Operation, machine: Machine) -> Function:
         for dim, size in zip(dims, machine.shape(operand), strict=True):
             if sizes.setdefault(dim, size) != size:
                 raise Unsupported(f"iterator d{dim} is scalable in only some of the operands")
-    iterators = range(len(Contract(op).iterators))
+    type = scalar_of(op.result.type)
+    if is_float(type) != is_float(scalar_of(op.operands[0].type)):
+        raise Unsupported("irkit cannot run a contraction that mixes integers and floats")
+    return contraction(machine, (lhs, rhs, out), sizes, type, kind_of(op))
+
+
+def contraction(
+    machine: Machine,
+    operands: Sequence[Sequence[Any]],
+    sizes: dict[Any, int],
+    type: Type,
+    kind: str = "add",
+) -> Function:
+    """`operands` gives the iterators along both factors and the accumulator."""
+    (lhs, rhs, out), iterators = operands, sorted(sizes)
     batch = [dim for dim in out if dim in lhs and dim in rhs]
     m, n = [dim for dim in out if dim not in rhs], [dim for dim in out if dim not in lhs]
     k, outer = [dim for dim in iterators if dim not in out], [[dim] for dim in batch]
@@ -123,9 +154,7 @@ def _contract(op: Operation, machine: Machine) -> Function:
         _regrouper(made, [[dim] for dim in out], sizes),
         tuple(sizes[dim] for dim in made),
     )
-    type, sums = scalar_of(op.result.type), kind_of(op) == "add"
-    if is_float(type) != is_float(scalar_of(op.operands[0].type)):
-        raise Unsupported("irkit cannot run a contraction that mixes integers and floats")
+    sums, combine = kind == "add", combiner(kind, type)
     fit: Function = np.asarray if is_float(type) else fitter(type)
 
     def run(a: Lanes, b: Lanes, c: Lanes, mask: Lanes | None = None) -> Any:
@@ -139,7 +168,7 @@ def _contract(op: Operation, machine: Machine) -> Function:
         machine.budget.spend(terms // ELEMENTS_PER_STEP)
         products = Lanes(fit(signed(a.data) * signed(b.data)), any_poison((a, b)))
         return as_result(
-            _accumulated(machine, op, products, c, mask and as_mask(mask)).reshaped(split)
+            accumulated(machine, combine, type, products, c, mask and as_mask(mask)).reshaped(split)
         )
 
     return run
@@ -148,7 +177,7 @@ def _contract(op: Operation, machine: Machine) -> Function:
 @semantics("vector", "outerproduct")
 def _outerproduct(op: Operation, machine: Machine) -> Function:
     type = scalar_of(op.result.type)
-    combine, fit = _combiner(op, type), fitter(type)
+    combine, fit = combiner(_kind(op), type), fitter(machine.rounds_to(type))
     column: Shape = (-1, *(1 for _ in machine.shape(op.operands[1])))
     row: Shape = (1, *machine.shape(op.operands[1]))
 
@@ -156,7 +185,7 @@ def _outerproduct(op: Operation, machine: Machine) -> Function:
         a, b = a.reshaped(column), b.reshaped(row)
         product = signed(a.data) * signed(b.data)
         if acc is None:
-            result = Lanes(fit(product), any_poison((a, b)))
+            result = Lanes(machine.summed(product, type), any_poison((a, b)))
         else:
             exact = combine(product if is_float(type) else fit(product), acc.data)
             result = Lanes(machine.summed(exact, type), any_poison((a, b, acc)))
@@ -174,12 +203,12 @@ def _reduction(op: Operation, machine: Machine) -> Function:
     gone = integers(op.attrs["reduction_dims"]) if "reduction_dims" in op.attrs else list(sizes)
     kept = [[dim] for dim in sizes if dim not in gone]
     as_rows = _regrouper(list(sizes), [*kept, [dim for dim in sizes if dim in gone]], sizes)
-    combine = _combiner(op, type)
+    combine = combiner(_kind(op), type)
     neutral = {"add": 0, "or": 0, "xor": 0, "maxui": 0, "mul": 1, "and": -1, "minui": -1}
 
     def run(source: Lanes, acc: Lanes | None = None, mask: Lanes | None = None) -> Lanes:
         if acc:
-            return _accumulated(machine, op, as_rows(source), acc, mask and as_rows(mask))
+            return accumulated(machine, combine, type, as_rows(source), acc, mask and as_rows(mask))
         enabled = machine.threads.defined(as_rows(mask), "a mask") if mask else None
         total = _reduced(combine, as_rows(source), enabled)
         total = Lanes(machine.summed(total.data, type), total.poison)
@@ -198,7 +227,7 @@ def _scan(op: Operation, machine: Machine) -> Function:
     shape = machine.shape(op.result)
     if not isinstance(dim, Number) or not 0 <= dim.integer < len(shape):
         raise Unsupported("`vector.scan` needs a `reduction_dim` of its source")
-    combine, axis = _combiner(op, type), 2 + dim.integer
+    combine, axis = combiner(_kind(op), type), 2 + dim.integer
 
     def run(source: Lanes, initial: Lanes) -> list[Lanes]:
         rows = source.moved(lambda data: np.moveaxis(data, axis, -1))

@@ -11,7 +11,6 @@ from irkit.execute.machine import Machine, semantics
 from irkit.execute.numbers import Function, is_float
 from irkit.execute.semantics.arith import binary, pointwise
 from irkit.execute.semantics.contractions import multiply_add
-from irkit.execute.semantics.scf import indices_of
 from irkit.execute.values import Lanes, compact, scalar_of
 from irkit.ir.attributes import Number, last_word_of
 from irkit.ir.core import Operation
@@ -45,12 +44,12 @@ def _access(op: Operation, machine: Machine) -> Function:
     def run(first: Any, *_: Any) -> Any:
         view = machine.values[base]
         machine.threads.whole_warps(f"`{op.name}`")
-        if view.buffer.owner is machine.threads:
+        if view.buffer.owner is machine.threads.block_itself:
             raise Undefined(
                 f"{view.buffer.name} is private to each thread, but a warp moves a fragment as one",
                 help="use workgroup memory",
             )
-        start = window(machine, view, indices_of(machine, indices))
+        start = window(machine, view, machine.indices(indices))
         if (position := compact(start.positions)).shape[1] > 1:
             raise Undefined("the lanes of a warp give different addresses for one fragment")
         if view.inner:  # `leadDimension` counts scalars
@@ -92,7 +91,7 @@ def _elementwise(op: Operation, machine: Machine) -> Function:
     if len(op.operands) != arity or not all(fits):
         raise Unsupported(f"irkit cannot apply `{kind}` to these fragments")
     if kind in _UNARY:
-        return pointwise(_UNARY[kind], type)
+        return pointwise(_UNARY[kind], machine.rounds_to(type))
     if not isinstance(type, IntegerType) or not type.sign:
         return binary(_BINARY[kind], type, machine)
     signless = IntegerType(type.width)

@@ -1,13 +1,20 @@
 """Calls and assertions."""
 
+import re
 from typing import Any
 
 from irkit.execute.faults import Unsupported
 from irkit.execute.machine import Machine, semantics, symbol_named
 from irkit.execute.numbers import Function
+from irkit.execute.semantics.vector import printer
 from irkit.execute.values import Lanes
 from irkit.ir.attributes import SymbolRef
 from irkit.ir.core import Operation
+
+# What mlir-runner's support libraries define.
+_RUNNER_PRINT = re.compile(
+    r"(_mlir_ciface_)?print(Memref(\dd)?(B?F\d+|I\d+|Ind)|B?F\d+|[IU]64|Open|Close|Comma|Newline)"
+)
 
 
 def callee_of(op: Operation, attribute: str, machine: Machine) -> Operation:
@@ -21,6 +28,9 @@ def callee_of(op: Operation, attribute: str, machine: Machine) -> Operation:
 
 @semantics("func", "call")
 def _call(op: Operation, machine: Machine) -> Function:
+    declared = symbol_named(op, op.attr("callee", SymbolRef))
+    if _RUNNER_PRINT.fullmatch(declared.symbol or "") and not any(declared.blocks()):
+        return printer(op, machine)
     function = callee_of(op, "callee", machine)
     return lambda *arguments: machine.call(function, arguments)
 

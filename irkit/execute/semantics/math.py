@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 
 from irkit.execute.machine import Machine, semantics
-from irkit.execute.numbers import Array, Function, bits_of, dtype_of, signed
+from irkit.execute.numbers import Array, Function, bits_of, dtype_of, fused_multiply_add, signed
 from irkit.execute.semantics.arith import pointwise, round_half_away
 from irkit.execute.values import scalar_of
 from irkit.ir.core import Operation
@@ -44,12 +44,14 @@ _FUNCTIONS: dict[str, Function] = {
 
 @semantics("math", " ".join(_FUNCTIONS))
 def _function(op: Operation, machine: Machine) -> Function:
-    return pointwise(_FUNCTIONS[op.name.removeprefix("math.")], scalar_of(op.result.type))
+    type = machine.rounds_to(scalar_of(op.result.type))
+    return pointwise(_FUNCTIONS[op.name.removeprefix("math.")], type)
 
 
 @semantics("math", "sincos")
 def _sincos(op: Operation, machine: Machine) -> Function:
-    parts = [pointwise(function, scalar_of(op.result.type)) for function in (np.sin, np.cos)]
+    type = machine.rounds_to(scalar_of(op.result.type))
+    parts = [pointwise(function, type) for function in (np.sin, np.cos)]
     return lambda value: [part(value) for part in parts]
 
 
@@ -63,8 +65,15 @@ def _is_normal(op: Operation, machine: Machine) -> Function:
 @semantics("vector", "fma")
 def _fma(op: Operation, machine: Machine) -> Function:
     type = scalar_of(op.result.type)
-    wide = np.longdouble if type == F64 else np.float64
-    return pointwise(lambda a, b, c: a.astype(wide) * b + c, type)
+    if machine.rounds_to(type) != type:
+        return pointwise(lambda a, b, c: a * b + c, F64)
+
+    def run(a: Array, b: Array, c: Array) -> Array:
+        if type == F64:
+            machine.budget.spend(np.broadcast(a, b, c).size)
+        return fused_multiply_add(a, b, c, type)
+
+    return pointwise(run, type)
 
 
 @semantics("math", "ctlz cttz ctpop")

@@ -10,14 +10,12 @@ import numpy as np
 from irkit.dialects.hardware import is_workgroup
 from irkit.dialects.memref.checks import WINDOW
 from irkit.dialects.shared import mixed
-from irkit.execute.access import Access, load, store, window
-from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP
+from irkit.execute.access import Access, box, load, store, window
 from irkit.execute.faults import Undefined, Unsupported
 from irkit.execute.machine import Machine, semantics, symbol_named
 from irkit.execute.memory import View, larger, row_major, smaller
 from irkit.execute.numbers import Function
 from irkit.execute.semantics.arith import constant_of
-from irkit.execute.semantics.scf import indices_of
 from irkit.execute.values import Index, Lanes, of_index, scalar_of, shape_at
 from irkit.ir.affine import AffineMap
 from irkit.ir.attributes import UNIT, Array, SymbolRef, integers
@@ -33,10 +31,7 @@ def with_dynamic(shape: Sequence[int | None], dynamic: Sequence[Index]) -> list[
 def everything(machine: Machine, view: View) -> Access:
     if not all(isinstance(size, int) for size in view.sizes):
         raise Unsupported("irkit cannot copy a memref whose size depends on the thread")
-    size = math.prod(view.sizes)
-    machine.budget.require(size * BYTES_PER_ELEMENT, f"a copy of {view.buffer.name}")
-    machine.budget.spend(size // ELEMENTS_PER_STEP)
-    return window(machine, view, [0] * len(view.sizes), view.sizes)
+    return box(machine, view, view.sizes)
 
 
 @semantics("memref", "alloc alloca")
@@ -56,6 +51,7 @@ def _allocate(op: Operation, machine: Machine) -> Function:
 @semantics("gpu", "dealloc")
 def _free(op: Operation, machine: Machine) -> Function:
     def run(*operands: Any) -> list[Any]:
+        machine.threads.require_order("a `dealloc`")
         buffer = operands[-1].buffer
         if buffer.freed:
             raise Undefined(f"{buffer.name} is freed twice")
@@ -70,7 +66,11 @@ def global_view(machine: Machine, declared: Operation) -> View:
     known: dict[Any, View] = machine.threads.shared if is_workgroup(type) else machine.globals
     if declared in known:
         return known[declared]
+    threads = machine.threads
+    if not is_workgroup(type):  # a batch may be the first to ask for it
+        machine.threads = threads.block_itself
     view = machine.allocate(name, type, shape_at(type, machine.vscale))
+    machine.threads = threads
     buffer, initial = view.buffer, declared.attrs.get("initial_value", UNIT)
     if initial != UNIT:
         data = constant_of(initial, view.sizes, view.element)
@@ -196,7 +196,7 @@ def _subview(op: Operation, machine: Machine) -> Function:
     kept = kept_dims(op, lists[1], static)
 
     def run(view: View, *_: Lanes) -> View:
-        offsets, sizes, steps = (indices_of(machine, each) for each in lists)
+        offsets, sizes, steps = (machine.indices(each) for each in lists)
         reach, exists = [], True
         for dim, (low, high) in enumerate(view.bounds):
             offset, size, step = offsets[dim], sizes[dim], steps[dim]
@@ -224,7 +224,7 @@ def _reinterpret(op: Operation, machine: Machine) -> Function:
     lists = [mixed(op, group, f"static_{group}") for group in WINDOW]
 
     def run(view: View, *_: Lanes) -> View:
-        (offset,), sizes, strides = (indices_of(machine, each) for each in lists)
+        (offset,), sizes, strides = (machine.indices(each) for each in lists)
         return replace(view, layout=None).with_shape(sizes, strides, offset=offset)
 
     return run
@@ -268,7 +268,7 @@ def _expand(op: Operation, machine: Machine) -> Function:
     shape, groups = mixed(op, "shape", "static_output_shape"), groups_of(op)
 
     def run(view: View, *_: Lanes) -> View:
-        sizes, strides = indices_of(machine, shape), []
+        sizes, strides = machine.indices(shape), []
         for dim, group in enumerate(groups):
             parts = [sizes[part] for part in group]
             if np.any(math.prod(parts) != view.sizes[dim]):

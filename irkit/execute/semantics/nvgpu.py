@@ -14,13 +14,12 @@ import numpy as np
 from irkit.execute.access import at, from_pointer, load
 from irkit.execute.faults import Undefined, Unsupported
 from irkit.execute.machine import Machine, semantics
-from irkit.execute.numbers import Array, Function, epsilon_of, is_float, rounded
+from irkit.execute.numbers import Array, Function, is_float, rounded
 from irkit.execute.semantics.contractions import multiply_add
-from irkit.execute.semantics.scf import indices_of
 from irkit.execute.values import Lanes, scalar_of
 from irkit.ir.attributes import TRUE, integers
 from irkit.ir.core import Operation
-from irkit.ir.types import FloatType
+from irkit.ir.types import I64, FloatType, width_of
 
 _ROWS, _GROUP = 8, 4
 _LANES = 32  # these instructions exist for no other subgroup size
@@ -68,17 +67,25 @@ def _mma_sync(op: Operation, machine: Machine) -> Function:
         raise Unsupported(f"irkit cannot run `{op.name}` on these types")
 
     def factor(value: Lanes) -> Lanes:
-        if "tf32Enabled" not in op.attrs:
+        if "tf32Enabled" not in op.attrs or machine.unrounded:
             return value
-        short = rounded(value.data, _TF32, np.trunc)
-        if not np.array_equal(short, value.data, equal_nan=True):
-            machine.epsilon = max(machine.epsilon, epsilon_of(_TF32))
-        return Lanes(short, value.poison)
+        return Lanes(rounded(value.data, _TF32, np.trunc), value.poison)
+
+    def saturated(exact: Lanes) -> Lanes:
+        """Integers are lowered with `satfinite`."""
+        limit = 2 ** (width_of(type) - 1)
+        data = np.clip(exact.data, -limit, limit - 1)
+        machine.has_saturated |= not np.array_equal(data, exact.data)
+        return Lanes(data, exact.poison)
 
     def run(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
         _need_full_warps(machine, op)
         right = _matrix(factor(b), n).moved(lambda data: data.swapaxes(-1, -2))
-        product = multiply_add(machine, _matrix(factor(a), m), right, _matrix(c, m), type)
+        operands = _matrix(factor(a), m), right, _matrix(c, m)
+        if is_float(type) or machine.unrounded:
+            product = multiply_add(machine, *operands, type)
+        else:
+            product = saturated(multiply_add(machine, *operands, I64))
         return product.moved(lambda data: data.reshape(len(data), -1)[:, places])
 
     return run
@@ -101,7 +108,7 @@ def _ldmatrix(op: Operation, machine: Machine) -> Function:
 
     def run(view: Any, *_: Lanes) -> Lanes:
         _need_full_warps(machine, op)
-        starts = at(machine, view, indices_of(machine, indices), (), suppliers)
+        starts = at(machine, view, machine.indices(indices), (), suppliers)
         rows = load(machine, from_pointer(starts, distances), as_warp=True)
         value = rows.moved(lambda data: data[:, *source])
         return Lanes(value.data, value.poisoned | unloaded) if matrices > _MOST_MATRICES else value

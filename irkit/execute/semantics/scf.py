@@ -1,28 +1,23 @@
 """Loops and branches. Where threads disagree, each way runs with the others masked."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from irkit.dialects.shared import mixed
+from irkit.dialects.scf import loop_ranges
 from irkit.execute.faults import OverBudget, Undefined, Unsupported
+from irkit.execute.loops import Loop
 from irkit.execute.machine import Body, Machine, semantics
-from irkit.execute.memory import larger
+from irkit.execute.memory import larger, tensor_of, view_of
 from irkit.execute.numbers import Function, fitter, signed, unsigned
 from irkit.execute.semantics.merging import merged
 from irkit.execute.values import Index, Lanes, of_index
 from irkit.ir.attributes import IntArray
-from irkit.ir.core import Operation, Value
+from irkit.ir.core import Operation
 from irkit.ir.effects import must_stay
 from irkit.ir.types import INDEX
-
-
-def indices_of(machine: Machine, items: Sequence[Value | int]) -> list[Index]:
-    """The numbers that these values and constants stand for now."""
-    index, values = machine.threads.index, machine.values
-    return [item if isinstance(item, int) else index(values[item]) for item in items]
 
 
 def branch(machine: Machine, condition: Index, if_true: Body, if_false: Body) -> list[Any]:
@@ -46,7 +41,7 @@ def _same(one: Any, other: Any) -> bool:
 def counted_loop(op: Operation, machine: Machine) -> Function:
     """A function of the bounds, the step and the initial values."""
     body, counter = machine.body(op.regions[0]), op.body.arguments[0]
-    fit = fitter(counter.type)
+    fit, loop = fitter(counter.type), Loop(op, machine, carries=bool(op.results))
     # If every trip does the same, one that changes nothing is as good as the last.
     repeats = not counter.uses and not must_stay(op)
 
@@ -67,12 +62,11 @@ def counted_loop(op: Operation, machine: Machine) -> Function:
                 with threads.only(going):
                     new = body([count(lower + trip * step), *carried])
                 carried = [merged(going, *pair) for pair in zip(new, carried, strict=True)]
-        too_long = trips > budget.limit - budget.steps
-        if too_long and not repeats:
-            raise budget.exhausted()
+        if not (repeats and trips > budget.limit - budget.steps):
+            return loop.run([range(lower, upper, step)], lambda point: [count(*point)], carried)
         for trip in range(trips):
             old, carried = carried, body([count(lower + trip * step), *carried])
-            if too_long and all(map(_same, old, carried)):
+            if all(map(_same, old, carried)):
                 break
         return carried
 
@@ -150,27 +144,33 @@ def _region(op: Operation, machine: Machine) -> Function:
     return lambda: body([])
 
 
-def _points(machine: Machine, *bounds: Sequence[Value | int]) -> Iterator[list[Lanes]]:
-    ranges = list(zip(*(indices_of(machine, each) for each in bounds), strict=True))
+def _ranges(op: Operation, machine: Machine) -> list[range]:
+    ranges = [machine.indices(bounds) for bounds in loop_ranges(op)]
     if not all(isinstance(number, int) for triple in ranges for number in triple):
         raise Unsupported("irkit cannot run a parallel loop whose bounds depend on the thread")
     if any(step <= 0 for _, _, step in ranges):
         raise Undefined("the step of this loop is not positive")
-    if any(len(range(*triple)) > machine.budget.limit for triple in ranges):
-        raise machine.budget.exhausted()
-    for point in itertools.product(*(range(*triple) for triple in ranges)):
-        yield list(map(of_index, point))
+    return [range(*triple) for triple in ranges]
+
+
+def _counters(point: Sequence[Index]) -> list[Lanes]:
+    return list(map(of_index, point))
 
 
 @semantics("scf", "parallel")
 def _parallel(op: Operation, machine: Machine) -> Function:
-    body = machine.body(op.regions[0])
+    body, loop = machine.body(op.regions[0]), Loop(op, machine)
     reducers = list(map(machine.body, op.body.terminator.regions))
 
     def run(*_: Any) -> list[Any]:
+        ranges = _ranges(op, machine)
+        if not reducers:
+            return loop.run(ranges, _counters, [])
+        if any(len(each) > machine.budget.limit for each in ranges):
+            raise machine.budget.exhausted()
         totals = [machine.values[value] for value in op.group("inits")]
-        for point in _points(machine, *map(op.group, ("lower", "upper", "step"))):
-            triples = zip(reducers, totals, body(point), strict=True)
+        for point in itertools.product(*ranges):
+            triples = zip(reducers, totals, body(_counters(point)), strict=True)
             totals = [reduce([total, term])[0] for reduce, total, term in triples]
         return totals
 
@@ -179,13 +179,17 @@ def _parallel(op: Operation, machine: Machine) -> Function:
 
 @semantics("scf", "forall")
 def _forall(op: Operation, machine: Machine) -> Function:
-    if op.results:
-        raise Unsupported("irkit cannot run an `scf.forall` on tensors", help="bufferize it first")
-    body = machine.body(op.regions[0])
-    bounds = [mixed(op, group, f"static{group}") for group in ("LowerBound", "UpperBound", "Step")]
+    """Every iteration sees the shared outputs as they were before the loop."""
+    loop, shared = Loop(op, machine), op.body.arguments[len(loop_ranges(op)) :]
 
-    def run(*_: Any) -> None:
-        for point in _points(machine, *bounds):
-            body(point)
+    def run(*_: Any) -> list[Any]:
+        if op.results:
+            machine.threads.require_order("a forall on tensors")
+        inits = [machine.values[value] for value in op.group("inits")]
+        views = [view_of(*pair, machine.vscale) for pair in zip(inits, shared, strict=True)]
+        machine.destinations.update(zip(shared, views, strict=True))
+        loop.run(_ranges(op, machine), lambda point: [*_counters(point), *inits], [])
+        machine.has_read_skipped |= any(view.buffer.history is not None for view in views)
+        return list(map(tensor_of, views))
 
     return run

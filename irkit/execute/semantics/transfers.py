@@ -8,18 +8,16 @@ from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.execute.access import Access, at, load, store, window
 from irkit.execute.faults import Unsupported
 from irkit.execute.machine import Machine, semantics
-from irkit.execute.memory import View
+from irkit.execute.memory import View, view_of
 from irkit.execute.numbers import Array, Function, signed
-from irkit.execute.semantics.scf import indices_of
-from irkit.execute.semantics.tensor import updated, view_of
+from irkit.execute.semantics.tensor import updated
 from irkit.execute.values import Lanes, scalar_of, widened
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import element_of, shape_of, width_of
 
 
 def _memory(machine: Machine, base: Value) -> View:
-    value = machine.values[base]
-    return value if isinstance(value, View) else view_of(value, base, machine)
+    return view_of(machine.values[base], base, machine.vscale)
 
 
 def _write(machine: Machine, op: Operation, access: Access, value: Lanes) -> Any:
@@ -58,7 +56,7 @@ def _transfer(op: Operation, machine: Machine) -> Function:
         if transfer.mask:
             own = lanes_of(operands[-1])
             enabled = own if enabled is None else own & enabled
-        indices = indices_of(machine, transfer.indices)
+        indices = machine.indices(transfer.indices)
         access = window(machine, _memory(machine, base), indices, shape, dims, enabled, padded)
         if padding is None:
             value = operands[0] if stored == moved else operands[0].bitcast(moved, stored)
@@ -81,9 +79,7 @@ def _contiguous(op: Operation, machine: Machine) -> Function:
 
     def run(*operands: Any) -> Any:
         mask = machine.threads.defined(operands[-2], "a mask") if masked else None
-        access = window(
-            machine, machine.values[base], indices_of(machine, indices), shape, mask=mask
-        )
+        access = window(machine, machine.values[base], machine.indices(indices), shape, mask=mask)
         if op.results:
             return load(machine, access, operands[-1] if masked else None)
         return store(machine, access, machine.values[value])
@@ -106,7 +102,7 @@ def _scattered(op: Operation, machine: Machine) -> Function:
         if indexed:
             threads.forbid(operands[-3].poisoned & enabled, "an offset is poison")
         offsets = signed(operands[-3].data) if indexed else np.cumsum(enabled, axis=-1) - 1
-        coordinates = [widened(i, enabled.ndim) for i in indices_of(machine, op.group("indices"))]
+        coordinates = [widened(i, enabled.ndim) for i in machine.indices(op.group("indices"))]
         if coordinates:
             coordinates[-1] = coordinates[-1] + offsets
         # Offsets run on into the next rows.

@@ -7,10 +7,12 @@ import numpy as np
 from irkit.dialects.shared import mixed
 from irkit.dialects.vector.masks import masked_op
 from irkit.dialects.vector.ops import permutation_of
+from irkit.execute.access import load
 from irkit.execute.faults import Undefined, Unsupported
 from irkit.execute.machine import Machine, as_list, semantics
+from irkit.execute.memory import View
 from irkit.execute.numbers import Array, Function, fitter
-from irkit.execute.semantics.scf import indices_of
+from irkit.execute.semantics.memref import everything
 from irkit.execute.values import (
     Lanes,
     Shape,
@@ -64,7 +66,7 @@ def _at_position(op: Operation, machine: Machine) -> Function:
     sizes, shape = machine.shape(op.operand("whole")), machine.shape(op.result)
 
     def run(*operands: Lanes) -> Lanes:
-        whole, indices = operands[inserts], indices_of(machine, position)
+        whole, indices = operands[inserts], machine.indices(position)
         outside: Any = False
         for index, size in zip(indices, sizes, strict=False):
             outside = outside | (index < 0) | (index >= size)
@@ -199,9 +201,12 @@ def _mask(op: Operation, machine: Machine) -> Function:
 
 @semantics("vector", "print")
 @semantics("gpu", "printf")
-def _print(op: Operation, machine: Machine) -> Function:
-    def run(*values: Lanes) -> None:
+def printer(op: Operation, machine: Machine) -> Function:
+    def run(*values: Any) -> None:
+        machine.threads.require_order("a print")
         for operand, value in zip(op.operands, values, strict=True):
+            if isinstance(value, View):
+                value = load(machine, everything(machine, value))
             if (active := machine.threads.active) is not None:
                 value = chosen(active, value, Lanes(value.data, np.array(True)))
             machine.budget.hold(machine.budget, value.data.nbytes, "what is printed")
