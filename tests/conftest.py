@@ -30,6 +30,8 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
         metafunc.parametrize("seed", range(metafunc.config.getoption("programs")))
+    if "few_seeds" in metafunc.fixturenames:  # for tests that take seconds each
+        metafunc.parametrize("few_seeds", range(metafunc.config.getoption("programs") // 40))
 
 
 @pytest.fixture(scope="module")

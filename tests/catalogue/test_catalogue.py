@@ -69,7 +69,9 @@ def test_mlir_opt_converts_every_working_example():
     for page in PAGES:
         target, folds = page.options["target"], page.options["fold_ext"]
         # Of a log, the first dump.
-        batches[target, folds][page.name] = re.sub(r"(?s)^// -----.*?\n(.*?)// -----.*", r"\1", str(page.examples()[1]))
+        batches[target, folds][page.name] = re.sub(
+            r"(?s)^// -----.*?\n(.*?)// -----.*", r"\1", str(page.examples()[1])
+        )
     signs = {"mma": "gpu.subgroup_mma", "nvgpu": "nvgpu.mma.sync"}
     for (target, folds), texts in batches.items():
         flags = [*[FOLD_EXT] * folds, PASSES[target], "--split-input-file"]

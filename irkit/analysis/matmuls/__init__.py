@@ -10,7 +10,7 @@ convolution are no matmuls, and neither is elementwise code.
 from collections import Counter
 from collections.abc import Hashable, Iterable
 
-from irkit.analysis.matmuls.flow import Flow
+from irkit.analysis.matmuls.flow import ValueFlow
 from irkit.analysis.matmuls.matrix_ops import is_matrix_op
 from irkit.analysis.matmuls.products import products_in
 from irkit.analysis.matmuls.records import STAGES, Product, Size, Stage
@@ -22,12 +22,12 @@ __all__ = ["STAGES", "Product", "Size", "Stage", "find_matmuls", "is_matrix_op"]
 
 def find_matmuls(root: Operation) -> list[list[Product]]:
     """The products of each matmul, in the order of the text."""
-    flow = Flow()
+    flow = ValueFlow()
     products = products_in(root, flow)
     return _grouped(products, flow) if products[1:] else [[each] for each in products]
 
 
-def _grouped(products: Iterable[Product], flow: Flow) -> list[list[Product]]:
+def _grouped(products: Iterable[Product], flow: ValueFlow) -> list[list[Product]]:
     """Unrolling and peeling make several products of one matmul. They share its buffers."""
     groups: dict[Hashable, list[Product]] = {}
     repeats: Counter[Hashable] = Counter()

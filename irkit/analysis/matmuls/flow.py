@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeVar
 from irkit.analysis.aliasing import identity_of
 from irkit.dialects.scf import loop_ranges
 from irkit.dialects.vector.masks import masked_op
-from irkit.ir.core import Block, Operation, Value
+from irkit.ir.core import Block, Operation, Region, Value
 from irkit.ir.effects import effect_of
 from irkit.ir.registry import Effect, Trait
-from irkit.ir.structure import carried, carried_by_use, definer_of, passed_values
+from irkit.ir.structure import carried, carried_by_use, definer_of
 from irkit.ir.types import I1, INDEX, IntegerType, MemRefType, TensorType, element_of
 
 T = TypeVar("T")
@@ -95,20 +95,17 @@ def _digit(value: Value) -> str:
     return "f" if op.name.startswith(_DIVISIONS) else "m" if op.name.startswith(_REMAINDERS) else ""
 
 
-def data_input(value: Value) -> Value | None:
-    """The operand that gives `value` its data: of several, the first that is no constant."""
-    if value.op and (base := base_of(value.op)):
-        return base
-    inputs = (each for each in _inputs(value) if each.type != INDEX)
-    return next((each for each in inputs if not definer_of(each).has(Trait.CONSTANT)), None)
+def _passed(branch: Operation) -> dict[Value, int]:
+    """For each argument of its successors, the operand that it passes: those come last."""
+    arguments = [each for block in branch.successors for each in block.arguments]
+    first = len(branch.operands) - len(arguments)
+    return {each: first + number for number, each in enumerate(arguments)} if first >= 0 else {}
 
 
 def _following(user: Operation, number: int) -> Value | None:
     """The value that an operand goes on in."""
     if user.successors:
-        passed = zip(user.successors, passed_values(user), strict=True) if user.definition else ()
-        value = user.operands[number]
-        return next((to.arguments[each.index(value)] for to, each in passed if value in each), None)
+        return next((each for each, given in _passed(user).items() if given == number), None)
     if user.has(Trait.TERMINATOR):
         results = user.parent.results if user.parent else ()
         return results[number] if number < len(results) else None
@@ -137,12 +134,13 @@ def _memoized(
     return known[start]
 
 
-class Flow:
+class ValueFlow:
     """Each answer is kept, so all of them together take linear time."""
 
     def __init__(self) -> None:
         self.sums: set[Value | None] = set()  # the results of the products
         self._used: dict[Value, bool] = {}
+        self._branches: dict[Region, dict[Value, list[Value]]] = {}
         self._axes: dict[Value, Axes] = {}
         self._sources: dict[Value, tuple[object, int]] = {}
         self._destinations: dict[Value, Destination] = {}
@@ -179,17 +177,37 @@ class Flow:
             return frozenset(Axis(axis.counter, (axis.digit + digit)[:4]) for axis in axes)
         return axes
 
+    def _data_input(self, value: Value) -> Value | None:
+        """What gives `value` its data: of several inputs, the first that is no constant."""
+        if value.op and (base := base_of(value.op)):
+            return base
+        inputs, owner, loop = _inputs(value), value.owner, definer_of(value)
+        if loop.has(Trait.LOOP) and value.op:  # it may fill a vector element by element
+            inputs.append(loop.body.terminator.operands[loop.results.index(value)])
+        elif isinstance(owner, Block) and owner is not owner.region.blocks[0]:
+            inputs = self._branch_inputs(owner.region).get(value, [])[::-1]
+        data = (each for each in inputs if each.type != INDEX)
+        return next((each for each in data if not definer_of(each).has(Trait.CONSTANT)), None)
+
+    def _branch_inputs(self, region: Region) -> dict[Value, list[Value]]:
+        if region not in self._branches:
+            inputs = self._branches[region] = {}
+            for branch in filter(None, (block.last for block in region.blocks)):
+                for argument, number in _passed(branch).items():
+                    inputs.setdefault(argument, []).append(branch.operands[number])
+        return self._branches[region]
+
     def source_of(self, value: Value) -> tuple[object, int]:
         """The buffer or argument that its data comes from, and the products on the way."""
 
         def compute(value: Value) -> tuple[object, int]:
-            before = data_input(value)
+            before = self._data_input(value)
             source, depth = self._sources[before] if before else (identity_of(value), 0)
             is_sum = value in self.sums and not isinstance(value.type, MemRefType)
             return source, depth + 1 if is_sum else depth
 
         def needs(value: Value) -> Iterable[Value]:
-            return filter(None, [data_input(value)])
+            return filter(None, [self._data_input(value)])
 
         return _memoized(value, self._sources, needs, compute, (None, 0))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from irkit.analysis.indices import IndexAnalysis
 from irkit.analysis.matmuls import matrix_ops
-from irkit.analysis.matmuls.flow import Axes, Flow, is_counter
+from irkit.analysis.matmuls.flow import Axes, ValueFlow, is_counter
 from irkit.analysis.matmuls.lanes import EXTENSIONS, MOVES, extracted, narrow_type, varying_dims
 from irkit.analysis.matmuls.records import UNKNOWN_SHAPE, Product, Size, Stage
 from irkit.analysis.reachability import search
@@ -48,7 +48,7 @@ class _Candidate(NamedTuple):
     types: tuple[str, ...] = ()
 
 
-def products_in(root: Operation, flow: Flow) -> list[Product]:
+def products_in(root: Operation, flow: ValueFlow) -> list[Product]:
     found: list[Product | _Candidate] = []
     for op in root.walk():
         found += _recognised(op)
@@ -61,7 +61,7 @@ def products_in(root: Operation, flow: Flow) -> list[Product]:
     return [each for each in reversed(distinct.values()) if _matters(each.op, flow)][::-1]
 
 
-def _matters(op: Operation, flow: Flow) -> bool:
+def _matters(op: Operation, flow: ValueFlow) -> bool:
     """A conversion leaves the old ops behind, unused. An op on a ZA tile needs no result."""
     return not op.results or op.name.startswith(_WITH_EFFECTS) or any(map(flow.is_used, op.results))
 
@@ -198,7 +198,7 @@ def _total(sizes: Iterable[Size]) -> Size:
 class _AxisSearch:
     """Looks for m, n and k in an op's own dimensions, then in loops, then in unrolled code."""
 
-    def __init__(self, candidates: Sequence[_Candidate], flow: Flow) -> None:
+    def __init__(self, candidates: Sequence[_Candidate], flow: ValueFlow) -> None:
         self._candidates, self._flow = candidates, flow
         self._indices = IndexAnalysis()
 
@@ -251,7 +251,7 @@ class _AxisSearch:
 
     @cached_property
     def _partners(self) -> Mapping[Hashable, set[Hashable]]:
-        """For each row or element of a vector, those of one other vector that it is multiplied by."""
+        """For each factor, the rows or elements of one other vector that it is multiplied by."""
         partners: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
         for each in self._candidates:
             for one, other in (each.factors, each.factors[::-1]):

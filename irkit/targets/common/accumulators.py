@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from irkit.analysis.aliasing import allocation_of
 from irkit.analysis.indices import IndexAnalysis
-from irkit.analysis.matmuls.flow import Flow, base_of, initial_of, unmasked
+from irkit.analysis.matmuls.flow import ValueFlow, base_of, initial_of, unmasked
 from irkit.diagnostics.codes import declare
 from irkit.diagnostics.findings import Reason, Related
 from irkit.dialects.vector.masks import mask_around, mask_of
@@ -14,7 +14,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of
 from irkit.ir.types import INDEX, TensorType
-from irkit.targets.common.cures import STRUCTURED, Step, in_order, names_of
+from irkit.targets.common.cures import STRUCTURED, CureStep, in_order, names_of
 
 ACCUMULATOR_IN_MEMORY = declare(
     "accumulator-in-memory",
@@ -25,10 +25,10 @@ ACCUMULATOR_IN_MEMORY = declare(
 )
 _LOADS = (READ, "vector.load", "gpu.subgroup_mma_load_matrix", "arm_sme.tile_load")
 _STORES = (WRITE, "vector.store", "gpu.subgroup_mma_store_matrix", "arm_sme.tile_store")
-_FOLD_VIEWS = Step("--fold-memref-alias-ops")
-_MOVE_INVARIANTS = Step("--loop-invariant-code-motion")
-_HOIST_ON_TENSORS = Step("--loop-invariant-subset-hoisting")
-_HOIST = Step(f"{STRUCTURED}hoist_redundant_vector_transfers")
+_FOLD_VIEWS = CureStep("--fold-memref-alias-ops")
+_MOVE_INVARIANTS = CureStep("--loop-invariant-code-motion")
+_HOIST_ON_TENSORS = CureStep("--loop-invariant-subset-hoisting")
+_HOIST = CureStep(f"{STRUCTURED}hoist_redundant_vector_transfers")
 
 
 class RoundTrip(NamedTuple):
@@ -69,11 +69,11 @@ class RoundTrip(NamedTuple):
             cure=names_of(steps),
         )
 
-    def _way_out(self) -> tuple[str, list[Step]]:
+    def _way_out(self) -> tuple[str, list[CureStep]]:
         """The help, which says what keeps the pair from being hoisted, and its steps."""
         moves = [_MOVE_INVARIANTS] if any(map(self._is_inside, self.read.operands)) else []
         if isinstance(self.base.type, TensorType):
-            unmask = [Step("--lower-vector-mask")] if mask_around(self.read) else []
+            unmask = [CureStep("--lower-vector-mask")] if mask_around(self.read) else []
             return "Keep it in registers with {}.", [*unmask, _MOVE_INVARIANTS, _HOIST_ON_TENSORS]
         if other := self._other_user():
             return (
@@ -150,7 +150,7 @@ def round_trip(product: Operation, acc: Value | None) -> RoundTrip | None:
     if not (loop and loop.has(Trait.LOOP) and loop is (mask_around(write) or write).parent):
         return None
     (base, *start), (written, *end) = _address(read), _address(write)
-    flow, indices, trip = Flow(), IndexAnalysis(), RoundTrip(loop, read, product, write)
+    flow, indices, trip = ValueFlow(), IndexAnalysis(), RoundTrip(loop, read, product, write)
     is_same_place = (
         _whole_of(base) is _whole_of(written)
         and (base is written or (base.op and written.op and base.op.attrs == written.op.attrs))

@@ -21,7 +21,7 @@ BUFFERIZE = (
 )
 
 
-class Step(NamedTuple):
+class CureStep(NamedTuple):
     """A pass, a transform op or an option, as mlir-opt 22 spells it."""
 
     name: str
@@ -33,7 +33,7 @@ class Step(NamedTuple):
         return f"`{spelled}` with `{self.arguments}`" if self.arguments else f"`{spelled}`"
 
 
-def in_order(steps: Iterable[Step]) -> str:
+def in_order(steps: Iterable[CureStep]) -> str:
     return ", then ".join(map(str, steps))
 
 
@@ -41,7 +41,7 @@ class Cure(NamedTuple):
     """Steps that remove the findings with one of `codes`, at an op for which `applies` holds."""
 
     codes: tuple[str, ...]
-    steps: tuple[Step, ...]
+    steps: tuple[CureStep, ...]
     help: str = "Run {} before this pass."
     applies: Callable[[Operation], bool] = lambda op: True
     # Whether all its findings in a function are symptoms of one missing step.
@@ -49,7 +49,7 @@ class Cure(NamedTuple):
     keeps_help: bool = False  # whether the finding's own help is still worth reading
 
 
-def names_of(steps: Iterable[Step]) -> tuple[str, ...]:
+def names_of(steps: Iterable[CureStep]) -> tuple[str, ...]:
     return tuple(step.name for step in steps)
 
 
@@ -96,7 +96,7 @@ def _can_be_inlined(op: Operation) -> bool:
 
 
 def inlining(*codes: str) -> Cure:
-    steps = Step("--inline"), Step("--symbol-dce")
+    steps = CureStep("--inline"), CureStep("--symbol-dce")
     help = "Vectors cannot cross this call, so remove it with {}."
     return Cure(codes, steps, help, _can_be_inlined, is_one_cause=True)
 
@@ -110,7 +110,7 @@ NOT_BUFFERIZED = Cure(
         "column-read-tensor",
         "store-loop-tensor",
     ),
-    (Step(BUFFERIZE),),
+    (CureStep(BUFFERIZE),),
     "Bufferize before this pass, with {}.",
     is_one_cause=True,
 )
@@ -122,7 +122,7 @@ IDENTITY_LAYOUTS = Cure(
         "write-dynamic-stride",
         "sme-inner-stride",
     ),
-    (Step(BUFFERIZE),),
+    (CureStep(BUFFERIZE),),
     "By default, bufferization gives arguments unknown strides. Bufferize with {} instead, which "
     "costs nothing if the callers pass whole buffers.",
     _has_default_layout,

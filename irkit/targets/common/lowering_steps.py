@@ -13,30 +13,40 @@ from irkit.targets.common.cures import (
     BUFFERIZE,
     STRUCTURED,
     VECTOR_PATTERNS,
-    Step,
+    CureStep,
     in_order,
     names_of,
 )
 
 TILE, VECTORIZE = f"{STRUCTURED}tile_using_for", f"{STRUCTURED}vectorize"
-LOWER_MASKS = Step(f"{VECTOR_PATTERNS}lower_masked_transfers")
-FOLD_EXTENSIONS = Step(f"{VECTOR_PATTERNS}fold_arith_extension")
-SINK = Step(f"{VECTOR_PATTERNS}sink_ops")
-_SPLIT_MAPS = Step(f"{VECTOR_PATTERNS}transfer_permutation_patterns")
-TO_CONTRACT = Step(f"{VECTOR_PATTERNS}reduction_to_contract")
-_DROP_UNIT_LOOPS = Step("transform.apply_patterns.linalg.fold_unit_extent_dims_via_slices")
+LOWER_MASKS = CureStep(f"{VECTOR_PATTERNS}lower_masked_transfers")
+FOLD_EXTENSIONS = CureStep(f"{VECTOR_PATTERNS}fold_arith_extension")
+SINK = CureStep(f"{VECTOR_PATTERNS}sink_ops")
+_SPLIT_MAPS = CureStep(f"{VECTOR_PATTERNS}transfer_permutation_patterns")
+TO_CONTRACT = CureStep(f"{VECTOR_PATTERNS}reduction_to_contract")
+_DROP_UNIT_LOOPS = CureStep("transform.apply_patterns.linalg.fold_unit_extent_dims_via_slices")
 
 
 def widens(product: Product) -> bool:
     return product.types[0] != product.types[2]
 
 
+def _has_tensors(product: Product) -> bool:
+    return any(isinstance(factor.type, TensorType) for factor in product.factors)
+
+
+def has_more_loops(product: Product) -> bool:
+    """Than m, n and k, as a batch or a convolution has."""
+    return product.stage == "linalg" and len(product.loops) > 3
+
+
 def is_on_tensors(product: Product) -> bool:
-    return isinstance(product.factors[0].type, TensorType) if product.factors else False
+    """Whether the steps are those for tensors. Upstream drops unit loops only there."""
+    return _has_tensors(product) or has_more_loops(product)
 
 
-def bufferizing(product: Product) -> list[Step]:
-    return [Step(BUFFERIZE)] if is_on_tensors(product) else []
+def bufferizing(product: Product) -> list[CureStep]:
+    return [CureStep(BUFFERIZE)] if is_on_tensors(product) else []
 
 
 def tiled_loops(product: Product) -> dict[int, int]:
@@ -54,24 +64,28 @@ def tiled_loops(product: Product) -> dict[int, int]:
     return dict(sorted(longest.items()))
 
 
-def tiling(product: Product, tile: Sequence[object]) -> list[Step]:
-    """Leaves an op of three loops, with the sizes m, n and k of `tile`."""
+def tiling(product: Product, tile: Sequence[object]) -> list[CureStep]:
+    """To the sizes m, n and k of `tile`, and 1 in each other loop."""
     chosen = tiled_loops(product)
     sizes = [str(tile[chosen[n]]) if n in chosen else "1" for n in range(len(product.loops))]
     is_tile = sizes == [str(size) for _, size in product.loops]
-    steps = [] if is_tile else [Step(TILE, f"tile_sizes [{commas(sizes)}]")]
-    if len(sizes) == len(chosen):
-        return steps
-    is_named = product.op.name != "linalg.generic"
-    return [*steps, *([Step(f"{STRUCTURED}generalize")] if is_named else []), _DROP_UNIT_LOOPS]
+    return [] if is_tile else [CureStep(TILE, f"tile_sizes [{commas(sizes)}]")]
+
+
+def dropping_loops(product: Product) -> list[CureStep]:
+    """After `tiling`, leaves an op of three loops."""
+    generalize = (
+        [] if product.op.name == "linalg.generic" else [CureStep(f"{STRUCTURED}generalize")]
+    )
+    return [*generalize, _DROP_UNIT_LOOPS] if has_more_loops(product) else []
 
 
 def tile_sizes(product: Product, tile: Sequence[object]) -> str:
-    """In the order of the three loops that `tiling` leaves."""
+    """In the order of the three loops that are left."""
     return f"[{commas(tile[axis] for axis in tiled_loops(product).values())}]"
 
 
-def forming_contract(product: Product) -> list[Step]:
+def forming_contract(product: Product) -> list[CureStep]:
     """From what `transform.structured.vectorize` leaves. An extension hides the broadcasts."""
     masks = (
         [LOWER_MASKS] if mask_around(product.op) or product.op.name.startswith("arith.add") else []
@@ -88,16 +102,18 @@ def has_spread_factors(product: Product) -> bool:
     )
 
 
-def not_vectorized(product: Product, steps: Sequence[Step], otherwise: str = "") -> Reason:
+def not_vectorized(product: Product, steps: Sequence[CureStep], otherwise: str = "") -> Reason:
     """`otherwise` is the help where there are no `steps`."""
     message = f"this `{product.op.name}` was never vectorized, so the pass does not see it"
     if not otherwise and len(tiled_loops(product)) < 3:
         otherwise = "Keep m, n and k in one linalg op, and tile and vectorize that."
-    help = otherwise or f"Tile and vectorize it before this pass: {in_order(steps)}."
+    is_too_late = CureStep(BUFFERIZE) in steps and not _has_tensors(product)
+    when = "earlier, while it is on tensors" if is_too_late else "before this pass"
+    help = otherwise or f"Tile and vectorize it {when}: {in_order(steps)}."
     return Reason(codes.NOT_VECTORIZED, message, help, cure=() if otherwise else names_of(steps))
 
 
-def in_loops(product: Product, steps: Sequence[Step]) -> Reason:
+def in_loops(product: Product, steps: Sequence[CureStep]) -> Reason:
     what = "1-D vectors" if product.result and shape_of(product.result.type) else "scalars"
     help = (
         "No upstream pass makes a matmul of loops again. Keep it as a linalg op: in place of "
@@ -107,7 +123,7 @@ def in_loops(product: Product, steps: Sequence[Step]) -> Reason:
     return Reason(codes.MATMUL_IN_LOOPS, message, help if steps else "", cure=names_of(steps))
 
 
-def contract_not_formed(product: Product, steps: Sequence[Step]) -> Reason:
+def contract_not_formed(product: Product, steps: Sequence[CureStep]) -> Reason:
     name, way = product.op.name, in_order(steps)
     if product.stage == "contract":
         message = "this contract multiplies broadcasts of the two matrices, not the matrices"

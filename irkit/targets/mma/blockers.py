@@ -100,7 +100,9 @@ def _broadcast(op: Operation) -> Iterator[Reason]:
         message = f"the broadcast gives {op.result.type}, of rank {rank}, but a fragment has rank 2"
         help = _padding_help(op.result)
         if not help and isinstance(source := op.operands[0].type, VectorType):
-            help = f"Keep to 2-D vectors: use the {source} itself, or read it with a broadcasting map."
+            help = (
+                f"Keep to 2-D vectors: use the {source} itself, or read it with a broadcasting map."
+            )
         yield Reason(codes.BROADCAST_RANK, message, help)
 
 

@@ -11,7 +11,7 @@ from irkit.dialects.vector.masks import mask_of, masked_op
 from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.core import Operation
 from irkit.ir.structure import definer_of
-from irkit.ir.types import VectorType
+from irkit.ir.types import MemRefType, VectorType
 from irkit.targets.common import lowering_steps as way
 from irkit.targets.common.cures import (
     IDENTITY_LAYOUTS,
@@ -19,7 +19,7 @@ from irkit.targets.common.cures import (
     STRUCTURED,
     VECTOR_PATTERNS,
     Cure,
-    Step,
+    CureStep,
     for_ops,
     inlining,
 )
@@ -28,7 +28,8 @@ from irkit.targets.mma import codes
 
 UNROLL = "transform.apply_patterns.gpu.unroll_vectors_subgroup_mma"
 _PAD = f"{STRUCTURED}pad"
-_PROMOTE = Step(f"{STRUCTURED}promote", "{use_full_tiles_by_default}")
+_DROP_LEADING_ONES = CureStep(f"{VECTOR_PATTERNS}cast_away_vector_leading_one_dim")
+_PROMOTE = CureStep(f"{STRUCTURED}promote", "{use_full_tiles_by_default}")
 FOLD_HELP = (
     f"Let the contract take the narrow values, with {way.FOLD_EXTENSIONS}. The option "
     f"`fold_type_extensions_into_contract` of `{STRUCTURED}vectorize_children_and_apply_patterns` "
@@ -88,7 +89,7 @@ def _is_multiple_of(tile: tuple[int, ...], *elements: str) -> Callable[[Operatio
 
 
 def unrolling(codes: tuple[str, ...], tile: tuple[int, ...], *elements: str) -> Cure:
-    steps = (Step(UNROLL, f"[{commas(tile)}]"),)
+    steps = (CureStep(UNROLL, f"[{commas(tile)}]"),)
     help = "Split it into instructions with {}, or tile it to that size."
     return Cure(codes, steps, help, _is_multiple_of(tile, *elements))
 
@@ -106,27 +107,27 @@ SHARED_CURES = (
     IDENTITY_LAYOUTS,
     Cure(
         (*_RANKS, "unsupported-op"),
-        (Step(f"{VECTOR_PATTERNS}cast_away_vector_leading_one_dim"),),
+        (_DROP_LEADING_ONES,),
         "Drop the leading dimensions of size 1 with {}.",
         _has_leading_ones,
         is_one_cause=True,
     ),
     Cure(
         (*_PARTIAL, "unsupported-op", "mask-region-broken"),
-        (Step(_PAD),),
+        (CureStep(_PAD),),
         "The tiles at the edge are not full. Before you vectorize, fill them with {} on tensors, "
         f"or with {_PROMOTE} on memrefs.",
         _is_edge_tile,
     ),
-    Cure(("mask-region-broken",), (Step("--lower-vector-mask"),), keeps_help=True),
+    Cure(("mask-region-broken",), (CureStep("--lower-vector-mask"),), keeps_help=True),
     Cure(
         ("unsupported-op",),
-        (Step("--lower-affine"),),
+        (CureStep("--lower-affine"),),
         applies=for_ops("affine.for", "affine.yield"),
     ),
     Cure(
         ("unsupported-op",),
-        (Step("--math-expand-ops=ops=fma"),),
+        (CureStep("--math-expand-ops=ops=fma"),),
         "Split it into a multiply and an add, which round twice, with {}.",
         for_ops("math.fma"),
     ),
@@ -134,7 +135,7 @@ SHARED_CURES = (
     folding("fold-not-visited", applies=extends_factors),
     Cure(
         ("nvvm-fragment-on-host",),
-        (Step("--gpu-launch-sink-index-computations"), Step("--gpu-kernel-outlining")),
+        (CureStep("--gpu-launch-sink-index-computations"), CureStep("--gpu-kernel-outlining")),
         "Outline the kernel before this pass, with {}.",
     ),
 )
@@ -162,15 +163,15 @@ def _divides(tile: tuple[int, ...], product: Product) -> bool:
     return all(size and not size % part for size, part in sizes)
 
 
-def _filling(product: Product, tile: tuple[int, ...]) -> list[Step]:
+def _filling(product: Product, tile: tuple[int, ...]) -> list[CureStep]:
     """Makes full tiles of those at the edge."""
     if _divides(tile, product):
         return []
     if not way.is_on_tensors(product):
-        return [_PROMOTE, Step("--canonicalize")]
+        return [_PROMOTE, CureStep("--canonicalize")]
     zeros = commas(f"{'0' if type[0] == 'i' else '0.0'} : {type}" for type in product.types)
     options = f"{{padding_dimensions = [0, 1, 2], padding_values = [{zeros}]}}"
-    return [Step(_PAD, f"pad_to_multiple_of {way.tile_sizes(product, tile)} {options}")]
+    return [CureStep(_PAD, f"pad_to_multiple_of {way.tile_sizes(product, tile)} {options}")]
 
 
 def why_left_behind(product: Product, shapes: Shapes, folds_integers: bool) -> Reason | None:
@@ -188,7 +189,7 @@ def why_left_behind(product: Product, shapes: Shapes, folds_integers: bool) -> R
         return way.contract_not_formed(product, forming)
     tile = _tile_for(product, shapes)
     if product.stage == "loops":
-        tiled = [Step(way.TILE, f"tile_sizes [{commas(tile or ())}]"), Step(way.VECTORIZE)]
+        tiled = [CureStep(way.TILE, f"tile_sizes [{commas(tile or ())}]"), CureStep(way.VECTORIZE)]
         return way.in_loops(
             product, [*tiled, *(s for s in forming if s != way.LOWER_MASKS)] if tile else []
         )
@@ -199,5 +200,10 @@ def why_left_behind(product: Product, shapes: Shapes, folds_integers: bool) -> R
             f"the types to {pairs}; then tile and vectorize it."
         )
         return way.not_vectorized(product, [], help)
-    tiled = [*way.tiling(product, tile), *_filling(product, tile), Step(way.VECTORIZE)]
+    is_batch = [letter for letter, _ in product.loops[:-3]] == [""] and product.loops[-1][0] == "k"
+    if is_batch and _divides(tile, product) and isinstance(product.factors[0].type, MemRefType):
+        tiled = [*way.tiling(product, tile), CureStep(way.VECTORIZE)]
+        return way.not_vectorized(product, [*tiled, *forming, _DROP_LEADING_ONES, way.SINK])
+    tiled = [*way.tiling(product, tile), *way.dropping_loops(product)]
+    tiled += [*_filling(product, tile), CureStep(way.VECTORIZE)]
     return way.not_vectorized(product, [*tiled, *forming, *way.bufferizing(product)])

@@ -129,6 +129,8 @@ def advice(
             help = f"Keep {FOLD_EXTENSIONS} in your pipeline." if is_folding else FOLD_HELP
         else:
             message += f", through {listed(dict.fromkeys(new))}" if new else ""
-            help = f"Leave {FOLD_EXTENSIONS} out of your pipeline, and do not give irkit `--fold-ext`."
+            help = (
+                f"Leave {FOLD_EXTENSIONS} out of your pipeline, and do not give irkit `--fold-ext`."
+            )
         cure = (FOLD_EXTENSIONS.name,) if helps and not is_folding else ()
         yield op, Reason(codes.FOLD_CHANGES_VERDICT, message, help, cure=cure)

@@ -1,6 +1,6 @@
 """The upstream steps that remove a finding of target `nvgpu`, besides those of `mma`."""
 
-from irkit.targets.common.cures import Cure, Step
+from irkit.targets.common.cures import Cure, CureStep
 from irkit.targets.mma.cures import SHARED_CURES, extends_factors, folding
 
 _SLICES = ("slice-operand-a", "slice-two-offsets", "slice-wrong-registers")
@@ -10,7 +10,7 @@ CURES = (
     folding("no-per-lane-form", applies=extends_factors),
     Cure(
         ("nvvm-tf32-not-enabled",),
-        (Step("--test-nvgpu-mmasync-f32-to-tf32-patterns"),),
+        (CureStep("--test-nvgpu-mmasync-f32-to-tf32-patterns"),),
         "If the 11 bits of tf32 are enough, run {} after this pass.",
     ),
 )

@@ -264,8 +264,16 @@ def product_faults(op: Operation) -> Iterator[Reason]:
     element = element_of(op.result.type)
     if str(element) not in _FLOATS and not (isinstance(element, IntegerType) and _fuses(op)):
         yield Reason(PRODUCT_TYPE, f"SME has no plain outer product of {element}, {_FAILS}")
-    if is_tile(op.result.type) and (why := rules.why_not_create_mask(mask_of(op))):
+    if is_tile(op.result.type) and (why := rules.why_not_create_mask(_folded(mask_of(op)))):
         yield Reason(OP_NOT_LOWERED, f"{why}, {_FAILS}", _ONE_MASK)
+
+
+def _folded(mask: Value | None) -> Value | None:
+    """`--canonicalize` makes one `create_mask` of the slice of one that `lower_contraction` cuts."""
+    slice = mask and mask.defined_by("vector.extract")
+    turned = slice and slice.operands[0].defined_by("vector.transpose")
+    whole = turned and turned.operands[0].defined_by("vector.create_mask")
+    return whole.result if whole and integer_of(whole.operands[-1]) is not None else mask
 
 
 def has_instruction(product: Operation) -> bool:

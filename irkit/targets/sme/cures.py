@@ -15,7 +15,7 @@ from irkit.targets.common.cures import (
     NOT_BUFFERIZED,
     VECTOR_PATTERNS,
     Cure,
-    Step,
+    CureStep,
     for_ops,
     in_order,
     inlining,
@@ -24,8 +24,8 @@ from irkit.targets.common.cures import (
 from irkit.targets.sme import backend, codes, wording
 from irkit.targets.sme.tiling import grid_of
 
-_DROP_UNIT_DIMS = Step(f"{VECTOR_PATTERNS}rank_reducing_subview_patterns")
-_TO_PRODUCTS = [Step(f"{VECTOR_PATTERNS}lower_contraction"), Step("--canonicalize")]
+_DROP_UNIT_DIMS = CureStep(f"{VECTOR_PATTERNS}rank_reducing_subview_patterns")
+_TO_PRODUCTS = [CureStep(f"{VECTOR_PATTERNS}lower_contraction"), CureStep("--canonicalize")]
 # By the types of a factor and of the sum: the rows of an accumulator at vscale 1, and the
 # products that one instruction adds up.
 _TILES = {
@@ -60,37 +60,44 @@ CURES = (
     NOT_BUFFERIZED,
     IDENTITY_LAYOUTS,
     Cure(
-        ("mask-region-not-outerproduct",), (Step("--lower-vector-mask"),), applies=_masks_a_transfer
+        ("mask-region-not-outerproduct",),
+        (CureStep("--lower-vector-mask"),),
+        applies=_masks_a_transfer,
     ),
     Cure(("map-not-permutation",), (_DROP_UNIT_DIMS,), applies=_has_unit_dims),
     Cure(
         ("column-read-mask",),
-        (_DROP_UNIT_DIMS, Step("--canonicalize")),
+        (_DROP_UNIT_DIMS, CureStep("--canonicalize")),
         "Read the column as a 1-D vector, with {}.",
         _reads_a_whole_column,
     ),
     Cure(
         ("no-pattern",),
-        (Step("--lower-affine"),),
+        (CureStep("--lower-affine"),),
         applies=for_ops("affine.for", "affine.yield", "affine.if"),
     ),
-    Cure(("no-pattern",), (Step("--lift-cf-to-scf"),), applies=for_ops("cf.br", "cf.cond_br")),
-    Cure(("mask-fold-constant-dim",), (Step("--canonicalize"),)),
+    Cure(("no-pattern",), (CureStep("--lift-cf-to-scf"),), applies=for_ops("cf.br", "cf.cond_br")),
+    Cure(("mask-fold-constant-dim",), (CureStep("--canonicalize"),)),
     inlining("sme-tile-in-signature"),
 )
 
 
-def _lowering(product: Product) -> list[Step]:
+def _lowering(product: Product) -> list[CureStep]:
     """From a contract on. The pass would drop the mask of a column, so that is read in 1-D."""
     return [way.FOLD_EXTENSIONS if way.widens(product) else _DROP_UNIT_DIMS, *_TO_PRODUCTS]
 
 
-def _vectorizing(product: Product, tile: tuple[str, ...]) -> list[Step]:
+def _vectorizing(product: Product, tile: tuple[str, ...]) -> list[CureStep]:
     """From a linalg op on, or else from the `linalg.matmul` that `product` has come from."""
     is_linalg = product.stage == "linalg"
     sizes = way.tile_sizes(product, tile) if is_linalg else f"[{commas(tile)}]"
-    tiling = way.tiling(product, tile) if is_linalg else [Step(way.TILE, f"tile_sizes {sizes}")]
-    steps = [*tiling, Step(way.VECTORIZE, f"vector_sizes {sizes}"), way.LOWER_MASKS]
+    tiling = way.tiling(product, tile) if is_linalg else [CureStep(way.TILE, f"tile_sizes {sizes}")]
+    steps = [
+        *tiling,
+        *way.dropping_loops(product),
+        CureStep(way.VECTORIZE, f"vector_sizes {sizes}"),
+        way.LOWER_MASKS,
+    ]
     steps += [*way.forming_contract(product), *way.bufferizing(product), *_lowering(product)]
     return list(dict.fromkeys(steps))
 
@@ -99,13 +106,16 @@ def _retiled(reason: Reason, product: Product, tile: tuple[str, ...] | None, how
     if not tile:
         return reason
     steps = _vectorizing(product, tile)
-    help = f"{how}: {in_order(steps)}. Or change the IR: {reason.help[0].lower()}{reason.help[1:]}"
+    edit = reason.help.removeprefix("Tile and vectorize with scalable sizes. ") or reason.code.help
+    help = f"{how}: {in_order(steps)}. Or change the IR: {edit[0].lower()}{edit[1:]}"
     return replace(reason, help=help, cure=names_of(steps))
 
 
 def why_left_behind(product: Product) -> Reason | None:
     rows, ways = _TILES.get((product.types[0], product.types[2]), (0, 0))
-    tile = (f"[{rows}]", f"[{rows}]", str(ways)) if rows else None
+    # A k of 1 would be dropped with the other unit loops.
+    depth = max(ways, 2) if way.has_more_loops(product) else ways
+    tile = (f"[{rows}]", f"[{rows}]", str(depth)) if rows else None
     if product.stage == "linalg":
         help = (
             ""
@@ -123,8 +133,7 @@ def why_left_behind(product: Product) -> Reason | None:
     if product.stage == "outer-products":
         fault = next(backend.product_faults(product.op), None)
         if fault and fault.code is backend.PRODUCT_TYPE:
-            reason = replace(fault, help=fault.code.help)
-            return _retiled(reason, product, tile, f"Give each step {ways} products to add up")
+            return _retiled(fault, product, tile, f"Give each step {ways} products to add up")
         return fault
     if product.stage == "reduction":
         return way.contract_not_formed(

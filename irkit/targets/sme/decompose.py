@@ -96,22 +96,22 @@ class LegalizeArithConstantOpsByDecomposition(RewritePattern[Attribute]):
         TILES.replace(op, [tile] * len(types), edit)
 
 
-class Product(NamedTuple):
+class ProductPlan(NamedTuple):
     op: Operation
     mask: Value | None
 
 
-class LegalizeVectorOuterProductOpsByDecomposition(RewritePattern[Product]):
+class LegalizeVectorOuterProductOpsByDecomposition(RewritePattern[ProductPlan]):
     """One outer product for each tile, of the parts of the two vectors that meet there."""
 
     roots: tuple[str, ...] = (OUTERPRODUCT,)
 
-    def match(self, op: Operation) -> Product | Reason:
+    def match(self, op: Operation) -> ProductPlan | Reason:
         if not is_decomposable(op.result.type):
             return wording.not_tile_multiple(op.result.type)
-        return _mask_blocker(mask_of(op)) or Product(op, mask_of(op))
+        return _mask_blocker(mask_of(op)) or ProductPlan(op, mask_of(op))
 
-    def rewrite(self, op: Operation, plan: Product, edit: Rewriter) -> None:
+    def rewrite(self, op: Operation, plan: ProductPlan, edit: Rewriter) -> None:
         product = plan.op
         root = product.parent if plan.mask else product
         assert root
@@ -150,7 +150,7 @@ class LegalizeMaskedVectorOuterProductOpsByDecomposition(
 
     roots = (MASK,)
 
-    def match(self, op: Operation) -> Product | Reason:
+    def match(self, op: Operation) -> ProductPlan | Reason:
         inner = masked_op(op)
         if inner and inner.is_a(OUTERPRODUCT):
             return super().match(inner)

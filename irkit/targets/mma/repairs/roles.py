@@ -111,7 +111,9 @@ def _can_repeat(site: Site, factor: Factor) -> bool:
 
 
 class Reread(_OwnFragment):
-    """Gives a factor its own read or splat, where one value would need two roles."""
+    """Gives a factor its own read or splat, where one value would need two roles. `--cse`
+    merges the reads again and so undoes this: run it before, not after.
+    """
 
     name = "reread"
     tier = Tier.CODE
