@@ -29,9 +29,9 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
-        metafunc.parametrize("seed", range(metafunc.config.getoption("programs")))
-    if "few_seeds" in metafunc.fixturenames:  # for tests that take seconds each
-        metafunc.parametrize("few_seeds", range(metafunc.config.getoption("programs") // 40))
+        part = metafunc.definition.get_closest_marker("one_seed_in")
+        programs = metafunc.config.getoption("programs") // (part.args[0] if part else 1)
+        metafunc.parametrize("seed", range(programs))
 
 
 @pytest.fixture(scope="module")

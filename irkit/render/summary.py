@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
+from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import count, listed, on_lines, short
 from irkit.drawing import theme
 from irkit.render.matmuls import some_of
 from irkit.targets import TARGETS
 from irkit.targets.common import codes
+from irkit.targets.common.downstream import OP_NOT_FOLLOWED
 from irkit.targets.common.records import Chain, Report
 
 SYMBOLS = {
@@ -58,6 +59,8 @@ def _lines(findings: Sequence[Finding]) -> str:
 def headline(report: Report) -> tuple[str, str]:
     """What happens, and what mlir-opt shows of it."""
     title, detail = _headline(report)
+    if report.verdict == "converts" and any(f.code == "tf32-precision" for f in report.findings):
+        title += ", but NVVM multiplies f32 as tf32"
     parts = (detail, _onward(report), _elsewhere(report), report.wording.caveat)
     return title, " ".join(filter(None, parts))
 
@@ -73,14 +76,29 @@ def _elsewhere(report: Report) -> str:
 
 def _onward(report: Report) -> str:
     """What becomes of a sound result in the backend that was asked for."""
-    if not report.backend or report.verdict not in SOUND_VERDICTS:
+    if not (report.backend and report.command):
         return ""
     destination = TARGETS[report.target].backends[report.backend]
-    if doubts := [finding for finding in report.findings if finding.backend]:
-        return f"irkit finds no fault on the way to {destination}, but see {_lines(doubts)}."
-    if not report.chains:
-        return f"irkit finds no fault on the way to {destination}."
-    return f"With {report.backend}, the result gets all the way to {destination}."
+    if doubts := [finding for finding in report.findings if finding.code == OP_NOT_FOLLOWED.name]:
+        return (
+            f"irkit cannot tell whether the op on {_lines(doubts)} gets to {destination}. "
+            "Run the command to find out."
+        )
+    then = (
+        f", if you give the command's output to `{then}`" if (then := report.builds[0].then) else ""
+    )
+    return f"With {report.backend}, the result gets all the way to {destination}{then}."
+
+
+def _later_fault(report: Report) -> tuple[str, str]:
+    faults = [finding for finding in report.findings if finding.verdict(report.backend) == "fails"]
+    target, backend = TARGETS[report.target], faults[0].backend
+    where = f"the lowering to {target.backends[backend]}" if backend else "the rest of the build"
+    return (
+        f"{where[0].upper()}{where[1:]} goes wrong",
+        f"`--{target.passes[-1].flag}` succeeds, but its result is of no use, because of "
+        f"{_lines(faults)}.",
+    )
 
 
 def other_chains(report: Report) -> list[Chain]:
@@ -102,7 +120,6 @@ def _of_kind(report: Report, kind: str) -> list[Finding]:
 
 
 def _failing(report: Report) -> tuple[str, str]:
-    target = TARGETS[report.target]
     if logged := next((f for f in report.findings if f.code == codes.PASS_FAILED.name), None):
         return "The pipeline fails", sentence(logged.message)
     if failures := _of_kind(report, "failure"):
@@ -110,11 +127,7 @@ def _failing(report: Report) -> tuple[str, str]:
             "mlir-opt fails on this input",
             f"It crashes or rejects its own output, because of {_lines(failures)}.",
         )
-    return (
-        f"The lowering to {report.backend} goes wrong",
-        f"`--{target.passes[-1].flag}` succeeds, but its result gives no sound "
-        f"{target.backends[str(report.backend)]}, because of {_lines(_of_kind(report, 'downstream'))}.",
-    )
+    return _later_fault(report)
 
 
 def _blocked(report: Report) -> tuple[str, str]:
@@ -189,8 +202,8 @@ def _headline(report: Report) -> tuple[str, str]:
 def split_asides(findings: Sequence[Finding], in_full: bool) -> tuple[list[Finding], list[Finding]]:
     """The findings to show in full, and those on backends that the user has not asked about."""
     return (
-        [finding for finding in findings if in_full or not finding.backend],
-        [finding for finding in findings if not in_full and finding.backend],
+        [finding for finding in findings if in_full or not finding.is_aside],
+        [finding for finding in findings if not in_full and finding.is_aside],
     )
 
 

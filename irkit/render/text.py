@@ -150,6 +150,8 @@ def report_text(report: Report) -> str:
         *_chain_lines(report),
         *([printable(report.past.taken)] if report.past else []),
     ]
+    if command := report.command:
+        lines.append(f"  {_quiet('=')} {style('command', bold=True)}: {printable(command)}")
     findings = _findings_parts(
         findings_to_show(report), bool(report.backend or report.shows_notes), report.since
     )

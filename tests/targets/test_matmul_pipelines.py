@@ -23,9 +23,10 @@ def stops(text, steps):
             yield step, text
 
 
+@pytest.mark.one_seed_in(40)
 @pytest.mark.parametrize("target", CONVERSIONS)
-def test_at_each_stop_the_matmul_is_found_once_and_has_its_true_fate(target, few_seeds):
-    layer, steps = random_pipeline(few_seeds, target)
+def test_at_each_stop_the_matmul_is_found_once_and_has_its_true_fate(target, seed):
+    layer, steps = random_pipeline(seed, target)
     flags, product = CONVERSIONS[target]
     for step, text in stops(layer.text(), steps):
         done = oracle.run(text, *flags)

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from irkit.analysis.matmuls import Size, Stage
 from irkit.diagnostics.display import Displayable
-from irkit.diagnostics.findings import Finding, worst
+from irkit.diagnostics.findings import Backend, Finding, worst
 from irkit.diagnostics.places import Located, Place, Source
 from irkit.settings import Asked
 
@@ -217,6 +217,7 @@ class Report(Displayable):
     past: Past | None = None
     verification: Verification | None = None
     asked: Asked | None = None
+    builds: Sequence[Backend] = ()
     # For each live op of the kind that the pass takes, whether it becomes a matrix instruction.
     products: Mapping[Place, bool] = field(default_factory=dict)
     matmuls: Sequence[Matmul] = ()
@@ -239,6 +240,12 @@ class Report(Displayable):
         )
         verdict = worst([*(chain.verdict for chain in self.chains), *of_findings, *of_matmuls])
         return "blocked" if self.stops and verdict == "miscompiles" else verdict
+
+    @property
+    def command(self) -> str | None:
+        """With a backend and the verdict `converts`: a shell command that builds the file."""
+        commands = (build.command(self.input) for build in self.builds)
+        return (self.verdict == "converts" and " && ".join(commands)) or None
 
     @property
     def error(self) -> Finding | None:
@@ -269,6 +276,7 @@ class Report(Displayable):
             **({"compiler": self.compiler} if self.compiler else {}),
             **({"backend": self.backend} if self.backend else {}),
             "verdict": self.verdict,
+            **({"command": command} if (command := self.command) else {}),
             "matmuls": [matmul.to_dict() for matmul in self.matmuls],
             "chains": [chain.to_dict() for chain in self.chains],
             "findings": list(map(self._finding_dict, self.shown)),

@@ -10,14 +10,14 @@ from irkit.targets.nvgpu import run
 from irkit.targets.nvgpu.backend import check_backend
 from irkit.targets.nvgpu.blockers import RULES
 from irkit.targets.nvgpu.cures import CURES
-from irkit.targets.nvgpu.hardware import HARDWARE
+from irkit.targets.nvgpu.hardware import HARDWARE, MMA_SYNC_INSTRUCTIONS
 from irkit.targets.nvgpu.lane_map import role_of
 from irkit.targets.nvgpu.prepare import CanonicalizeContractMatmulToMMT
 
 
 class Nvgpu(TensorCoreTarget):
     name = "nvgpu"
-    hardware = HARDWARE
+    hardware, instructions = HARDWARE, MMA_SYNC_INSTRUCTIONS
     passes = (FOLD, Pass("convert-vector-to-gpu=use-nvgpu=true", VectorToGPU.convert))
     logged_signs = r"use-nvgpu=true|nvgpu\.(?:mma\.sync|ldmatrix)|vector-to-nvgpu"
     cures = CURES
