@@ -10,7 +10,7 @@ import click
 
 from irkit import api
 from irkit.cli.delivery import deliver, for_each_module, html_option
-from irkit.cli.options import backend_option, fold_option, notes_option, target_option
+from irkit.cli.options import backend_option, chip_option, fold_option, notes_option, target_option
 from irkit.cli.terminal import BAD_INPUT, FOUND_FAULT, Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.excerpt import printable
@@ -59,6 +59,7 @@ class _Totals:
 @target_option
 @fold_option
 @backend_option
+@chip_option
 @notes_option
 @click.option("--require", is_flag=True, help="Exit 1 unless there is a matmul, and each converts.")
 @click.option("--verify", is_flag=True, help="Run your own mlir-opt too, and say if it agrees.")
