@@ -187,6 +187,7 @@ def recipe(
     backend: str | None = None,
     *,
     tile: Sequence[int] | None = None,
+    chip: str | None = None,
     mlir_opt: str | os.PathLike[str] | None = None,
 ) -> Recipe:
     """Find the upstream steps that take `module` to matrix instructions, and run them.
@@ -200,7 +201,8 @@ def recipe(
     if not isinstance(mlir_opt, str | os.PathLike | None):
         raise IrkitError(f"mlir_opt is the path of a program, not {mlir_opt!r:.80}")
     path = None if mlir_opt is None else os.fsdecode(mlir_opt)
-    return find_recipe(only_module(module, target), Settings(target, backend), tile, path, explain)
+    settings = Settings(target, backend, chip=chip)
+    return find_recipe(only_module(module, target), settings, tile, path, explain)
 
 
 def slice_of(

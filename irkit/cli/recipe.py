@@ -6,7 +6,7 @@ import click
 
 from irkit import api
 from irkit.cli.delivery import html_option
-from irkit.cli.options import backend_option, target_option
+from irkit.cli.options import backend_option, chip_option, target_option
 from irkit.cli.terminal import BAD_INPUT, FOUND_FAULT, GOOD, Terminal
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.excerpt import printable
@@ -28,6 +28,7 @@ def _sizes(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.argument("file")
 @target_option
 @backend_option
+@chip_option
 @click.option(
     "-o", "output", metavar="FOLDER", help="Write the schedule, the build and the kernel."
 )
@@ -40,6 +41,7 @@ def recipe(
     file: str,
     target: str,
     backend: str | None,
+    chip: str | None,
     output: str | None,
     tile: list[int] | None,
     mlir_opt: str | None,
@@ -51,7 +53,7 @@ def recipe(
     module = api.only_module(terminal.read(file), target)
     if output:  # before the search, which takes seconds
         folder.check(output, file)
-    found = api.recipe(module, target, backend, tile=tile, mlir_opt=mlir_opt)
+    found = api.recipe(module, target, backend, tile=tile, chip=chip, mlir_opt=mlir_opt)
     if output and found.files:
         found.write(output)
     if html:

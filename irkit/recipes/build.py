@@ -53,7 +53,9 @@ def _call(command: Command, number: int, is_last: bool) -> list[str]:
     words += [f"<{_stage(number - 1)}"] if number > 1 else []
     words += [] if is_last else [f">{_stage(number)}"]
     if command.tool == IRKIT:  # it reports each repair, which matters only if it fails
-        words += ['2>"$stages/fix.log" ||', '{ cat "$stages/fix.log" >&2; exit 1; }']
+        words += ['2>"$stages/fix.log" ||']
+        words += [f"[ $? = {command.status} ] ||"] if command.status else []
+        words += ['{ cat "$stages/fix.log" >&2; exit 1; }']
     lines = [words[0]]
     for word in words[1:]:
         if len(lines[-1]) + len(word) > 96:

@@ -48,11 +48,14 @@ def _tile_of(tile: Sequence[int] | None) -> Tile | None:
     raise IrkitError(f"a tile is m, n and k, each from 1 to {_LARGEST_TILE}, not {tile!r:.80}")
 
 
-def _with_backend(settings: Settings) -> Settings:
-    if not (backends := target_of(settings).backends):
+def _settled(module: Module, settings: Settings) -> Settings:
+    """The flags choose the backend and the chip, or else the file, or else the target's first."""
+    target = target_of(settings)
+    if not target.backends:
         having = listed(each.name for each in TARGETS.values() if each.backends)
         raise IrkitError(f"target {settings.target} has no recipes", help=f"{having} have them")
-    return replace(settings, backend=settings.backend or next(iter(backends)))
+    settings = target.settled(module.root, settings)
+    return replace(settings, backend=settings.backend or next(iter(target.backends)))
 
 
 def find_recipe(
@@ -62,7 +65,7 @@ def find_recipe(
     mlir_opt: str | None,
     explain: Callable[[Module, Settings], Report],
 ) -> Recipe:
-    settings = _with_backend(settings)
+    settings = _settled(module, settings)
     route = target_of(settings).route(settings, _tile_of(tile))
     start = Recipe(module, settings, "stuck", [])
 
@@ -121,7 +124,7 @@ class _Attempt:
         if any(self.scheduled == each.scheduled for each in failed):
             raise NoWayError("it gives the same IR as a way that failed")
         self._enter(1)
-        kernel, repairs, fix = repair(draft.module, self._route, self._explain)
+        kernel, report, repairs, fix = repair(draft.module, self._route, self._explain)
         self._later_steps += repairs
         self._enter(2)
         draft.prune()
@@ -129,7 +132,7 @@ class _Attempt:
         reason = f"The result is {KERNEL}." if not fix else ""
         flags = interpreter_flags(start.original.root)
         first = [Command("Apply the schedule", reason, "mlir-opt", flags), *fix]
-        recipe = self._build(first, self._route.commands(kernel.root), kernel)
+        recipe = self._build(first, self._route.commands(kernel.root, report), kernel)
         remarks = [*draft.remarks, *_setbacks(way, failed), *recipe.remarks]
         return replace(recipe, steps=self.steps, remarks=remarks)
 
@@ -178,7 +181,8 @@ class _Attempt:
             )
         else:
             recipe, spills = self._validate(recipe, texts[-1], spills)
-        converted = parse(texts[1], "<after the conversion>").root
+        converted = next((text for text in texts if any(op in text for op in self._route.products)), "")
+        converted = parse(converted, "<after the conversion>").root
         return replace(recipe, cost=cost_of(converted, self._route, spills))
 
     def _check(self, kernel: Module) -> Check:

@@ -38,7 +38,9 @@ from irkit.targets.common.recipes.schedule import (
     run_pass,
 )
 from irkit.targets.common.recipes.steps import Handles, sizes_text
-from irkit.targets.mma.backends import building
+from irkit.targets.common.records import Report
+from irkit.targets.mma import recipe_build
+from irkit.targets.mma.backends.codes import SPIRV_SIGNED_FACTORS
 
 # Rows or columns of a warp's tile, best first. 32 x 32 loads half as much for each product as
 # 16 x 16, and a 1024 x 1024 result still makes enough blocks to fill a large chip.
@@ -80,7 +82,7 @@ class TensorCoreRoute(Route):
     products = ("gpu.subgroup_mma_compute",)
     loads = ("gpu.subgroup_mma_load_matrix", "memref.load")
     barriers = ("gpu.barrier", "nvvm.bar.warp.sync")
-    conversion = "--convert-vector-to-gpu"
+    mended = (SPIRV_SIGNED_FACTORS.name,)
     keeps_integer_extensions = True  # the conversion learns the sign of a byte from them
 
     allowed = {  # noqa: RUF012
@@ -97,23 +99,27 @@ class TensorCoreRoute(Route):
 
     def __init__(self, settings: Settings, tile: Tile | None) -> None:
         super().__init__(settings, tile)
-        self.hardware = target_of(settings).hardware
+        self.hardware = target_of(settings).hardware_of(settings.chip)
         self.is_spirv = settings.backend == "spirv"
         self.validator = "spirv-val" if self.is_spirv else "ptxas"
         self.instruction = re.compile(
             r"CooperativeMatrixMulAdd" if self.is_spirv else r"\bwmma\.mma\.sync|(?<!\.)\bmma\.sync"
         )
 
-    def commands(self, kernel: Operation) -> list[Command]:
-        reason = "Each tile becomes a fragment, which the lanes of a warp hold together."
-        flags = (self.conversion, "--canonicalize", "--cse")
-        later = building.to_spirv(kernel) if self.is_spirv else building.to_ptx(kernel, "sm_80")
-        return [Command("Convert to matrix ops", reason, "mlir-opt", flags), *later]
+    def commands(self, kernel: Operation, report: Report) -> list[Command]:
+        build, names = report.builds[0], {each.name for each in kernel.walk()}
+        if not self.is_spirv:
+            return recipe_build.to_ptx(build, names)
+        is_signed = any(finding.code in self.mended for finding in report.findings)
+        if is_signed and any(each.lhs.defined_by("arith.extui") or each.rhs.defined_by("arith.extui") for each in map(Contract, _contracts(kernel))):
+            raise NoWayError("mlir-opt marks no byte as signed for SPIR-V, and here only some are")
+        return recipe_build.to_spirv(build, names, is_signed)
 
     def validate(self, output: str, tools: Tools) -> int | None:
         if self.is_spirv:
-            return building.validate_spirv(output, tools)
-        return building.assemble(output, "sm_80", tools)
+            recipe_build.validate_spirv(output, tools)
+            return None
+        return recipe_build.assemble(output, tools)
 
     def plan(self, draft: Draft, way: Way) -> None:
         steps.raise_to_linalg(draft, way)
@@ -133,10 +139,11 @@ class TensorCoreRoute(Route):
         shapes = self.hardware.shapes
         if found := shapes.get((factor, total)) or shapes.get((f"s{factor}", total)):
             return found
+        chip = self.settings.chip or "this target"
         known = listed((f"{a.removeprefix('s')} into {c}" for a, c in shapes if a[0] != "u"), "or")
         raise NoWayError(
-            f"there is no matrix instruction for {factor} into {total}",
-            help=f"This target multiplies {known}.",
+            f"{chip} has no matrix instruction for {factor} into {total}",
+            help=f"It multiplies {known}." if known else "",
         )
 
     def instruction_for(self, types: tuple[str, str], sizes: Sequence[int]) -> Tile:

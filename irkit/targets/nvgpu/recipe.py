@@ -10,7 +10,6 @@ from irkit.targets.mma.recipe import TensorCoreRoute
 class MmaSyncRoute(TensorCoreRoute):
     products = ("nvgpu.mma.sync",)
     loads = ("nvgpu.ldmatrix", "vector.load", "memref.load")
-    conversion = "--convert-vector-to-gpu=use-nvgpu=true"
     keeps_integer_extensions = False
 
     def instruction_for(self, types: tuple[str, str], sizes: Sequence[int]) -> Tile:

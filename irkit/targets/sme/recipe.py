@@ -10,7 +10,10 @@ from irkit.dialects.hardware import MOST_VSCALE
 from irkit.dialects.vector.contract import CONTRACT
 from irkit.ir.core import Operation
 from irkit.ir.effects import must_stay
-from irkit.ir.types import shape_of, width_of
+from irkit.targets.common.records import Report
+from irkit.targets.common.recipes.pipelines import APPROXIMATE, Phase, commands_of
+from irkit.dialects.vector.transfers import Transfer
+from irkit.ir.types import MemRefType, shape_of, width_of
 from irkit.targets.common.recipes import steps
 from irkit.targets.common.recipes.layers import Layer, is_elementwise, layers_in, structured_ops
 from irkit.targets.common.recipes.route import (
@@ -28,15 +31,11 @@ from irkit.targets.common.recipes.schedule import MODULE, TransformStep, match, 
 from irkit.targets.common.recipes.steps import sizes_text
 from irkit.targets.sme.tiling import GRANULE_BITS, grid_of
 
-# The element types of a factor and of the accumulator, and the feature that their product needs.
-_FEATURES = {
-    ("f32", "f32"): "",
-    ("f16", "f32"): "",
-    ("bf16", "f32"): "",
-    ("i8", "i32"): "",
-    ("f64", "f64"): "+sme-f64f64",
-    ("i16", "i64"): "+sme-i16i64",
-}
+# The element types of a factor and of the accumulator that have an instruction.
+_TYPES = (
+    *(("f32", "f32"), ("f16", "f32"), ("bf16", "f32"), ("i8", "i32")),
+    *(("f64", "f64"), ("f16", "f16"), ("bf16", "bf16"), ("i16", "i64")),  # optional features
+)
 _BLOCK = 8 * MOST_VSCALE  # whole tiles of [8] x [8] at every vector length
 _HOIST_INVARIANTS = TransformStep(
     "Hoist masks and views",
@@ -48,6 +47,27 @@ _HOIST = TransformStep(
     "Hoist the accumulator",
     "It is read before the loop over k and written after it, and stays in ZA between.",
     (run_pass("loop-invariant-subset-hoisting"),),
+)
+_TO_SME_OPS = (
+    "--arm-sme-vector-legalization --canonicalize --cse --convert-arith-to-arm-sme "
+    "--convert-vector-to-arm-sme --arm-sme-outer-product-fusion --canonicalize"
+)
+_ALLOCATE = Phase(
+    "--test-lower-to-arm-sme",
+    "Allocate ZA",
+    "Each tile gets its place in ZA, and the function enters streaming mode.",
+)
+_PHASES = (
+    APPROXIMATE,
+    Phase(
+        "--arm-sme-vector-legalization",
+        "Convert to SME ops",
+        "Each vector is split into SME tiles, and each chain of narrow products becomes one op.",
+    ),
+    _ALLOCATE,
+    Phase("--convert-vector-to-llvm", "Lower to the LLVM dialect", "What is left becomes SVE."),
+    Phase("--mlir-to-llvmir", "Translate to LLVM IR"),
+    Phase("-mtriple", "Compile"),
 )
 
 
@@ -102,8 +122,8 @@ class SmeRoute(Route):
 
     def _tile(self, layer: Layer) -> Tile:
         """m and n are in units of vscale."""
-        if layer.types not in _FEATURES:
-            known = listed((f"{factor} into {total}" for factor, total in _FEATURES), "or")
+        if layer.types not in _TYPES:
+            known = listed((f"{factor} into {total}" for factor, total in _TYPES), "or")
             raise NoWayError(
                 f"SME has no outer product of {' into '.join(layer.types)}",
                 help=f"It multiplies {known}.",
@@ -189,33 +209,23 @@ class SmeRoute(Route):
             TransformStep("Vectorize the matmul", reason, (_vectorize(handle, sizes),)),
         ]
 
-    def commands(self, kernel: Operation) -> list[Command]:
-        return [
-            Command(
-                "Convert to SME ops",
-                "Each vector is split into SME tiles, and chains of narrow products are fused.",
-                "mlir-opt",
-                (
-                    "--arm-sme-vector-legalization",
-                    "--canonicalize",
-                    "--cse",
-                    "--convert-arith-to-arm-sme",
-                    "--convert-vector-to-arm-sme",
-                    "--arm-sme-outer-product-fusion",
-                    "--canonicalize",
-                ),
-            ),
-            *steps.approximations(kernel, "a call of libm for each element"),
-            Command("Allocate ZA", "", "mlir-opt", ("--test-lower-to-arm-sme",)),
-            Command(
-                "Lower to LLVM",
-                "",
-                "mlir-opt",
-                ("--convert-vector-to-llvm=enable-arm-sve", "--test-lower-to-llvm"),
-            ),
-            Command("Translate to LLVM IR", "", "mlir-translate", ("--mlir-to-llvmir",)),
-            Command("Compile", "", "llc", ("-mtriple=aarch64-linux-gnu", "-mattr=+sve,+sme")),
-        ]
+    def commands(self, kernel: Operation, report: Report) -> list[Command]:
+        build = report.builds[0]
+        # The pipeline starts with these passes too. Apart, they show the IR with SME's ops.
+        pipeline = build.pipeline.replace(_ALLOCATE.mark, f"{_TO_SME_OPS} {_ALLOCATE.mark}")
+        return commands_of(build._replace(pipeline=pipeline), _PHASES)
+
+    def is_copy_loop(self, op: Operation) -> bool:
+        """SME's mode has no gather, so a row that is not contiguous is read element by element."""
+        read = Transfer.of(op)
+        if not read or not isinstance(read.base.type, MemRefType):
+            return False
+        strides, dim = read.base.type.strides, read.map.positions[-1]
+        return dim is not None and (not strides or strides[dim] != 1)
+
+    def spilled_tiles(self, outputs: Sequence[str]) -> int | None:
+        allocated = next((text for text in outputs if "arm_sme.intr." in text), None)
+        return None if allocated is None else allocated.count("arm_sme.in_memory_tile_id")
 
 
 def _vectorize(handle: str, sizes: Sequence[object]) -> str:

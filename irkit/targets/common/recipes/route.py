@@ -11,6 +11,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.ir.core import Operation
 from irkit.settings import Settings
 from irkit.targets.common.recipes.schedule import TransformStep
+from irkit.targets.common.records import Report
 
 Tile = tuple[int, int, int]
 
@@ -54,6 +55,7 @@ class Command(NamedTuple):
     reason: str
     tool: str
     arguments: tuple[str, ...]
+    status: int = 0  # that it ends with when all is well
 
 
 class Tools(Protocol):
@@ -69,7 +71,7 @@ class Route(ABC):
 
     ways: Sequence[Way]
     instruction: re.Pattern[str]  # finds the matrix instructions in what the build prints
-    # In the IR that the first command gives: the ops that are matrix instructions, and loads.
+    # In the first IR of the build that has them: the ops that are matrix instructions, and loads.
     products: tuple[str, ...]
     loads: tuple[str, ...]
     barriers: tuple[str, ...] = ()
@@ -78,6 +80,7 @@ class Route(ABC):
     allowed: Mapping[str, str] = {}
     # For each repair that recipes usually need, why no upstream step does its work.
     gaps: Mapping[str, str] = {}
+    mended: tuple[str, ...] = ()  # the codes of faults that the commands make up for
     validator = ""  # the tool that checks the build's output, if it is installed
 
     def __init__(self, settings: Settings, tile: Tile | None) -> None:
@@ -88,8 +91,8 @@ class Route(ABC):
         """Add the steps that take the IR, from whatever stage it is at, up to the conversion."""
 
     @abstractmethod
-    def commands(self, kernel: Operation) -> list[Command]:
-        """From the kernel to the output. The first is the conversion."""
+    def commands(self, kernel: Operation, report: Report) -> list[Command]:
+        """From the kernel to the output, after the pipeline that its `report` offers."""
 
     def validate(self, output: str, tools: Tools) -> int | None:
         """Run the `validator`. Gives the bytes of registers that are spilled, if it says."""

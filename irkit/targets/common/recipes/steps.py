@@ -28,10 +28,6 @@ from irkit.targets.common.recipes.schedule import (
 
 Handles = dict[Operation, str]
 _HAVE_IM2COL = tuple(f"linalg.conv_2d_{each}" for each in ("nhwc_hwcf", "nhwc_fhwc", "nchw_fchw"))
-_APPROXIMATED = {
-    f"math.{name}"
-    for name in "erf erfc exp expm1 log log1p log2 tanh sin cos atan atan2 asin acos cbrt".split()
-}
 
 
 def has(root: Operation, *names: str) -> bool:
@@ -279,18 +275,6 @@ def keep_in_registers(draft: Draft) -> None:
     )
     # Twice, since a peeled last step of k keeps the accumulator in the loops around k at first.
     draft.add(hoist, forward, hoist, forward, clean_up("Forwarding leaves unused reads."))
-
-
-def approximations(kernel: Operation, library: str) -> list[Command]:
-    """For the math functions that are no instruction, and would become calls of `library`."""
-    if not (names := sorted({each.name for each in kernel.walk()} & _APPROXIMATED)):
-        return []
-    reason = (
-        f"{listed(f'`{name}`' for name in names)} would need {library}. Upstream's polynomials "
-        "need nothing, and differ from the exact functions in the last bits of an f32."
-    )
-    flags = ("--test-math-polynomial-approximation",)
-    return [Command("Approximate math functions", reason, "mlir-opt", flags)]
 
 
 def fuse_siblings(loops: Sequence[str]) -> list[str]:
