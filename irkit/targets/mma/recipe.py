@@ -1,12 +1,13 @@
 """The route from linalg to tensor cores: one warp for each tile of the result, in a grid."""
 
+import itertools
 import math
 import re
 from collections.abc import Sequence
 
 from irkit.analysis.aliasing import allocation_of
 from irkit.diagnostics.words import by, commas, listed
-from irkit.dialects.hardware import known_size
+from irkit.dialects.hardware import known_size, targets_around
 from irkit.dialects.linalg import Structured
 from irkit.dialects.scf import loop_ranges
 from irkit.dialects.vector.contract import CONTRACT, Contract
@@ -31,6 +32,7 @@ from irkit.targets.common.recipes.route import (
     Way,
 )
 from irkit.targets.common.recipes.schedule import (
+    MODULE,
     TransformStep,
     annotate,
     match,
@@ -39,16 +41,32 @@ from irkit.targets.common.recipes.schedule import (
 )
 from irkit.targets.common.recipes.steps import Handles, sizes_text
 from irkit.targets.common.records import Report
+from irkit.targets.common.hardware import Shapes
+from irkit.targets.mma.backends.spirv import stated_shapes
+from irkit.targets.common.transposes import EXTENSIONS
+from irkit.diagnostics.errors import IrkitError
+from irkit.targets.mma.backends import WITHOUT_LOWERING
 from irkit.targets.mma import recipe_build
 from irkit.targets.mma.backends.codes import SPIRV_SIGNED_FACTORS
 
 # Rows or columns of a warp's tile, best first. 32 x 32 loads half as much for each product as
 # 16 x 16, and a 1024 x 1024 result still makes enough blocks to fill a large chip.
-_WARP_TILES = (32, 48, 40, 24, 16, 8)
+_WARP_TILES = (32, 48, 40, 24, 16, 8, 64, 80)
+_SPIRV_VERSION = (
+    "#spirv.vce<v1.6, [Shader, CooperativeMatrixKHR, Float16, Int8, StorageBuffer16BitAccess, "
+    "StorageBuffer8BitAccess, GroupNonUniform], [SPV_KHR_cooperative_matrix]>"
+)
 _STAGING = (
     "A fragment is loaded and stored whole, at an aligned address, and upstream has no step that "
     "pads a tile of vectors or passes it through shared memory."
 )
+
+
+def _warp_tile(size: int, unit: int, bad_edges: Sequence[int]) -> int:
+    """One that divides `size` if the instruction does."""
+    whole = [tile for tile in _WARP_TILES if tile % unit == 0] or [unit]
+    fitting = (t for t in whole if (size % t not in bad_edges if size % unit else size % t == 0))
+    return next(fitting, unit)
 
 
 def _is_on_device(op: Operation) -> bool:
@@ -99,7 +117,11 @@ class TensorCoreRoute(Route):
 
     def __init__(self, settings: Settings, tile: Tile | None) -> None:
         super().__init__(settings, tile)
+        if settings.backend in WITHOUT_LOWERING:
+            message = f"mlir-opt cannot lower the matrix ops of this target to {settings.backend}"
+            raise IrkitError(message, help="choose another with --backend")
         self.hardware = target_of(settings).hardware_of(settings.chip)
+        self._stated: Shapes = {}  # by the file, for its own device
         self.is_spirv = settings.backend == "spirv"
         self.validator = "spirv-val" if self.is_spirv else "ptxas"
         self.instruction = re.compile(
@@ -122,6 +144,8 @@ class TensorCoreRoute(Route):
         return recipe_build.assemble(output, tools)
 
     def plan(self, draft: Draft, way: Way) -> None:
+        if self.is_spirv:
+            self._stated = next(filter(None, map(stated_shapes, draft.root.walk())), {})
         steps.raise_to_linalg(draft, way)
         steps.bufferize(draft)
         self._peel_own_loops(draft)
@@ -136,7 +160,7 @@ class TensorCoreRoute(Route):
 
     def _shapes(self, types: tuple[str, str]) -> Sequence[Tile]:
         factor, total = types
-        shapes = self.hardware.shapes
+        shapes = self._stated or self.hardware.shapes
         if found := shapes.get((factor, total)) or shapes.get((f"s{factor}", total)):
             return found
         chip = self.settings.chip or "this target"
@@ -164,11 +188,12 @@ class TensorCoreRoute(Route):
             if any(size % unit for size, unit in zip(self.tile, shape, strict=True)):
                 raise steps.bad_tile(self.tile, shape)
             return (m, n, k), self.tile
-        rows, columns = (
-            next(t for t in _WARP_TILES if t % unit == 0 and (size % unit or size % t == 0))
-            for size, unit in zip((m, n), shape, strict=False)
-        )
-        return (m, n, k), (rows, columns, shape[2])
+        # Upstream would take an edge of size 1 for a dimension of the batch, and drop it too.
+        bad_edges = (1,) if layer.matmul.iterators[3:] else ()
+        rows = _warp_tile(m, shape[0], bad_edges)
+        columns = _warp_tile(n, shape[1], bad_edges)
+        depth = next(d for d in itertools.count(shape[2], shape[2]) if k % d not in bad_edges or d > k)
+        return (m, n, k), (rows, columns, depth)
 
     def _peel_own_loops(self, draft: Draft) -> None:
         if any(None in e.sizes and _is_tiled(e.matmul) for e in layers_in(draft.root)):
@@ -310,9 +335,7 @@ class TensorCoreRoute(Route):
             view = Contract(contract)
             if view.acc.op is None or view.iterators != ("parallel", "parallel", "reduction"):
                 return
-            narrow = cast.operands[0] if (cast := view.lhs.defined_by(*_EXTENSIONS)) else view.lhs
-            types = str(element_of(narrow.type)), str(element_of(view.acc.type))
-            shape = self.instruction_for(types, view.extents)
+            shape = self.instruction_for(_types_of(contract), view.extents)
             if view.extents[2] % shape[2]:
                 return
             shapes.add(shape)
@@ -344,6 +367,7 @@ class TensorCoreRoute(Route):
             )
         if self.is_spirv:
             _state_the_subgroup(draft, self.hardware.subgroup_size)
+            self._state_the_device(draft)
         if not all(map(_is_on_device, _contracts(draft.root))):
             draft.remark(
                 "The input's own loops tile the matmul, and upstream makes no grid of `scf.for`. "
@@ -358,6 +382,27 @@ class TensorCoreRoute(Route):
                     f"@{function_of(each)} gets a buffer from `memref.alloc` and passes it to a "
                     "kernel. Your host code must provide it in memory that the GPU can reach."
                 )
+
+    def _state_the_device(self, draft: Draft) -> None:
+        contracts = _contracts(draft.root)
+        if not contracts or any(map(targets_around, contracts)):
+            return
+        shapes = {types: self._shapes(types)[0] for types in map(_types_of, contracts)}
+        matrices = (
+            f"#spirv.coop_matrix_props_khr<m_size = {m}, n_size = {n}, k_size = {k}, a_type = {a}, "
+            f"b_type = {a}, c_type = {c}, result_type = {c}, acc_sat = false, scope = <Subgroup>>"
+            for (a, c), (m, n, k) in shapes.items()
+        )
+        limits = f"#spirv.resource_limits<cooperative_matrix_properties_khr = {sizes_text(matrices)}>"
+        environment = f"#spirv.target_env<{_SPIRV_VERSION}, {limits}>"
+        reason = "SPIR-V allows any shape of matrix, and a device runs only those that it lists."
+        lines = annotate(MODULE, "spirv.target_env", environment)
+        draft.add(TransformStep("State what the device offers", reason, lines))
+        offered = listed(f"{by(shape)} for {a} into {c}" for (a, c), shape in shapes.items())
+        draft.remark(
+            f"The device must offer cooperative matrices of {offered}. For other shapes, list "
+            "them in the input's `spirv.target_env`."
+        )
 
     def _map_loops(self, draft: Draft) -> None:
         """Outer loops become grids. Inner ones that name no threads become plain loops."""
@@ -406,7 +451,6 @@ class TensorCoreRoute(Route):
         )
 
 
-_EXTENSIONS = ("arith.extf", "arith.extsi", "arith.extui")
 
 
 def _trip_counts(loop: Operation) -> list[int]:
@@ -420,6 +464,13 @@ def _trip_counts(loop: Operation) -> list[int]:
 def _contracts(root: Operation) -> list[Operation]:
     contracts = (each for each in root.walk() if each.is_a(CONTRACT))
     return [each for each in contracts if isinstance(each.result.type, VectorType)]
+
+
+def _types_of(contract: Operation) -> tuple[str, str]:
+    """Of a factor before any extension, and of the accumulator."""
+    view = Contract(contract)
+    narrow = cast.operands[0] if (cast := view.lhs.defined_by(*EXTENSIONS)) else view.lhs
+    return str(element_of(narrow.type)), str(element_of(view.acc.type))
 
 
 def _rename_loops(draft: Draft) -> None:

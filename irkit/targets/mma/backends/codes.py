@@ -165,6 +165,9 @@ SPIRV_SIGNED_FACTORS = _later(
 SPIRV_ALIGNMENT = _later(
     "spirv-alignment", "misaligned", "Pad the rows, and start each tile at an aligned column."
 )
+SPIRV_SHAPE = _later(
+    "spirv-shape", "the device lacks this shape", "Split or pad the tile to a shape that it lists."
+)
 SPIRV_CAPABILITY = _later(
     "spirv-capability",
     "the target lacks a capability",

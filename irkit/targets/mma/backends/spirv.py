@@ -7,13 +7,14 @@ from irkit.analysis.alignment import misaligned
 from irkit.analysis.indices import IndexAnalysis
 from irkit.analysis.launches import Blocks
 from irkit.diagnostics.findings import Reason
-from irkit.diagnostics.words import listed
-from irkit.dialects.hardware import NamedTarget, is_workgroup, space_of
+from irkit.diagnostics.words import by, listed
+from irkit.dialects.hardware import NamedTarget, is_workgroup, space_of, targets_around
 from irkit.ir.attributes import Number
 from irkit.ir.core import Operation
 from irkit.ir.structure import function_of, scope_of
 from irkit.ir.types import MemRefType, StridedLayout, element_bytes
 from irkit.targets.common.downstream import BackendContext
+from irkit.targets.common.hardware import Shapes
 from irkit.targets.mma.backends import codes, other_ops
 from irkit.targets.mma.backends.commands import Commands
 from irkit.targets.mma.backends.fragments import (
@@ -50,9 +51,37 @@ def check(context: BackendContext, commands: Commands, converted: Sequence[Opera
         faults = list(_faults(op, analysis))
         if named and op.is_a(LOAD, STORE):
             faults += _beyond_the_target(op, named, context.blocks_of(op))
+        if named and op.is_a(COMPUTE):
+            faults += _unlisted_shape(op)
         for reason, cause in faults:
             context.add(op, reason, commands.to_spirv(op), cause)
     other_ops.check(context, converted, "spirv", commands.to_spirv)
+
+
+def stated_shapes(op: Operation) -> Shapes:
+    """The `cooperative_matrix_properties_khr` of the target around `op`, signs aside."""
+    shapes: dict[tuple[str, str], list[tuple[int, int, int]]] = {}
+    text = "".join(each.text for each in targets_around(op) if each.backend == "spirv")
+    for properties in text.split("coop_matrix_props_khr")[1:]:
+        fields = dict(reversed(re.findall(r"(\w+)\s*=\s*(?:[su](?=i\d))?(\w+)", properties)))
+        m, n, k = (fields.get(f"{axis}_size", "") for axis in "mnk")
+        if all(size.isdecimal() and 0 < len(size) < 5 and int(size) for size in (m, n, k)):
+            types = fields.get("a_type", ""), fields.get("c_type", "")
+            shapes.setdefault(types, []).append((int(m), int(n), int(k)))
+    return shapes
+
+
+def _unlisted_shape(op: Operation) -> Iterator[tuple[Reason, Hashable]]:
+    left, _, total = map(type_of, op.operands)
+    types = str(left.element).lstrip("su"), str(total.element)
+    shapes, shape = stated_shapes(op), (*total.shape, left.shape[1])
+    if shapes and shape not in shapes.get(types, ()):
+        offered = listed(map(by, shapes.get(types, ())), "or") or "none for these types"
+        message = (
+            f"this multiplies {by(shape)} of {types[0]} into {types[1]}, and the target lists "
+            f"{offered}; no tool complains, but the device cannot run it"
+        )
+        yield Reason(codes.SPIRV_SHAPE, message), None
 
 
 def _faults(op: Operation, analysis: IndexAnalysis) -> Iterator[tuple[Reason, Hashable]]:

@@ -14,6 +14,7 @@ from irkit.targets.common.repairs.editor import Use
 from irkit.targets.common.repairs.pattern import NotRepaired, Site
 from irkit.targets.common.repairs.transfers import UnwrapMask
 from irkit.targets.common.transposes import EXTENSIONS
+from irkit.targets.mma.backends.spirv import stated_shapes
 from irkit.targets.mma.repairs.contracts import summed_dims, tensor_cores
 
 
@@ -106,6 +107,8 @@ def instructions(site: Site, value: Value) -> Sequence[tuple[int, int, int]]:
     factor = op.operands[0]
     extension = factor.defined_by(*EXTENSIONS)
     element = str(element_of((extension.operands[0] if extension else factor).type))
+    if site.request.backend == "spirv" and (stated := stated_shapes(op)):
+        return stated.get((element, total), ())
     if element == "i8" and not tensor_cores(site).is_per_lane:
         return table.get(("si8", "i32"), ())[:1]  # the others crash the translation
     sizes = table.get((element, total), ())

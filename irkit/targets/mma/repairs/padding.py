@@ -73,7 +73,7 @@ class PadTile(Repair[Padding]):
     """Pads tiles with zeros, up to a size that is made of the backend's instructions."""
 
     name = "pad-tile"
-    answers = ("nvvm-shape", "nvvm-narrow-byte-tile", "fragment-shape")
+    answers = ("nvvm-shape", "nvvm-narrow-byte-tile", "fragment-shape", "spirv-shape")
     tier = Tier.SCRATCH
     needs = "Each contract is a sum, and no integer is divided"
 

@@ -29,12 +29,15 @@ from irkit.targets.mma.repairs.roles import factor_uses
 from irkit.targets.mma.roles import ELEMENTWISE, INTEGER_EXTENSIONS
 
 _FLAWS = ("masked", "out-of-bounds", "inner-stride", "dynamic-stride", "permutation")
-_BAD_MEMORY = ("transfer-strided-row", "nvvm-row-stride", "nvvm-tile-address", "nvvm-memory-space")
+_BAD_MEMORY = (
+    *("transfer-strided-row", "nvvm-row-stride", "nvvm-tile-address", "nvvm-memory-space"),
+    "spirv-alignment",
+)
 _BAD_READS = (*(f"read-{flaw}" for flaw in _FLAWS), *_BAD_MEMORY, *MISREAD)
 _BAD_WRITES = (*(f"write-{flaw}" for flaw in _FLAWS), "write-rank", *_BAD_MEMORY)
 _BAD_ARITHMETIC = (
     *("unsupported-op", "no-per-lane-form", "fragment-element-type", "nvvm-elementwise-kind"),
-    *("nvvm-f16-min-max", "nvvm-tf32-operand", "nvvm-mixed-roles"),
+    *("nvvm-f16-min-max", "nvvm-tf32-operand", "nvvm-mixed-roles", "spirv-elementwise-kind"),
 )
 _UNMAPPED = ("operand-unmapped", "operand-without-registers", "loop-fragment-mismatch")
 _TAKES_FRAGMENTS = (CONTRACT, "scf.for", "scf.yield", *ELEMENTWISE, *INTEGER_EXTENSIONS)

@@ -155,7 +155,7 @@ class Retile(_Splitting):
     """Splits tiles into those that the backend's instruction takes."""
 
     name = "retile"
-    answers = ("nvvm-shape", "nvvm-narrow-byte-tile", "nvvm-chip")
+    answers = ("nvvm-shape", "nvvm-narrow-byte-tile", "nvvm-chip", "spirv-shape")
     needs = "Each size is a multiple of the instruction's"
     consent = "The k of a floating-point contract is split"
 
