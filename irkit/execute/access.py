@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _HELP = "mask the access, keep its indices in range, or give a larger buffer"
 _LARGEST_CACHED = 2**14
-_STEPS_TO_FIND_RACES = 12
+_STEPS_TO_FIND_RACES, _STEPS_TO_CHECK_EACH = 16, 4
 
 
 class Access(NamedTuple):
@@ -72,6 +72,8 @@ def window(
     if dims is None:
         dims = range(len(indices) - len(shape), len(indices))
         dims = [dim if dim >= 0 else None for dim in dims]
+    if mask is not None and mask.shape[1] == 1 and machine.batches and mask.all():
+        mask = None
     if view.is_strided and machine.threads.active is None:
         lengths = dict(zip(dims, shape, strict=True))
         for dim, (index, (low, high)) in enumerate(zip(indices, view.bounds, strict=True)):
@@ -127,6 +129,9 @@ def at(
     """The elements with these coordinates, each of which is checked against its dimension."""
     axes, zeros = 2 + len(shape), np.zeros((1, 1, *shape), np.int64)
     enabled = _both(mask, widened(machine.threads.active, axes))
+    machine.budget.spend(
+        _STEPS_TO_CHECK_EACH + zeros.size * machine.threads.rows // ELEMENTS_PER_STEP
+    )
     outside = np.zeros((1,) * axes, bool)
     for coordinate, (low, high) in zip(coordinates, view.bounds, strict=True):
         outside = outside | (coordinate < widened(low, axes)) | (coordinate >= widened(high, axes))

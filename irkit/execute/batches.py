@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from irkit.execute.budget import ELEMENTS_PER_STEP
 from irkit.execute.faults import Unsupported
 from irkit.execute.memory import Buffer, View
 from irkit.execute.numbers import Array
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 MOST_ITERATIONS = 2**15 - 1  # their numbers are kept in 16 bits
 _SEVERAL = -1
+_STEPS_TO_WATCH = 8
 _LARGEST_WATCHED = 2**27
 
 
@@ -101,6 +103,8 @@ def touch(
         for batch in machine.batches:
             batch.watched.add(buffer.key)
     for batch in machine.batches:
+        if buffer.key in batch.watched:
+            machine.budget.spend(_STEPS_TO_WATCH + 3 * cells.size // ELEMENTS_PER_STEP)
         batch.touch(threads.rows, buffer, cells, enabled, writes)
 
 

@@ -46,7 +46,7 @@ VSCALES = (1, 2, 4)
 LEAST_INPUTS = 3  # for `equal`
 # A function is tried on further inputs until it has taken so many steps: while few have been
 # compared, while the program suggests more, and on random ones.
-_STEPS_FOR_FIRST, _STEPS_FOR_PLANNED, _STEPS_FOR_RANDOM = 400_000, 120_000, 16_000
+_STEPS_FOR_FIRST, _STEPS_FOR_PLANNED, _STEPS_FOR_RANDOM = 400_000, 160_000, 16_000
 _FIRST_INPUTS, _MOST_RANDOM = 4, 24
 _STEPS_PER_INPUT = 100
 _SAMPLED = "the inner tiles, but for a sample"
@@ -149,6 +149,10 @@ class _Comparison:
     def steps_left(self) -> int:
         return max(self._limit - self.steps, 1)
 
+    def is_late(self, steps: int) -> bool:
+        """Whether, after so many steps, an ordinary input may no longer fit the budget."""
+        return steps > self._limit // 2
+
     def judge(self, inputs: Inputs, original: Outcome) -> _Verdict:
         """Raises OverBudget if there is no telling."""
         try:
@@ -165,7 +169,8 @@ class _Comparison:
         wrong = [(pair, marks) for pair, marks in wrong if marks.any()]
         saturated, close = original.machine.has_saturated or outcome.machine.has_saturated, False
         if wrong and (self.rules.unrounded or saturated):
-            wrong, close = self._beyond_rounding(inputs, wrong), True
+            steps = max(original.machine.budget.steps, outcome.machine.budget.steps)
+            wrong, close = self._beyond_rounding(inputs, wrong, steps), True
             self.has_saturated |= saturated and not wrong
         if wrong:
             return _Verdict(_difference(inputs, self._launch, mismatch_of(*wrong[0])))
@@ -181,16 +186,19 @@ class _Comparison:
         return self.judge(inputs, self.old.run(inputs, self.steps_left))
 
     def _beyond_rounding(
-        self, inputs: Inputs, wrong: list[tuple[Pair, Array]]
+        self, inputs: Inputs, wrong: list[tuple[Pair, Array]], steps: int
     ) -> list[tuple[Pair, Array]]:
         """Of the elements that differ, those that also do when no sum is rounded."""
         unrounded = self.rules.unrounded or epsilon_of(F64)
+        usual = 2 * steps + _STEPS_FOR_RANDOM
         try:
-            before = self.old.run(inputs, self.steps_left, unrounded=unrounded)
-            after = self.new.run(inputs, self.steps_left, before, unrounded)
+            before = self.old.run(inputs, min(usual, self.steps_left), unrounded=unrounded)
+            after = self.new.run(inputs, min(usual, self.steps_left), before, unrounded)
             exact = {pair.name: pair for pair in pairs(self.model, before, after)}
-        except Undefined:  # the control flow depends on the rounding
-            return wrong
+        except (Undefined, OverBudget):
+            if self.steps_left == 1:
+                raise
+            return wrong  # the control flow depends on the rounding
         largest, left = max(before.machine.largest_sum, after.machine.largest_sum), []
         for pair, marks in wrong:
             other = exact.get(pair.name)
@@ -250,31 +258,34 @@ class _Checker:
         }
         going, compared, entered = dict(searches), dict.fromkeys(searches, 0), set[Block]()
         covered: dict[str, None] = {}
+        spent = dict.fromkeys(searches, 0)
         while going:
-            for vscale, search in list(going.items()):
-                found = self._goes_on(search, comparison, sum(compared.values())) and search.next(
-                    comparison.steps_left
-                )
-                if not found:
-                    del going[vscale]
-                    continue
-                inputs, original = found
-                reached = set(original.machine.entered)
-                try:
-                    verdict = comparison.judge(inputs, original)
-                except OverBudget as fault:
-                    skip(inputs, fault.with_traceback(None))
-                    del going[vscale]
-                    continue
-                outcome = "differs" if verdict.difference else "close" if verdict.close else "equal"
-                self._record(function, inputs, outcome)
-                if verdict.difference:
-                    self.failing = inputs
-                    return verdict.difference
-                compared[vscale] += 1
-                entered |= reached
-                covered.update(dict.fromkeys(search.explorer.topics_of_last))
-                self.not_covered.update({_SAMPLED: None} if verdict.is_sampled else {})
+            # Longer vectors take longer, so the vscales get equal time, not equally many inputs.
+            vscale = min(going, key=spent.__getitem__)
+            search, steps = going[vscale], comparison.steps
+            goes_on = self._goes_on(search, comparison, sum(compared.values()))
+            if not (found := goes_on and search.next(comparison.steps_left)):
+                del going[vscale]
+                continue
+            inputs, original = found
+            reached = set(original.machine.entered)
+            try:
+                verdict = comparison.judge(inputs, original)
+            except OverBudget as fault:
+                if not comparison.is_late(steps):  # the changed function may well be endless
+                    raise
+                skip(inputs, fault.with_traceback(None))
+                break
+            outcome = "differs" if verdict.difference else "close" if verdict.close else "equal"
+            self._record(function, inputs, outcome)
+            if verdict.difference:
+                self.failing = inputs
+                return verdict.difference
+            compared[vscale] += 1
+            spent[vscale] += comparison.steps - steps
+            entered |= reached
+            covered.update(dict.fromkeys(search.explorer.topics_of_last))
+            self.not_covered.update({_SAMPLED: None} if verdict.is_sampled else {})
         _require_enough(function, sum(compared.values()), faults, entered)
         topics = [topic for search in searches.values() for topic in search.explorer.topics]
         self.covered.update(covered)

@@ -82,12 +82,22 @@ class Explorer:
         factors = [2] if axes == 1 else [1 + number % 4 for number in range(axes)]
         return [unit * factor for factor in self._random.sample(factors, axes)]
 
+    def _ragged(self, sizes: Sequence[int]) -> Setting:
+        """A little less than each, so that the last tile is cut at another place on each axis."""
+        tile = self._space.tile
+        cuts = self._random.sample(range(1, max(tile, len(sizes) + 1)), len(sizes))
+        return self._sized([max(size - cut, 1) for size, cut in zip(sizes, cuts, strict=True)])
+
     def _first_guesses(self, unequal: Sequence[int]) -> Iterator[Setting]:
         """Whole tiles, up to more than any constant reaches."""
         space, tile = self._space, self._space.tile
         far = -(-max([tile, *space.constants, *space.static]) // tile) * tile
         sizes = [*([tile] if space.vscale > 1 else []), 2 * tile, *space.static[-1:], far + tile]
         if any(len(axis.knobs) > 1 or axis.static or axis.is_window for axis in space.axes):
+            if space.vscale > 1:  # it may get only one input, so that should have an edge
+                yield self._setting(tile, 0, tile - 1) | self._ragged(
+                    [min(n, 2 * tile) for n in unequal]
+                )
             yield self._setting(tile, 0, tile) | self._sized(unequal)
             yield self._setting(tile, 0, tile) | self._sized(
                 [n * space.step // tile for n in unequal]
@@ -102,13 +112,14 @@ class Explorer:
         if not space.axes:
             return
         now = [max(base[knob] for knob in axis.knobs if knob in space.sizes) for axis in space.axes]
-        unit = math.gcd(*now, space.step) if min(now) > 1 else tile
+        unit = space.step if all(size % space.step == 0 for size in now) else tile
         order = sorted(unequal)
         flipped = [order[-1 - order.index(size)] for size in unequal]
+        ragged = self._ragged(flipped)
+        yield Change(ragged, RAGGED)
         if len(space.axes) > 1:
             yield Change(self._sized([size * unit // tile for size in flipped]), UNEQUAL)
-        ragged = self._sized([size + 1 + 2 * n % (tile - 1) for n, size in enumerate(unequal)])
-        yield Change(ragged, RAGGED)
+        yield Change(self._ragged([2 * tile] * len(now)), RAGGED, ragged)
         for number in range(len(now)):
             yield Change(self._sized([*now[:number], 0, *now[number + 1 :]]), EMPTY)
         if len(set(now)) == 1 and len(now) > 1:
@@ -251,11 +262,13 @@ class Explorer:
         marks = {abs(n) for n in (*space.data.floats, *space.data.integers) if n}
         far = sorted((n for n in marks if not 1 / 8 <= n <= 8), key=lambda n: -abs(math.log(n)))
         scales = [*(n**power for n in far[:3] for power in (0.5, 1)), 2.0**6]
-        fillings[3:3] = [Filling(Style.PRECISE, scale) for scale in scales]
+        fillings[4:4] = [Filling(Style.PRECISE, scale) for scale in scales]
         shaped = [n for n, each in enumerate(space.parameters) if shape_of(each.type)]
         if marks and shaped[1:]:
             fillings += [Filling(Style.EDGES, focus=number) for number in shaped[::-1][:4]]
-        return [*fillings, Filling(Style.FRACTIONS)]
+        fillings.append(Filling(Style.FRACTIONS))
+        first = 2 * (space.vscale // 2)  # so that a few inputs at each vscale cover them all
+        return fillings[first:] + fillings[:first]
 
     def _random_fillings(self) -> Iterator[Filling]:
         while True:

@@ -80,6 +80,7 @@ class Footprint:
             self._follow_tensor(op, number)
         self._find_writes(op.body)
         self._needed = search([*self._writes], self._needs)
+        self.targets = [allocation_of(each) for all in self._writes.values() for each in all]
         self._code: dict[Operation, Function] = {}
         self.axes = {axis for axis, ids in enumerate(self._counters()) if self._needs_any(ids)}
 

@@ -12,6 +12,7 @@ from irkit.execute.batches import MOST_ITERATIONS, Abandoned, Batch, captured_by
 from irkit.execute.faults import OverBudget, Undefined, Unsupported
 from irkit.execute.footprints import Footprint, Marks
 from irkit.execute.machine import Machine
+from irkit.execute.memory import View
 from irkit.execute.numbers import Array
 from irkit.execute.sampling import sample_of, work_of
 from irkit.execute.values import Index
@@ -87,16 +88,27 @@ class Loop:
         while done < len(numbers):
             if before_each:
                 carried = before_each(done, carried)
-            size = 0 if self._never_batches else min(self._room(), len(numbers) - done)
-            if size >= _LEAST_BATCH and self._op not in machine.ordered:
+            size, steps = len(numbers) - done, budget.steps
+            if size >= _LEAST_BATCH and self._may_batch() and self._room() >= _LEAST_BATCH:
+                size = min(size, self._room())
                 if self._run_batch(ranges, np.asarray(numbers[done : done + size]), enter):
                     done += size
+                else:
+                    first_step += budget.steps - steps  # that says nothing of the rest
             else:
                 arguments = enter(_point(ranges, numbers[done]))
                 results = self._body([*arguments, *carried])
                 carried, done = results if self._carries else carried, done + 1
             budget.foresee(first_step, done, len(numbers))
         return carried
+
+    def _may_batch(self) -> bool:
+        if self._never_batches or self._op in self._machine.ordered:
+            return False
+        # Spare the attempt where it is bound to fail.
+        footprint = self._footprint
+        self._never_batches = bool(footprint and (footprint.uses_scratch or not footprint.axes))
+        return not self._never_batches
 
     def _room(self) -> int:
         return min(_BATCH_ELEMENTS // (self._largest * self._machine.threads.rows), MOST_ITERATIONS)
@@ -110,6 +122,9 @@ class Loop:
     def _run_batch(self, ranges: Sequence[range], numbers: Array, enter: Enter) -> bool:
         """If it fails it leaves no trace. A fault is then met again in order, and worded there."""
         machine = self._machine
+        for root in self._footprint.targets if self._footprint else ():
+            if isinstance(view := machine.values.get(root), View):
+                self._written.add(view.buffer.key)
         batch = Batch(numbers.size, machine.threads.rows, self._written)
         machine.batches.append(batch)
         try:

@@ -6,6 +6,7 @@ from itertools import combinations
 from irkit.analysis.aliasing import Aliasing, identity_of
 from irkit.analysis.reachability import search
 from irkit.dialects.hardware import known_size
+from irkit.dialects.linalg import Structured
 from irkit.execute.entry import ops_run_by, parameters_of
 from irkit.execute.landmarks import IDS
 from irkit.execute.rounding import PRODUCTS
@@ -54,7 +55,10 @@ def _factors(function: Operation) -> set[object]:
     writers = {loop for op in stores for loop in op.ancestors()}
     is_spread = bool(known_size(function, "grid")) or any(op.is_a(*IDS) for op in ops)
     products = [op for op in ops if _is_tiled_product(op, writers, is_spread)]
-    reached = search([factor for op in products for factor in op.operands[:2]], sources)
+    factors = [factor for op in products for factor in op.operands[:2]]
+    for view in filter(None, map(Structured.of, ops)):
+        factors += view.inputs if "reduction" in view.iterators else ()
+    reached = search(factors, sources)
     aliasing = Aliasing([function, *function.ancestors()][-1])
     return {o for v in reached if isinstance(v.type, MemRefType) for o in aliasing.origins_of(v)}
 
