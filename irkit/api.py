@@ -188,13 +188,14 @@ def recipe(
     *,
     tile: Sequence[int] | None = None,
     chip: str | None = None,
+    allow: Iterable[str] | str = (),
     mlir_opt: str | os.PathLike[str] | None = None,
 ) -> Recipe:
     """Find the upstream steps that take `module` to matrix instructions, and run them.
 
     `backend` is the target's first unless given. `tile` is m, n and k of the tile that one warp,
-    or ZA, holds. It needs the mlir-opt on PATH, or the one at `mlir_opt`. The result's `write`
-    hands over the files.
+    or ZA, holds. `allow` is as for `fix`. It needs the mlir-opt on PATH, or the one at `mlir_opt`.
+    The result's `write` hands over the files.
     """
     from irkit.recipes.search import find_recipe
 
@@ -202,7 +203,7 @@ def recipe(
         raise IrkitError(f"mlir_opt is the path of a program, not {mlir_opt!r:.80}")
     path = None if mlir_opt is None else os.fsdecode(mlir_opt)
     settings = Settings(target, backend, chip=chip)
-    return find_recipe(only_module(module, target), settings, tile, path, explain)
+    return find_recipe(only_module(module, target), settings, explain, tile, allow, path)
 
 
 def slice_of(

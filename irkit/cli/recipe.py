@@ -1,6 +1,7 @@
 """`irkit recipe`."""
 
 import re
+from collections.abc import Sequence
 
 import click
 
@@ -33,6 +34,7 @@ def _sizes(_context: click.Context, _option: click.Parameter, text: str | None) 
     "-o", "output", metavar="FOLDER", help="Write the schedule, the build and the kernel."
 )
 @click.option("--tile", metavar="M,N,K", callback=_sizes, help="The tile of a warp, or of ZA.")
+@click.option("--allow", metavar="NAME", multiple=True, help="Accept a condition, as for fix.")
 @click.option("--mlir-opt", metavar="PATH", help="Use this mlir-opt, not the one on PATH.")
 @html_option
 @click.pass_obj
@@ -44,6 +46,7 @@ def recipe(
     chip: str | None,
     output: str | None,
     tile: list[int] | None,
+    allow: Sequence[str],
     mlir_opt: str | None,
     html: str | None,
 ) -> int:
@@ -53,7 +56,9 @@ def recipe(
     module = api.only_module(terminal.read(file), target)
     if output:  # before the search, which takes seconds
         folder.check(output, file)
-    found = api.recipe(module, target, backend, tile=tile, chip=chip, mlir_opt=mlir_opt)
+    found = api.recipe(
+        module, target, backend, tile=tile, chip=chip, allow=allow, mlir_opt=mlir_opt
+    )
     if output and found.files:
         found.write(output)
     if html:

@@ -77,10 +77,10 @@ def script_of(commands: Sequence[Command], heading: str, toolchain: Toolchain) -
     return "\n".join(lines) + "\n"
 
 
-def run(commands: Sequence[Command], heading: str, toolchain: Toolchain) -> Outcome:
+def run(commands: Sequence[Command], toolchain: Toolchain) -> Outcome:
     """The input and the schedule must be in the toolchain's folder."""
     folder = toolchain.folder
-    (folder / BUILD).write_text(script_of(commands, heading, toolchain), "utf-8")
+    (folder / BUILD).write_text(script_of(commands, "", toolchain), "utf-8")
     stages = [folder / f"{number}.txt" for number in range(1, len(commands))]
     for stage in stages:
         stage.unlink(missing_ok=True)

@@ -1,13 +1,15 @@
 """What a kernel costs, counted in the IR that the real conversion gave."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from irkit.analysis.calls import Calls
 from irkit.analysis.launches import Blocks, bytes_of
+from irkit.diagnostics.errors import IrkitError
 from irkit.dialects.constants import integer_of
 from irkit.ir.core import Operation
 from irkit.ir.structure import scope_of
 from irkit.ir.types import MemRefType
+from irkit.reading import parse
 from irkit.recipes.records import KernelCost, Launch
 from irkit.targets.common.recipes.route import Route
 
@@ -35,9 +37,14 @@ def _scratch_bytes(function: Operation, calls: Calls) -> int:
     return private + Blocks(function, calls).bytes_in_use()
 
 
-def cost_of(converted: Operation, route: Route, spills: int | None) -> KernelCost | None:
-    products = [op for op in converted.walk() if op.name in route.products]
-    if not products:
+def cost_of(outputs: Sequence[str], route: Route, spills: int | None) -> KernelCost | None:
+    """`outputs` are the stages of the build. None if irkit can read none that has the products."""
+    text = next((text for text in outputs if any(name in text for name in route.products)), "")
+    try:
+        converted = parse(text, "<after the conversion>").root
+    except IrkitError:
+        return None
+    if not (products := [op for op in converted.walk() if op.name in route.products]):
         return None
     step = list(_straight_line(_step_of_k(products[0])))
     calls = Calls(converted)

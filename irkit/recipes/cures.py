@@ -2,19 +2,15 @@
 
 from collections.abc import Iterator
 
-from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
+from irkit.diagnostics.findings import Finding
 from irkit.recipes.draft import ScheduleDraft
+from irkit.recipes.repairs import faults_of
 from irkit.repair.search import Explain
 from irkit.targets.common.recipes.route import NoWayError
 from irkit.targets.common.recipes.schedule import TransformStep, run_pass
-from irkit.targets.common.records import Report
 
 _PATTERNS = "transform.apply_patterns."
 _MOST_TRIES = 6
-
-
-def _faults(report: Report) -> list[Finding]:
-    return [each for each in report.findings if each.verdict(report.backend) not in SOUND_VERDICTS]
 
 
 def _steps(finding: Finding) -> Iterator[TransformStep | None]:
@@ -34,7 +30,7 @@ def _steps(finding: Finding) -> Iterator[TransformStep | None]:
 
 def apply_cures(draft: ScheduleDraft, explain: Explain) -> None:
     """A cure stays in the schedule only if it leaves fewer faults."""
-    faults, tried = _faults(explain(draft.module)), set()
+    faults, tried = faults_of(explain(draft.module)), set()
     while len(tried) < _MOST_TRIES:
         curable = (each for each in faults if each.cure and all(_steps(each)))
         if not (finding := next((each for each in curable if each.cure not in tried), None)):
@@ -43,7 +39,7 @@ def apply_cures(draft: ScheduleDraft, explain: Explain) -> None:
         length = len(draft.steps)
         draft.add(*filter(None, _steps(finding)))
         try:
-            left = _faults(explain(draft.module))
+            left = faults_of(explain(draft.module))
         except NoWayError:
             left = faults
         if len(left) < len(faults):

@@ -3,33 +3,55 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
 from irkit.diagnostics.words import listed
 from irkit.recipes.build import IRKIT, spelled
 from irkit.recipes.folder import KERNEL
 from irkit.recipes.records import RecipeStep
-from irkit.repair.outcome import all_repairs, request_of
+from irkit.repair.outcome import request_of
 from irkit.repair.records import Fix, Unrepaired
 from irkit.repair.search import Explain, Search
+from irkit.settings import Settings
 from irkit.syntax.module import Module
-from irkit.targets.common.records import Report
+from irkit.targets import target_of
 from irkit.targets.common.recipes.route import Command, NoWayError, Route
+from irkit.targets.common.records import Report
 
-_NO_MATMUL = "A matmul has an m, an n and a k. `irkit explain` lists those that it finds."
+_TITLE = "Repair what upstream cannot"
 
 
 class Repairs(NamedTuple):
-    """The lists are empty if the kernel needs none."""
+    """`step` and `command` are None if the kernel needs no repair."""
 
     kernel: Module
     report: Report
-    steps: list[RecipeStep]
-    commands: list[Command]
+    step: RecipeStep | None = None
+    command: Command | None = None
 
 
-def _obstacle(left: Unrepaired) -> NoWayError:
-    finding = left.finding
-    why = f" No repair applies ({'; '.join(left.reasons)})." if left.reasons else ""
-    return NoWayError(f"{finding.message} [{finding.code}]", finding.place, finding.help + why)
+def faults_of(report: Report) -> list[Finding]:
+    return [each for each in report.findings if each.verdict(report.backend) not in SOUND_VERDICTS]
+
+
+def losses_of(report: Report) -> dict[Finding, tuple[str, ...]]:
+    """The findings that say that precision is lost, each with the names that allow it."""
+    lossy = target_of(Settings(report.target)).lossy_notes
+    return {each: lossy[each.code] for each in report.findings if each.code in lossy}
+
+
+def _require_sound(
+    report: Report, route: Route, allowed: Sequence[str], left: Sequence[Unrepaired]
+) -> None:
+    if fault := next((f for f in faults_of(report) if f.code not in route.mended), None):
+        reasons = (each.reasons for each in left if each.finding.code == fault.code)
+        why = f" No repair applies ({'; '.join(own)})." if (own := next(reasons, ())) else ""
+        raise NoWayError(f"{fault.message} [{fault.code}]", fault.place, fault.help + why)
+    for loss, names in losses_of(report).items():
+        if set(names).isdisjoint(allowed):
+            help = f"If that is enough, add `--allow {names[0]}`."
+            raise NoWayError(f"{loss.message} [{loss.code}]", loss.place, help)
+    if not report.builds:
+        raise NoWayError(f"there is nothing for target {report.target} to convert")
 
 
 def _reason(fixes: Sequence[Fix], route: Route) -> str:
@@ -37,34 +59,33 @@ def _reason(fixes: Sequence[Fix], route: Route) -> str:
     by_gap: dict[str, dict[str, None]] = {}
     for fix in fixes:
         gap = route.gaps.get(fix.name) or f"No upstream step removes `{fix.code}` here."
-        if fix.condition:
-            gap += f" It may be allowed, since {route.allowed[fix.name]}."
+        if fix.condition and fix.name in route.allowed:
+            gap += f" The recipe allows it, since {route.allowed[fix.name]}."
         by_gap.setdefault(gap, {})[f"`{fix.name}`"] = None
     return " ".join(f"{listed(names, most=99)}: {gap}" for gap, names in by_gap.items())
 
 
-def repair(module: Module, route: Route, explain: Explain) -> Repairs:
+def repair(module: Module, route: Route, allowed: Sequence[str], explain: Explain) -> Repairs:
     """Raises NoWayError unless every matmul converts afterwards. The recipe checks the result."""
-    settings = route.settings
-    search = Search(module, request_of(settings, None, route.allowed, ()), explain)
-    left, report = search.run(), search.report
-    if fault := next((each for each in left if each.finding.code not in route.mended), None):
-        raise _obstacle(fault)
-    if not report.matmuls:
-        raise NoWayError("there is no matmul", help=_NO_MATMUL)
-    if not report.builds:
-        raise NoWayError(f"nothing is left for target {settings.target} to convert")
-    if not (fixes := search.fixes):
-        return Repairs(module, report, [], [])
+    settings, target = route.settings, target_of(route.settings)
+    request = request_of(settings, None, [*route.allowed, *allowed], ())
+    search = Search(module, request, lambda each: target.run(each.root, settings)[0])
+    left = search.run()
+    report, fixes = explain(search.module), search.fixes
+    _require_sound(report, route, allowed, left)
+    if not fixes:
+        return Repairs(module, report)
     arguments = ["fix", "-", "--target", settings.target, "--backend", settings.backend or ""]
     arguments += ["--chip", settings.chip] if settings.chip else []
-    if used := dict.fromkeys(fix.name for fix in fixes if fix.condition):
-        arguments += ["--allow", ",".join(used)]
-    if left:  # or else it would hold back repairs that still leave a fault
+    needed = (fix.name for fix in fixes if fix.condition and fix.name in route.allowed)
+    if names := dict.fromkeys([*needed, *allowed]):
+        arguments += ["--allow", ",".join(names)]
+    reason = _reason(fixes, route)
+    comment = f"{reason} The result is {KERNEL}."
+    if left:
+        # Without `--only`, it would hold back repairs that still leave a fault.
         arguments += ["--only", ",".join(dict.fromkeys(fix.name for fix in fixes))]
-    title, reason = "Repair what upstream cannot", _reason(fixes, route)
-    status = " Its status is 1, for a fault that a later step mends." if left else ""
-    why = f"{reason} The result is {KERNEL}.{status}"
-    command = Command(title, why, IRKIT, tuple(arguments), status=int(bool(left)))
-    step = RecipeStep("repair", title, reason, spelled(command), str(module), str(search.module))
-    return Repairs(search.module, report, [step], [command])
+        comment += " Its status is 1, for a fault that a later step mends."
+    command = Command(_TITLE, comment, IRKIT, tuple(arguments), status=int(bool(left)))
+    step = RecipeStep("repair", _TITLE, reason, spelled(command), str(module), str(search.module))
+    return Repairs(search.module, report, step, command)

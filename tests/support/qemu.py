@@ -43,7 +43,9 @@ def results(assembly, function, arrays, returns, folder, vscales=(1, 4)):
         function=function,
         descriptors=", ".join(f"{{0, 0, 0, {{{', '.join(map(str, each))}}}}}" for each in numbers),
         reads=" ".join(f"given[{n}].aligned = take({a.nbytes});" for n, a in enumerate(arrays)),
-        arguments=", ".join([*(["&result"] if returns else []), *(f"&given[{n}]" for n in range(len(arrays)))]),
+        arguments=", ".join(
+            [*(["&result"] if returns else []), *(f"&given[{n}]" for n in range(len(arrays)))]
+        ),
         result="result" if returns else f"given[{len(arrays) - 1}]",
         size=arrays[-1].nbytes,
     )
@@ -52,14 +54,28 @@ def results(assembly, function, arrays, returns, folder, vscales=(1, 4)):
     # The assembler of an older binutils does not know the register `vg`.
     mc = require(shutil.which("llvm-mc-22"), "llvm-mc (Debian: llvm-22)")
     for command in (
-        [mc, "-triple=aarch64-linux-gnu", "-mattr=+sve,+sme", "-filetype=obj", "kernel.s", "-o", "kernel.o"],
+        [
+            mc,
+            "-triple=aarch64-linux-gnu",
+            "-mattr=+sve,+sme",
+            "-filetype=obj",
+            "kernel.s",
+            "-o",
+            "kernel.o",
+        ],
         [gcc, "-static", "main.c", "kernel.o", "-o", "main"],
     ):
         subprocess.run(command, cwd=folder, check=True, timeout=120)
     for vscale in vscales:
-        lengths = f"max,sve-default-vector-length={16 * vscale},sme-default-vector-length={16 * vscale}"
+        lengths = (
+            f"max,sve-default-vector-length={16 * vscale},sme-default-vector-length={16 * vscale}"
+        )
         given = b"".join(each.tobytes() for each in arrays)
         done = subprocess.run(
-            [qemu, "-cpu", lengths, folder / "main"], input=given, capture_output=True, check=True, timeout=120
+            [qemu, "-cpu", lengths, folder / "main"],
+            input=given,
+            capture_output=True,
+            check=True,
+            timeout=120,
         )
         yield np.frombuffer(done.stdout, arrays[-1].dtype).reshape(arrays[-1].shape)

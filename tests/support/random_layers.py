@@ -53,7 +53,15 @@ class Layer:
     @property
     def shapes(self):
         """Of A, B, the bias and C."""
-        sizes = {"b": 2, "h": 3, "r": self.window, "s": self.window, "m": self.m, "n": self.n, "k": self.k}
+        sizes = {
+            "b": 2,
+            "h": 3,
+            "r": self.window,
+            "s": self.window,
+            "m": self.m,
+            "n": self.n,
+            "k": self.k,
+        }
 
         def size(index):
             return sizes.get(index) or (sizes[index[0]] - 1) * self.stride + self.window
@@ -73,21 +81,37 @@ class Layer:
         loops = sorted({loop for each in self.indices for loop in each}, key="bmnk".find)
         if self.form.startswith("generic"):
             random.Random(self.order).shuffle(loops)
-        maps = ", ".join(f"affine_map<({', '.join(loops)}) -> ({', '.join(each)})>" for each in self.indices)
+        maps = ", ".join(
+            f"affine_map<({', '.join(loops)}) -> ({', '.join(each)})>" for each in self.indices
+        )
         if self.form.startswith("conv"):
             steps = f"strides = dense<{self.stride}> : tensor<2xi64>, dilations = dense<1> : tensor<2xi64>"
             return f"linalg.{self.form} {{{steps}}} {operands}"
         if not self.form.startswith("generic"):
-            name = "contract" if self.form == "contract" else "batch_matmul" if "b" in loops else "matmul"
+            name = (
+                "contract"
+                if self.form == "contract"
+                else "batch_matmul"
+                if "b" in loops
+                else "matmul"
+            )
             stated = "" if self.form in ("matmul", "batch") else f"indexing_maps = [{maps}] "
             return f"linalg.{name} {stated}{operands}"
         narrow, wide = self.types
         kind, extend = ("f", "extf") if wide[0] == "f" else ("i", "extsi")
         kinds = ", ".join('"reduction"' if loop == "k" else '"parallel"' for loop in loops)
-        widened = [f"%{x}w = arith.{extend} %{x} : {narrow} to {wide}" for x in "ab" if narrow != wide]
+        widened = [
+            f"%{x}w = arith.{extend} %{x} : {narrow} to {wide}" for x in "ab" if narrow != wide
+        ]
         w = "w" if widened else ""
-        body = [*widened, f"%p = arith.mul{kind} %a{w}, %b{w} : {wide}", f"%s = arith.add{kind} %c, %p : {wide}"]
-        return _generic(maps, kinds, operands, f"%a: {narrow}, %b: {narrow}, %c: {wide}", body, f"%s : {wide}")
+        body = [
+            *widened,
+            f"%p = arith.mul{kind} %a{w}, %b{w} : {wide}",
+            f"%s = arith.add{kind} %c, %p : {wide}",
+        ]
+        return _generic(
+            maps, kinds, operands, f"%a: {narrow}, %b: {narrow}, %c: {wide}", body, f"%s : {wide}"
+        )
 
     def _epilogue(self):
         """Scalar ops from %c and %b to %out."""
@@ -100,8 +124,16 @@ class Layer:
             lines.append(f"%y = arith.{'maximumf' if is_float else 'maxsi'} {x}, %zero : {type}")
         if self.activation == "gelu":
             constants = {"half": 0.5, "one": 1.0, "root": 0.70703125}
-            lines += [f"%{name} = arith.constant {value} : {type}" for name, value in constants.items()]
-            steps = (f"t = arith.mulf {x}, %root", "e = math.erf %t", "u = arith.addf %e, %one", f"h = arith.mulf {x}, %half", "y = arith.mulf %h, %u")
+            lines += [
+                f"%{name} = arith.constant {value} : {type}" for name, value in constants.items()
+            ]
+            steps = (
+                f"t = arith.mulf {x}, %root",
+                "e = math.erf %t",
+                "u = arith.addf %e, %one",
+                f"h = arith.mulf {x}, %half",
+                "y = arith.mulf %h, %u",
+            )
             lines += [f"%{step} : {type}" for step in steps]
         return lines, "%y" if self.activation else x
 
@@ -111,7 +143,10 @@ class Layer:
             for shape, element in zip(self.shapes, self.elements, strict=True)
         )
         wide, on_tensors = self.types[1], self.on == "tensor"
-        lines, current = [f"%zero = arith.constant {'0.0' if wide[0] == 'f' else '0'} : {wide}"], "%C"
+        lines, current = (
+            [f"%zero = arith.constant {'0.0' if wide[0] == 'f' else '0'} : {wide}"],
+            "%C",
+        )
 
         def empty():
             if self.in_place:
@@ -121,13 +156,18 @@ class Layer:
 
         def emit(text, has_arrow=True):
             result = f"%r{len(lines)}"
-            lines.append(f"{result} = {text}{f' -> {c}' if has_arrow else ''}" if on_tensors else text)
+            lines.append(
+                f"{result} = {text}{f' -> {c}' if has_arrow else ''}" if on_tensors else text
+            )
             return result if on_tensors else current
 
         rank = len(self.shapes[3])
         if self.bias and self.named_epilogue:  # as the first value of the sum
             others = [axis for axis in range(rank) if axis != self._bias_axis]
-            current = emit(f"linalg.broadcast ins(%bias : {bias}) outs({empty()} : {c}) dimensions = {others}", False)
+            current = emit(
+                f"linalg.broadcast ins(%bias : {bias}) outs({empty()} : {c}) dimensions = {others}",
+                False,
+            )
         elif self.fill:
             current = emit(f"linalg.fill ins(%zero : {wide}) outs({empty()} : {c})")
         current = emit(self._product(f"ins(%A, %B : {a}, {b}) outs({current} : {c})"))
@@ -135,21 +175,34 @@ class Layer:
         if body:
             dims = ", ".join(f"d{axis}" for axis in range(rank))
             whole = f"affine_map<({dims}) -> ({dims})>"
-            maps, arguments = [f"affine_map<({dims}) -> (d{self._bias_axis})>", whole], f"%b: {wide}, %c: {wide}"
+            maps, arguments = (
+                [f"affine_map<({dims}) -> (d{self._bias_axis})>", whole],
+                f"%b: {wide}, %c: {wide}",
+            )
             operands = f"ins(%bias : {bias}) outs({current} : {c})"
             if not self.in_place:
                 maps, arguments = [*maps, whole], f"{arguments}, %o: {wide}"
                 operands = f"ins(%bias, {current} : {bias}, {c}) outs({empty()} : {c})"
             kinds = ", ".join(['"parallel"'] * rank)
-            current = emit(_generic(", ".join(maps), kinds, operands, arguments, body, f"{result} : {wide}"))
+            current = emit(
+                _generic(", ".join(maps), kinds, operands, arguments, body, f"{result} : {wide}")
+            )
         lines.append(f"return {current} : {c}" if on_tensors else "return")
-        signature = f"(%A: {a}, %B: {b}, %bias: {bias}, %C: {c})" + (f" -> {c}" if on_tensors else "")
-        return f"func.func @layer{signature} {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+        signature = f"(%A: {a}, %B: {b}, %bias: {bias}, %C: {c})" + (
+            f" -> {c}" if on_tensors else ""
+        )
+        return (
+            f"func.func @layer{signature} {{\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+        )
 
     def arguments(self, seed=0):
         generator = np.random.default_rng(seed)
         return [
-            (generator.integers(-128, 128, shape) if element[0] == "i" else generator.integers(-4, 5, shape) / 4).astype(NUMPY_TYPES[element])
+            (
+                generator.integers(-128, 128, shape)
+                if element[0] == "i"
+                else generator.integers(-4, 5, shape) / 4
+            ).astype(NUMPY_TYPES[element])
             for shape, element in zip(self.shapes, self.elements, strict=True)
         ]
 
@@ -158,7 +211,9 @@ class Layer:
         left, right, result = self.indices
         if windows := [axis for axis, index in enumerate(left) if len(index) == 2]:
             a = np.lib.stride_tricks.sliding_window_view(a, (self.window,) * 2, windows)
-            a = a[tuple(slice(None, None, self.stride if axis in windows else 1) for axis in range(4))]
+            a = a[
+                tuple(slice(None, None, self.stride if axis in windows else 1) for axis in range(4))
+            ]
             left = [*(index[0] for index in left), "r", "s"]
         total = np.einsum(f"{''.join(left)},{''.join(right)}->{''.join(result)}", a, b)
         if not (self.fill or (self.bias and self.named_epilogue)):
@@ -171,7 +226,10 @@ class Layer:
 
 
 def _generic(maps, kinds, operands, arguments, body, result):
-    lines = [f"linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}} {operands} {{", f"^bb0({arguments}):"]
+    lines = [
+        f"linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}} {operands} {{",
+        f"^bb0({arguments}):",
+    ]
     return "\n  ".join([*lines, *(f"  {line}" for line in (*body, f"linalg.yield {result}")), "}"])
 
 
@@ -179,7 +237,10 @@ def random_layer(seed):
     """A target, its backend, and a layer from the range that recipes cover."""
     choose = random.Random(seed)
     target, backend = ROUTES[seed % len(ROUTES)]
-    form, types = choose.choice(list(FORMS)), choose.choice(SME_TYPES if target == "sme" else GPU_TYPES)
+    form, types = (
+        choose.choice(list(FORMS)),
+        choose.choice(SME_TYPES if target == "sme" else GPU_TYPES),
+    )
     is_ragged, is_conv = choose.random() < 0.45, form.startswith("conv")
     m, n, k = (
         choose.randint(2, 100) if is_ragged and choose.random() < 0.7 else 16 * choose.randint(1, 6)

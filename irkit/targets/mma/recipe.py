@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from irkit.analysis.aliasing import allocation_of
+from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import by, commas, listed
 from irkit.dialects.hardware import known_size, targets_around
 from irkit.dialects.linalg import Structured
@@ -17,6 +18,7 @@ from irkit.ir.structure import function_of, innermost_first
 from irkit.ir.types import VectorType, element_of
 from irkit.settings import Settings
 from irkit.targets import target_of
+from irkit.targets.common.hardware import Shapes
 from irkit.targets.common.recipes import steps
 from irkit.targets.common.recipes.layers import Layer, layers_in, structured_ops
 from irkit.targets.common.recipes.route import (
@@ -41,13 +43,11 @@ from irkit.targets.common.recipes.schedule import (
 )
 from irkit.targets.common.recipes.steps import Handles, sizes_text
 from irkit.targets.common.records import Report
-from irkit.targets.common.hardware import Shapes
-from irkit.targets.mma.backends.spirv import stated_shapes
 from irkit.targets.common.transposes import EXTENSIONS
-from irkit.diagnostics.errors import IrkitError
-from irkit.targets.mma.backends import WITHOUT_LOWERING
 from irkit.targets.mma import recipe_build
+from irkit.targets.mma.backends import WITHOUT_LOWERING
 from irkit.targets.mma.backends.codes import SPIRV_SIGNED_FACTORS
+from irkit.targets.mma.backends.spirv import stated_shapes
 
 # Rows or columns of a warp's tile, best first. 32 x 32 loads half as much for each product as
 # 16 x 16, and a 1024 x 1024 result still makes enough blocks to fill a large chip.
@@ -67,6 +67,11 @@ def _warp_tile(size: int, unit: int, bad_edges: Sequence[int]) -> int:
     whole = [tile for tile in _WARP_TILES if tile % unit == 0] or [unit]
     fitting = (t for t in whole if (size % t not in bad_edges if size % unit else size % t == 0))
     return next(fitting, unit)
+
+
+def _keeps_casts(_layer: Layer, view: Structured) -> bool:
+    """An edge tile of such an op would keep a dynamic size, and so could not be vectorized."""
+    return view.op.name in ("linalg.broadcast", "linalg.map")
 
 
 def _is_on_device(op: Operation) -> bool:
@@ -133,7 +138,10 @@ class TensorCoreRoute(Route):
         if not self.is_spirv:
             return recipe_build.to_ptx(build, names)
         is_signed = any(finding.code in self.mended for finding in report.findings)
-        if is_signed and any(each.lhs.defined_by("arith.extui") or each.rhs.defined_by("arith.extui") for each in map(Contract, _contracts(kernel))):
+        if is_signed and any(
+            each.lhs.defined_by("arith.extui") or each.rhs.defined_by("arith.extui")
+            for each in map(Contract, _contracts(kernel))
+        ):
             raise NoWayError("mlir-opt marks no byte as signed for SPIR-V, and here only some are")
         return recipe_build.to_spirv(build, names, is_signed)
 
@@ -149,7 +157,7 @@ class TensorCoreRoute(Route):
         steps.raise_to_linalg(draft, way)
         steps.bufferize(draft)
         self._peel_own_loops(draft)
-        steps.order_loops(draft, way, needs_generic=lambda layer: False)
+        steps.order_loops(draft, way, _keeps_casts)
         self._tile(draft, way)
         self._vectorize(draft)
         if way.unrolls:
@@ -192,7 +200,9 @@ class TensorCoreRoute(Route):
         bad_edges = (1,) if layer.matmul.iterators[3:] else ()
         rows = _warp_tile(m, shape[0], bad_edges)
         columns = _warp_tile(n, shape[1], bad_edges)
-        depth = next(d for d in itertools.count(shape[2], shape[2]) if k % d not in bad_edges or d > k)
+        depth = next(
+            d for d in itertools.count(shape[2], shape[2]) if k % d not in bad_edges or d > k
+        )
         return (m, n, k), (rows, columns, depth)
 
     def _peel_own_loops(self, draft: Draft) -> None:
@@ -393,7 +403,9 @@ class TensorCoreRoute(Route):
             f"b_type = {a}, c_type = {c}, result_type = {c}, acc_sat = false, scope = <Subgroup>>"
             for (a, c), (m, n, k) in shapes.items()
         )
-        limits = f"#spirv.resource_limits<cooperative_matrix_properties_khr = {sizes_text(matrices)}>"
+        limits = (
+            f"#spirv.resource_limits<cooperative_matrix_properties_khr = {sizes_text(matrices)}>"
+        )
         environment = f"#spirv.target_env<{_SPIRV_VERSION}, {limits}>"
         reason = "SPIR-V allows any shape of matrix, and a device runs only those that it lists."
         lines = annotate(MODULE, "spirv.target_env", environment)
@@ -449,8 +461,6 @@ class TensorCoreRoute(Route):
             op(["%launch"], "gpu.map_forall_to_blocks", f"%grid generate_gpu_launch{grid}"),
             op(["%launch"], "gpu.map_nested_forall_to_threads", text),
         )
-
-
 
 
 def _trip_counts(loop: Operation) -> list[int]:
@@ -513,9 +523,13 @@ def _state_the_subgroup(draft: Draft, lanes: int) -> None:
     if len(sizes) != 1 or any("spirv.entry_point_abi" in each.attrs for each in kernels):
         return
     if size := sizes.pop():
-        abi = f"#spirv.entry_point_abi<workgroup_size = {sizes_text(size)}, subgroup_size = {lanes}>"
+        abi = (
+            f"#spirv.entry_point_abi<workgroup_size = {sizes_text(size)}, subgroup_size = {lanes}>"
+        )
         lines = (match("%kernel", ["gpu.func"]), *annotate("%kernel", "spirv.entry_point_abi", abi))
-        reason = f"SPIR-V leaves the size of a subgroup open, and the kernel counts on {lanes} lanes."
+        reason = (
+            f"SPIR-V leaves the size of a subgroup open, and the kernel counts on {lanes} lanes."
+        )
         draft.add(TransformStep("State the size of a block", reason, lines))
         draft.remark(f"Create the pipeline with a required subgroup size of {lanes}.")
 

@@ -22,7 +22,10 @@ _PRINT_PTX = Command(
     "Print the PTX",
     "It is one long string, with its line breaks escaped.",
     "sed",
-    ("-nE", r'/assembly = "/{s/.*assembly = "([^"]*)".*/\1/; s/\\09/\t/g; s/\\22/"/g; s/\\0A/\n/g; p;}'),
+    (
+        "-nE",
+        r'/assembly = "/{s/.*assembly = "([^"]*)".*/\1/; s/\\09/\t/g; s/\\22/"/g; s/\\0A/\n/g; p;}',
+    ),
 )
 _TO_SPIRV = "Lower to SPIR-V", "Fragments become cooperative matrices, and arguments bindings."
 _PRINT_SPIRV = Phase(
@@ -39,6 +42,20 @@ _MARK_SIGNS = Command(
         r"/CooperativeMatrixMulAdd .*xsi8.*xsi8/s/ : /, <ASigned|BSigned|CSigned|ResultSigned> : /",
     ),
 )
+_INLINE_MATH = Phase(
+    "--convert-math-to-llvm",
+    "Lower the math ops",
+    "The pipeline to PTX would make them calls of libdevice, which `ptxas` cannot resolve.",
+)
+_KEEP_INTRINSICS = Phase(
+    "llvm.call_intrinsic",
+    "Spell LLVM's intrinsics as calls",
+    "PTX has these instructions, but the pipeline to it refuses their usual spelling.",
+)
+_AS_CALLS = (
+    r"s/llvm\.intr\.(fabs|floor|ceil|sqrt|copysign|round|roundeven)\(/"
+    r'llvm.call_intrinsic "llvm.\1"(/'
+)
 _POLYNOMIALS = "erf erfc exp expm1 log log1p log2 tanh sin cos atan atan2 asin acos cbrt"
 
 
@@ -53,17 +70,20 @@ def _with_own_passes(build: Backend, names: Collection[str], math: str = "") -> 
 
 
 def _phases(build: Backend, title: str, reason: str) -> list[Phase]:
-    """The lowering begins with the first pass that is not the conversion's or `APPROXIMATE`."""
-    own = (_CONVERT.mark, "--canonicalize", "--cse", APPROXIMATE.mark)
+    """Each pass that has no phase of its own belongs to the lowering."""
+    named = [_CONVERT, APPROXIMATE, _INLINE_MATH, _KEEP_INTRINSICS, _ON_DEVICE, _PRINT_SPIRV]
+    own = ("--canonicalize", "--cse", *(each.mark for each in named))
     later = (word for word in build.pipeline.split() if word.startswith("--"))
     lowering = [Phase(word, title, reason) for word in later if not word.startswith(own)]
-    return [_CONVERT, APPROXIMATE, _ON_DEVICE, _PRINT_SPIRV, *lowering]
+    return [*named, *lowering]
 
 
 def to_ptx(build: Backend, names: Collection[str]) -> list[Command]:
     """`names` are those of the kernel's ops."""
-    # The pipeline itself would make calls of libdevice, which `ptxas` cannot resolve.
-    build = _with_own_passes(build, names, "--convert-math-to-llvm")
+    math = _INLINE_MATH.mark
+    if any(name.startswith("math.") and name != "math.erf" for name in names):
+        math += f" | sed -E '{_AS_CALLS}' | mlir-opt"
+    build = _with_own_passes(build, names, math)
     return [*commands_of(build, _phases(build, *_TO_PTX)), _PRINT_PTX]
 
 

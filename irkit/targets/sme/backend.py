@@ -245,8 +245,14 @@ def _extension_behind(factor: Value) -> Operation | None:
     if row := factor.defined_by("vector.extract"):
         factor = row.operands[0]
     transpose = factor.defined_by("vector.transpose") if row else None
-    extension = (transpose.operands[0] if transpose else factor).defined_by("arith.extsi", "arith.extui")
-    return None if transpose and extension and not extension.operands[0].defined_by(READ) else extension
+    extension = (transpose.operands[0] if transpose else factor).defined_by(
+        "arith.extsi", "arith.extui"
+    )
+    return (
+        None
+        if transpose and extension and not extension.operands[0].defined_by(READ)
+        else extension
+    )
 
 
 def ways_of(product: Operation) -> int:

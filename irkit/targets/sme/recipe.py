@@ -1,5 +1,6 @@
 """The route from linalg to SME: outer products into all of ZA, and SVE on the rows of a tile."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,15 +8,15 @@ from itertools import pairwise
 from irkit.analysis.aliasing import ops_between
 from irkit.diagnostics.words import listed
 from irkit.dialects.hardware import MOST_VSCALE
+from irkit.dialects.linalg import Structured
 from irkit.dialects.vector.contract import CONTRACT
+from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.core import Operation
 from irkit.ir.effects import must_stay
-from irkit.targets.common.records import Report
-from irkit.targets.common.recipes.pipelines import APPROXIMATE, Phase, commands_of
-from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.types import MemRefType, shape_of, width_of
 from irkit.targets.common.recipes import steps
 from irkit.targets.common.recipes.layers import Layer, is_elementwise, layers_in, structured_ops
+from irkit.targets.common.recipes.pipelines import APPROXIMATE, Phase, commands_of
 from irkit.targets.common.recipes.route import (
     IM2COL,
     UNFUSED,
@@ -29,6 +30,7 @@ from irkit.targets.common.recipes.route import (
 )
 from irkit.targets.common.recipes.schedule import MODULE, TransformStep, match, op, run_pass
 from irkit.targets.common.recipes.steps import sizes_text
+from irkit.targets.common.records import Report
 from irkit.targets.sme.tiling import GRANULE_BITS, grid_of
 
 # The element types of a factor and of the accumulator that have an instruction.
@@ -133,7 +135,9 @@ class SmeRoute(Route):
         unit = base, base, total // factor
         if self.tile and any(size % each for size, each in zip(self.tile, unit, strict=True)):
             raise steps.bad_tile(self.tile, unit)
-        return self.tile or (2 * base, 2 * base, unit[2])
+        tiles = total // 8  # in ZA, all of which the accumulator takes
+        down = math.isqrt(tiles)
+        return self.tile or (down * base, tiles // down * base, unit[2])
 
     def _tile_results(self, draft: Draft, way: Way) -> list[str]:
         """Gives the marks of the loops that are to be fused, outer ones first."""
@@ -236,8 +240,10 @@ def _transposes_tiles(each: Operation) -> bool:
     return each.is_a("vector.transpose") and bool(grid_of(each.result.type))
 
 
-def _needs_generic(layer: Layer) -> bool:
-    return layer.is_swapped or (layer.is_on_tensors and len(layer.matmul.iterators) > 3)
+def _needs_generic(layer: Layer, view: Structured) -> bool:
+    """Whether its loops are to be exchanged or dropped."""
+    has_batch = layer.is_on_tensors and len(view.iterators) > 3
+    return view is layer.matmul and (layer.is_swapped or has_batch)
 
 
 def _compute_in_place(draft: Draft) -> None:

@@ -32,7 +32,10 @@ class TransformStep:
     def code(self) -> list[str]:
         if not self.patterns:
             return list(self.lines)
-        inner = [f"  transform.apply_patterns.{name}{does and f'  // {does}'}" for name, does in self.patterns]
+        inner = [
+            f"  transform.apply_patterns.{name}{does and f'  // {does}'}"
+            for name, does in self.patterns
+        ]
         return [*self.lines, f"transform.apply_patterns to {MODULE} {{", *inner, "} : !op"]
 
     def without(self, pattern: tuple[str, str]) -> "TransformStep":

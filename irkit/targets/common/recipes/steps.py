@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from irkit.diagnostics.errors import IrkitError
-from irkit.diagnostics.words import by, commas, listed
+from irkit.diagnostics.words import by, commas
 from irkit.dialects.linalg import Structured
 from irkit.ir.affine import AffineMap, Dim, coefficient
 from irkit.ir.core import Operation
@@ -16,7 +16,7 @@ from irkit.targets.common.recipes.layers import (
     layers_in,
     structured_ops,
 )
-from irkit.targets.common.recipes.route import Command, Draft, NoWayError, Tile, Way
+from irkit.targets.common.recipes.route import Draft, NoWayError, Tile, Way
 from irkit.targets.common.recipes.schedule import (
     MODULE,
     TransformStep,
@@ -64,6 +64,21 @@ def name_ops(root: Operation) -> tuple[list[str], Handles]:
     return [match("%linalg", kinds), op(names, "split_handle", "%linalg")], handles
 
 
+def _fold_transposes(draft: Draft) -> None:
+    """Only if nothing else makes a factor, since the pass would fold that into the matmul too."""
+    matmuls = [layer.matmul for layer in layers_in(draft.root, fuses=False)]
+    makers = [Structured.of(factor.op) for view in matmuls for factor in view.inputs]
+    names = {view.op.name for view in makers if view and "reduction" not in view.iterators}
+    if names == {"linalg.transpose"} and not any(map(_has_windows, matmuls)):
+        lines = (
+            match("%both", (*names, *(view.op.name for view in matmuls))),
+            op(["%both"], "structured.generalize", "%both"),
+            run_pass("linalg-fuse-elementwise-ops"),
+        )
+        reason = "The matmul can read its factor the other way round, and needs no copy."
+        draft.add(TransformStep("Fold the transposes into the matmul", reason, lines))
+
+
 def raise_to_linalg(draft: Draft, way: Way) -> None:
     """Have all the arithmetic on tensors in linalg ops, and each convolution in a form to tile."""
     root = draft.root
@@ -75,7 +90,12 @@ def raise_to_linalg(draft: Draft, way: Way) -> None:
         reason = "Only linalg ops can be tiled, and plain arithmetic on tensors is none."
         lines = (run_pass("convert-elementwise-to-linalg"),)
         draft.add(TransformStep("Write tensor arithmetic as linalg", reason, lines))
-    layers = layers_in(root, fuses=False)
+    if has(draft.root, "math.powf", "math.fpowi"):
+        reason = "A power would be a call of a library, where a few multiplications do."
+        lines = (run_pass("math-expand-ops", '"ops" = ["powf", "fpowi"]'),)
+        draft.add(TransformStep("Multiply out the powers", reason, lines))
+    _fold_transposes(draft)
+    layers = layers_in(draft.root, fuses=False)
     convolutions = [e for e in layers if e.is_on_tensors and e.matmul.op.name in _HAVE_IM2COL]
     if convolutions and (way.im2col or any(layer.is_strided for layer in convolutions)):
         lines = (
@@ -125,13 +145,13 @@ def _has_windows(view: Structured) -> bool:
     return any(None in map.positions for map in view.maps)
 
 
-def order_loops(draft: Draft, way: Way, needs_generic: Callable[[Layer], bool]) -> None:
+def order_loops(draft: Draft, way: Way, needs_generic: Callable[[Layer, Structured], bool]) -> None:
     """Afterwards the loops of all ops of a layer come in the same order."""
     layers, lines = layers_in(draft.root, way.fuses), []
     naming, handles = name_ops(draft.root)
     for layer, view in ((layer, view) for layer in layers for view in layer.ops):
         order, handle = _order_of(layer, view), handles[view.op]
-        will_change = order != sorted(order) or _has_windows(view) or needs_generic(layer)
+        will_change = order != sorted(order) or _has_windows(view) or needs_generic(layer, view)
         if will_change and view.op.name != "linalg.generic":
             lines.append(op([handle], "structured.generalize", handle))
         if order != sorted(order):

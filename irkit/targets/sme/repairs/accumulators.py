@@ -17,7 +17,6 @@ from irkit.rewrite.names import derived
 from irkit.targets.common.repairs.coordinates import is_tile
 from irkit.targets.common.repairs.pattern import NotRepaired, Repair, Tier
 from irkit.targets.common.repairs.transfers import readdress, why_not_addressable
-from irkit.targets.sme.accumulators import kept_in_memory
 from irkit.targets.sme.repairs import sizes
 from irkit.targets.sme.tiling import base_of
 
@@ -127,23 +126,17 @@ class MakeScalable(Repair[list[Value]]):
             edit.update(op, (), {**op.attrs, "value": Dense(op.attr("value", Dense).elements, new)})
 
 
-def _accumulator_read(op: Operation) -> Operation:
-    """For an outer product, the read that `hoist` may move. Any other op stands for itself."""
-    found = (read for read, _ in kept_in_memory([masked_op(op) or op]) if read.block is op.block)
-    return next(found, op)
-
-
 class Hoist(Repair[Transfer]):
     """Reads the accumulator before its loop, carries it, and writes it afterwards."""
 
     name = "hoist"
-    answers = ("accumulator-in-memory", "sme-product-type")  # a chain needs a carried sum
+    answers = ("accumulator-in-memory",)
     tier = Tier.FREE
     needs = "An `scf.for` touches the buffer nowhere else, and both transfers have one mask"
     consent = "Always"
 
     def match(self, op: Operation) -> Transfer | NotRepaired:
-        op, loop = _accumulator_read(op), op.parent
+        loop = op.parent
         if not op.is_a(READ) or not loop or not loop.is_a("scf.for"):
             return NotRepaired()
         read, inside = Transfer(op), set(loop.walk())
@@ -173,7 +166,6 @@ class Hoist(Repair[Transfer]):
             self.edit.require(runs, "the loop runs at least once")
 
     def rewrite(self, op: Operation, plan: Transfer) -> None:
-        op = _accumulator_read(op)
         edit, loop, name = self.edit, op.parent, op.result.name
         assert loop and loop.next
         with edit.at(loop):

@@ -68,7 +68,7 @@ class AsOuterProduct(Repair[list[_Spread]]):
     """Writes a contract of two broadcast vectors as their outer product."""
 
     name = "as-outer-product"
-    answers = ("contract-not-lowered", "mask-region-not-outerproduct")
+    answers = ("sme-op-not-lowered", "mask-region-not-outerproduct")
     tier = Tier.FREE
     needs = "The contract is a sum over one k of size 1"
 
@@ -77,7 +77,11 @@ class AsOuterProduct(Repair[list[_Spread]]):
         if not contract or kind_of(contract.op) != "add" or len(contract.dims[2]) != 2:
             return NotRepaired()
         result, mask = contract.acc.type_as(VectorType), mask_of(contract.op)
-        sums = [size for loop, size in enumerate(contract.iteration_space) if loop not in contract.dims[2]]
+        sums = [
+            size
+            for loop, size in enumerate(contract.iteration_space)
+            if loop not in contract.dims[2]
+        ]
         if sums != [{(1, False)}] or not sizes.is_box(mask) or len(op.operands) == 2:
             return NotRepaired()
         found = [_spread(*each) for each in zip(contract.factors, contract.dims, strict=False)]
