@@ -12,7 +12,7 @@ from irkit.dialects.hardware import known_size, targets_around
 from irkit.dialects.linalg import Structured
 from irkit.dialects.scf import loop_ranges
 from irkit.dialects.vector.contract import CONTRACT, Contract
-from irkit.ir.affine import AffineMap
+from irkit.ir.affine import AffineMap, Dim, coefficient
 from irkit.ir.core import Operation
 from irkit.ir.structure import function_of, innermost_first
 from irkit.ir.types import VectorType, element_of
@@ -72,6 +72,12 @@ def _warp_tile(size: int, unit: int, bad_edges: Sequence[int]) -> int:
 def _keeps_casts(_layer: Layer, view: Structured) -> bool:
     """An edge tile of such an op would keep a dynamic size, and so could not be vectorized."""
     return view.op.name in ("linalg.broadcast", "linalg.map")
+
+
+def _can_be_tiled(view: Structured) -> bool:
+    """Upstream tiles an op with `mod` or `floordiv` in its maps too, but to the wrong elements."""
+    indices = (index for map in view.maps for index in map.results)
+    return all(coefficient(index, Dim(0)) is not None for index in indices)
 
 
 def _is_on_device(op: Operation) -> bool:
@@ -221,7 +227,8 @@ class TensorCoreRoute(Route):
         fused = {view.op for layer in layers for view in layer.ops}
         for view in structured_ops(draft.root):
             if view.op not in fused and not _is_tiled(view):
-                planned.append(self._spread_over_threads(view, handles[view.op]))
+                if _can_be_tiled(view):
+                    planned.append(self._spread_over_threads(view, handles[view.op]))
                 draft.remark(steps.not_fused(view, "is a kernel of its own"))
         if planned:
             draft.add(
@@ -322,12 +329,12 @@ class TensorCoreRoute(Route):
                 "gives the contract the factors as they are read",
             )
             draft.add(steps.patterns("Fold the extensions", reason, fold))
-        if structured_ops(draft.root):
+        if tiled := list(filter(_is_tiled, structured_ops(draft.root))):
             reason = (
                 "Only now, so that a bias stays one read with a broadcast in its map, which a "
                 "fragment can load."
             )
-            lines = [steps.match_all(draft.root, "%rest")]
+            lines = steps.match_these(draft.root, tiled, "%rest")
             lines.append("transform.structured.vectorize %rest : !op")
             draft.add(TransformStep("Vectorize the ops around it", reason, tuple(lines)))
         if any(each.result.type_as(VectorType).rank > 2 for each in _contracts(draft.root)):
@@ -358,6 +365,24 @@ class TensorCoreRoute(Route):
 
     def _launch(self, draft: Draft) -> None:
         self._map_loops(draft)
+        if untiled := structured_ops(draft.root):
+            sizes = [*[1] * (untiled[0].iterators.count("parallel") - 1), self.hardware.subgroup_size]
+            tiling = f'"parallel-loop-tile-sizes" = {sizes_text(sizes)}, "no-min-max-bounds" = true'
+            lines = (
+                run_pass("convert-linalg-to-parallel-loops"),
+                run_pass("scf-parallel-loop-tiling", tiling),
+                match("%function", ["func.func"]),
+                run_pass("gpu-map-parallel-loops", '"mapping-policy" = "innermost-first"', "%function"),
+                run_pass("convert-parallel-loops-to-gpu"),
+            )
+            reason = (
+                "Each thread takes one element. It goes by way of loops, since upstream tiles a "
+                "linalg op with `mod` in its maps to the wrong elements."
+            )
+            draft.add(
+                TransformStep("Spread the copy over threads", reason, lines),
+                steps.clean_up("This makes the sizes of its launch constants."),
+            )
         launches = [each for each in draft.root.walk() if each.is_a("gpu.launch")]
         if launches[1:]:
             draft.add(_name_kernels(launches))

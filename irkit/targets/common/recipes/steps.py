@@ -226,8 +226,13 @@ def match_matmuls(root: Operation) -> list[str]:
     return lines
 
 
-def match_all(root: Operation, handle: str) -> str:
-    return match(handle, (view.op.name for view in structured_ops(root)))
+def match_these(root: Operation, chosen: Sequence[Structured], handle: str) -> list[str]:
+    """Transform ops that bind `handle` to these linalg ops, and to no other."""
+    lines, handles = name_ops(root)
+    if len(chosen) == len(handles):
+        return [match(handle, (view.op.name for view in chosen))]
+    merged = commas(handles[view.op] for view in chosen)
+    return [*lines, f"{handle} = transform.merge_handles {merged} : !op"]
 
 
 def form_contracts(*before: tuple[str, str]) -> TransformStep:
