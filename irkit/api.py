@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from irkit.diagnostics.errors import IrkitError
@@ -75,22 +76,11 @@ def explain(
     the one at that path; the report's `verification` says whether it agrees.
     """
     settings = Settings.of(target, fold_ext, backend, chip)
-    target_of(settings)
+    target_of(settings)  # a wrong name is an error before any log is read
     module = _module(module, settings.target)
-    root = module.root
-
-    def predict(settings: Settings) -> Report:
-        chosen = target_of(settings)
-        report = MatmulSurvey(root, chosen).applied_to(chosen.report(clone(root), settings))
-        return replace(report, asked=Asked(module, settings))
-
-    source = module.source
-    report = (
-        source.explained(root, settings, predict)
-        if isinstance(source, FromLog)
-        else predict(settings)
-    )
-    settings = report.asked.settings if report.asked else settings
+    root, source, predict = module.root, module.source, partial(_predicted, module)
+    report = source.explained(root, settings, predict) if isinstance(source, FromLog) else predict(settings)
+    settings = report.asked.settings if report.asked else settings  # a log may show other options
     chosen, report = target_of(settings), replace(report, asked=Asked(module, settings))
     if verify or mlir_opt is not None:
         from irkit.toolchain.verify import second_opinion
@@ -111,6 +101,16 @@ def explain(
         and any(map(other.is_candidate, root.walk()))
     ]
     return replace(report, other_targets=tuple(others))
+
+
+def _on_the_pass(module: Module, settings: Settings) -> Report:
+    """What the pass does to each chain, with every symptom and without the matmuls."""
+    report = target_of(settings).report(clone(module.root), settings)
+    return replace(report, asked=Asked(module, settings))
+
+
+def _predicted(module: Module, settings: Settings) -> Report:
+    return MatmulSurvey(module.root, target_of(settings)).applied_to(_on_the_pass(module, settings))
 
 
 def explain_in_place(module: Module, settings: Settings) -> Report:
@@ -243,13 +243,14 @@ def extract(
     """
     from irkit.dumps.extract import lone_faults
 
+    settings = Settings(target, backend, chip=chip)
     if value is not None:
         module, start = _located(module, target, value, function, line)
-        report = explain(module, target, backend=backend, chip=chip)
+        report = _on_the_pass(module, settings)
         return cut_out(module, report, chain_around(start, report, lone_faults(module, report)))
     name = (function or "").removeprefix("@")
     for each in modules_of(module, target):
-        report = explain(each, target, backend=backend, chip=chip)
+        report = _on_the_pass(each, settings)
         chains = [
             chain
             for chain in (*report.chains, *lone_faults(each, report))
@@ -272,7 +273,7 @@ def cut_out(module: Module, report: Report, chain: Chain) -> Module:
         module.root, report.asked.settings if report.asked else Settings(target.name)
     )
     flag = target.comparisons(module.root, settings)[0].flags[0]
-    return extract.extract(module, report, chain, flag, lambda cut: explain(cut, settings))
+    return extract.extract(module, report, chain, flag, lambda cut: _on_the_pass(cut, settings))
 
 
 def diff(before: Input, after: Input) -> Diff:
@@ -314,18 +315,19 @@ def run(
     vscale: int = 1,
     warps: int | None = None,
     subgroup_size: int = 32,
+    block: tuple[int, int, int] | None = None,
+    grid: tuple[int, int, int] | None = None,
 ) -> Any:
     """Run a function on NumPy arrays and numbers. Memrefs change in place.
 
     Gives its result, a tuple of several, or None. `warps` is the size of a block that has no
-    `known_block_size`, and `subgroup_size` the lanes of a warp. Raises IrkitError where the
-    program is undefined or cannot be run.
+    `known_block_size`, and `subgroup_size` the lanes of a warp. `block` gives that size in threads
+    instead, and `grid` the blocks. Raises IrkitError where the program is undefined or cannot be run.
     """
     from irkit.execute import arrays, threads  # loads NumPy
 
-    return arrays.run(
-        _module(module).root, function, arguments, vscale, threads.Launch(warps, subgroup_size)
-    )
+    launch = threads.Launch(warps, subgroup_size, block, grid)
+    return arrays.run(_module(module).root, function, arguments, vscale, launch)
 
 
 def check(
@@ -372,9 +374,8 @@ def _module(module: Input, target: str = "mma") -> Module:
     if isinstance(module, str) and dump_headers(module)[1:]:
         from irkit.syntax.passlog import DumpStore
 
-        return log_of(
-            DumpStore.of_stream(io.BytesIO(module.encode(errors="replace")), "<text>")
-        ).as_module(target)
+        stream = io.BytesIO(module.encode(errors="replace"))
+        return log_of(DumpStore.of_stream(stream, "<text>")).as_module(target)
     return module if isinstance(module, Module) else parse(module)
 
 

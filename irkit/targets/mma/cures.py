@@ -6,9 +6,10 @@ from irkit.analysis.matmuls import Product
 from irkit.analysis.matmuls.lanes import EXTENSIONS
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import commas, listed
+from irkit.dialects.constants import integer_of
 from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.dialects.vector.masks import mask_of, masked_op
-from irkit.dialects.vector.transfers import Transfer
+from irkit.dialects.vector.transfers import READ, Transfer
 from irkit.ir.core import Operation
 from irkit.ir.structure import definer_of
 from irkit.ir.types import MemRefType, VectorType
@@ -88,6 +89,17 @@ def _is_multiple_of(tile: tuple[int, ...], *elements: str) -> Callable[[Operatio
     return applies
 
 
+def _cuts_a_read_evenly(op: Operation) -> bool:
+    read = op.operands[0].defined_by(READ) if op.is_a("vector.extract_strided_slice") else None
+    users = read.result.users if read else []
+    return bool(users) and all(u.name == op.name and u.result.type == op.result.type for u in users)
+
+
+def _has_one_thread(op: Operation) -> bool:
+    launch = next((each for each in (op, *op.ancestors()) if each.is_a("gpu.launch")), None)
+    return bool(launch and all(integer_of(launch.operand(f"block_{axis}")) == 1 for axis in "xyz"))
+
+
 def unrolling(codes: tuple[str, ...], tile: tuple[int, ...], *elements: str) -> Cure:
     steps = (CureStep(UNROLL, f"[{commas(tile)}]"),)
     help = "Split it into instructions with {}, or tile it to that size."
@@ -133,6 +145,18 @@ SHARED_CURES = (
     ),
     inlining("unsupported-op", "operand-unmapped", "operand-without-registers"),
     folding("fold-not-visited", applies=extends_factors),
+    Cure(
+        ("slice-needs-nvgpu", "slice-operand-a", "slice-two-offsets", "slice-wrong-registers"),
+        (CureStep(UNROLL, "[16, 16, 16]"),),
+        "Read each small tile by itself: {} splits the read.",
+        _cuts_a_read_evenly,
+    ),
+    Cure(
+        ("partial-warp",),
+        (CureStep("transform.gpu.map_nested_forall_to_threads", "block_dims = [32, 1, 1]"),),
+        "`generate_gpu_launch` gives each block one thread. Give it a warp, with {}.",
+        _has_one_thread,
+    ),
     Cure(
         ("nvvm-fragment-on-host",),
         (CureStep("--gpu-launch-sink-index-computations"), CureStep("--gpu-kernel-outlining")),
