@@ -79,7 +79,11 @@ def explain(
     target_of(settings)  # a wrong name is an error before any log is read
     module = _module(module, settings.target)
     root, source, predict = module.root, module.source, partial(_predicted, module)
-    report = source.explained(root, settings, predict) if isinstance(source, FromLog) else predict(settings)
+    report = (
+        source.explained(root, settings, predict)
+        if isinstance(source, FromLog)
+        else predict(settings)
+    )
     settings = report.asked.settings if report.asked else settings  # a log may show other options
     chosen, report = target_of(settings), replace(report, asked=Asked(module, settings))
     if verify or mlir_opt is not None:

@@ -25,6 +25,7 @@ ACCUMULATOR_IN_MEMORY = declare(
 )
 _LOADS = (READ, "vector.load", "gpu.subgroup_mma_load_matrix", "arm_sme.tile_load")
 _STORES = (WRITE, "vector.store", "gpu.subgroup_mma_store_matrix", "arm_sme.tile_store")
+_SLICE = "tensor.extract_slice"
 _FOLD_VIEWS = CureStep("--fold-memref-alias-ops")
 _MOVE_INVARIANTS = CureStep("--loop-invariant-code-motion")
 _HOIST_ON_TENSORS = CureStep("--loop-invariant-subset-hoisting")
@@ -46,9 +47,9 @@ class RoundTrip(NamedTuple):
     @property
     def has_address_outside(self) -> bool:
         """Whether the address is computed before the loop already."""
-        return not any(map(self._is_inside, _address(self.read)))
+        return not any(map(self.is_inside, _address(self.read)))
 
-    def _is_inside(self, value: Value) -> bool:
+    def is_inside(self, value: Value) -> bool:
         maker = definer_of(value)
         return self.loop in (maker, *maker.ancestors())
 
@@ -63,7 +64,7 @@ class RoundTrip(NamedTuple):
         return Reason(
             ACCUMULATOR_IN_MEMORY,
             message,
-            help.format(in_order(steps)),
+            help.replace("{}", in_order(steps)),
             self.read.place,
             related,
             cure=names_of(steps),
@@ -71,11 +72,12 @@ class RoundTrip(NamedTuple):
 
     def _way_out(self) -> tuple[str, list[CureStep]]:
         """The help, which says what keeps the pair from being hoisted, and its steps."""
-        moves = [_MOVE_INVARIANTS] if any(map(self._is_inside, self.read.operands)) else []
+        moves = [_MOVE_INVARIANTS] if any(map(self.is_inside, self.read.operands)) else []
         if isinstance(self.base.type, TensorType):
             unmask = [CureStep("--lower-vector-mask")] if mask_around(self.read) else []
             return "Keep it in registers with {}.", [*unmask, _MOVE_INVARIANTS, _HOIST_ON_TENSORS]
-        if other := self._other_user():
+        others = self._other_users()
+        if other := next((op for op in others if not _copies_onto_itself(op)), None):
             return (
                 f"The `{other.name}` on line {other.place.line} uses the same buffer in the loop, "
                 "so no pass can hoist the pair. Move that op out, or give it another buffer.",
@@ -93,20 +95,25 @@ class RoundTrip(NamedTuple):
         if view := self.base.op if allocation_of(self.base) is not self.base else None:
             cause = f"The `{view.name}` on line {view.place.line} keeps it from being hoisted."
             if all(op.is_a("memref.subview") for op in _views(self.base)):
-                return f"{cause} Run {{}}.", [_FOLD_VIEWS, _MOVE_INVARIANTS, _HOIST]
+                tidy = [CureStep("--cse"), CureStep("--canonicalize")] if others else []
+                return f"{cause} Run {{}}.", [*tidy, _FOLD_VIEWS, _MOVE_INVARIANTS, _HOIST]
             return f"{cause} {ACCUMULATOR_IN_MEMORY.help}", []
         condition = "That is the same if no other buffer of the loop overlaps this one."
         return f"Keep it in registers with {{}}. {condition}", [*moves, _HOIST]
 
-    def _other_user(self) -> Operation | None:
+    def _other_users(self) -> list[Operation]:
         buffer = allocation_of(self.base)
-        others = (
+        return [
             op
             for op in self.loop.walk()
             if op.name not in (self.read.name, self.write.name) and not op.has(Trait.VIEW)
             if not op.is_a("memref.dim") and buffer in map(allocation_of, op.operands)
-        )
-        return next(others, None)
+        ]
+
+
+def _copies_onto_itself(op: Operation) -> bool:
+    """As bufferization leaves of a `tensor.insert_slice`."""
+    return op.is_a("memref.copy") and len(set(map(allocation_of, op.operands))) == 1
 
 
 def _views(buffer: Value) -> Iterator[Operation]:
@@ -123,11 +130,7 @@ def _address(access: Operation) -> list[Value]:
 
 def _whole_of(base: Value) -> Value:
     """The buffer, or the tensor before any loop, that `base` is a part of."""
-    while (
-        whole := initial_of(base)
-        or (op := base.defined_by("tensor.extract_slice"))
-        and op.operands[0]
-    ):
+    while whole := base.op.operands[0] if base.op and base.op.is_a(_SLICE) else initial_of(base):
         base = whole
     return allocation_of(base)
 
@@ -159,4 +162,4 @@ def round_trip(product: Operation, acc: Value | None) -> RoundTrip | None:
         and read.attrs.get("permutation_map") == write.attrs.get("permutation_map")
     )
     moves = loop.body.arguments[0] in {axis.counter for axis in flow.axes_of(base, *start)}
-    return trip if is_same_place and not moves and not trip._is_inside(_whole_of(base)) else None
+    return trip if is_same_place and not moves and not trip.is_inside(_whole_of(base)) else None

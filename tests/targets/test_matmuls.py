@@ -1,0 +1,145 @@
+"""The answer for each matmul, on inputs that irkit once got wrong."""
+
+import pytest
+
+import irkit
+from tests.support.inputs import EXAMPLES, ROOT, command, kernel
+
+FAULTS = ROOT / "tests" / "faults" / "matmuls"
+LEFT = "left-behind"
+
+
+def explained(name, target="mma", **options):
+    return irkit.explain(irkit.load(next(FAULTS.glob(f"{name}*"))), target, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "stage", "code", "said"),
+    [
+        ("linalg-left-behind", "mma", "linalg", "not-vectorized", "structured.vectorize"),
+        ("30", "mma", "linalg", "not-vectorized", "structured.tile_using_for"),
+        ("multi-reduction", "mma", "reduction", "contract-not-formed", "reduction_to_contract"),
+        ("18", "mma", "reduction", "contract-not-formed", "create_named_contraction"),
+        ("sme-multiply-add", "sme", "reduction", "contract-not-formed", "`--canonicalize` or"),
+        ("sme-one-tile", "sme", "contract", "contract-not-lowered", "lower_contraction"),
+        ("27", "sme", "contract", "contract-not-lowered", "a chain of 4 products"),
+        ("sme-fixed-contract", "sme", "contract", "not-tile-multiple", "scalable sizes"),
+        ("default-bufferize", "mma", "contract", "read-inner-stride", "identity-layout-map"),
+        ("conv-broadcast", "mma", "contract", "contract-not-matmul", "leading_one_dim"),
+    ],
+)
+@pytest.mark.parametrize("with_backend", [False, True])
+def test_a_matmul_left_behind_has_one_blocker(name, target, stage, code, said, with_backend):
+    backend = {"mma": "nvvm", "sme": "arm-sme"}[target] if with_backend else None
+    report = explained(name, target, backend=backend)
+    assert [m.stage for m in report.matmuls if m.fate == LEFT] == [stage]
+    # That one also has a column read that the pass miscompiles, which the same cure removes.
+    assert report.verdict == ("miscompiles" if name == "sme-one-tile" else "blocked")
+    (blocker,) = [finding for finding in report.findings if finding.kind == "blocker"]
+    assert (blocker.code, said in blocker.help, bool(blocker.cure)) == (code, True, True)
+    for misleading in (
+        "End the chain",
+        "row by row",
+        "1-D rows",
+        "Broadcast the scalar",
+        "--target mma",
+    ):
+        assert misleading not in str(report)
+
+
+def test_the_symptoms_are_notes():
+    notes = explained("multi-reduction").notes
+    assert {"read-rank", "unsupported-op"} <= {note.code for note in notes}
+
+
+def test_an_epilogue_is_a_cause_of_its_own():
+    text = (FAULTS / "multi-reduction.mlir").read_text()
+    text = text.replace(
+        "vector.transfer_write %5", "%e = math.erf %5 : vector<16x16xf16>\nvector.transfer_write %e"
+    )
+    blockers = [f.op for f in irkit.explain(text).findings if f.kind == "blocker"]
+    assert blockers == ["vector.multi_reduction", "math.erf"]
+
+
+def test_json_has_each_matmul_and_the_cure():
+    report = explained("linalg-left-behind").to_dict()
+    assert report["matmuls"][1] == {
+        "function": "m_odd",
+        "op": "linalg.matmul",
+        "line": 28,
+        "column": 3,
+        "stage": "linalg",
+        "fate": LEFT,
+        "shape": [50, 70, 36],
+        "types": ["f16", "f16", "f16"],
+    }
+    assert report["matmuls"][0]["fate"] == "converts"
+    assert report["findings"][0]["cure"][0] == "transform.structured.tile_using_for"
+
+
+def test_a_report_starts_with_its_matmuls():
+    lines = str(explained("linalg-left-behind")).splitlines()
+    assert lines[1].startswith("1 of 2 matmuls stays off the tensor cores")
+    assert "linalg.matmul on line 28 in @m_odd: 50x70x36, f16, stage linalg" in lines[2]
+
+
+def test_chains_without_a_matmul_are_not_counted_as_matmuls():
+    product = "%a = read %A\n%b = read %B\n%c = read %C\n%d = contract<mk,kn,mn> %a, %b, %c\nwrite %d, %C\n"
+    other = "%x = read %A\n%y = arith.addf %x, %x : V\nwrite %y, %B"
+    assert "The matmul converts to the tensor cores" in str(irkit.explain(kernel(product + other)))
+    assert "There is no matmul here" in str(irkit.explain(kernel(other)))
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "obstacle"),
+    [
+        ("sme-accumulator", "sme", "The mask keeps it there"),
+        ("linalg-left-behind", "mma", "The `memref.subview` on line 15"),
+        ("linalg-left-behind", "nvgpu", "The `memref.subview` on line 15"),
+        ("default-bufferize", "mma", "Keep it in registers"),
+    ],
+)
+def test_an_accumulator_in_memory_is_noted_by_default(name, target, obstacle):
+    (note,) = [f for f in explained(name, target).findings if f.code == "accumulator-in-memory"]
+    assert note.kind == "note" and obstacle in note.help
+
+
+def test_no_note_where_each_step_has_an_accumulator_of_its_own():
+    text = (
+        (FAULTS / "default-bufferize.mlir")
+        .read_text()
+        .replace("%arg2[%arg3, %arg4]", "%arg2[%arg3, %arg5]")
+    )
+    for each in (text, (EXAMPLES / "matmul_f16.mlir").read_text()):
+        assert "accumulator-in-memory" not in {f.code for f in irkit.explain(each).findings}
+
+
+def test_the_fold_of_extensions_is_named_as_a_pipeline_has_it():
+    report = explained("19", "nvgpu")
+    (failure,) = report.findings
+    assert "fold_type_extensions_into_contract" in failure.help and "--test-" not in str(report)
+
+
+def test_the_repair_of_a_shared_read_says_that_cse_undoes_it():
+    fixed = command("fix", next(FAULTS.glob("20*")), "--backend", "spirv")
+    assert fixed.exit_code == 0 and "`--cse` merges the reads again" in fixed.stderr
+
+
+def test_a_newer_mma_sync_is_typed():
+    report = explained("newer-mma-sync")
+    (matmul,) = report.matmuls
+    assert (matmul.fate, matmul.to_dict()["shape"]) == ("converted", [16, 8, 16])
+    assert "op-opaque" not in {note.code for note in report.notes}
+
+
+def test_amx_is_not_modelled():
+    refused = command("explain", next(FAULTS.glob("28*")), "--target", "amx")
+    assert refused.exit_code == 2 and "does not model the lowering to amx" in refused.stderr
+    with pytest.raises(irkit.IrkitError, match="does not model"):
+        explained("28", "amx")
+
+
+def test_types_without_an_instruction_get_no_cure():
+    text = (FAULTS / "30-linalg-on-tensors.mlir").read_text().replace("xf16", "xbf16")
+    (finding,) = irkit.explain(text).findings
+    assert not finding.cure and "no instruction for bf16" in finding.help
