@@ -54,7 +54,8 @@ def test_amx_under_its_newer_name():
     [("matmul_f16", "", "16x16x16"), ("nvgpu_f16", "=use-nvgpu=true", "16x8x16")],
 )
 def test_nvvm_ops_after_the_real_lowering(name, option, shape):
-    text = f"gpu.module @m {{\n{oracle.output((EXAMPLES / f'{name}.mlir').read_text(), '--mlir-print-local-scope')}}}"
+    plain = oracle.output((EXAMPLES / f"{name}.mlir").read_text(), "--mlir-print-local-scope")
+    text = plain.replace("module", "gpu.module @m", 1)
     passes = (
         "--convert-scf-to-cf",
         "--lower-affine",
@@ -82,7 +83,12 @@ def test_nvvm_ops_after_the_real_lowering(name, option, shape):
     ids=lambda passes: passes[-1],
 )  # fmt: skip
 def test_loops_as_upstream_passes_leave_them(passes):
-    ((stage, _),) = found(oracle.output(Layer().text(), *passes))
+    text = Layer().text()
+    for each in passes:
+        name, _, option = each.removeprefix("--").partition("=")
+        on_functions = f"--pass-pipeline=builtin.module(func.func({name}{{{option}}}))"
+        text = oracle.output(text, on_functions if "unroll" in each else each)
+    ((stage, _),) = found(text)
     assert stage == "loops"
 
 

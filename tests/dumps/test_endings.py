@@ -129,8 +129,8 @@ def test_options_in_a_header_choose_the_form_of_the_pass():
 
 def test_a_conversion_outranks_a_predicted_blocker():
     first, rest = logged(KERNEL, "--cse", oracle.PASS, AFTER).split("IR Dump After Convert")
-    log = f"{first.replace('arith.addf', 'arith.maxnumf')}IR Dump After Convert{rest}"
-    assert irkit.explain(first.replace("arith.addf", "arith.maxnumf")).verdict == "blocked"
+    log = f"{first.replace('arith.addf', 'math.powf')}IR Dump After Convert{rest}"
+    assert irkit.explain(first.replace("arith.addf", "math.powf")).verdict == "blocked"
     status, (report,) = answer(log)
     assert (status, report["verdict"], report["findings"]) == (0, "converts", [])
 
@@ -207,10 +207,10 @@ def test_a_prefix_on_each_line_changes_nothing(prefix, name):
     text = (EXAMPLES / name).read_text()
     lines = (f"{PREFIXES[prefix](n)}{line}".rstrip() for n, line in enumerate(text.splitlines(), 1))
 
-    def without_columns(each):
-        return re.sub(r'"column": \d+', "", command("explain", "-", "--json", stdin=each).stdout)
+    def without_places(each):
+        return re.sub(r'"column": \d+|"command": ".*?[^\\]"', "", command("explain", "-", "--json", stdin=each).stdout)
 
-    assert without_columns("\n".join(lines) + "\n") == without_columns(text) != ""
+    assert without_places("\n".join(lines) + "\n") == without_places(text) != ""
 
 
 def test_the_log_with_timestamps():

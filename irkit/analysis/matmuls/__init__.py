@@ -36,6 +36,6 @@ def _grouped(products: Iterable[Product], flow: ValueFlow) -> list[list[Product]
         repeats[each.factors] += 1  # the very same values again are another matmul
         # Where the result cannot be followed, as into a ZA tile, the factors must do.
         destination = flow.destination_of(each.result).buffer
-        key = scope_of(each.op), each.stage, frozenset(sources), destination, repeats[each.factors]
+        key = scope_of(each.op), each.stage, tuple(sources), destination, repeats[each.factors]
         groups.setdefault(key, []).append(each)
     return list(groups.values())

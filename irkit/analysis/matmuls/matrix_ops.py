@@ -87,6 +87,8 @@ def _shape(op: Operation, a: Value, b: Value) -> tuple[Size, ...]:
     ):
         ways = (shape_of(a.type) or (None,))[0]
         return *(Size(*dim) for dim in tile.dims), Size(ways and ways // tile.shape[0])
+    if op.name.startswith("xegpu.") and len(rows := shape_of(a.type)) == 2 <= len(shape_of(b.type)):
+        return Size(rows[0]), Size(shape_of(b.type)[1]), Size(rows[1])
     text = _text(op)
     if len(stated := dict(_STATED_SIZE.findall(text))) == 3:
         return tuple(Size(int(stated[letter])) for letter in "mnk")

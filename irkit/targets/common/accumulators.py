@@ -6,6 +6,7 @@ from typing import NamedTuple
 from irkit.analysis.aliasing import allocation_of
 from irkit.analysis.indices import IndexAnalysis
 from irkit.analysis.matmuls.flow import ValueFlow, base_of, initial_of, unmasked
+from irkit.analysis.reachability import search
 from irkit.diagnostics.codes import declare
 from irkit.diagnostics.findings import Reason, Related
 from irkit.dialects.vector.masks import mask_around, mask_of
@@ -25,7 +26,6 @@ ACCUMULATOR_IN_MEMORY = declare(
 )
 _LOADS = (READ, "vector.load", "gpu.subgroup_mma_load_matrix", "arm_sme.tile_load")
 _STORES = (WRITE, "vector.store", "gpu.subgroup_mma_store_matrix", "arm_sme.tile_store")
-_SLICE = "tensor.extract_slice"
 _FOLD_VIEWS = CureStep("--fold-memref-alias-ops")
 _MOVE_INVARIANTS = CureStep("--loop-invariant-code-motion")
 _HOIST_ON_TENSORS = CureStep("--loop-invariant-subset-hoisting")
@@ -130,9 +130,14 @@ def _address(access: Operation) -> list[Value]:
 
 def _whole_of(base: Value) -> Value:
     """The buffer, or the tensor before any loop, that `base` is a part of."""
-    while whole := base.op.operands[0] if base.op and base.op.is_a(_SLICE) else initial_of(base):
-        base = whole
-    return allocation_of(base)
+    *_, whole = search([base], _around)
+    return whole
+
+
+def _around(part: Value) -> list[Value]:
+    if part.op and (part.op.has(Trait.VIEW) or part.op.is_a("tensor.extract_slice")):
+        return [part.op.operands[0]]
+    return list(filter(None, [initial_of(part)]))
 
 
 def _write_after(product: Operation) -> Operation | None:
