@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from irkit.api import check, diff, explain, extract, fix, load_log, lower, run, slice_of, tiles
     from irkit.session.patterns import Pattern
     from irkit.session.session import Session, load_session
+    from irkit_widgets.widget import workbenches
     from irkit_widgets.workbench import workbench
 
 __all__ = [
@@ -41,6 +42,7 @@ __all__ = [
     "slice_of",
     "tiles",
     "workbench",
+    "workbenches",
 ]
 
 
@@ -51,6 +53,7 @@ _ON_DEMAND = {
     "examples": "irkit.examples",
     "load_session": "irkit.session.session:load_session",
     "workbench": "irkit_widgets.workbench:workbench",
+    "workbenches": "irkit_widgets.widget:workbenches",
 }
 VIEWS.update(
     {form: f"irkit.render.views:as_{form}" for form in ("text", "html", "svg", "frame")},

@@ -3,12 +3,12 @@
 import keyword
 import shlex
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
+from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
 from IPython.display import display
 
@@ -23,7 +23,9 @@ from irkit.render.views import Record
 from irkit.repair.records import Repaired
 from irkit.syntax.module import Module
 from irkit.syntax.text import looks_like_path, source_of
+from irkit.targets.common.records import Report
 from irkit_widgets.bench import Bench
+from irkit_widgets.cell import Cell, marks_of
 from irkit_widgets.widget import Workbench
 
 
@@ -80,16 +82,45 @@ class _Notebook(Terminal):
             super().write(path, text)
 
 
-def _rebinding(variables: dict[str, Any], name: str, bench: Bench) -> Callable[[str], None]:
-    """`name` follows the edits made in the workbench, until the user binds it to something else."""
-    bound = bench.asked.module
+class _Binding:
+    """A variable follows the workbench's edits, until the user binds it to something else."""
 
-    def follow(_what: str) -> None:
-        nonlocal bound
-        if variables.get(name) is bound:
-            variables[name] = bound = bench.asked.module
+    def __init__(self, variables: dict[str, Any], name: str, bench: Bench) -> None:
+        self._variables, self._name, self._bench = variables, name, bench
+        self._bound = bench.asked.module
 
-    return follow
+    def __call__(self, _event: str) -> None:
+        module = self._bench.asked.module
+        if self._variables.get(self._name) is self._bound:
+            self._variables[self._name] = module
+        self._bound = module
+
+
+class _MlirCell(NamedTuple):
+    """`running` has the whole cell and its id. `shown` has the workbench of each id and name."""
+
+    notebook: _Notebook
+    text: str
+    running: ExecutionInfo | None
+    shown: dict[tuple[str, str | None], Workbench]
+
+    def workbench(self, name: str | None, report: Report) -> Workbench:
+        """A cell that is run again keeps its workbench, and so its history and its steps."""
+        assert report.asked
+        running, cell = self.running, None
+        if running and running.cell_id and Cell.holds_mlir(running.raw_cell or ""):
+            cell = Cell(running.cell_id, running.raw_cell or "", report.asked.settings)
+        widget = self.shown.get((cell.id, name)) if cell else None
+        if widget is None or widget.comm is None:
+            widget = Workbench(Bench(report))
+            if name:
+                widget.bench.listeners.insert(
+                    0, _Binding(self.notebook.variables, name, widget.bench)
+                )
+        widget.follow_run(cell, report)
+        if cell:
+            self.shown[cell.id, name] = widget
+        return widget
 
 
 @click.command("%%mlir")
@@ -100,27 +131,24 @@ def _rebinding(variables: dict[str, Any], name: str, bench: Bench) -> Callable[[
 @notes_option
 @click.option("--quiet", is_flag=True, help="Only bind NAME, and show nothing but errors.")
 @click.pass_obj
-def _mlir(
-    context: tuple[_Notebook, str], /, name: str | None, notes: bool, quiet: bool, **options: Any
-) -> None:
+def _mlir(cell: _MlirCell, /, name: str | None, notes: bool, quiet: bool, **options: Any) -> None:
     """Read the cell as MLIR, bind the module to NAME, and show the workbench."""
-    notebook, cell = context
+    notebook = cell.notebook
     if name and (not name.isidentifier() or keyword.iskeyword(name)):
         raise click.UsageError(f"{name} cannot be the name of a Python variable.")
     try:
-        module = api.parse(cell, name or "<cell>")
-        if quiet:
-            notebook.variables.update({name: module} if name else {})
-            return
-        bench = Bench(replace(api.explain(module, **options), shows_notes=notes))
-        if name:
-            notebook.variables[name] = module
-            bench.listeners.append(_rebinding(notebook.variables, name, bench))
-        display(Workbench(bench))
+        module = api.parse(cell.text, name or "<cell>")
+        report = None if quiet else replace(api.explain(module, **options), shows_notes=notes)
     except IrkitError as error:
         notebook.complain(error)
         if name in notebook.variables:
             notebook.complain(f"{name} keeps the value that it had.")
+        display({"text/plain": ""}, metadata=marks_of([error]), raw=True)
+        return
+    if name:
+        notebook.variables[name] = module
+    if report is not None:
+        display(cell.workbench(name, report))
 
 
 def _run(command: click.Command, name: str, line: str, context: object) -> None:
@@ -137,6 +165,15 @@ def _run(command: click.Command, name: str, line: str, context: object) -> None:
 
 @magics_class
 class IrkitMagics(Magics):
+    def __init__(self, shell: InteractiveShell) -> None:
+        super().__init__(shell)
+        self._running: ExecutionInfo | None = None
+        self._shown: dict[tuple[str, str | None], Workbench] = {}
+        shell.events.register("pre_run_cell", self._note_run)
+
+    def _note_run(self, running: ExecutionInfo) -> None:
+        self._running = running
+
     def _notebook(self) -> _Notebook:
         assert self.shell
         return _Notebook(self.shell.user_ns)
@@ -148,7 +185,7 @@ class IrkitMagics(Magics):
 
         Bind the cell's module to NAME, and show the workbench.
         """
-        _run(_mlir, "%%mlir", line, (self._notebook(), cell))
+        _run(_mlir, "%%mlir", line, _MlirCell(self._notebook(), cell, self._running, self._shown))
 
     @no_var_expand
     @line_magic

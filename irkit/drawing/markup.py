@@ -9,6 +9,11 @@ from irkit.diagnostics.words import count
 from irkit.drawing import theme
 
 SMALL = f"color:{theme.MUTED};font-size:12px"
+# An untrusted notebook strips this; the JupyterLab extension has the same rule for that.
+_DARK_RULE = (
+    "<style>body:is([data-jp-theme-light=false],.vscode-dark) "
+    f".irkit-card{{{theme.DARKENED}}}</style>"
+)
 
 
 def escape(text: str) -> str:
@@ -87,14 +92,15 @@ def card(title: str, badge: str, inner: str) -> str:
     head = tag(
         "div",
         tag("span", badge, "float:right") + name,
-        f"padding:9px 18px;border-bottom:1px solid {theme.RULE}",
+        f"overflow-wrap:anywhere;padding:9px 18px;border-bottom:1px solid {theme.RULE}",
     )
     return tag(
         "div",
-        head + tag("div", inner, "padding:14px 18px 16px"),
+        _DARK_RULE + head + tag("div", inner, "padding:14px 18px 16px"),
         f"{theme.SANS};font-size:13.5px;line-height:1.45;color:{theme.INK};text-align:left;"
         f"background-color:{theme.PAPER};border:1px solid {theme.RULE};border-radius:8px;"
         "margin:4px 0 12px;max-width:1100px;padding:0",
+        **{"class": "irkit-card"},
     )
 
 

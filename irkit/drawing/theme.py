@@ -16,3 +16,6 @@ ORANGE_WASH = "#fdeee2"
 
 SANS = "font-family:Helvetica,Arial,sans-serif"
 MONO = "font-family:Menlo,Consolas,monospace;font-size:12px"
+
+# Turns a card dark, with its pictures, and keeps its hues.
+DARKENED = "filter:invert(.91) hue-rotate(180deg)"

@@ -9,6 +9,7 @@ from irkit.diagnostics.words import count, listed, short
 from irkit.drawing import theme
 from irkit.drawing.markup import (
     SMALL,
+    attribute,
     caption,
     card,
     columns,
@@ -263,10 +264,13 @@ def error_html(error: IrkitError) -> str:
     return card("bad input", "", tag("div", lines, f"{theme.MONO};white-space:pre;overflow:auto"))
 
 
-def page(cards: Iterable[str]) -> str:
+def page(cards: Iterable[str], title: str = "") -> str:
+    dark = f"body{{background-color:#0e1114!important}}.irkit-card{{{theme.DARKENED}}}"
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width"><title>irkit</title>\n'
+        '<meta name="viewport" content="width=device-width">'
+        f"<title>{attribute(f'{title} · irkit' if title else 'irkit')}</title>\n"
+        f"<style>@media (prefers-color-scheme:dark){{{dark}}}</style>\n"
         '<body style="background-color:#f5f6f7;max-width:1100px;margin:14px auto">\n'
         + "\n".join(cards)
         + "\n</body></html>\n"

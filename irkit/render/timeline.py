@@ -11,7 +11,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.excerpt import printable
 from irkit.diagnostics.words import count
 from irkit.drawing import theme
-from irkit.drawing.markup import SMALL, card, escape, heading, more, prose, tag
+from irkit.drawing.markup import SMALL, card, columns, escape, heading, more, prose, tag
 from irkit.dumps.log import Dump, Log
 from irkit.render.summary import SYMBOLS, sentence
 from irkit.render.text import table_lines
@@ -126,7 +126,7 @@ def _mark(kind: str, text: str) -> str:
     is_fine = kind in ("converts", "nothing-to-convert")
     ink, wash = (theme.BLUE, theme.BLUE_WASH) if is_fine else (theme.ORANGE, theme.ORANGE_WASH)
     pill = f"color:{ink};background-color:{wash};border-radius:9px;padding:1px 8px;margin-right:6px"
-    return tag("b", escape(f"{SYMBOLS.get(kind, '?')} {text}"), f"{pill};white-space:nowrap")
+    return tag("b", escape(f"{SYMBOLS.get(kind, '?')} {text}"), f"{pill};display:inline-block")
 
 
 def _row_html(row: Row, story: ConversionSummary) -> str:
@@ -138,16 +138,22 @@ def _row_html(row: Row, story: ConversionSummary) -> str:
     ink = theme.MUTED if row["changed"] is False else theme.INK
     dot = {True: "●", False: "○", None: "◌"}[row["changed"]]
     name = escape(row["pass"])
+    about = (
+        tag("span", row["when"], SMALL)
+        + " "
+        + tag("span", tag("b", name) if row["changed"] else name, f"{theme.MONO};color:{ink}")
+        + " "
+        + tag("span", escape(f"on {_on(row)}"), SMALL)
+    )
+    # Where the page is narrow, the notes go under the name of the pass.
+    both = columns(("flex:1 1 300px", about), ("flex:1 1 220px;font-size:12px", notes))
     cells = (
-        (str(row["index"]), f"{SMALL};text-align:right"),
+        (str(row["index"]), f"{SMALL};text-align:right;width:1%"),
         (
             f"{dot}&nbsp;{_CHANGES[row['changed']]}",
-            f"color:{theme.BLUE if row['changed'] else ink}",
+            f"color:{theme.BLUE if row['changed'] else ink};width:1%",
         ),
-        (row["when"], SMALL),
-        (tag("b", name) if row["changed"] else name, f"{theme.MONO};color:{ink}"),
-        (escape(_on(row)), f"{theme.MONO};color:{theme.MUTED}"),
-        (notes, "font-size:12px;width:40%"),
+        (both, f"color:{theme.INK};overflow-wrap:anywhere"),
     )
     base = f"text-align:left;padding:4px 8px;border-top:1px solid {theme.SHADE};vertical-align:top"
     inner = "".join(tag("td", cell, f"{base};{own}") for cell, own in cells)
@@ -177,7 +183,7 @@ def log_html(log: Log, story: ConversionSummary | None = None) -> str:
     lines = "".join(
         tag("div", _mark(kind, "") + prose(text), "margin-top:8px")
         if kind
-        else tag("div", prose(text), "margin:2px 0 0 34px")
+        else tag("div", prose(text), "margin:2px 0 0 34px;overflow-wrap:anywhere")
         for kind, text in story.lines
     )
     rows = "".join(_row_html(row, story) for row in _worth_showing(log, story).rows())

@@ -9,7 +9,6 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.session.choices import Address
 from irkit.settings import FOLD_EXT, Settings
 from irkit.syntax.text import opened
-from irkit.syntax.writing import write_file
 
 FORMAT = "irkit-session"
 VERSION = 1
@@ -43,7 +42,7 @@ def _entry(mark: Mark | None) -> dict[str, object] | None:
     return {"step": mark.step, **mark.address._asdict()} if mark else None
 
 
-def write(path: str | os.PathLike[str], saved: Saved) -> None:
+def to_json(saved: Saved) -> str:
     data = {
         "format": FORMAT,
         "version": VERSION,
@@ -56,7 +55,7 @@ def write(path: str | os.PathLike[str], saved: Saved) -> None:
         "last": _entry(saved.last),
         "finished": saved.finished,
     }
-    write_file(path, json.dumps(data, indent=1) + "\n")
+    return json.dumps(data, indent=1) + "\n"
 
 
 def read(path: str | os.PathLike[str]) -> Saved:

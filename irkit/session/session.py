@@ -23,12 +23,15 @@ from irkit.session.why_not import why_not
 from irkit.settings import Settings
 from irkit.syntax.module import Halfway, Module
 from irkit.syntax.text import source_of
+from irkit.syntax.writing import write_file
 from irkit.targets.common.dataflow import find_value
 
 Patterns = Iterable[Pattern | type[Pattern] | Guarded]
 
 
-class _State(NamedTuple):
+class Point(NamedTuple):
+    """Where a session stands."""
+
     choices: tuple[Choice, ...]
     position: int
 
@@ -53,13 +56,17 @@ class Session:
         self.plan = Plan(module, self.settings, self.patterns, ())
         self.original = self.trace.asked.module
         self._position = 0
-        self._undone: list[_State] = []
+        self._undone: list[Point] = []
         self.listeners: list[Callable[[], None]] = []
 
     @property
     def position(self) -> int:
         """How many steps have been taken."""
         return self._position
+
+    @property
+    def point(self) -> Point:
+        return Point(self.plan.choices, self._position)
 
     @property
     def trace(self) -> Trace:
@@ -106,7 +113,7 @@ class Session:
         if candidate is not None and not self.plan.is_planned(chosen := self._offered(candidate)):
             address = Address.of(chosen.pattern, chosen.operation, self.plan.root_after(position))
             choices = (*self._choices_before(position), Choice(position, chosen.stage, address))
-        self._go(_State(choices, position + 1), [])
+        self._go(Point(choices, position + 1), [])
         return self.trace.steps[position]
 
     def undo(self) -> Step | None:
@@ -114,8 +121,8 @@ class Session:
         if not self._position:
             return None
         position = self._position - 1
-        step, left = self.trace.steps[position], _State(self.plan.choices, self._position)
-        self._go(_State(self._choices_before(position), position), [*self._undone, left])
+        step, left = self.trace.steps[position], self.point
+        self._go(Point(self._choices_before(position), position), [*self._undone, left])
         return step
 
     def redo(self) -> Step | None:
@@ -130,7 +137,7 @@ class Session:
         total = len(self.trace.steps)
         if not hasattr(position, "__index__") or not 0 <= position <= total:
             raise IrkitError(f"the position is a whole number from 0 to {total}, not {position!r}")
-        self._go(_State(self.plan.choices, index(position)), [])
+        self._go(Point(self.plan.choices, index(position)), [])
 
     def run(self) -> Module:
         """Take all planned steps. Raises IrkitError where mlir-opt would fail."""
@@ -139,7 +146,11 @@ class Session:
 
     def reset(self) -> None:
         """Go back to the start, and drop all choices."""
-        self._go(_State((), 0), [])
+        self._go(Point((), 0), [])
+
+    def restore(self, point: Point) -> None:
+        """Go to a `point` at which this session has stood."""
+        self._go(point, [])
 
     def why_not(self, op: object) -> list[Declined]:
         """Each pattern that is no candidate at `op` now, with its reason.
@@ -152,12 +163,16 @@ class Session:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the text, the choices and the position as JSON, for `irkit.load_session`."""
+        write_file(path, self.to_json())
+
+    def to_json(self) -> str:
+        """What `save` writes."""
         source, position = self.original.source, self._position
         choices = [saved.Chosen(c.address, self._mark(c.position)) for c in self.plan.choices]
         last = self._mark(position)
         text = (source.name, source.text, source.first_line)
         finished = bool(position) and self.finished
-        saved.write(path, saved.Saved(*text, self.settings, choices, last, finished))
+        return saved.to_json(saved.Saved(*text, self.settings, choices, last, finished))
 
     def to_html(self) -> str:
         """One page, which needs no kernel, that steps through `trace`."""
@@ -170,7 +185,7 @@ class Session:
     def _choices_before(self, position: int) -> tuple[Choice, ...]:
         return tuple(choice for choice in self.plan.choices if choice.position < position)
 
-    def _go(self, state: _State, undone: list[_State]) -> None:
+    def _go(self, state: Point, undone: list[Point]) -> None:
         if state.choices != self.plan.choices:  # first, since a user's pattern may raise
             self.plan = Plan(self.original, self.settings, self.patterns, state.choices)
         self._position, self._undone = state.position, undone

@@ -8,6 +8,7 @@ from irkit.rewrite.pattern import RewritePattern
 from irkit.rewrite.regions import Channel, channels, drop_channels
 from irkit.rewrite.rewriter import Rewriter
 
+CLEAN_UP = "clean-up"  # the phase
 LOOP_ARGUMENTS_USED = declare(
     "loop-arguments-used", "note", "every carried value is used", "Nothing needs to change."
 )
@@ -33,5 +34,5 @@ class DropUnusedLoopArguments(RewritePattern[list[Channel]]):
 
 
 def clean_up(edit: Rewriter) -> None:
-    edit.phase = "clean-up"
+    edit.phase = CLEAN_UP
     run_greedily(edit, [DropUnusedLoopArguments()], folding=False)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import nbformat
 
 from tests.support import jupyter
+from tests.support.inputs import ROOT
 
 _OFFLINE = [
     "--LabApp.news_url=None",
@@ -45,7 +46,10 @@ def server(folder):
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     flags = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
     command = [sys.executable, "-m", "jupyterlab", *flags, *_OFFLINE]
-    environment = os.environ | folders
+    # The checkout's extension, whichever is installed.
+    (folder / "_PATH/labextensions").mkdir(parents=True)
+    (folder / "_PATH/labextensions/irkit-mlir").symlink_to(ROOT / "widgets" / "labextension")
+    environment = os.environ | folders | {"JUPYTER_PATH": str(folder / "_PATH")}
     with jupyter.own_sockets() as sockets:
         (folder / "_CONFIG/jupyter_server_config.json").write_text(json.dumps(sockets))
         lab = subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)

@@ -12,13 +12,14 @@ from irkit.execute.records import Verdict
 
 
 class Done(TypedDict):
-    """The answer to an edit. Every view hears of the new subject apart from it."""
+    """The answer to an action. Every view hears of the new state apart from it."""
 
 
 class Failure(TypedDict):
-    """What any question may get in place of its answer."""
+    """What any question may get in place of its answer. A `stale` one named an earlier state."""
 
     error: str
+    stale: NotRequired[bool]
     line: NotRequired[int | None]
     column: NotRequired[int | None]
 
@@ -55,9 +56,13 @@ class Root(TypedDict):
 
 
 class SliceStarts(TypedDict):
-    """`defined` has, for each line, the lines on which the values that it names are defined."""
+    """`defined` has, for each line, the lines on which the values that it names are defined.
+
+    A page that holds the slices of only some values lists those in `held`, with their lines.
+    """
 
     defined: dict[int, dict[str, int]]
+    held: NotRequired[list[tuple[str, int]]]
     roots: list[Root]
 
 
@@ -94,17 +99,18 @@ class FindingView(TypedDict):
 
 
 class FixRequest(TypedDict):
-    number: int | None
     allow: list[str]
+    warps: int | None
 
 
 class FixView(TypedDict):
-    """An offer is the name of a repair, and the condition that it needs."""
+    """An offer is the name of a repair, its condition, and what value it takes, if any."""
 
     headline: tuple[str, str]
     lines: list[str]
     notes: list[str]
-    offers: list[tuple[str, str]]
+    offers: list[tuple[str, str, str]]
+    takes_warps: bool
     diff: DiffView | None
     asked: FixRequest
 
@@ -123,8 +129,6 @@ class Subject(TypedDict):
     backends: list[str]
     fold_ext: bool | None
     fixable: list[int]
-    fix: FixView | None
-    can_undo: bool
     verdict: str
     symbol: str
     headline: tuple[str, str]
@@ -134,6 +138,55 @@ class Subject(TypedDict):
     notes: list[FindingView]
     chains: list[tuple[int, str]]
     first_chain: SliceView | None
+
+
+class DraftError(TypedDict):
+    message: str
+    help: str
+    line: int | None
+    column: int | None
+
+
+class Status(TypedDict):
+    """What changes with every action. `draft` is the text as typed, unless the subject has that.
+
+    `undo` and `redo` name the action, and `head` is the line of the magic for these pickers.
+    """
+
+    revision: int
+    draft: str | None
+    error: DraftError | None
+    fix: FixView | None
+    undo: str | None
+    redo: str | None
+    texts: list[str]
+    changed: bool
+    dump: int | None
+    head: str
+    python: str
+
+
+class CellRun(TypedDict):
+    """A `%%mlir` cell, as it was run."""
+
+    id: str
+    source: str
+
+
+class Mark(TypedDict):
+    """What to underline in a cell, for as long as the line reads `text`."""
+
+    line: int
+    column: int
+    length: int
+    text: str
+    kind: str
+    message: str
+    help: str
+
+
+class Text(TypedDict):
+    text: str
 
 
 class OutlineEntry(TypedDict):
@@ -160,11 +213,11 @@ class StepView(TypedDict):
     total: int
     plan: int
     page: int
-    can_redo: bool
     has_choices: bool
     warnings: list[str]
     title: str
     detail: str
+    note: NotRequired[str]
     mirrors: NotRequired[str]
     line: NotRequired[int]
     diff: NotRequired[DiffView]
@@ -177,6 +230,7 @@ class ModuleState(TypedDict):
     total: int
     centre: int
     lines: list[str]
+    short: dict[int, str]
     ops: dict[int, tuple[int, str]]
     halfway: bool
     candidates: list[tuple[str, int]]
@@ -267,22 +321,31 @@ class HeatView(TypedDict):
 
 
 class Timeline(TypedDict):
+    """`edited` are the dumps whose text the user has changed."""
+
     html: str
-    current: int
+    edited: list[int]
 
 
 class Request(TypedDict):
-    """From a view to the kernel. One widget may have several views."""
+    """From a view to the kernel. One widget may have several views.
+
+    `revision` names the state that it was meant for.
+    """
 
     view: str
     number: int
+    revision: int
     question: str
     arguments: dict[str, Any]
 
 
 class Reply(TypedDict):
+    """`revision` is that of the state after the request."""
+
     view: str
     number: int
+    revision: int
     answer: Any
 
 
@@ -293,7 +356,7 @@ class SessionMoved(TypedDict):
 
 
 class Start(TypedDict, total=False):
-    """What a saved page shows first."""
+    """What a view shows first."""
 
     tab: str
     value: str
@@ -304,8 +367,10 @@ class Start(TypedDict, total=False):
 
 
 class SavedPage(TypedDict):
-    """An answer's key is its question, and then its arguments as JSON with sorted keys."""
+    """A key of `questions` ends in its arguments, as JSON with sorted keys, and gives an answer."""
 
     subject: Subject
+    status: Status
     start: Start
-    answers: dict[str, Any]
+    questions: dict[str, int]
+    answers: list[Any]

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from irkit import api
 from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.places import Source
+from irkit.diagnostics.words import listed
 from irkit.dumps.log import Log
 from irkit.render import html
 from irkit.render.views import Record, as_html
+from irkit.repair.records import Repaired
 from irkit.rewrite.trace import Trace
 from irkit.session.session import Session
 from irkit.targets.common.layouts import Tiles
@@ -32,8 +36,20 @@ def _start(record: Report | Trace | Slice | Tiles) -> messages.Start:
     return {"tab": "Slice", "value": record.start, "line": line, "direction": record.direction}
 
 
+def _name(record: Record | IrkitError) -> str:
+    """For the page's title: the file, and the verdict if there is one."""
+    source = getattr(record, "source", "")
+    if isinstance(record, Slice) and record.asked:
+        source = record.asked.module.source
+    elif isinstance(record, Repaired):
+        source = record.original.source
+    name = PurePath(source.name if isinstance(source, Source) else source).name
+    verdict = getattr(record, "verdict", None)
+    return f"{name}: {verdict}" if name and isinstance(verdict, str) else name
+
+
 def page_of(records: Iterable[Record | IrkitError]) -> str:
-    parts, live = [], 0
+    parts, live, records = [], 0, list(records)
     for record in records:
         if isinstance(record, Log):
             parts.append(log_section(record))
@@ -45,11 +61,13 @@ def page_of(records: Iterable[Record | IrkitError]) -> str:
             report = record if isinstance(record, Report) else api.explain(*record.asked)
             part, live = export.section(Bench(report), part, _start(record)), live + 1
         parts.append(part)
-    return html.page([*parts, export.trailer()] if live else parts)
+    names = dict.fromkeys(filter(None, map(_name, records)))
+    return html.page([*parts, export.trailer()] if live else parts, listed(names, most=3))
 
 
 def bench_page(bench: Bench, tab: str) -> str:
-    return html.page([export.section(bench, as_html(bench.report), {"tab": tab}), export.trailer()])
+    section = export.section(bench, as_html(bench.report), {"tab": tab})
+    return html.page([section, export.trailer()], _name(bench.report))
 
 
 def session_page(session: Session) -> str:

@@ -12,16 +12,15 @@ from irkit.render.views import as_html
 from irkit_widgets import export
 from irkit_widgets.bench import Bench
 
-# On a page, the first few dumps have every tab, and these many their Explain tab.
+# On a page every dump has every tab, but after the first few with fewer slices and steps.
 _MOST_IN_FULL = 2
+_SHARE_OF_THE_REST = 0.02
 _MOST_DUMPS = 24
 
 
 def _bench(log: Log, dump: Dump) -> Bench | None:
     with suppress(IrkitError):  # the timeline says why
-        bench = Bench(log.explained(dump))
-        bench.log = log
-        return bench
+        return Bench(log.explained(dump), log=log)
     return None
 
 
@@ -37,9 +36,9 @@ def log_section(log: Log) -> str:
     views: list[str] = []
     for index in islice(dict.fromkeys([*first, *rest]), _MOST_DUMPS):
         if bench := _bench(log, log.opened(index)):
-            in_full = len(views) < _MOST_IN_FULL
+            share = 1 if len(views) < _MOST_IN_FULL else _SHARE_OF_THE_REST
             static = "" if views else as_html(bench.report)
-            section = export.section(bench, static, {"tab": "Explain"}, in_full)
+            section = export.section(bench, static, {"tab": "Explain"}, share)
             views.append(f'<div data-shows="{index}"{" hidden" if views else ""}>{section}</div>')
     return (
         f'<div class="irkit-log"><div>{timeline.log_html(log, story)}</div>{"".join(views)}</div>'

@@ -19,5 +19,5 @@ def workbench(
 ) -> Workbench:
     """The interactive view of a module, or of a session with its own target and patterns."""
     if isinstance(module, Session):
-        return Workbench(Bench.of(module, backend))
+        return Workbench(Bench.of(module, backend), tab="Steps")
     return Workbench(Bench(api.explain(module, target, fold_ext, backend), patterns))

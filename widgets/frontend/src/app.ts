@@ -1,13 +1,14 @@
 // The frame of the workbench: the tabs, the pickers and the verdict.
-import { type Bench, failed, type Host, type Tab } from "./bench";
-import { button, fill, h, type Option, options } from "./dom";
+import type { Tab } from "./bench";
+import { button, enable, fill, h, mark, type Option, options } from "./dom";
 import { explainTab } from "./explain";
-import type { Subject } from "./messages";
 import { runTab } from "./run";
 import { sliceTab } from "./slice";
 import { stepsTab } from "./steps";
+import type { Bench } from "./store";
 import { tableTab } from "./table";
 import { tilesTab } from "./tiles";
+import { toolbar } from "./toolbar";
 
 const TABS = {
   Explain: explainTab,
@@ -17,64 +18,82 @@ const TABS = {
   Table: tableTab,
   Run: runTab,
 };
-const PATIENCE = 1500; // milliseconds before the view owns up to waiting
 
-export function mount(parent: Element, host: Host) {
+function pickers(bench: Bench) {
+  const target = h("select", { "aria-label": "Target", title: "Target" });
+  const backend = h("select", {
+    "aria-label": "Backend",
+    title: "The later lowering that must work too",
+  });
+  const name = h("code.name");
+  const verdict = h("span.verdict", { role: "status" });
+  target.addEventListener("change", () => bench.choose({ target: target.value }));
+  backend.addEventListener("change", () => bench.choose({ backend: backend.value }));
+
+  bench.watch(() => {
+    const { subject, picked, pending, status } = bench;
+    const option = (name: string): Option => [name, name];
+    // Until the kernel has answered, it is not known which backends a new target has.
+    const backends = picked.target === subject.target ? subject.backends : [];
+    fill(name, subject.name.split(/[\\/]/).at(-1));
+    name.title = subject.name;
+    options(target, subject.targets.map(option), picked.target);
+    options(backend, [["", "no backend"], ...backends.map(option)], "");
+    if (backends.length) backend.value = picked.backend ?? "";
+    target.disabled = !bench.live || !bench.connected;
+    backend.disabled = target.disabled || !backends.length;
+    const unknown = pending ? "… no verdict yet" : status.error ? "? cannot be read" : "";
+    const said = unknown || `${subject.symbol} ${subject.verdict}`;
+    if (verdict.textContent !== said) fill(verdict, said);
+    verdict.dataset.verdict = unknown ? "unknown" : subject.verdict;
+  });
+  return [name, h("span.pickers", {}, target, backend, verdict)];
+}
+
+/** Why what the tabs show is not, or not yet, about the text and the pickers on screen. */
+function staleness(bench: Bench) {
+  const { error } = bench.status;
+  if (!bench.connected) return "The kernel has stopped. Run the cell again to go on.";
+  if (bench.isSlow) return "Waiting for the kernel… If it has been restarted, run the cell again.";
+  if (!error) return "";
+  const where = error.line === null ? "" : ` on line ${error.line}`;
+  return `The text has an error${where}. The tabs show the last text that could be read.`;
+}
+
+function notices(bench: Bench) {
+  const notice = h("div.notice", { "aria-live": "polite" });
+  const problem = h("div.toast", { role: "alert" });
+  let shown = "";
+  bench.watch(() => {
+    if (notice.textContent !== staleness(bench)) fill(notice, staleness(bench));
+    mark(notice, "of-draft", bench.connected && !bench.isSlow);
+    if (shown === bench.problem) return;
+    shown = bench.problem;
+    fill(problem, shown && [h("pre", {}, shown), button("Dismiss", () => bench.report(""))]);
+  });
+  return [notice, problem];
+}
+
+export function mount(parent: Element, bench: Bench) {
   const id = `irkit-${Math.random().toString(36).slice(2)}`;
   const opened = new Map<string, Tab>();
   const outdated = new Set<string>();
-  let current = host.start.tab ?? "Explain";
-  let slow = 0; // questions that have outlasted the patience
-
-  function countSlow(change: number) {
-    slow += change;
-    waiting.hidden = slow === 0;
-  }
-
-  const bench: Bench = {
-    live: host.live,
-    start: host.start,
-    subject: host.subject,
-    async tryAsk(question, given) {
-      let isSlow = false;
-      const timer = setTimeout(() => {
-        isSlow = true;
-        countSlow(1);
-      }, PATIENCE);
-      const answer = await host.ask(question, given);
-      clearTimeout(timer);
-      if (isSlow) countSlow(-1);
-      return answer;
-    },
-    async ask(question, given) {
-      const answer = await bench.tryAsk(question, given);
-      if (!failed(answer)) return answer;
-      fill(
-        problem,
-        h("pre", {}, answer.error),
-        button("Dismiss", () => fill(problem)),
-      );
-      return null;
-    },
-    async choose(change) {
-      const { target, backend, fold_ext } = bench.subject;
-      const given = { target, backend, fold_ext: Boolean(fold_ext), ...change };
-      if (!(await bench.ask("choose", given))) drawHeader();
-    },
-  };
+  let current = bench.start.tab ?? "Explain";
+  let revision = bench.status.revision;
 
   const views = Object.entries(TABS)
-    .filter(([name]) => host.live || name !== "Run") // a page runs nothing
+    .filter(([name]) => bench.live || name !== "Run") // a page runs nothing
     .map(([name, make]) => ({
       name,
       make,
+      loads: 0,
       tab: button(name, () => open(name), "", {
         role: "tab",
         id: `${id}-${name}`,
         "aria-controls": `${id}-${name}-panel`,
         "data-name": name,
       }),
-      panel: h("div.panel", {
+      panel: h("fieldset.panel", {
         role: "tabpanel",
         id: `${id}-${name}-panel`,
         "aria-labelledby": `${id}-${name}`,
@@ -85,32 +104,26 @@ export function mount(parent: Element, host: Host) {
     { role: "tablist", "aria-label": "Views" },
     views.map(({ tab }) => tab),
   );
-  const target = h("select", { "aria-label": "Target", title: "Target" });
-  const backend = h("select", {
-    "aria-label": "Backend",
-    title: "The later lowering that must work too",
-  });
-  const sourceName = h("code.name");
-  const verdict = h("span.verdict", { role: "status" });
-  const problem = h("div.toast", { role: "alert" });
-  const waiting = h("div.waiting", { hidden: true }, "Waiting for the kernel…");
-  target.disabled = !host.live;
-  target.addEventListener("change", () => bench.choose({ target: target.value }));
-  backend.addEventListener("change", () => bench.choose({ backend: backend.value || null }));
+
+  /** Explain asks nothing, and the others may have all that they need. */
+  function canOpen(name: string) {
+    return bench.connected || name === "Explain" || (opened.has(name) && !outdated.has(name));
+  }
 
   tabs.addEventListener("keydown", (event) => {
-    const at = views.findIndex(({ name }) => name === current);
+    const usable = views.filter(({ name }) => canOpen(name));
+    const at = usable.findIndex(({ name }) => name === current);
     const to = { ArrowRight: at + 1, ArrowLeft: at - 1, Home: 0, End: -1 }[event.key];
-    const next = to === undefined ? undefined : views.at(to % views.length);
+    const next = to === undefined ? undefined : usable.at(to % usable.length);
     if (!next) return;
     event.preventDefault();
     open(next.name);
     next.tab.focus();
   });
 
-  function open(chosen: string) {
+  async function open(chosen: string) {
+    if (chosen !== current) bench.report("");
     current = chosen;
-    fill(problem);
     for (const { name, make, tab, panel } of views) {
       const isChosen = name === chosen;
       tab.ariaSelected = String(isChosen);
@@ -123,41 +136,40 @@ export function mount(parent: Element, host: Host) {
         outdated.add(name);
       }
     }
-    if (outdated.delete(chosen)) opened.get(chosen)?.refresh();
-  }
-
-  function drawHeader() {
-    const subject = bench.subject;
-    const option = (name: string): Option => [name, name];
-    fill(sourceName, subject.name.split(/[\\/]/).at(-1));
-    sourceName.title = subject.name;
-    options(target, subject.targets.map(option), subject.target);
-    options(backend, [["", "no backend"], ...subject.backends.map(option)], subject.backend ?? "");
-    backend.disabled = !host.live || !subject.backends.length;
-    fill(verdict, `${subject.symbol} ${subject.verdict}`);
-    verdict.dataset.verdict = subject.verdict;
+    const view = views.find(({ name }) => name === chosen);
+    if (!view || !outdated.delete(chosen)) return;
+    view.loads += 1;
+    view.panel.ariaBusy = "true";
+    await opened.get(chosen)?.refresh();
+    view.loads -= 1;
+    if (bench.connected || chosen === "Explain") view.panel.ariaBusy = String(view.loads > 0);
   }
 
   const root = h(
     "div",
-    { "data-lm-suppress-shortcuts": "true" },
-    h("div.header", {}, tabs, sourceName, target, backend, verdict),
+    {},
+    h("div.header", {}, tabs, pickers(bench)),
+    toolbar(bench),
+    notices(bench),
     views.map(({ panel }) => panel),
-    problem,
-    waiting,
   );
   root.className = "irkit";
   parent.append(root);
-  drawHeader();
   open(current);
 
+  bench.watch(() => {
+    mark(root, "outdated", bench.pending || bench.status.error !== null);
+    for (const { name, tab, panel } of views) {
+      enable(tab, canOpen(name));
+      panel.disabled = !bench.connected;
+    }
+    if (revision === bench.status.revision) return;
+    revision = bench.status.revision;
+    for (const each of opened.keys()) outdated.add(each);
+    open(current);
+  });
+
   return {
-    setSubject(subject: Subject) {
-      bench.subject = subject;
-      drawHeader();
-      for (const each of opened.keys()) outdated.add(each);
-      open(current);
-    },
     /** `own`: this view has moved it, and its open tab has the answer already. */
     sessionMoved(own: boolean) {
       for (const [name, tab] of opened) {

@@ -1,36 +1,42 @@
 // What a tab may ask, and of whom.
-import type { Failure, Questions, Start, Subject } from "./messages";
+import type { Failure, Questions, Start, Status, Subject } from "./messages";
 
 export type Question = keyof Questions;
 export type Arguments<Q extends Question> = Questions[Q]["arguments"];
 export type Answer<Q extends Question> = Questions[Q]["answer"];
-export type Ask = <Q extends Question>(
-  question: Q,
-  given: Arguments<Q>,
-) => Promise<Answer<Q> | Failure>;
+export type Picks = Arguments<"choose">;
 
 export function failed(answer: object): answer is Failure {
   return "error" in answer;
 }
 
+export interface Shown {
+  subject: Subject;
+  status: Status;
+}
+
 /** A kernel, which is `live`, or the answers that a page has recorded. */
 export interface Host {
   live: boolean;
-  subject: Subject;
   start: Start;
-  ask: Ask;
+  now(): Shown;
+  /** `revision` names the state that is meant. The reply names the state that it leaves. */
+  send<Q extends Question>(
+    question: Q,
+    given: Arguments<Q>,
+    revision: number,
+  ): Promise<{ answer: Answer<Q> | Failure; revision: number }>;
+  /** Puts the line of the magic and the text in the workbench's cell, if there is one. */
+  cell?: { write(source: string): void; holds(source: string): Saved };
 }
 
-export interface Bench extends Omit<Host, "ask"> {
-  tryAsk: Ask;
-  /** The answer, or null once the user has been told of the error. */
-  ask<Q extends Question>(question: Q, given: Arguments<Q>): Promise<Answer<Q> | null>;
-  choose(change: Partial<Arguments<"choose">>): Promise<void>;
-}
+/** "typed": the user has changed the cell, so it is left alone. */
+export type Saved = "yes" | "typed" | "no cell";
 
 /** A tab is made, and asks its questions, only once it is opened. */
 export interface Tab {
   el: HTMLElement;
   followsSession?: boolean;
-  refresh(): void;
+  /** Asks anew. What the user has selected stays, as far as it still exists. */
+  refresh(): void | Promise<void>;
 }

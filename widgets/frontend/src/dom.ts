@@ -57,18 +57,31 @@ export function button(
   return element;
 }
 
+/** The second click of a double click does nothing, also if another button has come under it. */
+export function actionButton(...[label, action, ...rest]: Parameters<typeof button>) {
+  return button(label, (event) => (event as MouseEvent).detail > 1 || action(event), ...rest);
+}
+
 export function enable(element: Element, on: boolean) {
   element.ariaDisabled = String(!on);
 }
 
 export type Option = [key: string | number, label: string];
 
-/** With no `value`, no option is selected. */
+/** With no `value`, no option is selected. A list that is the same stays, since it may be open. */
 export function options(select: HTMLSelectElement, pairs: Option[], value?: Option[0] | null) {
-  fill(
-    select,
-    pairs.map(([key, label]) => h("option", { value: key }, label)),
-  );
+  const isSame =
+    pairs.length === select.length &&
+    pairs.every(([key, label], i) => {
+      const old = select.options[i];
+      return old?.value === String(key) && old.textContent === label;
+    });
+  if (!isSame) {
+    fill(
+      select,
+      pairs.map(([key, label]) => h("option", { value: key }, label)),
+    );
+  }
   if (value == null) select.selectedIndex = -1;
   else select.value = String(value);
 }
@@ -147,12 +160,10 @@ export function reveal(box: Element, element: Element) {
 
 /** Runs `work` for the newest call only, one at a time, so that a dragged slider builds no queue. */
 export function newest<Given extends unknown[]>(work: (...given: Given) => Promise<void>) {
-  let busy = false;
+  let running: Promise<void> | null = null;
   let waiting: Given | null = null;
-  return async (...given: Given) => {
-    waiting = given;
-    if (busy) return;
-    busy = true;
+
+  async function drain() {
     try {
       while (waiting) {
         const now = waiting;
@@ -160,7 +171,13 @@ export function newest<Given extends unknown[]>(work: (...given: Given) => Promi
         await work(...now);
       }
     } finally {
-      busy = false;
+      running = null;
     }
+  }
+
+  return (...given: Given): Promise<void> => {
+    waiting = given;
+    running ??= drain();
+    return running;
   };
 }

@@ -1,64 +1,70 @@
 // Editing the source in place. The verdict follows; a text that does not parse stays as typed.
-import { type Bench, failed } from "./bench";
-import { fill, h, newest } from "./dom";
+import { button, fill, h, mark, prose } from "./dom";
 import { ROW } from "./listing";
-
-const PAUSE = 500; // milliseconds without a key before the text is read
+import type { DraftError } from "./messages";
+import type { Bench } from "./store";
 
 export function editor(bench: Bench) {
   const area = h("textarea", { "aria-label": "MLIR source", spellcheck: "false", wrap: "off" });
   const numbers = h("pre.numbers", { "aria-hidden": "true" });
-  const problem = h("pre.problem", { role: "alert" });
-  const sent = new Set<string>();
-  let timer: number | undefined;
-  let accepted: string | undefined;
-
-  const send = newest(async () => {
-    if (area.value !== accepted) sent.add(area.value); // an unchanged text is not echoed
-    const answer = await bench.tryAsk("edit", { text: area.value });
-    fill(
-      problem,
-      failed(answer) &&
-        `${answer.error}\n\nEverything else still shows the last text that could be read.`,
-    );
-  });
+  const problem = h("div.problem", { role: "alert" });
+  let text: string | null = null;
+  let error: DraftError | null | undefined;
+  let numbered = "";
 
   function number() {
-    numbers.textContent = area.value
-      .split("\n")
-      .map((_, i) => i + 1)
-      .join("\n");
+    const [first, total] = [bench.subject.first_line, area.value.split("\n").length];
+    if (numbered === `${first} ${total} ${error?.line}`) return;
+    numbered = `${first} ${total} ${error?.line}`;
+    const lines = Array.from({ length: total }, (_, i) => `${first + i}\n`);
+    const at = error?.line ? error.line - first : total;
+    fill(numbers, lines.slice(0, at).join(""), h("b", {}, lines[at]), lines.slice(at + 1).join(""));
     numbers.scrollTop = area.scrollTop;
+  }
+
+  function goTo(line: number, column = 1) {
+    const above = line - bench.subject.first_line;
+    const start = area.value.split("\n", above).reduce((sum, each) => sum + each.length + 1, 0);
+    area.setSelectionRange(start + column - 1, start + column - 1);
+    area.focus({ preventScroll: true });
+    area.scrollTop = (above - 5) * ROW;
+  }
+
+  function describe({ line, column, message, help }: DraftError) {
+    return [
+      line !== null && [
+        button(`Line ${line}:${column}`, () => goTo(line, column ?? 1), ".link"),
+        " ",
+      ],
+      h("b", {}, prose(message)),
+      help && [" Help: ", prose(help)],
+    ];
   }
 
   area.addEventListener("scroll", () => {
     numbers.scrollTop = area.scrollTop;
   });
   area.addEventListener("input", () => {
+    text = area.value;
+    bench.type(text);
+  });
+  area.addEventListener("blur", () => bench.flush());
+
+  bench.watch(() => {
+    if (text !== bench.text) {
+      const { selectionStart, scrollTop } = area;
+      text = bench.text;
+      area.value = text;
+      area.setSelectionRange(selectionStart, selectionStart);
+      area.scrollTop = scrollTop;
+    }
+    if (error !== bench.status.error) {
+      error = bench.status.error;
+      mark(problem, "warning", error !== null);
+      fill(problem, error ? describe(error) : "The verdict follows as you type.");
+    }
     number();
-    clearTimeout(timer);
-    timer = setTimeout(send, PAUSE);
   });
 
-  return {
-    el: h("div.editor", { hidden: true }, numbers, area),
-    problem,
-    area,
-    /** Takes a text from elsewhere. The echo of its own would undo what was typed since. */
-    follow(text: string) {
-      accepted = text;
-      if (sent.delete(text)) return;
-      area.value = text;
-      fill(problem);
-      number();
-    },
-    goTo(line: number) {
-      const offset = area.value
-        .split("\n", line - 1)
-        .reduce((sum, text) => sum + text.length + 1, 0);
-      area.setSelectionRange(offset, offset);
-      area.focus({ preventScroll: true });
-      area.scrollTop = (line - 6) * ROW;
-    },
-  };
+  return { el: h("div.editor", { hidden: true }, problem, numbers, area), goTo };
 }

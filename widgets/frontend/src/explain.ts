@@ -1,24 +1,28 @@
 // The Explain tab: the verdict, the source with its findings, and the chain that they lie in.
-import type { Bench, Tab } from "./bench";
+import type { Tab } from "./bench";
 import {
   button,
   type Child,
   capitalized,
   caption,
   checkbox,
+  enable,
   fill,
   h,
   heading,
+  hit,
   mark,
   newest,
   options,
   prose,
+  reveal,
 } from "./dom";
 import { editor } from "./editor";
 import { fixButton, fixPanel } from "./fix";
 import { type Line, listing, type Row, sourceRows } from "./listing";
-import type { FindingView, RulePage, SliceView } from "./messages";
+import type { FindingView, RulePage, SliceView, Subject } from "./messages";
 import { graph } from "./picture";
+import type { Bench } from "./store";
 
 /** A finding, or a line that has none. */
 type Selected = Pick<FindingView, "line"> & Partial<FindingView>;
@@ -34,7 +38,7 @@ function whyFold({ rule, why, hint }: RulePage) {
   );
 }
 
-function findingCard(finding: FindingView, select: () => void, fix: Child) {
+function findingCard(finding: FindingView, select: EventListener, fix: Child) {
   const place = `line ${finding.line}:${finding.column}`;
   return h(
     `div.finding.${finding.kind}`,
@@ -76,7 +80,7 @@ function findingCard(finding: FindingView, select: () => void, fix: Child) {
 export function explainTab(bench: Bench): Tab {
   let subject = bench.subject;
   let chain: SliceView | null = null;
-  let text: string | null = null;
+  let drawn: Subject | null = null;
   let findings: FindingView[] = [];
   let cards: HTMLElement[] = [];
   let selected: Selected | null = null;
@@ -92,32 +96,36 @@ export function explainTab(bench: Bench): Tab {
   });
   const fold = checkbox("Fold extensions first", (on) => bench.choose({ fold_ext: on }));
   const toggle = button("Edit", () => editing(Boolean(edit.el.hidden)), ".link");
-  const undo = button("Undo edit", () => bench.ask("undo_edit", {}), ".link");
   const chains = h("select", { "aria-label": "Chain", onchange: () => load(Number(chains.value)) });
   const right = h("div", {}, caption("Chain", picture.tools), picture.el);
-  const [list, opinion, more] = [h("div"), h("div.opinion"), h("small")];
+  const [list, opinion, more] = [h("div.findings"), h("div.opinion"), h("small")];
   const columns = h(
     "div.columns",
     {},
-    h("div", {}, caption("Source", full.el, undo, toggle), source.el, edit.el),
+    h("div", {}, caption("Source", full.el, toggle), source.el, edit.el),
     right,
   );
   toggle.hidden = !bench.live;
   fold.input.disabled = !bench.live;
+  bench.watch(() => {
+    fold.input.checked = Boolean(bench.picked.fold_ext);
+  });
 
   function point(line: Line) {
     for (const view of [source, picture]) view.light("hot", [line]);
   }
 
-  function editing(on: boolean) {
+  function showEditor(on: boolean) {
     edit.el.hidden = !on;
     source.el.hidden = on;
     full.el.hidden = on;
     fill(toggle, on ? "Done" : "Edit");
-    if (on)
-      edit.goTo(
-        (selected?.line ?? findings[0]?.line ?? subject.first_line) - subject.first_line + 1,
-      );
+  }
+
+  function editing(on: boolean) {
+    showEditor(on);
+    const line = bench.status.error?.line ?? selected?.line ?? findings[0]?.line;
+    if (on) edit.goTo(line ?? subject.first_line);
   }
 
   function drawSource() {
@@ -149,7 +157,11 @@ export function explainTab(bench: Bench): Tab {
     cards = findings.map((finding, number) =>
       findingCard(
         finding,
-        () => select(finding),
+        (event) => {
+          select(finding);
+          // Its line may be far above, but a fold that is opened must stay in sight.
+          if (hit(event, ".ir-link")) source.el.scrollIntoView({ block: "nearest" });
+        },
         canFix(number) && fixButton(bench, "Apply fix", number),
       ),
     );
@@ -219,6 +231,8 @@ export function explainTab(bench: Bench): Tab {
 
   function pickLine(line: number) {
     select(findings.find((finding) => finding.line === line) ?? { line });
+    const card = cards.find((_, i) => findings[i] === selected);
+    if (card) reveal(list, card);
   }
 
   return {
@@ -230,25 +244,24 @@ export function explainTab(bench: Bench): Tab {
       fixed.el,
       h("div.bar", {}, fixAll, chains, fold.el),
       columns,
-      edit.problem,
       list,
       h("div.bar.foot", {}, more, notes.el),
     ),
     refresh() {
-      subject = bench.subject;
+      fixed.set(bench.live ? bench.status.fix : null);
+      // A draft that cannot be read stays in sight.
+      if (bench.live && bench.status.error) showEditor(true);
+      enable(toggle, !bench.status.error);
+      if (drawn === bench.subject) return;
+      drawn = subject = bench.subject;
       selected = null;
       head.set(...subject.headline);
-      if (subject.text !== text) edit.follow(subject.text);
-      text = subject.text;
       options(chains, subject.chains, subject.chains[0]?.[0]);
       chains.hidden = subject.chains.length < 2;
       right.hidden = !subject.first_chain;
-      fold.el.hidden = subject.fold_ext === null || !/arith\.ext/.test(text);
-      fold.input.checked = Boolean(subject.fold_ext);
-      undo.hidden = !subject.can_undo || !bench.live;
+      fold.el.hidden = subject.fold_ext === null || !/arith\.ext/.test(subject.text);
       notes.el.hidden = !subject.notes.length;
       fill(more, subject.more);
-      fixed.set(bench.live ? subject.fix : null);
       fill(
         opinion,
         [subject.taken, ...subject.opinion]

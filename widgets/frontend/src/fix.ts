@@ -1,55 +1,79 @@
 // What "Apply fix" did: the repairs, the check and the diff, with a way back.
-import type { Bench } from "./bench";
 import { drawDiff } from "./diff";
-import { button, fill, h, prose } from "./dom";
+import { actionButton, fill, h, prose } from "./dom";
 import type { FixRequest, FixView } from "./messages";
+import type { Bench } from "./store";
 
 /** Repairs the finding `number`, or with null all of them. */
 export function fixButton(bench: Bench, label: string, number: number | null) {
   const fix = (event: Event) => {
     event.stopPropagation();
-    bench.ask("fix", { number, allow: [] });
+    bench.act("fix", { number, allow: [], warps: null }, number !== null);
   };
-  return button(label, fix, ".fix-button");
+  return actionButton(label, fix, ".fix-button");
+}
+
+function numberField(label: string, value: number | null) {
+  const input = h("input", { type: "number", min: 1, value, required: true });
+  return { input, el: h("label", {}, `${label} `, input) };
 }
 
 export function fixPanel(bench: Bench) {
   const el = h("div.fix", { role: "region", "aria-label": "The last fix", tabindex: -1 });
   let shown = "";
 
-  function offer({ number, allow }: FixRequest, name: string, condition: string) {
-    const again = () => bench.ask("fix", { number, allow: [...allow, name], again: true });
+  function again(request: FixRequest) {
+    bench.act("fix", { ...request, number: null, again: true }, true);
+  }
+
+  function offer(asked: FixRequest, name: string, condition: string, argument: string) {
+    const field = argument ? numberField(`N, ${argument}:`, null) : null;
+    const allow = () => {
+      if (field && !field.input.reportValidity()) return;
+      again({ ...asked, allow: [...asked.allow, field ? `${name}=${field.input.value}` : name] });
+    };
     return h(
       "div.bar",
       {},
-      button(`Allow ${name}`, again),
+      field?.el,
+      actionButton(`Allow ${name}`, allow),
       h("small", {}, prose(`if you accept that ${condition}`)),
     );
+  }
+
+  function warpsBar(asked: FixRequest) {
+    const { el, input } = numberField("Warps in a block", asked.warps);
+    const fix = () => input.reportValidity() && again({ ...asked, warps: input.valueAsNumber });
+    return h("div.bar", {}, el, actionButton("Fix again", fix));
   }
 
   function set(fix: FixView | null) {
     const before = shown;
     shown = JSON.stringify(fix);
+    if (shown === before) return;
+    const root = el.closest(".irkit");
+    const hadFocus = el.contains(document.activeElement);
     el.hidden = !fix;
-    if (!fix) return fill(el);
+    if (!fix) {
+      fill(el);
+      if (hadFocus) root?.querySelector<HTMLElement>("[aria-selected=true]")?.focus();
+      return;
+    }
     const diff = h("div.diff", { tabindex: 0, "aria-label": "The change" });
     const [title, detail] = fix.headline;
+    const undo = actionButton("Undo fix", () => bench.act("undo_fix", {}, true));
     fill(
       el,
-      h(
-        "div.bar",
-        {},
-        h("span", {}, h("b", {}, `${title}. `), prose(detail)),
-        fix.diff && button("Undo fix", () => bench.ask("undo_edit", {})),
-      ),
+      h("div.bar", {}, h("span", {}, h("b", {}, `${title}. `), prose(detail)), fix.diff && undo),
       fix.lines.map((line) => h("div", {}, prose(line))),
       fix.notes.map((note) => h("small", {}, prose(note))),
-      fix.offers.map(([name, condition]) => offer(fix.asked, name, condition)),
+      fix.takes_warps && warpsBar(fix.asked),
+      fix.offers.map((each) => offer(fix.asked, ...each)),
       fix.diff && diff,
     );
     if (fix.diff) drawDiff(diff, fix.diff);
     // The button that was pressed is gone, and may have been far below.
-    if (shown !== before && el.isConnected) el.focus();
+    if (hadFocus || document.activeElement?.matches(".ir-fix-button")) el.focus();
   }
 
   return { el, set };

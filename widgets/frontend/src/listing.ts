@@ -20,11 +20,11 @@ export function highlighted(line: string) {
   return [...parts, text.slice(end)];
 }
 
-/** A row of the kind "label" speaks of the row above. */
+/** A row of the kind "label" speaks of the row above. `whole` is the line that `text` shortens. */
 export interface Row {
   line: number;
   text: string;
-  title?: string;
+  whole?: string;
   symbol?: string;
   kind?: string;
   tag?: string;
@@ -65,7 +65,7 @@ export function listing(label: string, { onPick, onPoint }: LineListeners = {}) 
       .map((row) =>
         h(
           row.kind ? `div.row.${row.kind}` : "div.row",
-          { "data-line": row.line, title: row.title?.slice(0, LONGEST) },
+          { "data-line": row.line, title: row.whole?.trim().slice(0, LONGEST) },
           h(
             "span.gutter",
             {},
@@ -111,7 +111,9 @@ export function listing(label: string, { onPick, onPoint }: LineListeners = {}) 
   el.addEventListener("keydown", (event) => {
     const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const row = rows[cursor];
-    if (by && rows.length) {
+    if (event.key === "a" && (event.ctrlKey || event.metaKey)) {
+      getSelection()?.selectAllChildren(el);
+    } else if (by && rows.length) {
       const from = cursor < 0 ? Math.ceil(el.scrollTop / ROW) - by : cursor;
       cursor = Math.max(0, Math.min(rows.length - 1, from + by));
       showRow(cursor);
@@ -120,6 +122,22 @@ export function listing(label: string, { onPick, onPoint }: LineListeners = {}) 
     } else if (event.key === "Enter" && row) {
       onPick?.(row.line, drawn[cursor - first]?.querySelector(".ir-value")?.textContent);
     } else return;
+    event.preventDefault();
+  });
+
+  el.addEventListener("copy", (event) => {
+    const selection = getSelection();
+    if (!selection?.rangeCount) return;
+    const isAll = selection.containsNode(inner);
+    const inSight = (_: Row, i: number) => {
+      const text = drawn[i - first]?.querySelector(".ir-text");
+      return text && selection.containsNode(text, true);
+    };
+    const taken = (isAll ? rows : rows.filter(inSight)).filter((row) => row.kind !== "label");
+    if (taken.length < 2 && !selection.toString().includes("…")) return;
+    // What is shortened or marked on screen is copied as it was written.
+    const text = taken.map((row) => `${row.whole ?? row.text}\n`).join("");
+    event.clipboardData?.setData("text/plain", text);
     event.preventDefault();
   });
 
@@ -161,7 +179,7 @@ export function sourceRows(subject: Subject, full = false): Row[] {
       return {
         line: i + subject.first_line,
         text: short || text,
-        title: short ? text.trim() : undefined,
+        whole: short ? text : undefined,
       };
     });
 }

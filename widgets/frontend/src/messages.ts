@@ -1,11 +1,12 @@
 // Written by `make frontend` from irkit_widgets/messages.py and questions.py.
 
-/** The answer to an edit. Every view hears of the new subject apart from it. */
+/** The answer to an action. Every view hears of the new state apart from it. */
 export type Done = Record<string, never>;
 
-/** What any question may get in place of its answer. */
+/** What any question may get in place of its answer. A `stale` one named an earlier state. */
 export interface Failure {
   error: string;
+  stale?: boolean;
   line?: number | null;
   column?: number | null;
 }
@@ -39,9 +40,13 @@ export interface Root {
   line: number;
 }
 
-/** `defined` has, for each line, the lines on which the values that it names are defined. */
+/** `defined` has, for each line, the lines on which the values that it names are defined.
+
+    A page that holds the slices of only some values lists those in `held`, with their lines.
+     */
 export interface SliceStarts {
   defined: Record<number, Record<string, number>>;
+  held?: Array<[string, number]>;
   roots: Array<Root>;
 }
 
@@ -78,16 +83,17 @@ export interface FindingView {
 }
 
 export interface FixRequest {
-  number: number | null;
   allow: Array<string>;
+  warps: number | null;
 }
 
-/** An offer is the name of a repair, and the condition that it needs. */
+/** An offer is the name of a repair, its condition, and what value it takes, if any. */
 export interface FixView {
   headline: [string, string];
   lines: Array<string>;
   notes: Array<string>;
-  offers: Array<[string, string]>;
+  offers: Array<[string, string, string]>;
+  takes_warps: boolean;
   diff: DiffView | null;
   asked: FixRequest;
 }
@@ -105,8 +111,6 @@ export interface Subject {
   backends: Array<string>;
   fold_ext: boolean | null;
   fixable: Array<number>;
-  fix: FixView | null;
-  can_undo: boolean;
   verdict: string;
   symbol: string;
   headline: [string, string];
@@ -116,6 +120,52 @@ export interface Subject {
   notes: Array<FindingView>;
   chains: Array<[number, string]>;
   first_chain: SliceView | null;
+}
+
+export interface DraftError {
+  message: string;
+  help: string;
+  line: number | null;
+  column: number | null;
+}
+
+/** What changes with every action. `draft` is the text as typed, unless the subject has that.
+
+    `undo` and `redo` name the action, and `head` is the line of the magic for these pickers.
+     */
+export interface Status {
+  revision: number;
+  draft: string | null;
+  error: DraftError | null;
+  fix: FixView | null;
+  undo: string | null;
+  redo: string | null;
+  texts: Array<string>;
+  changed: boolean;
+  dump: number | null;
+  head: string;
+  python: string;
+}
+
+/** A `%%mlir` cell, as it was run. */
+export interface CellRun {
+  id: string;
+  source: string;
+}
+
+/** What to underline in a cell, for as long as the line reads `text`. */
+export interface Mark {
+  line: number;
+  column: number;
+  length: number;
+  text: string;
+  kind: string;
+  message: string;
+  help: string;
+}
+
+export interface Text {
+  text: string;
 }
 
 export interface OutlineEntry {
@@ -141,11 +191,11 @@ export interface StepView {
   total: number;
   plan: number;
   page: number;
-  can_redo: boolean;
   has_choices: boolean;
   warnings: Array<string>;
   title: string;
   detail: string;
+  note?: string;
   mirrors?: string;
   line?: number;
   diff?: DiffView;
@@ -157,6 +207,7 @@ export interface ModuleState {
   total: number;
   centre: number;
   lines: Array<string>;
+  short: Record<number, string>;
   ops: Record<number, [number, string]>;
   halfway: boolean;
   candidates: Array<[string, number]>;
@@ -242,22 +293,29 @@ export interface HeatView {
   computed?: number;
 }
 
+/** `edited` are the dumps whose text the user has changed. */
 export interface Timeline {
   html: string;
-  current: number;
+  edited: Array<number>;
 }
 
-/** From a view to the kernel. One widget may have several views. */
+/** From a view to the kernel. One widget may have several views.
+
+    `revision` names the state that it was meant for.
+     */
 export interface Request {
   view: string;
   number: number;
+  revision: number;
   question: string;
   arguments: Record<string, unknown>;
 }
 
+/** `revision` is that of the state after the request. */
 export interface Reply {
   view: string;
   number: number;
+  revision: number;
   answer: unknown;
 }
 
@@ -266,7 +324,7 @@ export interface SessionMoved {
   moved_by: string | null;
 }
 
-/** What a saved page shows first. */
+/** What a view shows first. */
 export interface Start {
   tab?: string;
   value?: string;
@@ -276,28 +334,46 @@ export interface Start {
   bounds?: Record<string, number>;
 }
 
-/** An answer's key is its question, and then its arguments as JSON with sorted keys. */
+/** A key of `questions` ends in its arguments, as JSON with sorted keys, and gives an answer. */
 export interface SavedPage {
   subject: Subject;
+  status: Status;
   start: Start;
-  answers: Record<string, unknown>;
+  questions: Record<string, number>;
+  answers: Array<unknown>;
 }
 
 export interface Questions {
-  choose: {
-    arguments: { target: string; fold_ext: boolean; backend: string | null; };
-    answer: Done;
-  };
   edit: {
-    arguments: { text: string; };
+    arguments: { text: string; dump: number | null; };
     answer: Done;
   };
-  undo_edit: {
+  choose: {
+    arguments: { target?: string | null; fold_ext?: boolean | null; backend?: string | null; };
+    answer: Done;
+  };
+  open_dump: {
+    arguments: { index: number; };
+    answer: Done;
+  };
+  undo: {
     arguments: Record<string, never>;
     answer: Done;
   };
+  redo: {
+    arguments: Record<string, never>;
+    answer: Done;
+  };
+  restore_text: {
+    arguments: { number: number; };
+    answer: Done;
+  };
   fix: {
-    arguments: { number: number | null; allow: Array<string>; again?: boolean; };
+    arguments: { number: number | null; allow: Array<string>; warps: number | null; again?: boolean; };
+    answer: Done;
+  };
+  undo_fix: {
+    arguments: Record<string, never>;
     answer: Done;
   };
   chain: {
@@ -324,29 +400,29 @@ export interface Questions {
     arguments: { position: number; };
     answer: StepView;
   };
-  undo: {
+  drop_choices: {
     arguments: Record<string, never>;
-    answer: StepView;
-  };
-  redo: {
-    arguments: Record<string, never>;
-    answer: StepView;
-  };
-  reset: {
-    arguments: Record<string, never>;
-    answer: StepView;
+    answer: Done;
   };
   apply: {
     arguments: { plan: number; position: number; number: number; };
     answer: StepView;
   };
   state: {
-    arguments: { position: number; line?: number | null; };
+    arguments: { position: number; line?: number | null; centre?: number | null; };
     answer: ModuleState;
   };
   why_not: {
     arguments: { line: number; };
     answer: WhyNot;
+  };
+  module_text: {
+    arguments: { position: number; };
+    answer: Text;
+  };
+  saved_session: {
+    arguments: Record<string, never>;
+    answer: Text;
   };
   layout: {
     arguments: { vscale: number; bounds: Record<string, number>; number: number; };
@@ -363,9 +439,5 @@ export interface Questions {
   heat: {
     arguments: { function: string | null; vscale: number; before: number | null; after: number | null; time: number; };
     answer: HeatView;
-  };
-  open_dump: {
-    arguments: { index: number; };
-    answer: Done;
   };
 }

@@ -1,7 +1,9 @@
 // The workbench on a saved page: the answers were recorded when it was written.
 import { mount } from "./app";
-import type { Answer, Ask } from "./bench";
+import type { Answer, Host } from "./bench";
+import { fill, h } from "./dom";
 import type { Failure, SavedPage } from "./messages";
+import { Bench } from "./store";
 import { wireTimeline } from "./timeline";
 
 const UNRECORDED: Failure = {
@@ -14,25 +16,28 @@ function sortedKeys(_key: string, value: unknown) {
 }
 
 for (const section of document.querySelectorAll(".irkit-export")) {
-  const { subject, start, answers }: SavedPage = JSON.parse(
-    section.lastElementChild?.textContent ?? "",
-  );
-  const ask: Ask = async (question, given) => {
-    const key = question + JSON.stringify(given, sortedKeys);
-    return (answers[key] as Answer<typeof question> | undefined) ?? UNRECORDED;
+  const saved: SavedPage = JSON.parse(section.lastElementChild?.textContent ?? "");
+  const send: Host["send"] = async (question, given, revision) => {
+    const number = saved.questions[question + JSON.stringify(given, sortedKeys)];
+    const answer = saved.answers[number ?? -1] as Answer<typeof question> | undefined;
+    return { answer: answer ?? UNRECORDED, revision };
   };
   section.replaceChildren();
-  mount(section, { live: false, subject, start, ask });
+  mount(section, new Bench({ live: false, start: saved.start, now: () => saved, send }));
 }
 
 for (const log of document.querySelectorAll(".irkit-log")) {
   const [timeline, ...views] = log.querySelectorAll<HTMLElement>(":scope > *");
   if (!timeline) continue;
-  wireTimeline(timeline, Number(views[0]?.dataset.shows), async (index) => {
+  const problem = h("pre", { role: "alert" });
+  const light = wireTimeline(timeline, (index) => {
     const wanted = views.find((view) => Number(view.dataset.shows) === index);
-    if (!wanted)
-      return `This page does not hold dump ${index}. Open the log in a notebook to see it.`;
+    const missing = `This page does not hold dump ${index}. Open the log in a notebook to see it.`;
+    fill(problem, !wanted && missing);
+    if (!wanted) return;
     for (const view of views) view.hidden = view !== wanted;
-    return null;
+    light(index);
   });
+  timeline.querySelector("small")?.after(problem);
+  light(Number(views[0]?.dataset.shows));
 }

@@ -1,5 +1,6 @@
 // Pictures that irkit has drawn as SVG: showing, saving, and for graphs zoom, pan and selection.
-import { button, fill, h, hit, mark } from "./dom";
+import { button, enable, fill, h, hit, mark } from "./dom";
+import { download } from "./files";
 import type { Line, LineListeners } from "./listing";
 import type { SliceView } from "./messages";
 
@@ -16,11 +17,7 @@ export function svgElement(text: string) {
 }
 
 export function saveButton(name: string, text: () => string) {
-  const save = () => {
-    const href = URL.createObjectURL(new Blob([text()], { type: "image/svg+xml" }));
-    h("a", { href, download: `${name}.svg` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  };
+  const save = () => download(`${name}.svg`, text(), "image/svg+xml");
   return button("Save SVG", save, ".link", { "aria-label": `Save the ${name} as SVG` });
 }
 
@@ -119,17 +116,32 @@ export function graph({ onPick, onPoint }: Required<LineListeners>) {
     });
   }
 
+  /** The picture as it has grown on screen: what has not joined yet is left out. */
+  function grown() {
+    const copy = svgElement(view?.svg ?? "");
+    const parts = [...nodes, ...edges];
+    const copies = [...copy.querySelectorAll("g.node"), ...copy.querySelectorAll("g.edge")];
+    for (const [i, each] of copies.entries()) {
+      if (parts[i]?.el.classList.contains("ir-later")) each.remove();
+    }
+    return new XMLSerializer().serializeToString(copy);
+  }
+
+  const save = saveButton("graph", grown);
+  enable(save, false);
+
   return {
     el: h("div", {}, box, legend),
     tools: [
       button("−", () => zoom(1 / 1.25), ".tool", { "aria-label": "Zoom out" }),
       button("+", () => zoom(1.25), ".tool", { "aria-label": "Zoom in" }),
       button("Fit", fit, ".link"),
-      saveButton("graph", () => view?.svg ?? ""),
+      save,
     ],
     set(given: SliceView | null) {
       view = given;
       scale = null;
+      enable(save, given !== null);
       svg = given && svgElement(given.svg);
       svg?.querySelector("g.graph > title")?.remove();
       nodes = named("node");

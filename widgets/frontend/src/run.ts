@@ -1,8 +1,9 @@
 // The Run tab: whether the lowering keeps the meaning, and any vector as a heat map.
-import { type Bench, failed, type Tab } from "./bench";
+import { failed, type Tab } from "./bench";
 import { capitalized, caption, fill, h, heading, newest, numbered, options, prose } from "./dom";
 import type { CheckView, HeatView } from "./messages";
 import { saveButton, svgElement } from "./picture";
+import type { Bench } from "./store";
 
 const SYMBOLS = { equal: "✓", differs: "!", unchecked: "?" };
 
@@ -90,6 +91,7 @@ export function runTab(bench: Bench): Tab {
       after: chosen.after ?? null,
       time: chosen.time ?? 0,
     });
+    if (failed(view) && view.stale) return;
     values.hidden = failed(view); // the check has said why nothing runs
     if (!failed(view)) drawValues(view);
   });

@@ -1,5 +1,5 @@
 // The Slice tab: what a value depends on and what depends on it, one search step at a time.
-import { type Bench, failed, type Tab } from "./bench";
+import { failed, type Tab } from "./bench";
 import {
   button,
   caption,
@@ -19,6 +19,7 @@ import {
 import { type Line, listing, sourceRows } from "./listing";
 import type { SliceStarts, SliceView } from "./messages";
 import { graph } from "./picture";
+import type { Bench } from "./store";
 
 const MOST_MEMBERS = 200;
 const NO_STARTS: SliceStarts = { roots: [], defined: {} };
@@ -42,7 +43,7 @@ interface SliceStart {
 
 export function sliceTab(bench: Bench): Tab {
   let starts = NO_STARTS;
-  let isFirst = true;
+  let text: string | null = null;
   let view: SliceView | null = null;
   const { value, line } = bench.start;
   let start: SliceStart | null = value && line !== undefined ? { value, line } : null;
@@ -65,11 +66,22 @@ export function sliceTab(bench: Bench): Tab {
   const said = h("output");
   const full = checkbox("Full lines", (on) => source.set(sourceRows(bench.subject, on)));
   const members = h("div.members");
-  source.el.classList.add("ir-pickable");
+  const hint = h("span");
   roots.addEventListener("change", () => {
-    if (roots.value) start = starts.roots[Number(roots.value)] ?? start;
+    if (roots.value) start = choices()[Number(roots.value)] ?? start;
+    const isRoot = Number(roots.value) < starts.roots.length;
+    if (direction === "chain" && !isRoot) direction = "backward";
     load();
   });
+
+  function choices() {
+    const held = (starts.held ?? []).map(([value, line]) => ({
+      value,
+      line,
+      label: `${value}, line ${line}`,
+    }));
+    return [...starts.roots, ...held];
+  }
 
   function point(line: Line) {
     for (const each of [source, picture]) each.light("hot", [line]);
@@ -82,7 +94,7 @@ export function sliceTab(bench: Bench): Tab {
   }
 
   function pickInSource(line: number, value?: string) {
-    if (!value) return select(line);
+    if (!value || starts.held) return select(line);
     // An op may run over several lines, and is known by its first.
     const above = Object.keys(starts.defined)
       .map(Number)
@@ -154,19 +166,20 @@ export function sliceTab(bench: Bench): Tab {
     return bench.tryAsk("value_slice", { value: start.value, line: start.line, direction, around });
   }
 
-  const load = newest(async (around?: number) => {
+  const load = newest(async (around?: number, keepsDepth = false) => {
     directions.set(direction);
-    const root = starts.roots.findIndex(
+    const root = choices().findIndex(
       (each) => each.value === start?.value && each.line === start.line,
     );
     const own: Option[] =
       root < 0 ? [["", start ? `${start.value}, line ${start.line}` : "no roots"]] : [];
     options(
       roots,
-      [...own, ...numbered(starts.roots.map((each) => each.label))],
+      [...own, ...numbered(choices().map((each) => each.label))],
       root < 0 ? "" : root,
     );
     const answer = await askSlice(starts.roots[root]?.chain, around);
+    if (answer && failed(answer) && answer.stale) return;
     view = answer && !failed(answer) ? answer : null;
     if (view) {
       const folded = view.folded ? " The graph shows the ops near the selected line." : "";
@@ -177,10 +190,11 @@ export function sliceTab(bench: Bench): Tab {
     }
     picture.set(view);
     if (!around) {
+      const partly = keepsDepth && depth.value !== depth.max ? depth.value : null;
       depth.max = String(
         (view?.members ?? []).reduce((most, member) => Math.max(most, member[2]), 0),
       );
-      depth.value = depth.max;
+      depth.value = partly ?? depth.max;
     }
     grow();
     light(around ?? start?.line, !around);
@@ -196,19 +210,25 @@ export function sliceTab(bench: Bench): Tab {
       h(
         "div.columns",
         {},
-        h("div", {}, caption("Source", h("span", {}, "click any value"), full.el), source.el),
+        h("div", {}, caption("Source", hint, full.el), source.el),
         h("div", {}, caption("Graph", picture.tools), picture.el),
       ),
       caption("Why each op joined"),
       members,
     ),
     async refresh() {
-      const again = !isFirst;
-      source.set(sourceRows(bench.subject, full.input.checked));
-      starts = (await bench.ask("starts", {})) ?? NO_STARTS;
-      isFirst = false;
-      if (again || !start) start = starts.roots[0] ?? null;
-      await load();
+      const { subject } = bench;
+      source.set(sourceRows(subject, full.input.checked));
+      const answer = await bench.ask("starts", {});
+      if (!answer) return;
+      starts = answer;
+      const isGone = start && starts.defined[start.line]?.[start.value] !== start.line;
+      if (!start || isGone) start = starts.roots[0] ?? null;
+      fill(hint, starts.held ? "this page holds only the values under Root" : "click any value");
+      mark(source.el, "pickable", !starts.held);
+      const isSameText = text === subject.text;
+      text = subject.text;
+      await load(undefined, isSameText);
     },
   };
 }

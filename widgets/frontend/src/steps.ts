@@ -1,9 +1,11 @@
 // The Steps tab. A step's diff is painted first; the module and the candidates follow at leisure.
-import { type Bench, failed, type Tab } from "./bench";
+import { failed, type Tab } from "./bench";
 import { drawDiff } from "./diff";
 import {
+  actionButton,
   button,
   caption,
+  checkbox,
   enable,
   fill,
   h,
@@ -15,8 +17,10 @@ import {
   reveal,
   segments,
 } from "./dom";
+import { stemOf, takeButtons } from "./files";
 import { listing, sourceRows } from "./listing";
 import type { ModuleState, OutlineEntry, StepView } from "./messages";
+import type { Bench } from "./store";
 
 const LEISURE = 120; // milliseconds
 const SYMBOLS: Record<string, string> = { awaits: "○", new: "+" };
@@ -75,11 +79,19 @@ function outlinePane(bench: Bench, seek: (position: number) => void) {
   return { el, show };
 }
 
-function moduleRows(state: ModuleState) {
-  return state.lines.map((text, i) => {
+function moduleRows(state: ModuleState, full: boolean) {
+  return state.lines.map((whole, i) => {
     const line = state.first + i;
     const kind = state.ops[line]?.[1] ?? "";
-    return { line, text, kind, symbol: SYMBOLS[kind], tag: TAGS[kind] };
+    const text = (!full && state.short[line]) || whole;
+    return {
+      line,
+      text,
+      whole: text === whole ? undefined : whole,
+      kind,
+      symbol: SYMBOLS[kind],
+      tag: TAGS[kind],
+    };
   });
 }
 
@@ -88,16 +100,51 @@ function modulePane(bench: Bench, apply: (at: StepView, number: number) => void)
   let view: StepView | null = null;
   let state: ModuleState | null = null;
   let origin: number | null = null;
+  let text = "";
   const source = listing("Your source", { onPick: (line) => select(line) });
   const now = listing("The module now", {
     onPick: (line) => select(state?.ops[line]?.[0] ?? null),
   });
   const [said, offered, declined] = [
-    h("span"),
+    h("small"),
     h("div.list"),
     h("div.list", { "aria-live": "polite" }),
   ];
   const whyTitle = h("span", {}, "Why not?");
+
+  const full = checkbox("Full lines", () => {
+    source.set(sourceRows(bench.subject, full.input.checked));
+    drawModule();
+  });
+  const take = takeButtons(
+    "the module now",
+    () => `${stemOf(bench.subject.name)}-step${view?.position}`,
+    wholeText,
+    ".link",
+  );
+  const pages = h("div.bar.pages");
+
+  async function wholeText() {
+    if (state && state.lines.length === state.total) return `${state.lines.join("\n")}\n`;
+    return view && ((await bench.ask("module_text", { position: view.position }))?.text ?? null);
+  }
+
+  /** A long module comes a stretch at a time. */
+  function drawModule() {
+    now.set(state ? moduleRows(state, full.input.checked) : []);
+    const { first = 1, total = 0, lines = [] } = state ?? {};
+    const last = first + lines.length - 1;
+    const turn = (label: string, centre: number) =>
+      button(label, () => view && load(view, undefined, centre), ".link");
+    const half = Math.floor(lines.length / 2);
+    fill(
+      pages,
+      h("small", {}, lines.length < total ? `Lines ${first} to ${last} of ${total}.` : ""),
+      bench.live && first > 1 && turn("Earlier lines", Math.max(first - half, 1)),
+      bench.live && last < total && turn("Later lines", last + half),
+      said,
+    );
+  }
 
   function link() {
     const heirs = Object.keys(state?.ops ?? {})
@@ -125,6 +172,7 @@ function modulePane(bench: Bench, apply: (at: StepView, number: number) => void)
         h("div.empty", {}, "Select a line above to see which patterns decline its op, and why."),
       );
     const answer = await bench.tryAsk("why_not", { line: origin });
+    if (failed(answer) && answer.stale) return;
     if (failed(answer))
       return fill(declined, h("div.empty", {}, answer.error.replace("error: ", "")));
     const reasons = answer.declined.map((each) =>
@@ -140,18 +188,18 @@ function modulePane(bench: Bench, apply: (at: StepView, number: number) => void)
     fill(declined, reasons.length ? reasons : h("div.empty", {}, "No pattern declines it."));
   });
 
-  async function load(asked: StepView, line?: number) {
-    const answer = await bench.tryAsk("state", { position: asked.position, line });
-    if (asked !== view) return;
+  async function load(asked: StepView, line?: number, centre?: number) {
+    const answer = await bench.tryAsk("state", { position: asked.position, line, centre });
+    if (asked !== view || (failed(answer) && answer.stale)) return;
     state = failed(answer) ? null : answer;
     mark(el, "stale", false);
     fill(
       said,
       failed(answer)
         ? answer.error
-        : answer.halfway && "halfway: old and new ops stand side by side",
+        : answer.halfway && "Halfway: old and new ops stand side by side.",
     );
-    now.set(state ? moduleRows(state) : []);
+    drawModule();
     now.show(state?.centre, true);
     link();
     const rows = (state?.candidates ?? []).map(([pattern, at], number) =>
@@ -161,7 +209,7 @@ function modulePane(bench: Bench, apply: (at: StepView, number: number) => void)
         h("span", { title: pattern }, pattern),
         h("small", {}, `line ${at}${!number && asked.position < asked.total ? " · next" : ""}`),
         bench.live &&
-          button("Apply", () => apply(asked, number), "", {
+          actionButton("Apply", () => apply(asked, number), "", {
             "aria-label": `Apply ${pattern} on line ${at}`,
           }),
       ),
@@ -180,7 +228,7 @@ function modulePane(bench: Bench, apply: (at: StepView, number: number) => void)
     "div.halves",
     {},
     h("div", {}, caption("Your source", "select a line to follow its op"), source.el),
-    h("div", {}, caption("The module now", said), now.el),
+    h("div", {}, caption("The module now", full.el, take), now.el, pages),
     h("div", {}, caption("Rewrites that apply now"), offered),
     h("div", {}, caption(whyTitle), declined),
   );
@@ -192,8 +240,9 @@ function modulePane(bench: Bench, apply: (at: StepView, number: number) => void)
   return {
     el,
     reset() {
-      origin = null;
-      source.set(sourceRows(bench.subject));
+      if (text !== bench.subject.text) origin = null;
+      text = bench.subject.text;
+      source.set(sourceRows(bench.subject, full.input.checked));
     },
     show(given: StepView) {
       view = given;
@@ -218,10 +267,11 @@ export function stepsTab(bench: Bench): Tab {
     h("span"),
     h("span"),
   ];
-  const diff = h("div.diff", { tabindex: 0, role: "group", "aria-label": "DiffView" });
+  const diff = h("div.diff", { tabindex: 0, role: "group", "aria-label": "Diff" });
+  const note = h("small.step-note");
   const outline = outlinePane(bench, seek);
   const module = modulePane(bench, (at, number) =>
-    settle(bench.ask("apply", { plan: at.plan, position: at.position, number })),
+    bench.act("apply", { plan: at.plan, position: at.position, number }, true),
   );
   const scrubber = h("input", {
     type: "range",
@@ -232,9 +282,9 @@ export function stepsTab(bench: Bench): Tab {
   const previous = button("Previous step", () => seek(wanted - 1));
   const next = button("Next step", () => seek(wanted + 1), ".primary");
   const end = button("Run to the end", () => seek(Infinity));
-  const reset = button("Reset", () => (bench.live ? settle(bench.ask("reset", {})) : seek(0)));
-  const undo = button("Undo", () => settle(bench.ask("undo", {})));
-  const redo = button("Redo", () => settle(bench.ask("redo", {})));
+  const reset = button("Reset", () => seek(0), "", { title: "To the start. Your choices stay." });
+  const drop = actionButton("Drop my choices", () => bench.act("drop_choices", {}, true));
+  const python = h("small");
   const layout = segments(
     "Diff layout",
     [
@@ -246,7 +296,8 @@ export function stepsTab(bench: Bench): Tab {
       if (view) drawChange(view);
     },
   );
-  undo.hidden = redo.hidden = !bench.live;
+  drop.hidden = python.hidden = !bench.live;
+  bench.watch(() => fill(python, "In Python: ", h("code", {}, `${bench.status.python}.session`)));
 
   const move = newest(async (position: number) =>
     draw(await bench.ask("seek", { position }), false),
@@ -256,10 +307,6 @@ export function stepsTab(bench: Bench): Tab {
     if (!view) return;
     wanted = Math.max(0, Math.min(view.total, position));
     move(wanted);
-  }
-
-  async function settle(answer: Promise<StepView | null>) {
-    draw(await answer, true);
   }
 
   function drawChange(view: StepView) {
@@ -290,6 +337,7 @@ export function stepsTab(bench: Bench): Tab {
       warnings,
       view.warnings.map((text) => h("div", {}, prose(text))),
     );
+    fill(note, prose(view.note ?? ""));
     fill(changed, view.diff ? `Change at line ${view.line}` : "Change");
     fill(
       counts,
@@ -298,10 +346,9 @@ export function stepsTab(bench: Bench): Tab {
     drawChange(view);
     scrubber.max = String(view.total);
     scrubber.value = String(wanted);
-    for (const each of [previous, undo]) enable(each, view.position > 0);
+    for (const each of [previous, reset]) enable(each, view.position > 0);
     for (const each of [next, end]) enable(each, view.position < view.total);
-    enable(reset, view.position > 0 || view.has_choices);
-    enable(redo, view.can_redo);
+    enable(drop, view.has_choices);
     outline.show(view);
     module.show(view);
   }
@@ -311,19 +358,20 @@ export function stepsTab(bench: Bench): Tab {
       "div.steps",
       {},
       h("div.lead", {}, h("div", {}, head.el, mirrors), h("div.bar", {}, previous, next)),
-      h("div.bar", {}, reset, scrubber, end, undo, redo),
+      h("div.bar", {}, reset, scrubber, end, drop),
       h(
         "div.stepper",
         {},
         outline.el,
-        h("div", {}, caption(changed, counts, layout.el), diff, warnings),
+        h("div", {}, caption(changed, counts, layout.el), diff, note, warnings),
       ),
       module.el,
+      python,
     ),
     followsSession: true,
     async refresh() {
       module.reset();
-      await settle(bench.ask("step", {}));
+      draw(await bench.ask("step", {}), true);
     },
   };
 }

@@ -1,7 +1,8 @@
 // The Table tab: what `.to_frame()` gives, to sort and to filter.
-import type { Bench, Tab } from "./bench";
+import type { Tab } from "./bench";
 import { button, enable, fill, h, newest, segments } from "./dom";
 import type { TableView } from "./messages";
+import type { Bench } from "./store";
 
 const ROWS_A_PAGE = 50;
 const ORDER = new Intl.Collator("en", { numeric: true });
@@ -22,7 +23,7 @@ export function tableTab(bench: Bench): Tab {
   let descending = false;
   let page = 0;
   const names = segments("Table", TABLES, (key) => {
-    name = key;
+    [name, column, page] = [key, null, 0];
     load();
   });
   const filter = h("input", {
@@ -72,7 +73,6 @@ export function tableTab(bench: Bench): Tab {
 
   const load = newest(async () => {
     frame = (await bench.ask("table", { name })) ?? frame;
-    column = null;
     fill(
       head,
       frame.columns.map((label, i) =>
@@ -83,7 +83,7 @@ export function tableTab(bench: Bench): Tab {
         ),
       ),
     );
-    turn(0);
+    turn(page * ROWS_A_PAGE < frame.rows.length ? page : 0);
   });
 
   return {

@@ -1,5 +1,5 @@
 // The Tiles tab: where one value's elements lie, at the vscale and the bounds of the sliders.
-import type { Bench, Tab } from "./bench";
+import type { Tab } from "./bench";
 import {
   button,
   caption,
@@ -17,6 +17,7 @@ import {
 import { listing, sourceRows } from "./listing";
 import type { LayoutView, TilesView, ZaView } from "./messages";
 import { saveButton, svgElement } from "./picture";
+import type { Bench } from "./store";
 
 function zaSection({ title, svg, warning, detail }: ZaView) {
   return [
@@ -46,6 +47,7 @@ function slider(label: string, change: (value: number) => void, reset?: () => vo
 export function tilesTab(bench: Bench): Tab {
   let view: TilesView | null = null;
   let part = "";
+  let laidOut = "";
   let number = 0;
   let vscale = bench.start.vscale ?? 2;
   let bounds = { ...bench.start.bounds };
@@ -221,7 +223,9 @@ export function tilesTab(bench: Bench): Tab {
   return {
     el: h("div.tiles", {}, head.el, body),
     async refresh() {
-      if (view) [bounds, number, part] = [{}, 0, ""];
+      const { text, target } = bench.subject;
+      if (view && laidOut !== `${target} ${text}`) [bounds, number, part] = [{}, 0, ""];
+      laidOut = `${target} ${text}`;
       source.set(sourceRows(bench.subject));
       await load();
     },

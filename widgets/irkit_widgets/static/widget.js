@@ -1,10 +1,5 @@
 // Built from widgets/frontend by `make frontend`.
 
-// src/bench.ts
-function failed(answer) {
-  return "error" in answer;
-}
-
 // src/dom.ts
 function h(tag, attributes = {}, ...children) {
   const [name = "", ...classes] = tag.split(".");
@@ -39,14 +34,23 @@ function button(label, action, kind = "", attributes = {}) {
   });
   return element;
 }
+function actionButton(...[label, action, ...rest]) {
+  return button(label, (event) => event.detail > 1 || action(event), ...rest);
+}
 function enable(element, on) {
   element.ariaDisabled = String(!on);
 }
 function options(select, pairs, value) {
-  fill(
-    select,
-    pairs.map(([key, label]) => h("option", { value: key }, label))
-  );
+  const isSame = pairs.length === select.length && pairs.every(([key, label], i) => {
+    const old = select.options[i];
+    return old?.value === String(key) && old.textContent === label;
+  });
+  if (!isSame) {
+    fill(
+      select,
+      pairs.map(([key, label]) => h("option", { value: key }, label))
+    );
+  }
   if (value == null) select.selectedIndex = -1;
   else select.value = String(value);
 }
@@ -108,12 +112,9 @@ function reveal(box, element) {
   }
 }
 function newest(work) {
-  let busy = false;
+  let running = null;
   let waiting = null;
-  return async (...given) => {
-    waiting = given;
-    if (busy) return;
-    busy = true;
+  async function drain() {
     try {
       while (waiting) {
         const now = waiting;
@@ -121,8 +122,13 @@ function newest(work) {
         await work(...now);
       }
     } finally {
-      busy = false;
+      running = null;
     }
+  }
+  return (...given) => {
+    waiting = given;
+    running ??= drain();
+    return running;
   };
 }
 
@@ -164,7 +170,7 @@ function listing(label, { onPick, onPoint } = {}) {
     drawn = rows.slice(first, first + WINDOW).map(
       (row) => h(
         row.kind ? `div.row.${row.kind}` : "div.row",
-        { "data-line": row.line, title: row.title?.slice(0, LONGEST) },
+        { "data-line": row.line, title: row.whole?.trim().slice(0, LONGEST) },
         h(
           "span.gutter",
           {},
@@ -204,7 +210,9 @@ function listing(label, { onPick, onPoint } = {}) {
   el.addEventListener("keydown", (event) => {
     const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const row = rows[cursor];
-    if (by && rows.length) {
+    if (event.key === "a" && (event.ctrlKey || event.metaKey)) {
+      getSelection()?.selectAllChildren(el);
+    } else if (by && rows.length) {
       const from = cursor < 0 ? Math.ceil(el.scrollTop / ROW) - by : cursor;
       cursor = Math.max(0, Math.min(rows.length - 1, from + by));
       showRow(cursor);
@@ -213,6 +221,21 @@ function listing(label, { onPick, onPoint } = {}) {
     } else if (event.key === "Enter" && row) {
       onPick?.(row.line, drawn[cursor - first]?.querySelector(".ir-value")?.textContent);
     } else return;
+    event.preventDefault();
+  });
+  el.addEventListener("copy", (event) => {
+    const selection = getSelection();
+    if (!selection?.rangeCount) return;
+    const isAll = selection.containsNode(inner);
+    const inSight = (_, i) => {
+      const text2 = drawn[i - first]?.querySelector(".ir-text");
+      return text2 && selection.containsNode(text2, true);
+    };
+    const taken = (isAll ? rows : rows.filter(inSight)).filter((row) => row.kind !== "label");
+    if (taken.length < 2 && !selection.toString().includes("\u2026")) return;
+    const text = taken.map((row) => `${row.whole ?? row.text}
+`).join("");
+    event.clipboardData?.setData("text/plain", text);
     event.preventDefault();
   });
   let wanted = null;
@@ -246,61 +269,70 @@ function sourceRows(subject, full = false) {
     return {
       line: i + subject.first_line,
       text: short || text,
-      title: short ? text.trim() : void 0
+      whole: short ? text : void 0
     };
   });
 }
 
 // src/editor.ts
-var PAUSE = 500;
 function editor(bench) {
   const area = h("textarea", { "aria-label": "MLIR source", spellcheck: "false", wrap: "off" });
   const numbers = h("pre.numbers", { "aria-hidden": "true" });
-  const problem = h("pre.problem", { role: "alert" });
-  const sent = /* @__PURE__ */ new Set();
-  let timer;
-  let accepted;
-  const send = newest(async () => {
-    if (area.value !== accepted) sent.add(area.value);
-    const answer = await bench.tryAsk("edit", { text: area.value });
-    fill(
-      problem,
-      failed(answer) && `${answer.error}
-
-Everything else still shows the last text that could be read.`
-    );
-  });
+  const problem = h("div.problem", { role: "alert" });
+  let text = null;
+  let error;
+  let numbered2 = "";
   function number() {
-    numbers.textContent = area.value.split("\n").map((_, i) => i + 1).join("\n");
+    const [first, total] = [bench.subject.first_line, area.value.split("\n").length];
+    if (numbered2 === `${first} ${total} ${error?.line}`) return;
+    numbered2 = `${first} ${total} ${error?.line}`;
+    const lines = Array.from({ length: total }, (_, i) => `${first + i}
+`);
+    const at = error?.line ? error.line - first : total;
+    fill(numbers, lines.slice(0, at).join(""), h("b", {}, lines[at]), lines.slice(at + 1).join(""));
     numbers.scrollTop = area.scrollTop;
+  }
+  function goTo(line, column = 1) {
+    const above = line - bench.subject.first_line;
+    const start = area.value.split("\n", above).reduce((sum, each) => sum + each.length + 1, 0);
+    area.setSelectionRange(start + column - 1, start + column - 1);
+    area.focus({ preventScroll: true });
+    area.scrollTop = (above - 5) * ROW;
+  }
+  function describe({ line, column, message, help }) {
+    return [
+      line !== null && [
+        button(`Line ${line}:${column}`, () => goTo(line, column ?? 1), ".link"),
+        " "
+      ],
+      h("b", {}, prose(message)),
+      help && [" Help: ", prose(help)]
+    ];
   }
   area.addEventListener("scroll", () => {
     numbers.scrollTop = area.scrollTop;
   });
   area.addEventListener("input", () => {
-    number();
-    clearTimeout(timer);
-    timer = setTimeout(send, PAUSE);
+    text = area.value;
+    bench.type(text);
   });
-  return {
-    el: h("div.editor", { hidden: true }, numbers, area),
-    problem,
-    area,
-    /** Takes a text from elsewhere. The echo of its own would undo what was typed since. */
-    follow(text) {
-      accepted = text;
-      if (sent.delete(text)) return;
+  area.addEventListener("blur", () => bench.flush());
+  bench.watch(() => {
+    if (text !== bench.text) {
+      const { selectionStart, scrollTop } = area;
+      text = bench.text;
       area.value = text;
-      fill(problem);
-      number();
-    },
-    goTo(line) {
-      const offset = area.value.split("\n", line - 1).reduce((sum, text) => sum + text.length + 1, 0);
-      area.setSelectionRange(offset, offset);
-      area.focus({ preventScroll: true });
-      area.scrollTop = (line - 6) * ROW;
+      area.setSelectionRange(selectionStart, selectionStart);
+      area.scrollTop = scrollTop;
     }
-  };
+    if (error !== bench.status.error) {
+      error = bench.status.error;
+      mark(problem, "warning", error !== null);
+      fill(problem, error ? describe(error) : "The verdict follows as you type.");
+    }
+    number();
+  });
+  return { el: h("div.editor", { hidden: true }, problem, numbers, area), goTo };
 }
 
 // src/diff.ts
@@ -349,46 +381,108 @@ function drawDiff(box, diff, split = false) {
 function fixButton(bench, label, number) {
   const fix = (event) => {
     event.stopPropagation();
-    bench.ask("fix", { number, allow: [] });
+    bench.act("fix", { number, allow: [], warps: null }, number !== null);
   };
-  return button(label, fix, ".fix-button");
+  return actionButton(label, fix, ".fix-button");
+}
+function numberField(label, value) {
+  const input = h("input", { type: "number", min: 1, value, required: true });
+  return { input, el: h("label", {}, `${label} `, input) };
 }
 function fixPanel(bench) {
   const el = h("div.fix", { role: "region", "aria-label": "The last fix", tabindex: -1 });
   let shown = "";
-  function offer({ number, allow }, name, condition) {
-    const again = () => bench.ask("fix", { number, allow: [...allow, name], again: true });
+  function again(request) {
+    bench.act("fix", { ...request, number: null, again: true }, true);
+  }
+  function offer(asked, name, condition, argument) {
+    const field = argument ? numberField(`N, ${argument}:`, null) : null;
+    const allow = () => {
+      if (field && !field.input.reportValidity()) return;
+      again({ ...asked, allow: [...asked.allow, field ? `${name}=${field.input.value}` : name] });
+    };
     return h(
       "div.bar",
       {},
-      button(`Allow ${name}`, again),
+      field?.el,
+      actionButton(`Allow ${name}`, allow),
       h("small", {}, prose(`if you accept that ${condition}`))
     );
+  }
+  function warpsBar(asked) {
+    const { el: el2, input } = numberField("Warps in a block", asked.warps);
+    const fix = () => input.reportValidity() && again({ ...asked, warps: input.valueAsNumber });
+    return h("div.bar", {}, el2, actionButton("Fix again", fix));
   }
   function set(fix) {
     const before = shown;
     shown = JSON.stringify(fix);
+    if (shown === before) return;
+    const root = el.closest(".irkit");
+    const hadFocus = el.contains(document.activeElement);
     el.hidden = !fix;
-    if (!fix) return fill(el);
+    if (!fix) {
+      fill(el);
+      if (hadFocus) root?.querySelector("[aria-selected=true]")?.focus();
+      return;
+    }
     const diff = h("div.diff", { tabindex: 0, "aria-label": "The change" });
     const [title, detail] = fix.headline;
+    const undo = actionButton("Undo fix", () => bench.act("undo_fix", {}, true));
     fill(
       el,
-      h(
-        "div.bar",
-        {},
-        h("span", {}, h("b", {}, `${title}. `), prose(detail)),
-        fix.diff && button("Undo fix", () => bench.ask("undo_edit", {}))
-      ),
+      h("div.bar", {}, h("span", {}, h("b", {}, `${title}. `), prose(detail)), fix.diff && undo),
       fix.lines.map((line) => h("div", {}, prose(line))),
       fix.notes.map((note) => h("small", {}, prose(note))),
-      fix.offers.map(([name, condition]) => offer(fix.asked, name, condition)),
+      fix.takes_warps && warpsBar(fix.asked),
+      fix.offers.map((each) => offer(fix.asked, ...each)),
       fix.diff && diff
     );
     if (fix.diff) drawDiff(diff, fix.diff);
-    if (shown !== before && el.isConnected) el.focus();
+    if (hadFocus || document.activeElement?.matches(".ir-fix-button")) el.focus();
   }
   return { el, set };
+}
+
+// src/files.ts
+var CONFIRMED = 1500;
+function download(name, text, type = "text/plain") {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 6e4);
+}
+function stemOf(name) {
+  const last = name.split(/[\\/]/).at(-1) ?? "";
+  return last.replace(/\.\w+$/, "").replace(/[^\w.-]+/g, "") || "kernel";
+}
+function copy(text) {
+  const put = (event) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  window.addEventListener("copy", put, true);
+  const done = document.execCommand("copy");
+  window.removeEventListener("copy", put, true);
+  return done;
+}
+function takeButtons(what, name, text, kind = "") {
+  const copier = button(
+    "Copy",
+    async () => {
+      const now = await text();
+      if (now === null) return;
+      fill(copier, copy(now) ? "Copied" : "Not copied");
+      setTimeout(() => fill(copier, "Copy"), CONFIRMED);
+    },
+    kind,
+    { "aria-label": `Copy ${what}` }
+  );
+  const save = async () => {
+    const now = await text();
+    if (now !== null) download(`${name()}.mlir`, now);
+  };
+  return [copier, button("Download", save, kind, { "aria-label": `Download ${what}` })];
 }
 
 // src/picture.ts
@@ -403,11 +497,7 @@ function svgElement(text) {
   return svg;
 }
 function saveButton(name, text) {
-  const save = () => {
-    const href = URL.createObjectURL(new Blob([text()], { type: "image/svg+xml" }));
-    h("a", { href, download: `${name}.svg` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 6e4);
-  };
+  const save = () => download(`${name}.svg`, text(), "image/svg+xml");
   return button("Save SVG", save, ".link", { "aria-label": `Save the ${name} as SVG` });
 }
 var NATURAL = 4 / 3;
@@ -484,17 +574,29 @@ function graph({ onPick, onPoint }) {
       return { el, line: ends[0]?.[0] ?? null, to: ends.at(-1)?.[0] ?? null, depth };
     });
   }
+  function grown() {
+    const copy2 = svgElement(view?.svg ?? "");
+    const parts = [...nodes, ...edges];
+    const copies = [...copy2.querySelectorAll("g.node"), ...copy2.querySelectorAll("g.edge")];
+    for (const [i, each] of copies.entries()) {
+      if (parts[i]?.el.classList.contains("ir-later")) each.remove();
+    }
+    return new XMLSerializer().serializeToString(copy2);
+  }
+  const save = saveButton("graph", grown);
+  enable(save, false);
   return {
     el: h("div", {}, box, legend),
     tools: [
       button("\u2212", () => zoom(1 / 1.25), ".tool", { "aria-label": "Zoom out" }),
       button("+", () => zoom(1.25), ".tool", { "aria-label": "Zoom in" }),
       button("Fit", fit, ".link"),
-      saveButton("graph", () => view?.svg ?? "")
+      save
     ],
     set(given) {
       view = given;
       scale = null;
+      enable(save, given !== null);
       svg = given && svgElement(given.svg);
       svg?.querySelector("g.graph > title")?.remove();
       nodes = named("node");
@@ -583,7 +685,7 @@ function findingCard(finding, select, fix) {
 function explainTab(bench) {
   let subject = bench.subject;
   let chain = null;
-  let text = null;
+  let drawn = null;
   let findings = [];
   let cards = [];
   let selected = null;
@@ -599,30 +701,33 @@ function explainTab(bench) {
   });
   const fold = checkbox("Fold extensions first", (on) => bench.choose({ fold_ext: on }));
   const toggle = button("Edit", () => editing(Boolean(edit.el.hidden)), ".link");
-  const undo = button("Undo edit", () => bench.ask("undo_edit", {}), ".link");
   const chains = h("select", { "aria-label": "Chain", onchange: () => load(Number(chains.value)) });
   const right = h("div", {}, caption("Chain", picture.tools), picture.el);
-  const [list, opinion, more] = [h("div"), h("div.opinion"), h("small")];
+  const [list, opinion, more] = [h("div.findings"), h("div.opinion"), h("small")];
   const columns = h(
     "div.columns",
     {},
-    h("div", {}, caption("Source", full.el, undo, toggle), source.el, edit.el),
+    h("div", {}, caption("Source", full.el, toggle), source.el, edit.el),
     right
   );
   toggle.hidden = !bench.live;
   fold.input.disabled = !bench.live;
+  bench.watch(() => {
+    fold.input.checked = Boolean(bench.picked.fold_ext);
+  });
   function point(line) {
     for (const view of [source, picture]) view.light("hot", [line]);
   }
-  function editing(on) {
+  function showEditor(on) {
     edit.el.hidden = !on;
     source.el.hidden = on;
     full.el.hidden = on;
     fill(toggle, on ? "Done" : "Edit");
-    if (on)
-      edit.goTo(
-        (selected?.line ?? findings[0]?.line ?? subject.first_line) - subject.first_line + 1
-      );
+  }
+  function editing(on) {
+    showEditor(on);
+    const line = bench.status.error?.line ?? selected?.line ?? findings[0]?.line;
+    if (on) edit.goTo(line ?? subject.first_line);
   }
   function drawSource() {
     const at = Map.groupBy(
@@ -652,7 +757,10 @@ function explainTab(bench) {
     cards = findings.map(
       (finding, number) => findingCard(
         finding,
-        () => select(finding),
+        (event) => {
+          select(finding);
+          if (hit(event, ".ir-link")) source.el.scrollIntoView({ block: "nearest" });
+        },
         canFix(number) && fixButton(bench, "Apply fix", number)
       )
     );
@@ -714,6 +822,8 @@ function explainTab(bench) {
   }
   function pickLine(line) {
     select(findings.find((finding) => finding.line === line) ?? { line });
+    const card = cards.find((_, i) => findings[i] === selected);
+    if (card) reveal(list, card);
   }
   return {
     el: h(
@@ -724,28 +834,26 @@ function explainTab(bench) {
       fixed.el,
       h("div.bar", {}, fixAll, chains, fold.el),
       columns,
-      edit.problem,
       list,
       h("div.bar.foot", {}, more, notes.el)
     ),
     refresh() {
-      subject = bench.subject;
+      fixed.set(bench.live ? bench.status.fix : null);
+      if (bench.live && bench.status.error) showEditor(true);
+      enable(toggle, !bench.status.error);
+      if (drawn === bench.subject) return;
+      drawn = subject = bench.subject;
       selected = null;
       head.set(...subject.headline);
-      if (subject.text !== text) edit.follow(subject.text);
-      text = subject.text;
       options(chains, subject.chains, subject.chains[0]?.[0]);
       chains.hidden = subject.chains.length < 2;
       right.hidden = !subject.first_chain;
-      fold.el.hidden = subject.fold_ext === null || !/arith\.ext/.test(text);
-      fold.input.checked = Boolean(subject.fold_ext);
-      undo.hidden = !subject.can_undo || !bench.live;
+      fold.el.hidden = subject.fold_ext === null || !/arith\.ext/.test(subject.text);
       notes.el.hidden = !subject.notes.length;
       fill(more, subject.more);
-      fixed.set(bench.live ? subject.fix : null);
       fill(
         opinion,
-        [subject.taken, ...subject.opinion].filter(Boolean).map((text2) => h("div", {}, prose(text2)))
+        [subject.taken, ...subject.opinion].filter(Boolean).map((text) => h("div", {}, prose(text)))
       );
       drawFindings();
       drawSource();
@@ -757,6 +865,11 @@ function explainTab(bench) {
       picture.show(line);
     }
   };
+}
+
+// src/bench.ts
+function failed(answer) {
+  return "error" in answer;
 }
 
 // src/run.ts
@@ -836,6 +949,7 @@ function runTab(bench) {
       after: chosen.after ?? null,
       time: chosen.time ?? 0
     });
+    if (failed(view) && view.stale) return;
     values.hidden = failed(view);
     if (!failed(view)) drawValues(view);
   });
@@ -886,7 +1000,7 @@ var MEANINGS = {
 };
 function sliceTab(bench) {
   let starts = NO_STARTS;
-  let isFirst = true;
+  let text = null;
   let view = null;
   const { value, line } = bench.start;
   let start = value && line !== void 0 ? { value, line } : null;
@@ -909,11 +1023,21 @@ function sliceTab(bench) {
   const said = h("output");
   const full = checkbox("Full lines", (on) => source.set(sourceRows(bench.subject, on)));
   const members = h("div.members");
-  source.el.classList.add("ir-pickable");
+  const hint = h("span");
   roots.addEventListener("change", () => {
-    if (roots.value) start = starts.roots[Number(roots.value)] ?? start;
+    if (roots.value) start = choices()[Number(roots.value)] ?? start;
+    const isRoot = Number(roots.value) < starts.roots.length;
+    if (direction === "chain" && !isRoot) direction = "backward";
     load();
   });
+  function choices() {
+    const held = (starts.held ?? []).map(([value2, line2]) => ({
+      value: value2,
+      line: line2,
+      label: `${value2}, line ${line2}`
+    }));
+    return [...starts.roots, ...held];
+  }
   function point(line2) {
     for (const each of [source, picture]) each.light("hot", [line2]);
   }
@@ -923,7 +1047,7 @@ function sliceTab(bench) {
     picture.show(line2);
   }
   function pickInSource(line2, value2) {
-    if (!value2) return select(line2);
+    if (!value2 || starts.held) return select(line2);
     const above = Object.keys(starts.defined).map(Number).filter((each) => each <= line2 + 1).reverse();
     const names = [line2, ...above].map((each) => starts.defined[each] ?? {});
     for (const name of [value2, `${value2}#0`]) {
@@ -987,18 +1111,19 @@ function sliceTab(bench) {
       return bench.tryAsk("chain", { number: chain, around });
     return bench.tryAsk("value_slice", { value: start.value, line: start.line, direction, around });
   }
-  const load = newest(async (around) => {
+  const load = newest(async (around, keepsDepth = false) => {
     directions.set(direction);
-    const root = starts.roots.findIndex(
+    const root = choices().findIndex(
       (each) => each.value === start?.value && each.line === start.line
     );
     const own = root < 0 ? [["", start ? `${start.value}, line ${start.line}` : "no roots"]] : [];
     options(
       roots,
-      [...own, ...numbered(starts.roots.map((each) => each.label))],
+      [...own, ...numbered(choices().map((each) => each.label))],
       root < 0 ? "" : root
     );
     const answer = await askSlice(starts.roots[root]?.chain, around);
+    if (answer && failed(answer) && answer.stale) return;
     view = answer && !failed(answer) ? answer : null;
     if (view) {
       const folded = view.folded ? " The graph shows the ops near the selected line." : "";
@@ -1009,10 +1134,11 @@ function sliceTab(bench) {
     }
     picture.set(view);
     if (!around) {
+      const partly = keepsDepth && depth.value !== depth.max ? depth.value : null;
       depth.max = String(
         (view?.members ?? []).reduce((most, member) => Math.max(most, member[2]), 0)
       );
-      depth.value = depth.max;
+      depth.value = partly ?? depth.max;
     }
     grow();
     light(around ?? start?.line, !around);
@@ -1027,19 +1153,25 @@ function sliceTab(bench) {
       h(
         "div.columns",
         {},
-        h("div", {}, caption("Source", h("span", {}, "click any value"), full.el), source.el),
+        h("div", {}, caption("Source", hint, full.el), source.el),
         h("div", {}, caption("Graph", picture.tools), picture.el)
       ),
       caption("Why each op joined"),
       members
     ),
     async refresh() {
-      const again = !isFirst;
-      source.set(sourceRows(bench.subject, full.input.checked));
-      starts = await bench.ask("starts", {}) ?? NO_STARTS;
-      isFirst = false;
-      if (again || !start) start = starts.roots[0] ?? null;
-      await load();
+      const { subject } = bench;
+      source.set(sourceRows(subject, full.input.checked));
+      const answer = await bench.ask("starts", {});
+      if (!answer) return;
+      starts = answer;
+      const isGone = start && starts.defined[start.line]?.[start.value] !== start.line;
+      if (!start || isGone) start = starts.roots[0] ?? null;
+      fill(hint, starts.held ? "this page holds only the values under Root" : "click any value");
+      mark(source.el, "pickable", !starts.held);
+      const isSameText = text === subject.text;
+      text = subject.text;
+      await load(void 0, isSameText);
     }
   };
 }
@@ -1098,27 +1230,66 @@ function outlinePane(bench, seek) {
   });
   return { el, show };
 }
-function moduleRows(state) {
-  return state.lines.map((text, i) => {
+function moduleRows(state, full) {
+  return state.lines.map((whole, i) => {
     const line = state.first + i;
     const kind = state.ops[line]?.[1] ?? "";
-    return { line, text, kind, symbol: SYMBOLS2[kind], tag: TAGS[kind] };
+    const text = !full && state.short[line] || whole;
+    return {
+      line,
+      text,
+      whole: text === whole ? void 0 : whole,
+      kind,
+      symbol: SYMBOLS2[kind],
+      tag: TAGS[kind]
+    };
   });
 }
 function modulePane(bench, apply) {
   let view = null;
   let state = null;
   let origin = null;
+  let text = "";
   const source = listing("Your source", { onPick: (line) => select(line) });
   const now = listing("The module now", {
     onPick: (line) => select(state?.ops[line]?.[0] ?? null)
   });
   const [said, offered, declined] = [
-    h("span"),
+    h("small"),
     h("div.list"),
     h("div.list", { "aria-live": "polite" })
   ];
   const whyTitle = h("span", {}, "Why not?");
+  const full = checkbox("Full lines", () => {
+    source.set(sourceRows(bench.subject, full.input.checked));
+    drawModule();
+  });
+  const take = takeButtons(
+    "the module now",
+    () => `${stemOf(bench.subject.name)}-step${view?.position}`,
+    wholeText,
+    ".link"
+  );
+  const pages = h("div.bar.pages");
+  async function wholeText() {
+    if (state && state.lines.length === state.total) return `${state.lines.join("\n")}
+`;
+    return view && ((await bench.ask("module_text", { position: view.position }))?.text ?? null);
+  }
+  function drawModule() {
+    now.set(state ? moduleRows(state, full.input.checked) : []);
+    const { first = 1, total = 0, lines = [] } = state ?? {};
+    const last = first + lines.length - 1;
+    const turn = (label, centre) => button(label, () => view && load(view, void 0, centre), ".link");
+    const half = Math.floor(lines.length / 2);
+    fill(
+      pages,
+      h("small", {}, lines.length < total ? `Lines ${first} to ${last} of ${total}.` : ""),
+      bench.live && first > 1 && turn("Earlier lines", Math.max(first - half, 1)),
+      bench.live && last < total && turn("Later lines", last + half),
+      said
+    );
+  }
   function link() {
     const heirs = Object.keys(state?.ops ?? {}).map(Number).filter((line) => state?.ops[line]?.[0] === origin);
     source.light("selected", [origin]);
@@ -1141,6 +1312,7 @@ function modulePane(bench, apply) {
         h("div.empty", {}, "Select a line above to see which patterns decline its op, and why.")
       );
     const answer = await bench.tryAsk("why_not", { line: origin });
+    if (failed(answer) && answer.stale) return;
     if (failed(answer))
       return fill(declined, h("div.empty", {}, answer.error.replace("error: ", "")));
     const reasons = answer.declined.map(
@@ -1155,16 +1327,16 @@ function modulePane(bench, apply) {
     );
     fill(declined, reasons.length ? reasons : h("div.empty", {}, "No pattern declines it."));
   });
-  async function load(asked, line) {
-    const answer = await bench.tryAsk("state", { position: asked.position, line });
-    if (asked !== view) return;
+  async function load(asked, line, centre) {
+    const answer = await bench.tryAsk("state", { position: asked.position, line, centre });
+    if (asked !== view || failed(answer) && answer.stale) return;
     state = failed(answer) ? null : answer;
     mark(el, "stale", false);
     fill(
       said,
-      failed(answer) ? answer.error : answer.halfway && "halfway: old and new ops stand side by side"
+      failed(answer) ? answer.error : answer.halfway && "Halfway: old and new ops stand side by side."
     );
-    now.set(state ? moduleRows(state) : []);
+    drawModule();
     now.show(state?.centre, true);
     link();
     const rows = (state?.candidates ?? []).map(
@@ -1173,7 +1345,7 @@ function modulePane(bench, apply) {
         {},
         h("span", { title: pattern }, pattern),
         h("small", {}, `line ${at}${!number && asked.position < asked.total ? " \xB7 next" : ""}`),
-        bench.live && button("Apply", () => apply(asked, number), "", {
+        bench.live && actionButton("Apply", () => apply(asked, number), "", {
           "aria-label": `Apply ${pattern} on line ${at}`
         })
       )
@@ -1191,7 +1363,7 @@ function modulePane(bench, apply) {
     "div.halves",
     {},
     h("div", {}, caption("Your source", "select a line to follow its op"), source.el),
-    h("div", {}, caption("The module now", said), now.el),
+    h("div", {}, caption("The module now", full.el, take), now.el, pages),
     h("div", {}, caption("Rewrites that apply now"), offered),
     h("div", {}, caption(whyTitle), declined)
   );
@@ -1203,8 +1375,9 @@ function modulePane(bench, apply) {
   return {
     el,
     reset() {
-      origin = null;
-      source.set(sourceRows(bench.subject));
+      if (text !== bench.subject.text) origin = null;
+      text = bench.subject.text;
+      source.set(sourceRows(bench.subject, full.input.checked));
     },
     show(given) {
       view = given;
@@ -1228,11 +1401,12 @@ function stepsTab(bench) {
     h("span"),
     h("span")
   ];
-  const diff = h("div.diff", { tabindex: 0, role: "group", "aria-label": "DiffView" });
+  const diff = h("div.diff", { tabindex: 0, role: "group", "aria-label": "Diff" });
+  const note = h("small.step-note");
   const outline = outlinePane(bench, seek);
   const module = modulePane(
     bench,
-    (at, number) => settle(bench.ask("apply", { plan: at.plan, position: at.position, number }))
+    (at, number) => bench.act("apply", { plan: at.plan, position: at.position, number }, true)
   );
   const scrubber = h("input", {
     type: "range",
@@ -1243,9 +1417,9 @@ function stepsTab(bench) {
   const previous = button("Previous step", () => seek(wanted - 1));
   const next = button("Next step", () => seek(wanted + 1), ".primary");
   const end = button("Run to the end", () => seek(Infinity));
-  const reset = button("Reset", () => bench.live ? settle(bench.ask("reset", {})) : seek(0));
-  const undo = button("Undo", () => settle(bench.ask("undo", {})));
-  const redo = button("Redo", () => settle(bench.ask("redo", {})));
+  const reset = button("Reset", () => seek(0), "", { title: "To the start. Your choices stay." });
+  const drop = actionButton("Drop my choices", () => bench.act("drop_choices", {}, true));
+  const python = h("small");
   const layout = segments(
     "Diff layout",
     [
@@ -1257,7 +1431,8 @@ function stepsTab(bench) {
       if (view) drawChange(view);
     }
   );
-  undo.hidden = redo.hidden = !bench.live;
+  drop.hidden = python.hidden = !bench.live;
+  bench.watch(() => fill(python, "In Python: ", h("code", {}, `${bench.status.python}.session`)));
   const move = newest(
     async (position) => draw(await bench.ask("seek", { position }), false)
   );
@@ -1265,9 +1440,6 @@ function stepsTab(bench) {
     if (!view) return;
     wanted = Math.max(0, Math.min(view.total, position));
     move(wanted);
-  }
-  async function settle(answer) {
-    draw(await answer, true);
   }
   function drawChange(view2) {
     if (view2.diff) drawDiff(diff, view2.diff, split);
@@ -1294,6 +1466,7 @@ function stepsTab(bench) {
       warnings,
       view.warnings.map((text) => h("div", {}, prose(text)))
     );
+    fill(note, prose(view.note ?? ""));
     fill(changed, view.diff ? `Change at line ${view.line}` : "Change");
     fill(
       counts,
@@ -1302,10 +1475,9 @@ function stepsTab(bench) {
     drawChange(view);
     scrubber.max = String(view.total);
     scrubber.value = String(wanted);
-    for (const each of [previous, undo]) enable(each, view.position > 0);
+    for (const each of [previous, reset]) enable(each, view.position > 0);
     for (const each of [next, end]) enable(each, view.position < view.total);
-    enable(reset, view.position > 0 || view.has_choices);
-    enable(redo, view.can_redo);
+    enable(drop, view.has_choices);
     outline.show(view);
     module.show(view);
   }
@@ -1314,19 +1486,20 @@ function stepsTab(bench) {
       "div.steps",
       {},
       h("div.lead", {}, h("div", {}, head.el, mirrors), h("div.bar", {}, previous, next)),
-      h("div.bar", {}, reset, scrubber, end, undo, redo),
+      h("div.bar", {}, reset, scrubber, end, drop),
       h(
         "div.stepper",
         {},
         outline.el,
-        h("div", {}, caption(changed, counts, layout.el), diff, warnings)
+        h("div", {}, caption(changed, counts, layout.el), diff, note, warnings)
       ),
-      module.el
+      module.el,
+      python
     ),
     followsSession: true,
     async refresh() {
       module.reset();
-      await settle(bench.ask("step", {}));
+      draw(await bench.ask("step", {}), true);
     }
   };
 }
@@ -1349,7 +1522,7 @@ function tableTab(bench) {
   let descending = false;
   let page = 0;
   const names = segments("Table", TABLES, (key) => {
-    name = key;
+    [name, column, page] = [key, null, 0];
     load();
   });
   const filter = h("input", {
@@ -1396,7 +1569,6 @@ function tableTab(bench) {
   }
   const load = newest(async () => {
     frame = await bench.ask("table", { name }) ?? frame;
-    column = null;
     fill(
       head,
       frame.columns.map(
@@ -1407,7 +1579,7 @@ function tableTab(bench) {
         )
       )
     );
-    turn(0);
+    turn(page * ROWS_A_PAGE < frame.rows.length ? page : 0);
   });
   return {
     el: h(
@@ -1449,6 +1621,7 @@ function slider(label, change, reset) {
 function tilesTab(bench) {
   let view = null;
   let part = "";
+  let laidOut = "";
   let number = 0;
   let vscale = bench.start.vscale ?? 2;
   let bounds = { ...bench.start.bounds };
@@ -1607,11 +1780,70 @@ function tilesTab(bench) {
   return {
     el: h("div.tiles", {}, head.el, body),
     async refresh() {
-      if (view) [bounds, number, part] = [{}, 0, ""];
+      const { text, target } = bench.subject;
+      if (view && laidOut !== `${target} ${text}`) [bounds, number, part] = [{}, 0, ""];
+      laidOut = `${target} ${text}`;
       source.set(sourceRows(bench.subject));
       await load();
     }
   };
+}
+
+// src/toolbar.ts
+function savedText(bench) {
+  const saved = bench.saved;
+  const changed = bench.status.changed || bench.text !== (bench.status.draft ?? bench.subject.text);
+  if (saved === "yes") return ["Changes go into the cell.", false];
+  if (saved === "typed") {
+    return ["The cell has other text now, and is left alone. This text is not saved.", true];
+  }
+  return changed ? ["Not saved: copy or download the text to keep it.", true] : ["", false];
+}
+function toolbar(bench) {
+  const undo = actionButton("Undo", () => bench.act("undo", {}));
+  const redo = actionButton("Redo", () => bench.act("redo", {}));
+  const texts = h("select", { "aria-label": "Earlier texts", title: "Every text so far" });
+  const saved = h("small.saved", { "aria-live": "polite" });
+  const name = () => {
+    const { dump } = bench.status;
+    return stemOf(bench.subject.name) + (dump === null ? "" : `-dump${dump}`);
+  };
+  const session = button("Save session", async () => {
+    const answer = await bench.ask("saved_session", {});
+    if (answer) download(`${name()}.json`, answer.text, "application/json");
+  });
+  texts.addEventListener("change", () => {
+    bench.act("restore_text", { number: Number(texts.value) });
+    texts.value = "";
+  });
+  let listed = [];
+  bench.watch(() => {
+    const { status, connected, pending } = bench;
+    enable(undo, connected && (status.undo !== null || pending));
+    enable(redo, connected && status.redo !== null && !pending);
+    enable(session, connected);
+    undo.title = status.undo ? `Undo the ${status.undo} (Ctrl+Z)` : "";
+    redo.title = status.redo ? `Redo the ${status.redo} (Ctrl+Shift+Z)` : "";
+    session.title = `The text and your steps, as a file. In Python: ${status.python}.session`;
+    texts.hidden = status.texts.length < 2;
+    texts.disabled = !connected;
+    if (listed !== status.texts) {
+      listed = status.texts;
+      const each = listed.map((label, number) => [number, `${number + 1}. ${label}`]);
+      options(texts, [["", "Earlier texts"], ...each.reverse()], "");
+    }
+    const [text, isWarning] = bench.live ? savedText(bench) : ["", false];
+    if (saved.textContent !== text) fill(saved, text);
+    saved.classList.toggle("ir-warning", isWarning);
+  });
+  return h(
+    "div.toolbar",
+    {},
+    bench.live && [undo, redo, texts],
+    saved,
+    takeButtons("the source", name, () => bench.text),
+    bench.live && session
+  );
 }
 
 // src/app.ts
@@ -1623,58 +1855,72 @@ var TABS = {
   Table: tableTab,
   Run: runTab
 };
-var PATIENCE = 1500;
-function mount(parent, host) {
+function pickers(bench) {
+  const target = h("select", { "aria-label": "Target", title: "Target" });
+  const backend = h("select", {
+    "aria-label": "Backend",
+    title: "The later lowering that must work too"
+  });
+  const name = h("code.name");
+  const verdict = h("span.verdict", { role: "status" });
+  target.addEventListener("change", () => bench.choose({ target: target.value }));
+  backend.addEventListener("change", () => bench.choose({ backend: backend.value }));
+  bench.watch(() => {
+    const { subject, picked, pending, status } = bench;
+    const option = (name2) => [name2, name2];
+    const backends = picked.target === subject.target ? subject.backends : [];
+    fill(name, subject.name.split(/[\\/]/).at(-1));
+    name.title = subject.name;
+    options(target, subject.targets.map(option), picked.target);
+    options(backend, [["", "no backend"], ...backends.map(option)], "");
+    if (backends.length) backend.value = picked.backend ?? "";
+    target.disabled = !bench.live || !bench.connected;
+    backend.disabled = target.disabled || !backends.length;
+    const unknown = pending ? "\u2026 no verdict yet" : status.error ? "? cannot be read" : "";
+    const said = unknown || `${subject.symbol} ${subject.verdict}`;
+    if (verdict.textContent !== said) fill(verdict, said);
+    verdict.dataset.verdict = unknown ? "unknown" : subject.verdict;
+  });
+  return [name, h("span.pickers", {}, target, backend, verdict)];
+}
+function staleness(bench) {
+  const { error } = bench.status;
+  if (!bench.connected) return "The kernel has stopped. Run the cell again to go on.";
+  if (bench.isSlow) return "Waiting for the kernel\u2026 If it has been restarted, run the cell again.";
+  if (!error) return "";
+  const where = error.line === null ? "" : ` on line ${error.line}`;
+  return `The text has an error${where}. The tabs show the last text that could be read.`;
+}
+function notices(bench) {
+  const notice = h("div.notice", { "aria-live": "polite" });
+  const problem = h("div.toast", { role: "alert" });
+  let shown = "";
+  bench.watch(() => {
+    if (notice.textContent !== staleness(bench)) fill(notice, staleness(bench));
+    mark(notice, "of-draft", bench.connected && !bench.isSlow);
+    if (shown === bench.problem) return;
+    shown = bench.problem;
+    fill(problem, shown && [h("pre", {}, shown), button("Dismiss", () => bench.report(""))]);
+  });
+  return [notice, problem];
+}
+function mount(parent, bench) {
   const id = `irkit-${Math.random().toString(36).slice(2)}`;
   const opened = /* @__PURE__ */ new Map();
   const outdated = /* @__PURE__ */ new Set();
-  let current = host.start.tab ?? "Explain";
-  let slow = 0;
-  function countSlow(change) {
-    slow += change;
-    waiting.hidden = slow === 0;
-  }
-  const bench = {
-    live: host.live,
-    start: host.start,
-    subject: host.subject,
-    async tryAsk(question, given) {
-      let isSlow = false;
-      const timer = setTimeout(() => {
-        isSlow = true;
-        countSlow(1);
-      }, PATIENCE);
-      const answer = await host.ask(question, given);
-      clearTimeout(timer);
-      if (isSlow) countSlow(-1);
-      return answer;
-    },
-    async ask(question, given) {
-      const answer = await bench.tryAsk(question, given);
-      if (!failed(answer)) return answer;
-      fill(
-        problem,
-        h("pre", {}, answer.error),
-        button("Dismiss", () => fill(problem))
-      );
-      return null;
-    },
-    async choose(change) {
-      const { target: target2, backend: backend2, fold_ext } = bench.subject;
-      const given = { target: target2, backend: backend2, fold_ext: Boolean(fold_ext), ...change };
-      if (!await bench.ask("choose", given)) drawHeader();
-    }
-  };
-  const views = Object.entries(TABS).filter(([name]) => host.live || name !== "Run").map(([name, make]) => ({
+  let current = bench.start.tab ?? "Explain";
+  let revision = bench.status.revision;
+  const views = Object.entries(TABS).filter(([name]) => bench.live || name !== "Run").map(([name, make]) => ({
     name,
     make,
+    loads: 0,
     tab: button(name, () => open(name), "", {
       role: "tab",
       id: `${id}-${name}`,
       "aria-controls": `${id}-${name}-panel`,
       "data-name": name
     }),
-    panel: h("div.panel", {
+    panel: h("fieldset.panel", {
       role: "tabpanel",
       id: `${id}-${name}-panel`,
       "aria-labelledby": `${id}-${name}`
@@ -1685,30 +1931,22 @@ function mount(parent, host) {
     { role: "tablist", "aria-label": "Views" },
     views.map(({ tab }) => tab)
   );
-  const target = h("select", { "aria-label": "Target", title: "Target" });
-  const backend = h("select", {
-    "aria-label": "Backend",
-    title: "The later lowering that must work too"
-  });
-  const sourceName = h("code.name");
-  const verdict = h("span.verdict", { role: "status" });
-  const problem = h("div.toast", { role: "alert" });
-  const waiting = h("div.waiting", { hidden: true }, "Waiting for the kernel\u2026");
-  target.disabled = !host.live;
-  target.addEventListener("change", () => bench.choose({ target: target.value }));
-  backend.addEventListener("change", () => bench.choose({ backend: backend.value || null }));
+  function canOpen(name) {
+    return bench.connected || name === "Explain" || opened.has(name) && !outdated.has(name);
+  }
   tabs.addEventListener("keydown", (event) => {
-    const at = views.findIndex(({ name }) => name === current);
+    const usable = views.filter(({ name }) => canOpen(name));
+    const at = usable.findIndex(({ name }) => name === current);
     const to = { ArrowRight: at + 1, ArrowLeft: at - 1, Home: 0, End: -1 }[event.key];
-    const next = to === void 0 ? void 0 : views.at(to % views.length);
+    const next = to === void 0 ? void 0 : usable.at(to % usable.length);
     if (!next) return;
     event.preventDefault();
     open(next.name);
     next.tab.focus();
   });
-  function open(chosen) {
+  async function open(chosen) {
+    if (chosen !== current) bench.report("");
     current = chosen;
-    fill(problem);
     for (const { name, make, tab, panel } of views) {
       const isChosen = name === chosen;
       tab.ariaSelected = String(isChosen);
@@ -1721,38 +1959,37 @@ function mount(parent, host) {
         outdated.add(name);
       }
     }
-    if (outdated.delete(chosen)) opened.get(chosen)?.refresh();
-  }
-  function drawHeader() {
-    const subject = bench.subject;
-    const option = (name) => [name, name];
-    fill(sourceName, subject.name.split(/[\\/]/).at(-1));
-    sourceName.title = subject.name;
-    options(target, subject.targets.map(option), subject.target);
-    options(backend, [["", "no backend"], ...subject.backends.map(option)], subject.backend ?? "");
-    backend.disabled = !host.live || !subject.backends.length;
-    fill(verdict, `${subject.symbol} ${subject.verdict}`);
-    verdict.dataset.verdict = subject.verdict;
+    const view = views.find(({ name }) => name === chosen);
+    if (!view || !outdated.delete(chosen)) return;
+    view.loads += 1;
+    view.panel.ariaBusy = "true";
+    await opened.get(chosen)?.refresh();
+    view.loads -= 1;
+    if (bench.connected || chosen === "Explain") view.panel.ariaBusy = String(view.loads > 0);
   }
   const root = h(
     "div",
-    { "data-lm-suppress-shortcuts": "true" },
-    h("div.header", {}, tabs, sourceName, target, backend, verdict),
-    views.map(({ panel }) => panel),
-    problem,
-    waiting
+    {},
+    h("div.header", {}, tabs, pickers(bench)),
+    toolbar(bench),
+    notices(bench),
+    views.map(({ panel }) => panel)
   );
   root.className = "irkit";
   parent.append(root);
-  drawHeader();
   open(current);
+  bench.watch(() => {
+    mark(root, "outdated", bench.pending || bench.status.error !== null);
+    for (const { name, tab, panel } of views) {
+      enable(tab, canOpen(name));
+      panel.disabled = !bench.connected;
+    }
+    if (revision === bench.status.revision) return;
+    revision = bench.status.revision;
+    for (const each of opened.keys()) outdated.add(each);
+    open(current);
+  });
   return {
-    setSubject(subject) {
-      bench.subject = subject;
-      drawHeader();
-      for (const each of opened.keys()) outdated.add(each);
-      open(current);
-    },
     /** `own`: this view has moved it, and its open tab has the answer already. */
     sessionMoved(own) {
       for (const [name, tab] of opened) {
@@ -1763,66 +2000,350 @@ function mount(parent, host) {
   };
 }
 
-// src/timeline.ts
-function wireTimeline(element, current, open) {
-  const rows = [...element.querySelectorAll("tr[data-dump]")];
-  const problem = h("pre", { role: "alert" });
-  const light = (index) => {
-    for (const row of rows) {
-      mark(row, "current", Number(row.dataset.dump) === index);
-      row.ariaCurrent = String(Number(row.dataset.dump) === index);
+// src/cell.ts
+function same(a, b) {
+  return a.replace(/\n+$/, "") === b.replace(/\n+$/, "");
+}
+function cellLink(cells, kernel, run) {
+  let known = run.source;
+  return {
+    write(source) {
+      const now = cells.read(kernel, run.id);
+      if (now === null) return;
+      if (same(now, source)) known = now;
+      else if (same(now, known)) {
+        known = run.source.endsWith("\n") ? source : source.replace(/\n$/, "");
+        cells.write(kernel, run.id, known);
+      }
+    },
+    holds(source) {
+      const now = cells.read(kernel, run.id);
+      if (now === null) return "no cell";
+      return same(now, source) || same(now, known) ? "yes" : "typed";
     }
   };
-  async function choose(row) {
-    const error = await open(Number(row.dataset.dump));
-    fill(problem, error);
-    if (!error) light(Number(row.dataset.dump));
+}
+
+// src/kernel.ts
+var ENDED = ["restarting", "autorestarting", "terminating", "dead"];
+function kernelOf(model) {
+  return model.widget_manager.kernel;
+}
+function watchKernel(model, id, gone) {
+  const kernel = kernelOf(model);
+  const checkKernel = () => {
+    if (kernel && (kernel.isDisposed || ENDED.includes(kernel.status))) gone();
+  };
+  const checkComm = async () => {
+    const whole = await model.widget_manager.get_model(id);
+    if ("comm_live" in whole && whole.comm_live === false) gone();
+  };
+  const signals = kernel ? [kernel.statusChanged, kernel.disposed] : [];
+  for (const signal of signals) signal.connect(checkKernel);
+  model.on("comm_live_update", checkComm);
+  model.on("comm:close", gone);
+  checkKernel();
+  checkComm();
+  return () => {
+    for (const signal of signals) signal.disconnect(checkKernel);
+  };
+}
+
+// src/keys.ts
+function keepKeys(root) {
+  root.dataset.lmSuppressShortcuts = "true";
+  root.addEventListener("focusin", ({ target }) => {
+    if (target instanceof HTMLElement) target.dataset.lmSuppressShortcuts = "true";
+  });
+}
+function wireKeys(root, bench) {
+  keepKeys(root);
+  root.addEventListener("keydown", (event) => {
+    if (!bench.live || !(event.ctrlKey || event.metaKey) || event.altKey) return;
+    const key = event.key.toLowerCase();
+    const isFilter = event.target instanceof HTMLInputElement && event.target.type === "search";
+    if (key === "s") {
+      bench.flush();
+      root.parentElement?.dispatchEvent(new KeyboardEvent("keydown", event));
+    } else if ((key === "z" || key === "y") && !isFilter) {
+      bench.act(key === "y" || event.shiftKey ? "redo" : "undo", {});
+    } else return;
+    event.preventDefault();
+    event.stopPropagation();
+  });
+}
+
+// src/store.ts
+var PAUSE = 500;
+var PATIENCE = 1500;
+var NO_KERNEL = { error: "The kernel is gone. Run the cell again.", stale: true };
+var Bench = class {
+  constructor(host) {
+    this.host = host;
   }
+  host;
+  /** False once the kernel that owns the state has gone. */
+  connected = true;
+  problem = "";
+  typed = null;
+  picks = {};
+  changes = 0;
+  // on their way to the kernel
+  lastChange = null;
+  acting = false;
+  slow = 0;
+  timer;
+  listeners = [];
+  waiting = /* @__PURE__ */ new Set();
+  get live() {
+    return this.host.live;
+  }
+  get start() {
+    return this.host.start;
+  }
+  get subject() {
+    return this.host.now().subject;
+  }
+  get status() {
+    return this.host.now().status;
+  }
+  /** The source as the user last left it, whether or not it can be read. */
+  get text() {
+    return this.typed?.text ?? this.status.draft ?? this.subject.text;
+  }
+  /** The pickers as the user last left them. */
+  get picked() {
+    const { target, backend, fold_ext } = this.subject;
+    return { target, backend, fold_ext, ...this.picks };
+  }
+  /** Whether the verdict has yet to catch up with what the user has done. */
+  get pending() {
+    return this.acting || this.changes > 0 || this.typed !== null;
+  }
+  get isSlow() {
+    return this.slow > 0;
+  }
+  get saved() {
+    return this.host.cell?.holds(this.status.head + this.text) ?? "no cell";
+  }
+  watch(listener) {
+    this.listeners.push(listener);
+    listener();
+  }
+  tell() {
+    for (const listener of this.listeners) listener();
+  }
+  report(problem) {
+    this.problem = problem;
+    this.tell();
+  }
+  /** The kernel has sent a new state. */
+  arrived() {
+    this.save();
+    this.tell();
+  }
+  disconnect() {
+    this.connected = false;
+    this.flush();
+    for (const giveUp of this.waiting) giveUp();
+    this.tell();
+  }
+  async tryAsk(question, given) {
+    return (await this.send(question, given, this.status.revision)).answer;
+  }
+  /** The answer, or null once the user has been told of the error. */
+  async ask(question, given) {
+    const answer = await this.tryAsk(question, given);
+    if (!failed(answer)) return answer;
+    if (!answer.stale) this.report(answer.error);
+    return null;
+  }
+  /**
+   * Does something to the state on screen, once. What this view has typed or picked goes first,
+   * and counts as part of that state unless the action is `exact`: it names a finding or a step.
+   */
+  async act(question, given, exact = false) {
+    if (this.acting || !this.connected) return;
+    const seen = this.status.revision;
+    this.acting = true;
+    this.flush();
+    this.report("");
+    const own = await this.lastChange;
+    const { answer } = await this.send(question, given, exact ? seen : own ?? seen);
+    this.acting = false;
+    this.report(failed(answer) && this.connected ? answer.error : "");
+  }
+  type(text) {
+    this.typed = { text, dump: this.typed?.dump ?? this.status.dump, sent: false };
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.flush(), PAUSE);
+    this.tell();
+  }
+  /** What has been typed goes to the cell at once, and to the kernel when that has time. */
+  async flush() {
+    const typed = this.typed;
+    if (!typed || typed.sent) return;
+    typed.sent = true;
+    this.save();
+    const taken = await this.change("edit", { text: typed.text, dump: typed.dump });
+    if (taken && this.typed === typed) this.typed = null;
+    this.arrived();
+  }
+  async choose(picks) {
+    this.flush();
+    const mine = { ...this.picks, ...picks };
+    this.picks = mine;
+    await this.change("choose", picks);
+    if (this.picks === mine) this.picks = {};
+    this.tell();
+  }
+  async openDump(index) {
+    this.flush();
+    await this.change("open_dump", { index });
+    this.tell();
+  }
+  save() {
+    this.host.cell?.write(this.status.head + this.text);
+  }
+  async change(question, given) {
+    this.changes += 1;
+    const reply = this.send(question, given, this.status.revision);
+    this.lastChange = reply.then(({ revision }) => revision);
+    this.report("");
+    const { answer } = await reply;
+    this.changes -= 1;
+    if (!this.changes) this.lastChange = null;
+    if (failed(answer) && this.connected) this.problem = answer.error;
+    return !failed(answer);
+  }
+  async send(question, given, revision) {
+    const unanswered = { answer: NO_KERNEL, revision };
+    if (!this.connected) return unanswered;
+    const gone = Promise.withResolvers();
+    const giveUp = () => gone.resolve(unanswered);
+    let isSlow = false;
+    const timer = setTimeout(() => {
+      isSlow = true;
+      this.slow += 1;
+      this.tell();
+    }, PATIENCE);
+    this.waiting.add(giveUp);
+    const reply = await Promise.race([this.host.send(question, given, revision), gone.promise]);
+    this.waiting.delete(giveUp);
+    clearTimeout(timer);
+    if (isSlow) {
+      this.slow -= 1;
+      this.tell();
+    }
+    return reply;
+  }
+};
+
+// src/timeline.ts
+function wireTimeline(element, open) {
+  const rows = [...element.querySelectorAll("tr[data-dump]")];
+  const box = rows[0]?.closest("div");
+  let lit;
   for (const row of rows) {
+    const choose = () => open(Number(row.dataset.dump));
     row.tabIndex = 0;
-    row.addEventListener("click", () => choose(row));
+    row.addEventListener("click", choose);
     row.addEventListener("keydown", (event) => {
       const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
       if (next instanceof HTMLElement) next.focus();
-      else if (event.key === "Enter") choose(row);
+      else if (event.key === "Enter") choose();
       else return;
       event.preventDefault();
     });
   }
   element.classList.add("irkit-timeline");
-  element.dataset.lmSuppressShortcuts = "true";
-  rows[0]?.closest("div")?.after(h("small", {}, "Click a row to open that dump below."), problem);
-  light(current);
+  box?.after(h("small", {}, "Click a row to open that dump below."));
+  const showLit = () => box && lit && reveal(box, lit);
+  if (box) new ResizeObserver(showLit).observe(box);
+  return (current, edited = []) => {
+    const before = lit;
+    lit = rows.find((row) => Number(row.dataset.dump) === current);
+    for (const row of rows) {
+      mark(row, "current", row === lit);
+      mark(row, "edited", edited.includes(Number(row.dataset.dump)));
+      row.ariaCurrent = String(row === lit);
+    }
+    if (lit !== before) showLit();
+  };
 }
 
 // src/widget.ts
+function channel(model, view) {
+  const pending = /* @__PURE__ */ new Map();
+  const replies = /* @__PURE__ */ new Set();
+  let count = 0;
+  function deliver() {
+    for (const reply of replies) {
+      if (reply.revision > model.get("_status").revision) return;
+      pending.get(reply.number)?.(reply);
+      pending.delete(reply.number);
+      replies.delete(reply);
+    }
+  }
+  model.on("change:_status", deliver);
+  model.on("msg:custom", (message) => {
+    if ("view" in message && message.view === view) replies.add(message);
+    deliver();
+  });
+  return (question, given, revision) => new Promise((resolve) => {
+    count += 1;
+    pending.set(
+      count,
+      (reply) => resolve({ answer: reply.answer, revision: reply.revision })
+    );
+    model.send({ view, number: count, revision, question, arguments: given });
+  });
+}
+function timelineOf(model, bench) {
+  const el = h("div");
+  let html = "";
+  let light;
+  bench.watch(() => {
+    const timeline = model.get("_timeline");
+    if (!timeline) return;
+    if (html !== timeline.html) {
+      html = timeline.html;
+      el.innerHTML = html;
+      light = wireTimeline(el, (index) => bench.openDump(index));
+    }
+    light?.(bench.status.dump, timeline.edited);
+    el.inert = !bench.connected;
+    el.ariaBusy = String(bench.picked.target !== bench.subject.target);
+  });
+  return el;
+}
 function render({ model, el }) {
   const view = Math.random().toString(36).slice(2);
-  const pending = /* @__PURE__ */ new Map();
-  let count = 0;
-  const ask = (question, given) => new Promise((resolve) => {
-    count += 1;
-    pending.set(count, (answer) => resolve(answer));
-    model.send({ view, number: count, question, arguments: given });
+  const [cells, kernel, run] = [window.irkitCells, kernelOf(model)?.id, model.get("_cell_run")];
+  const hasCell = cells && kernel && run;
+  const bench = new Bench({
+    live: true,
+    start: model.get("_start"),
+    now: () => ({ subject: model.get("_subject"), status: model.get("_status") }),
+    send: channel(model, view),
+    cell: hasCell ? cellLink(cells, kernel, run) : void 0
   });
-  const { html, current } = model.get("_timeline");
-  if (html) {
-    const timeline = el.appendChild(document.createElement("div"));
-    timeline.innerHTML = html;
-    wireTimeline(timeline, current, async (index) => {
-      const answer = await ask("open_dump", { index });
-      return failed(answer) ? answer.error : null;
-    });
-  }
-  const app = mount(el, { live: true, subject: model.get("_subject"), start: {}, ask });
-  model.on("change:_subject", () => app.setSubject(model.get("_subject")));
+  const frame = el.appendChild(h("div", {}, timelineOf(model, bench)));
+  const app = mount(frame, bench);
+  wireKeys(frame, bench);
+  model.on("change:_status", () => bench.arrived());
   model.on("msg:custom", (message) => {
     if ("moved_by" in message) app.sessionMoved(message.moved_by === view);
-    else if (message.view === view) {
-      pending.get(message.number)?.(message.answer);
-      pending.delete(message.number);
-    }
   });
+  const stops = [
+    watchKernel(model, model.get("_id"), () => bench.disconnect()),
+    ...hasCell ? [cells.watch(kernel, run.id, () => bench.tell())] : []
+  ];
+  bench.arrived();
+  return () => {
+    bench.disconnect();
+    for (const stop of stops) stop();
+  };
 }
 var widget_default = { render };
 export {

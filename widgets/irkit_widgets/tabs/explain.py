@@ -1,4 +1,4 @@
-"""The verdict, the source and the findings, and the edits that change them."""
+"""The verdict, the source and the findings."""
 
 from __future__ import annotations
 
@@ -25,7 +25,8 @@ from irkit.targets import TARGETS
 from irkit.targets.common.records import Report
 from irkit_widgets import messages
 from irkit_widgets.bench import Bench
-from irkit_widgets.fixes import fix, has_repair, last_fix
+from irkit_widgets.controls import with_controls
+from irkit_widgets.fixes import has_repair
 from irkit_widgets.tabs.slices import chain
 
 MOST_FINDINGS = 100
@@ -35,7 +36,11 @@ _LAST_TYPE = re.compile(r"vector<[^<>]*>$")
 
 
 def _rule(page: Page) -> messages.RulePage:
-    return {"rule": page.rule, "why": page.why, "hint": code_hint(page.name)}
+    return {
+        "rule": with_controls(page.rule),
+        "why": with_controls(page.why),
+        "hint": with_controls(code_hint(page.name)),
+    }
 
 
 def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> messages.FindingView:
@@ -49,8 +54,8 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> me
         "line": finding.line,
         "column": finding.column,
         "label": finding.label,
-        "message": sentence(finding.message),
-        "help": finding.help,
+        "message": with_controls(sentence(finding.message)),
+        "help": with_controls(finding.help),
         "page": _rule(page) if page else None,
         "related": [{"line": place.line, "label": label} for place, label in finding.related],
         "path": [place.line for place in path[-_LONGEST_PATH:]],
@@ -82,6 +87,12 @@ def _short_lines(source: Source, marked: set[int]) -> dict[int, str]:
     return found
 
 
+def _taken(bench: Bench) -> str:
+    if past := bench.report.past:
+        return past.taken
+    return "" if bench.dump is None else f"This is your edit of dump {bench.dump} of the log."
+
+
 def subject(bench: Bench) -> messages.Subject:
     """All that the first paint needs."""
     report, asked = bench.report, bench.asked.settings
@@ -93,12 +104,12 @@ def subject(bench: Bench) -> messages.Subject:
     notes = [note for note in report.notes[:MOST_FINDINGS] if note not in findings]
     listed = [numbers[each] for each in distinct_chains(report.chains)[:MOST_CHAINS]]
     listed += [finding["chain"] for finding in shown if finding["chain"] is not None]
-    hidden = len(findings) - len(shown)
+    hidden, (title, detail) = len(findings) - len(shown), headline(report)
     return {
         "name": report.source,
         "text": text,
         "first_line": report.input.first_line,
-        "taken": report.past.taken if report.past else "",
+        "taken": _taken(bench),
         "short": _short_lines(report.input, {finding["line"] for finding in shown}),
         "target": asked.target,
         "targets": list(TARGETS),
@@ -108,11 +119,9 @@ def subject(bench: Bench) -> messages.Subject:
         "fixable": [
             n for n, each in enumerate(findings[:MOST_FINDINGS]) if has_repair(each, asked.target)
         ],
-        "fix": last_fix(bench),
-        "can_undo": bool(bench.earlier),
         "verdict": report.verdict,
         "symbol": SYMBOLS[report.verdict],
-        "headline": headline(report),
+        "headline": (title, with_controls(detail)),
         "opinion": _opinion(report),
         "findings": shown,
         "more": f"{count(hidden, 'more finding')}: see the Table tab." if hidden else "",
@@ -120,23 +129,3 @@ def subject(bench: Bench) -> messages.Subject:
         "chains": [(n, chain_title(report.chains[n])) for n in dict.fromkeys(listed)],
         "first_chain": chain(bench, listed[0]) if listed else None,
     }
-
-
-# These three answer with nothing: every view hears of the new subject.
-def choose(bench: Bench, target: str, fold_ext: bool, backend: str | None) -> messages.Done:
-    bench.choose(target, fold_ext, backend)
-    return {}
-
-
-def edit(bench: Bench, text: str) -> messages.Done:
-    if text != bench.report.input.text:
-        bench.edit(text)
-    return {}
-
-
-def undo_edit(bench: Bench) -> messages.Done:
-    bench.undo_edit()
-    return {}
-
-
-QUESTIONS = (choose, edit, undo_edit, fix)

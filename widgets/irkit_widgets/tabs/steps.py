@@ -14,12 +14,15 @@ from irkit.render.listing import shortened
 from irkit.render.summary import SYMBOLS, headline, sentence
 from irkit.rewrite.one_to_n import is_bridge
 from irkit.session.plan import Plan
+from irkit.session.session import Session
+from irkit.transforms.cleanup import CLEAN_UP
 from irkit_widgets import messages
 from irkit_widgets.bench import Bench
+from irkit_widgets.controls import with_controls
 from irkit_widgets.diffs import diff_view
 
 _PAGE = 60  # entries of the outline
-_LINES_AROUND = 150
+_LINES_AROUND = 100
 _MOST_CANDIDATES = 30
 
 
@@ -90,7 +93,6 @@ def step_view(bench: Bench, position: int) -> messages.StepView:
         "total": len(steps),
         "plan": serial,
         "page": max(bisect_right(firsts, position) - 1, 0) // _PAGE,
-        "can_redo": bench.session.can_redo,
         "has_choices": bool(plan.choices),
         "warnings": [],
         "title": "",
@@ -115,11 +117,17 @@ def step_view(bench: Bench, position: int) -> messages.StepView:
         view["detail"] = f"The first is {steps[0].pattern}, on line {steps[0].line}."
     else:
         view["title"], view["detail"] = "The pass changes nothing", headline(plan.report)[0] + "."
+    if position and step.phase == CLEAN_UP:
+        last = next(each.number for each in steps if each.phase == CLEAN_UP) - 1
+        view["note"] = (
+            f"The pass in mlir-opt stops {f'after step {last}' if last else 'before step 1'}. "
+            "The later steps are irkit's clean-up, which `--canonicalize` would do."
+        )
     if position == len(steps) and error:
         ending = f"mlir-opt gives up at line {error.line}: {error.message}."
         view["warnings"].append(f"{SYMBOLS[error.kind]} {ending}")
     elif position == len(steps) and plan.trace.verdict == "blocked":
-        view["warnings"].append(f"{SYMBOLS['blocked']} {' '.join(headline(plan.report)[1:])}")
+        view["warnings"].append(f"{SYMBOLS['blocked']} {with_controls(headline(plan.report)[1])}")
     return view
 
 
@@ -132,26 +140,17 @@ def seek(bench: Bench, position: int) -> messages.StepView:
     return step(bench)
 
 
-def undo(bench: Bench) -> messages.StepView:
-    bench.session.undo()
-    return step(bench)
-
-
-def redo(bench: Bench) -> messages.StepView:
-    bench.session.redo()
-    return step(bench)
-
-
-def reset(bench: Bench) -> messages.StepView:
-    bench.session.reset()
-    return step(bench)
+def drop_choices(bench: Bench) -> messages.Done:
+    bench.take_step("dropping of choices", Session.reset)
+    return {}
 
 
 def apply(bench: Bench, plan: int, position: int, number: int) -> messages.StepView:
     session = bench.session
     if (plan, position) != (_outline(session.plan).serial, session.position):
         raise IrkitError("the session has moved on since this rewrite was offered")
-    session.apply(next(islice(session.plan.candidates(position), number, None)))
+    candidate = next(islice(session.plan.candidates(position), number, None))
+    bench.take_step("choice of step", lambda session: session.apply(candidate))
     return step(bench)
 
 
@@ -173,16 +172,18 @@ def _states(plan: Plan, position: int) -> tuple[dict[Operation, str], bool]:
     return states, halfway
 
 
-def state(bench: Bench, position: int, line: int | None = None) -> messages.ModuleState:
-    """The module around the last change, or around what came of `line`, and the candidates."""
+def state(
+    bench: Bench, position: int, line: int | None = None, centre: int | None = None
+) -> messages.ModuleState:
+    """The candidates, and the module around `centre`, what came of `line`, or the last change."""
     plan = bench.session.plan
     position = min(position, len(plan.changes))
     starts = plan.history.lines_after(position)
-    texts = plan.history.text_after(position).split("\n")
+    texts = plan.history.text_after(position).removesuffix("\n").split("\n")
     line = line or (plan.trace.steps[position - 1].line if position else 1)
     states, halfway = _states(plan, position)
     nearest = min(starts, key=lambda op: abs(op.place.line - line), default=None)
-    centre = starts[nearest] if nearest else 1
+    centre = centre or (starts[nearest] if nearest else 1)
     first = max(min(centre - _LINES_AROUND, len(texts) - 2 * _LINES_AROUND), 1)
     shown = range(first, min(first + 2 * _LINES_AROUND, len(texts)) + 1)
     ops: dict[int, tuple[int, str]] = {}
@@ -193,7 +194,8 @@ def state(bench: Bench, position: int, line: int | None = None) -> messages.Modu
         "first": first,
         "total": len(texts),
         "centre": centre,
-        "lines": [shortened(texts[number - 1]) for number in shown],
+        "lines": [texts[number - 1] for number in shown],
+        "short": {n: cut for n in shown if (cut := shortened(texts[n - 1])) != texts[n - 1]},
         "ops": ops,
         "halfway": halfway,
         "candidates": [(c.pattern, c.line) for c in candidates[:_MOST_CANDIDATES]],
@@ -204,10 +206,22 @@ def state(bench: Bench, position: int, line: int | None = None) -> messages.Modu
 def why_not(bench: Bench, line: int) -> messages.WhyNot:
     return {
         "declined": [
-            {"pattern": each.pattern, "code": each.code, "message": sentence(each.message)}
+            {
+                "pattern": each.pattern,
+                "code": each.code,
+                "message": with_controls(sentence(each.message)),
+            }
             for each in bench.session.why_not(line)
         ]
     }
 
 
-QUESTIONS = (outline, step, seek, undo, redo, reset, apply, state, why_not)
+def module_text(bench: Bench, position: int) -> messages.Text:
+    return {"text": bench.session.plan.history.text_after(position)}
+
+
+def saved_session(bench: Bench) -> messages.Text:
+    return {"text": bench.session.to_json()}
+
+
+QUESTIONS = (outline, step, seek, drop_choices, apply, state, why_not, module_text, saved_session)

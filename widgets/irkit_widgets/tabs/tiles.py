@@ -7,6 +7,7 @@ from irkit.render.tiles import words
 from irkit.targets.common.layouts import MOST_ROWS, RegisterUse, Tiles
 from irkit_widgets import messages
 from irkit_widgets.bench import Bench
+from irkit_widgets.controls import with_controls
 
 _MOST_LAYOUTS = 200
 
@@ -40,11 +41,11 @@ def layout(bench: Bench, vscale: int, bounds: dict[str, int], number: int) -> me
     found = bench.kept("tiles", lambda: api.tiles(module, target=settings))
     tiles = found.at(vscale, bounds)
     groups = words.groups_of(tiles.layouts)[:_MOST_LAYOUTS]
-    alarm = f"The verdict is `{tiles.verdict}`, and the Explain tab says why."
+    title, detail = words.headline(tiles)
     number = min(number, len(groups) - 1)
     return {
-        "headline": words.headline(tiles),
-        "notes": [*tiles.notes, alarm] if words.alarm(tiles) else list(tiles.notes),
+        "headline": (title, with_controls(detail)),
+        "notes": [with_controls(note) for note in (*tiles.notes, words.alarm(tiles)) if note],
         "scales": any("[" in each.type for each in tiles.layouts),
         "symbols": found.at(vscale).symbols,
         "choices": [words.title(group.first) for group in groups],
