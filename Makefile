@@ -32,3 +32,4 @@ benchmark:
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/execution.py
 	$(BIN)/python -m benchmarks.clicks
+	$(BIN)/python -m benchmarks.views

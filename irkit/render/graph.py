@@ -5,7 +5,8 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice, pairwise
+from functools import lru_cache
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 
 import graphviz
@@ -20,7 +21,11 @@ from irkit.render.summary import SYMBOLS, faults_among, ink_of
 from irkit.targets.common.records import Member, Slice
 
 MOST_NODES = 200
+_MOST_EDGES = 400
 _NODES_WHEN_FOLDED = 20
+# Graphviz lays out an edge as a node in each row that it passes, and its time grows steeply with
+# those: 60 contracts that share two reads made 3,500, and took 25 s.
+_MOST_ROWS_PASSED = 250
 _FOLDED = "folded"
 
 
@@ -35,9 +40,13 @@ def _path_steps(slice: Slice) -> dict[frozenset[Place], str]:
     }
 
 
+def is_folded(slice: Slice) -> bool:
+    return len(slice) > MOST_NODES or len({link[:2] for link in slice.links}) > _MOST_EDGES
+
+
 def _shown(slice: Slice, around: int | None) -> set[int]:
     """All members or, of too many, those nearest to line `around`, a finding or the start."""
-    if len(slice) <= MOST_NODES:
+    if not is_folded(slice):
         return set(range(len(slice)))
     neighbours = defaultdict(list)
     for source, target, _ in slice.links:
@@ -47,6 +56,45 @@ def _shown(slice: Slice, around: int | None) -> set[int]:
     marked = [number for number, member in enumerate(slice) if member.findings]
     chosen = [number for number, member in enumerate(slice) if member.line == around]
     return set(islice(search(chosen or marked or [0], neighbours.__getitem__), _NODES_WHEN_FOLDED))
+
+
+def _shared_constants(slice: Slice) -> set[int]:
+    users = Counter(link.source for link in slice.links)
+    return {
+        number
+        for number, member in enumerate(slice)
+        if member.op == "arith.constant" and users[number] > 1 and not member.findings
+    }
+
+
+def _too_long(slice: Slice, shown: set[int]) -> set[tuple[int, int]]:
+    """The longest edges, without which the others pass few enough rows."""
+    order = sorted(shown, key=lambda number: (slice.members[number].place.offset, number))
+    place = {number: at for at, number in enumerate(order)}
+    edges = {(a, b) for a, b, _ in slice.links if a in shown and b in shown and a != b}
+    sources, users = defaultdict(list), defaultdict(list)
+    for a, b in (sorted(edge, key=place.__getitem__) for edge in edges):
+        sources[b].append(a)
+        users[a].append(b)
+    rows: dict[int, int] = {}
+    for number in order:
+        rows[number] = max((rows[source] + 1 for source in sources[number]), default=0)
+    for number in reversed(order):  # an op sinks to just above its first user
+        rows[number] = min((rows[user] - 1 for user in users[number]), default=rows[number])
+    passed = {(a, b): abs(rows[a] - rows[b]) - 1 for a, b in edges}
+    if sum(passed.values()) <= _MOST_ROWS_PASSED:
+        return set()
+    # All of one length go or stay together, so that like ops are drawn alike.
+    counts = Counter(passed.values())
+    totals = accumulate(length * counts[length] for length in range(max(counts) + 1))
+    longest = sum(total <= _MOST_ROWS_PASSED // 4 for total in totals) - 1
+    return {edge for edge, length in passed.items() if length > longest}
+
+
+def repeats_ops(slice: Slice) -> bool:
+    """Whether ops other than constants are drawn again beside their users."""
+    shown = _shown(slice, None) - _shared_constants(slice)
+    return bool(_too_long(slice, shown))
 
 
 def _text(text: str) -> str:
@@ -86,13 +134,9 @@ def dot_of(slice: Slice, around: int | None = None) -> graphviz.Digraph:
         edge_attr={"color": "#7d8894", "arrowsize": "0.6", **font},
     )
     shown, steps = _shown(slice, around), _path_steps(slice)
-    users = Counter(link.source for link in slice.links)
-    # A constant with many users is drawn beside each: its long edges make layout slow and tangled.
-    inline = {
-        number
-        for number, member in enumerate(slice)
-        if member.op == "arith.constant" and users[number] > 1 and not member.findings
-    }
+    # Long edges make layout slow and tangled, so their source is drawn again beside its user.
+    inline = _shared_constants(slice)
+    too_long = _too_long(slice, shown - inline)
     for number in sorted(shown - inline, key=lambda number: slice.members[number].place.offset):
         member = slice.members[number]
         dot.node(
@@ -107,7 +151,7 @@ def dot_of(slice: Slice, around: int | None = None) -> graphviz.Digraph:
     edges: dict[tuple[str, str], dict[str, str]] = {}
     for source, target, inward in slice.links:
         tail, head = (str(end) if end in shown else _FOLDED for end in (source, target))
-        if source in inline and target in shown:
+        if target in shown and (source in inline or (source, target) in too_long):
             tail = f"{source}_{target}"
             dot.node(
                 tail,
@@ -141,7 +185,12 @@ def _native_stderr_silenced() -> Iterator[None]:
 
 
 def svg_of(slice: Slice, around: int | None = None) -> str:
-    graph = pygraphviz.AGraph(string=dot_of(slice, around).source)
+    return _laid_out(dot_of(slice, around).source)
+
+
+@lru_cache(maxsize=32)  # a workbench, its static copy and its page draw the same graphs
+def _laid_out(dot: str) -> str:
+    graph = pygraphviz.AGraph(string=dot)
     with _native_stderr_silenced():
         svg: bytes = graph.draw(format="svg", prog="dot")
     text = svg.decode()

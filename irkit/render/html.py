@@ -26,7 +26,7 @@ from irkit.drawing.markup import (
 )
 from irkit.render import verification
 from irkit.render.codes.html import why_fold
-from irkit.render.graph import svg_of
+from irkit.render.graph import repeats_ops, svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
 from irkit.render.summary import (
     SYMBOLS,
@@ -73,6 +73,7 @@ def legend_of(slice: Slice) -> list[str]:
         **{f"{SYMBOLS[finding.kind]} {finding.kind}": True for finding in slice.findings},
         "thick: path from the root": any(len(finding.path) > 1 for finding in slice.findings),
         "dashed: into a loop or region": any(link.inward for link in slice.links),
+        "small and grey: an op drawn again, beside its user": repeats_ops(slice),
     }
     return [text for text, used in entries.items() if used]
 

@@ -6,8 +6,8 @@ from bisect import bisect_left
 _CONTEXT = 1
 
 
-def unified_diff(before: str, after: str) -> str:
-    """The hunks, without a header."""
+def unified_diff(before: str, after: str, old_line: int = 1, new_line: int = 1) -> str:
+    """The hunks, without a header. The two texts start on these lines."""
     if before == after:
         return ""
     # difflib is slow on a long text, so it sees only the stretch that differs.
@@ -24,14 +24,15 @@ def unified_diff(before: str, after: str) -> str:
     start = start + 1 if start else 0
     end = end - 1 if end < len(before) else end
     old, new = before[start:end], after[start : end + len(after) - len(before)]
-    return _hunks(old.split("\n"), new.split("\n"), before.count("\n", 0, start) + 1)
+    above = before.count("\n", 0, start)
+    return _hunks(old.split("\n"), new.split("\n"), old_line + above, new_line + above)
 
 
-def _hunks(old: list[str], new: list[str], first_line: int) -> str:
+def _hunks(old: list[str], new: list[str], old_line: int, new_line: int) -> str:
     lines = []
     for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
         (_, a, _, b, _), (_, _, a_end, _, b_end) = hunk[0], hunk[-1]
-        lines.append(f"@@ -{first_line + a},{a_end - a} +{first_line + b},{b_end - b} @@")
+        lines.append(f"@@ -{old_line + a},{a_end - a} +{new_line + b},{b_end - b} @@")
         for tag, a, a_end, b, b_end in hunk:
             lines += [(" " if tag == "equal" else "-") + line for line in old[a:a_end]]
             lines += ["+" + line for line in new[b:b_end] if tag != "equal"]

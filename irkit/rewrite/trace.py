@@ -8,8 +8,8 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Source
 from irkit.ir.core import Operation
-from irkit.rewrite.diff import unified_diff
 from irkit.rewrite.pattern import Change
+from irkit.rewrite.segments import SegmentedText
 from irkit.settings import Asked
 from irkit.syntax.module import Module
 from irkit.syntax.printer import Printed, print_root
@@ -24,6 +24,8 @@ class EditHistory:
         self._applied = len(changes)
         self._printed: dict[Operation, Printed] = {}
         self._text: str | None = None  # one step's `after` is the next one's `before`
+        self._segments: SegmentedText | None = None
+        self._touched: dict[Operation, None] = {}  # since the segments last caught up
 
     def move_to(self, steps: int) -> None:
         while self._applied != steps:
@@ -41,6 +43,14 @@ class EditHistory:
             self._text = print_root(self._root, self._printed)
         return self._text
 
+    def diff_of(self, step: int) -> str:
+        """It costs what the step has touched, and what has moved since the last diff."""
+        self.move_to(step - 1)
+        self._segments = self._segments or SegmentedText(self._root)
+        self._segments.catch_up(self._take_touched())
+        self.move_to(step)
+        return self._segments.diff(self._take_touched())
+
     def lines_after(self, steps: int) -> dict[Operation, int]:
         """The line of that text on which each op starts."""
         text = Source(self.text_after(steps), "")
@@ -52,7 +62,13 @@ class EditHistory:
                 lines[op], cursor = text.line_of(head), head + 1
         return lines
 
+    def _take_touched(self) -> dict[Operation, None]:
+        touched, self._touched = self._touched, {}
+        return touched
+
     def _forget(self, change: Change) -> None:
+        if self._segments:
+            self._touched.update(dict.fromkeys(change.touched()))
         for op in change.touched() if self._printed else ():
             for outdated in (op, *op.ancestors()):
                 self._printed.pop(outdated, None)
@@ -88,7 +104,7 @@ class Step(Displayable):
     @cached_property
     def diff(self) -> str:
         """The change as the hunks of a unified diff."""
-        return unified_diff(self.before, self.after)
+        return self._history.diff_of(self.number)
 
 
 class Trace(Displayable):

@@ -13,7 +13,7 @@ from irkit.ir.written import IMPLICIT, ArgumentHole, Margin, RegionHole, Spellin
 from irkit.syntax.brackets import without_comments
 from irkit.syntax.forms import SYNTAXES
 
-_Style = Literal["written", "custom", "generic"]
+Style = Literal["written", "custom", "generic"]
 _PIECES_IN_A_PART = 4096
 
 
@@ -35,7 +35,7 @@ def write_root(
     root: Operation, write: Callable[[str], None], printed: dict[Operation, Printed] | None = None
 ) -> None:
     """The same, given to `write` part by part. No part is empty."""
-    printer = _Printer(printed, write)
+    printer = Printer(printed, write)
     for region in root.regions:
         printer.region(region, "written")
     printer.flush()
@@ -90,7 +90,7 @@ def _generic(op: Operation) -> Spelling:
     return (*pieces, ")" if op.regions else "", f"{attrs} : {type}")
 
 
-def spelling_of(op: Operation) -> tuple[Spelling, _Style]:
+def spelling_of(op: Operation) -> tuple[Spelling, Style]:
     if op.spelling:
         return op.spelling, "written"
     syntax = SYNTAXES.get(op.name)
@@ -117,14 +117,14 @@ def _header(block: Block) -> str:
 
 def _print_and_keep(op: Operation, printed: dict[Operation, Printed]) -> Printed:
     parts: list[str] = []
-    printer = _Printer(printed, parts.append)
+    printer = Printer(printed, parts.append)
     printer.op(op)
     printer.flush()
     printed[op] = Printed("".join(parts), printer.in_comment)
     return printed[op]
 
 
-class _Printer:
+class Printer:
     def __init__(
         self, printed: dict[Operation, Printed] | None, output: Callable[[str], None]
     ) -> None:
@@ -160,23 +160,29 @@ class _Printer:
                 write(piece.text if name == piece.name else name)
         self._write_blank(op.margin.after)
 
-    def region(self, region: Region, style: _Style) -> None:
+    def region(self, region: Region, style: Style) -> None:
         for number, block in enumerate(region.blocks):
             written = block.header and (number or style != "custom")
             if written or number or (style == "generic" and (block.arguments or not block.first)):
                 self._open(block.margin)
                 self.pieces.append(block.header or _header(block))
                 self._write_blank(block.margin.after)
-            for op in block:
-                if op.spelling == IMPLICIT and style != "generic" and goes_without_saying(op):
-                    continue
-                if self._printed is None:
-                    self.op(op)
-                else:
-                    self._write(*(self._printed.get(op) or _print_and_keep(op, self._printed)))
-                if len(self.pieces) > _PIECES_IN_A_PART:
-                    self.flush()
+            self.block(block, style)
         self._write_blank(region.tail)
+
+    def block(self, block: Block, style: Style) -> None:
+        for op in block:
+            self.member(op, style)
+            if len(self.pieces) > _PIECES_IN_A_PART:
+                self.flush()
+
+    def member(self, op: Operation, style: Style) -> None:
+        if op.spelling == IMPLICIT and style != "generic" and goes_without_saying(op):
+            return
+        if self._printed is None:
+            self.op(op)
+        else:
+            self._write(*(self._printed.get(op) or _print_and_keep(op, self._printed)))
 
     def _open(self, margin: Margin) -> None:
         self._write_blank(margin.above)

@@ -115,9 +115,8 @@ class Workbench(anywidget.AnyWidget):
         """`%%mlir` has been run. From now on the changes go to `cell`."""
         with self.bench.lock, self.hold_sync():
             self._cell, self._spare = cell, None
-            self._cell_run = (
-                dict(messages.CellRun(id=cell.id, source=cell.source)) if cell else None
-            )
+            run = messages.CellRun(id=cell.id, source=cell.source) if cell else None
+            self.set_trait("_cell_run", run)
             self.bench.start_over(cell.body if cell else report.input.text, report)
             self._register()
 

@@ -7,7 +7,7 @@ from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import short
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, values_of
-from irkit.render.graph import MOST_NODES, svg_of
+from irkit.render.graph import is_folded, svg_of
 from irkit.render.html import legend_of
 from irkit.render.text import slice_title
 from irkit.targets.common.dataflow import find_value
@@ -24,7 +24,7 @@ def _view(found: Slice, around: int | None) -> messages.SliceView:
         "members": [(m.line, short(m.op), m.depth, m.reason) for m in found],
         "svg": svg_of(found, around),
         "legend": legend_of(found),
-        "folded": len(found) > MOST_NODES,
+        "folded": is_folded(found),
     }
 
 

@@ -1,0 +1,119 @@
+"""How long graphs of awkward shapes take to draw, and how pages and steps grow with the module.
+
+Run from the checkout, as `python -m benchmarks.views`. Times are CPU time. The aims: no graph over
+2 s, and at most 12 times the time for 10 times the ops.
+"""
+
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import irkit
+from benchmarks import gen
+from irkit.render.graph import svg_of
+
+VECTOR = "vector<16x16xf16>"
+SIZES = (1000, 10_000)
+
+
+def kernel(body, last):
+    """`body` may use %v0 and %v1."""
+    access = f"%A[%c0, %c0]{{}} {gen.IN_BOUNDS}"
+    read = f"vector.transfer_read {access.replace('{}', ', %pad')} : memref<16x16xf16>, {VECTOR}"
+    return "\n".join(
+        [
+            gen.HEADER,
+            "func.func @k(%A: memref<16x16xf16>) {",
+            "%c0 = arith.constant 0 : index",
+            "%pad = arith.constant 0.0 : f16",
+            f"%v0 = {read}",
+            f"%v1 = {read}",
+            *body,
+            f"vector.transfer_write {last}, {access.replace('{}', '')} : {VECTOR}, memref<16x16xf16>",
+            "return",
+            "}",
+        ]
+    )
+
+
+def contracts(ops, factors):
+    """A chain of contracts, of which number `n` multiplies the values `factors(n)`."""
+    types = f"{VECTOR}, {VECTOR} into {VECTOR}"
+    body = (
+        "%v{} = {} %v{}, %v{}, %v{} : {}".format(n, gen.CONTRACT, *factors(n), n - 1, types)
+        for n in range(2, ops)
+    )
+    return kernel(body, f"%v{ops - 1}")
+
+
+def layers(ops, width, operands):
+    """Rows of `width` ops, each of which takes so many values of the row above."""
+    rng, body, above = random.Random(0), [], ["%v0", "%v1"]
+
+    def op(name, taken):
+        types = ", ".join([VECTOR] * len(taken))
+        body.append(f'{name} = "x.mix"({", ".join(taken)}) : ({types}) -> {VECTOR}')
+        return name
+
+    for row in range(ops // width):
+        picks = (rng.sample(above, min(operands, len(above))) for _ in range(width))
+        above = [op(f"%r{row}_{n}", taken) for n, taken in enumerate(picks)]
+    return kernel(body, op(f"%v{ops - 1}", above))
+
+
+def shapes(ops):
+    rng = random.Random(0)
+    return {
+        "two shared reads": contracts(ops, lambda n: (0, 1)),
+        "random operands": contracts(ops, lambda n: (rng.randrange(n), rng.randrange(n))),
+        "near operands": contracts(ops, lambda n: (max(n - 2, 0), max(n - 3, 0))),
+        "nested long edges": contracts(ops, lambda n: (min(ops - n, n - 1), n // 2)),
+        "wide rows": layers(ops, ops // 3, 2),
+        "square": layers(ops, int(ops**0.5), 2),
+        "dense rows": layers(ops, 10, 10),
+    }
+
+
+def graphs():
+    worst = {}
+    for ops in (20, 40, 60, 100, 130, 190, 1000):
+        for name, text in shapes(ops).items():
+            found = irkit.slice_of(text, f"%v{ops - 1}")
+            start = time.process_time()
+            svg_of(found)
+            worst[name] = max(worst.get(name, (0, 0)), (time.process_time() - start, ops))
+    for name, (seconds, ops) in worst.items():
+        print(f"graph, {name}: at most {seconds:.2f} s, with {ops} ops", flush=True)
+
+
+def seconds_of(*arguments):
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    done = subprocess.run([sys.executable, "-m", "irkit", *arguments], stdout=subprocess.DEVNULL)
+    assert done.returncode in (0, 1), arguments
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def growth(folder):
+    page = ["--html", folder / "page.html"]
+    commands = {"steps": [], "steps --json": ["--json"], "steps --html": page}
+    for shape in ("chain", "many", "shared"):
+        paths = [folder / f"{shape}-{ops}.mlir" for ops in SIZES]
+        for path, ops in zip(paths, SIZES, strict=True):
+            is_shared = shape == "shared"
+            lines = [contracts(ops, lambda n: (0, 1))] if is_shared else gen.module(shape, ops)
+            path.write_text("\n".join(lines))
+        for name, flags in commands.items():
+            small, large = (seconds_of("steps", path, *flags) for path in paths)
+            sizes = f"{SIZES[1]:,} ops / {SIZES[0]:,}"
+            ratio = f"{large / small:.1f} ({large:.1f} s / {small:.1f} s)"
+            print(f"{name}, {shape}, {sizes}: {ratio}", flush=True)
+
+
+if __name__ == "__main__":
+    graphs()
+    with tempfile.TemporaryDirectory() as name:
+        growth(Path(name))
