@@ -22,8 +22,8 @@ SIZES = (1000, 10_000)
 
 def kernel(body, last):
     """`body` may use %v0 and %v1."""
-    access = f"%A[%c0, %c0]{{}} {gen.IN_BOUNDS}"
-    read = f"vector.transfer_read {access.replace('{}', ', %pad')} : memref<16x16xf16>, {VECTOR}"
+    buffer, place = "memref<16x16xf16>", "%A[%c0, %c0]"
+    read = f"vector.transfer_read {place}, %pad {gen.IN_BOUNDS} : {buffer}, {VECTOR}"
     return "\n".join(
         [
             gen.HEADER,
@@ -33,7 +33,7 @@ def kernel(body, last):
             f"%v0 = {read}",
             f"%v1 = {read}",
             *body,
-            f"vector.transfer_write {last}, {access.replace('{}', '')} : {VECTOR}, memref<16x16xf16>",
+            f"vector.transfer_write {last}, {place} {gen.IN_BOUNDS} : {VECTOR}, {buffer}",
             "return",
             "}",
         ]
@@ -97,20 +97,29 @@ def seconds_of(*arguments):
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
+def blockers(ops):
+    """One chain, in which every other op is a blocker."""
+    lines = ("%v{0} = arith.addf %v{1}, %v{1} : {2}", "%v{0} = math.exp %v{1} : {2}")
+    return kernel((lines[n % 2].format(n, n - 1, VECTOR) for n in range(2, ops)), f"%v{ops - 1}")
+
+
 def growth(folder):
-    page = ["--html", folder / "page.html"]
-    commands = {"steps": [], "steps --json": ["--json"], "steps --html": page}
-    for shape in ("chain", "many", "shared"):
-        paths = [folder / f"{shape}-{ops}.mlir" for ops in SIZES]
-        for path, ops in zip(paths, SIZES, strict=True):
-            is_shared = shape == "shared"
-            lines = [contracts(ops, lambda n: (0, 1))] if is_shared else gen.module(shape, ops)
-            path.write_text("\n".join(lines))
-        for name, flags in commands.items():
-            small, large = (seconds_of("steps", path, *flags) for path in paths)
+    modules = {
+        "one chain": lambda ops: "\n".join(gen.module("chain", ops)),
+        "many functions": lambda ops: "\n".join(gen.module("many", ops)),
+        "shared reads": lambda ops: contracts(ops, lambda n: (0, 1)),
+        "many blockers": blockers,
+    }
+    commands = (["steps"], ["steps", "--html", folder / "page.html"], ["explain", "--json"])
+    paths = {ops: folder / f"{ops}.mlir" for ops in SIZES}
+    for shape, make in modules.items():
+        for ops, path in paths.items():
+            path.write_text(make(ops))
+        for command in commands:
+            small, large = (seconds_of(*command, path) for path in paths.values())
             sizes = f"{SIZES[1]:,} ops / {SIZES[0]:,}"
             ratio = f"{large / small:.1f} ({large:.1f} s / {small:.1f} s)"
-            print(f"{name}, {shape}, {sizes}: {ratio}", flush=True)
+            print(f"{' '.join(command[:2])}, {shape}, {sizes}: {ratio}", flush=True)
 
 
 if __name__ == "__main__":

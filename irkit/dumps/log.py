@@ -24,6 +24,7 @@ from irkit.targets import target_of
 from irkit.targets.common.records import SCHEMA, Past, Report
 
 UNREADABLE = "unreadable"
+_ORDER = (VERDICTS[0], UNREADABLE, *VERDICTS[1:])  # from the best to the worst
 
 
 @dataclass(eq=False)
@@ -204,6 +205,7 @@ class Log(Displayable, Sequence[Dump]):
     _indices: Sequence[int]
     target: str = "mma"
     shows_verdicts: bool = False
+    _function: str = ""  # that it is filtered to
 
     @classmethod
     def of(cls, store: DumpStore, explain: Callable[..., Report]) -> Log:
@@ -215,7 +217,7 @@ class Log(Displayable, Sequence[Dump]):
 
     @property
     def whole(self) -> Log:
-        return replace(self, _indices=range(len(self._shared.store.entries)))
+        return replace(self, _indices=range(len(self._shared.store.entries)), _function="")
 
     def __len__(self) -> int:
         return len(self._indices)
@@ -244,7 +246,9 @@ class Log(Displayable, Sequence[Dump]):
             indices = [index for index in indices if index in showing]
         if changed:
             indices = [index for index in indices if self._shared.history.changed[index]]
-        return replace(self, _indices=indices)
+        return replace(
+            self, _indices=indices, _function=function.removeprefix("@") or self._function
+        )
 
     def among(self, indices: Iterable[int]) -> Log:
         return replace(self, _indices=sorted(indices))
@@ -252,7 +256,29 @@ class Log(Displayable, Sequence[Dump]):
     def opened(self, index: int) -> Dump:
         """That dump; if the conversion saw it, as `seen` gives it."""
         seen = (dump for dump in self.seen(self.target) if dump.index == index)
-        return next(seen, None) or self.whole[index]
+        dump = next(seen, None) or self.whole[index]
+        return self._narrowed(dump) or dump
+
+    def seen_here(self) -> list[Dump]:
+        """Of the dumps that the pass saw, those with the function that this log is filtered to."""
+        return [own for dump in self.seen(self.target) if (own := self._narrowed(dump))]
+
+    def first_to_open(self) -> Dump:
+        """Of its own dumps, the worst that the pass saw, or else the first."""
+        if len(self) == len(self.whole) and not self._function:
+            return self.worst(self.target)
+        seen = [dump for dump in self.seen_here() if dump.index in self._indices]
+        ranked = sorted(seen, key=lambda dump: -_ORDER.index(dump.verdict(self.target)))
+        return ranked[0] if ranked else self.opened(self._indices[0])
+
+    def _narrowed(self, dump: Dump) -> Dump | None:
+        """Without the other functions. None if it does not show the one that is filtered to."""
+        if not self._function or dump.cut_off:
+            return dump
+        parts = enumerate(self._shared.history.parts(dump._entry.body))
+        own = frozenset(number for number, part in parts if part.symbol == self._function)
+        own = own if dump._only is None else own & dump._only
+        return replace(dump, _only=own) if own else None
 
     def explained(self, dump: Dump) -> Report:
         return self._shared.explain(dump.module, self.target)
@@ -273,9 +299,8 @@ class Log(Displayable, Sequence[Dump]):
         dumps = self.seen(target)
         if not dumps[1:]:
             return [(dumps[0], "")]
-        order = (VERDICTS[0], UNREADABLE, *VERDICTS[1:])
         judged = [(dump, dump.verdict(target)) for dump in dumps]
-        return sorted(judged, key=lambda each: -order.index(each[1]))
+        return sorted(judged, key=lambda each: -_ORDER.index(each[1]))
 
     def worst(self, target: str = "mma") -> Dump:
         """Of the dumps that the pass saw, the first with the worst verdict."""

@@ -214,7 +214,7 @@ class _Checker:
                 del steps[middle]
             else:
                 steps = steps[: middle + 1] if wrong else steps[middle + 1 :]
-        return steps[0] if steps else None
+        return trace.cause_of(steps[0]) if steps else None
 
 
 def check(before: Module, after: Module | Trace, launch: Launch, seed: int = 0) -> Check:

@@ -102,7 +102,7 @@ class ConversionSummary(NamedTuple):
 
 def story_of(log: Log) -> ConversionSummary:
     story = ConversionSummary([], {})
-    for dump in log.seen(log.target)[:_MOST_EXPLAINED]:
+    for dump in log.seen_here()[:_MOST_EXPLAINED]:
         try:
             _tell(story, dump, log.explained(dump))
         except IrkitError as error:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from irkit.analysis.reachability import search
 from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Source
 from irkit.ir.core import Operation
+from irkit.ir.structure import definer_of
 from irkit.rewrite.pattern import Change
 from irkit.rewrite.segments import SegmentedText
 from irkit.settings import Asked
@@ -74,6 +76,13 @@ class EditHistory:
                 self._printed.pop(outdated, None)
 
 
+def _built_on(op: Operation) -> list[Operation]:
+    """The ops that make its operands, and of a loop those that make what it yields."""
+    makers = (definer_of(value) for value in op.operands)
+    ends = (block.last for block in op.blocks() if block.last and op.results)
+    return [*makers, *ends]
+
+
 class Step(Displayable):
     """One rewrite. `before` and `after` are the whole module's text."""
 
@@ -126,6 +135,22 @@ class Trace(Displayable):
         self.findings = findings
         self.error = error  # where the pass gives up, if it does
         self.steps = [Step(history, number + 1) for number in range(len(history.changes))]
+
+    def cause_of(self, step: Step) -> Step:
+        """The last step with a known miscompile that `step` builds on, or else `step`.
+
+        A conversion leaves the old ops in use until a later step, such as that of a write, takes
+        the new values. Only then does a wrong one show.
+        """
+        changes = self.history.changes[: step.number]
+        self.history.move_to(step.number)
+        touched = (op for op in changes[-1].touched() if op.block)
+        behind = set(search(list(dict.fromkeys(touched)), _built_on))
+        for number, change in reversed(list(enumerate(changes))):
+            is_wrong = any(hazard.code.kind == "miscompile" for hazard in change.hazards)
+            if is_wrong and not behind.isdisjoint(change.inserted):
+                return self.steps[number]
+        return step
 
     @cached_property
     def original(self) -> Module:

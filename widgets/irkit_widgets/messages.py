@@ -306,11 +306,15 @@ class CheckView(TypedDict):
 
 
 class HeatView(TypedDict):
-    """A run that computes no vector has no `before`, `after`, `time` or `computed`."""
+    """A run that computes no vector has no `before`, `after`, `time` or `computed`.
+
+    `failed`: the run is on the input on which the check failed.
+    """
 
     befores: list[str]
     afters: list[str]
     inputs: str
+    failed: bool
     faults: list[str]
     times: int
     pictures: list[str]
@@ -318,6 +322,7 @@ class HeatView(TypedDict):
     after: NotRequired[int | None]
     time: NotRequired[int]
     computed: NotRequired[int]
+    relation: NotRequired[str]
 
 
 class Timeline(TypedDict):

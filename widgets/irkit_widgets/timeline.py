@@ -25,13 +25,13 @@ def _bench(log: Log, dump: Dump) -> Bench | None:
 
 
 def first_bench(log: Log) -> Bench | None:
-    return _bench(log, log.worst(log.target))
+    return _bench(log, log.first_to_open()) if log else None
 
 
 def log_section(log: Log) -> str:
     """The timeline, with a hidden workbench for each of the dumps that matter most."""
     story = timeline.story_of(log)
-    first = [log.worst(log.target).index, *story.marks]
+    first = [log.first_to_open().index, *story.marks] if log else []
     rest = (dump.index for dump in sorted(log, key=lambda dump: not dump.changed))
     views: list[str] = []
     for index in islice(dict.fromkeys([*first, *rest]), _MOST_DUMPS):

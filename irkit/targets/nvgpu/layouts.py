@@ -34,6 +34,14 @@ def _cells(layout: LaneMap, load: MatrixLoad | None, register: int) -> list[Cell
     return cells
 
 
+def _written_as(op: Operation | None, layout: LaneMap) -> str:
+    """The type of the user's op, if that is the transpose of the fragment's."""
+    for type in (result.type for result in (op.results if op else ())):
+        if isinstance(type, VectorType) and type.shape[::-1] == layout.tile.shape != type.shape:
+            return str(type)
+    return ""
+
+
 def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
     steps, subjects = rewind(edit), Subjects(report.findings)
     via = {step.op: op.name for step in steps for op in step.inserted if op.name in _MOVERS}
@@ -54,6 +62,8 @@ def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> Layou
             load = MatrixLoad.of(Transfer(op), layout) if via.get(op) == LDMATRIX else None
             found.append((value, op, layout, load))
 
+    at = {op.place: op for op in written.walk()}
+
     def lay_out(indices: Indices) -> list[LaneLayout]:
         return [
             LaneLayout(
@@ -65,6 +75,7 @@ def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> Layou
                 (BLOCK_ROWS, layout.block_columns),
                 via.get(op, ""),
                 partial(_cells, layout, load),
+                _written_as(at.get(op.place), layout),
             )
             for value, op, layout, load in found
         ]

@@ -10,6 +10,8 @@ from irkit.drawing.canvas import Box, Canvas
 from irkit.targets.common.layouts import Layout, PicturePart, Table, Tiles, table_of
 from irkit.targets.common.pictures import both_sides, draw_blocks, turned
 
+_AXES = {"A": "(m, k)", "B": "(n, k)", "C": "(m, n)"}
+
 
 class Cell(NamedTuple):
     row: int
@@ -30,6 +32,7 @@ class LaneLayout(Layout):
     block: tuple[int, int]  # the rows and columns that one register holds across the warp
     via: str  # the op that moves it to or from memory, or ""
     cells_of: Callable[[int], list[Cell]]
+    written_as: str = ""  # the type in the source, if preparation has transposed it
 
     @property
     def cells(self) -> Iterator[Cell]:
@@ -46,7 +49,11 @@ class LaneLayout(Layout):
     def describe(self) -> list[str]:
         held = f"{count(self.registers, 'register')} of {count(self.per_register, 'element')}"
         moved = self._moved().removesuffix(".") + (f", by `{self.via}`." if self.via else "")
-        return [f"Role {self.role}. Each lane holds `{self.per_lane}`: {held}.", moved]
+        said = [f"Role {self.role}. Each lane holds `{self.per_lane}`: {held}.", moved]
+        if self.role == "B":
+            source = f", though the source has `{self.written_as}`" if self.written_as else ""
+            said.append(f"`mma.sync` takes B transposed, so a row and a column are (n, k){source}.")
+        return said
 
     def picture(self) -> Canvas:
         return _picture(self)
@@ -64,9 +71,12 @@ class LaneLayout(Layout):
         for register in range(min(self.registers, 8)):
             for cell in self.cells_of(register):
                 held.setdefault(cell.lane, []).append(f"({cell.row}, {cell.column})")
+        axes = _AXES[self.role]
         more = ", …" if self.registers > 8 else ""
         return {
-            f"lane {lane}": PicturePart([self.line], says=f"holds {', '.join(cells)}{more}")
+            f"lane {lane}": PicturePart(
+                [self.line], says=f"holds {axes} = {', '.join(cells)}{more}"
+            )
             for lane, cells in sorted(held.items())
         }
 

@@ -40,6 +40,7 @@ class TileGrid(Layout):
     mask: str  # its name, or ""
     bounds: tuple[Index, ...] | None  # of the mask, in memory order
     tiles: tuple[Tile, ...]
+    made_for: Place | None = None  # of a zero: the op whose tiles it starts
 
     columns = "tile row column memory_row memory_column mask_rows mask_columns active za spilled"
 
@@ -58,7 +59,13 @@ class TileGrid(Layout):
 
     def describe(self) -> list[str]:
         tiles = f"{count(len(self.tiles), 'tile')} of {by([self.side] * 2)}"
-        return [f"{by(self.shape)} elements, as {tiles}.", self._moved(), _masked(self)]
+        said = [f"{by(self.shape)} elements, as {tiles}.", self._moved(), _masked(self)]
+        if self.made_for:
+            said.append(
+                "A zero is made anew in each tile that starts from it: these are the tiles of "
+                f"line {self.made_for.line}."
+            )
+        return said
 
     def picture(self) -> Canvas:
         return _picture(self)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from irkit.diagnostics.places import Place
@@ -11,7 +11,7 @@ from irkit.dialects.vector.masks import mask_around, mask_of, masked_op
 from irkit.dialects.vector.transfers import WRITE
 from irkit.ir.clone import clone
 from irkit.ir.core import Operation, Value
-from irkit.ir.structure import values_of
+from irkit.ir.structure import definer_of, values_of
 from irkit.ir.types import VectorType, width_of
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common.indices import Index, Indices, shifted
@@ -21,6 +21,7 @@ from irkit.targets.common.subjects import Subjects, rewind
 from irkit.targets.sme.grid import Tile, TileGrid
 from irkit.targets.sme.tiling import grid_of, origins
 from irkit.targets.sme.za.allocate import GRANULES
+from irkit.targets.sme.za.flow import is_zero
 from irkit.targets.sme.za.occupancy import Za
 
 
@@ -39,6 +40,7 @@ class _Entry(NamedTuple):
 class _Fate(NamedTuple):
     name: str
     za: int | None
+    made_for: Place | None = None
 
 
 def _entries(root: Operation) -> dict[Place, list[_Entry]]:
@@ -66,6 +68,32 @@ def _pieces(prepared: Sequence[_Entry], legalized: Sequence[_Entry]) -> dict[Val
     return {value: [next(remaining) for _ in range(size)] for value, size in sizes.items()}
 
 
+def _successor(user: Operation, operand: int) -> Value | None:
+    """The value that takes over the tile of an operand, if the op is one that does."""
+    if user.is_a("scf.for"):
+        return user.body.arguments[operand - len(user.operands)]
+    if user.is_a("scf.while"):
+        return user.body.arguments[operand]
+    if user.is_a("scf.yield") and user.parent:
+        return user.parent.results[operand]
+    if user.is_a("vector.outerproduct"):
+        return (mask_around(user) or user).result
+    return None
+
+
+def _homes(tiles: list[Value], order: Mapping[Operation, int]) -> list[Value]:
+    """The values whose ids the tiles have.
+
+    A zero is one tile in the IR, but the allocator makes it anew for each op that builds on it. So
+    its tiles are where its first such user keeps them.
+    """
+    if not is_zero(definer_of(tiles[0])):
+        return tiles
+    uses = sorted(tiles[0].uses, key=lambda use: (order[use[0]], use[1]))
+    taken = [home for user, operand in uses if (home := _successor(user, operand))]
+    return taken[: len(tiles)] if len(taken) >= len(tiles) else tiles
+
+
 def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
     legalized = None if report.error else clone(edit.root)
     rewind(edit)
@@ -88,8 +116,16 @@ def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> Layou
             for number, tile in enumerate(tiles):
                 labels.setdefault(tile, (value.name, number))
         names = {tile: tile.name for tile in labels}  # before the later passes rename them
-        za = Za(legalized, labels)
-        fates = {v: [_Fate(names[t], za.id_of(t)) for t in tiles] for v, tiles in pieces.items()}
+        # Asked now, since the later passes change who uses what.
+        order = {op: number for number, op in enumerate(legalized.walk())}
+        homes = {value: _homes(tiles, order) for value, tiles in pieces.items()}
+        za = Za(legalized, labels, {t[0]: homes[v] for v, t in pieces.items() if homes[v] != t})
+        for value, tiles in pieces.items():
+            pairs = zip(tiles, homes[value], strict=True)
+            fates[value] = [
+                _Fate(names[tile], za.id_of(home), None if home is tile else definer_of(home).place)
+                for tile, home in pairs
+            ]
     elif prepared:
         notes.append("ZA is left out: the pass stops, so no tile reaches the allocator.")
     places = sorted((prepared | gone).items(), key=lambda item: item[0].offset)
@@ -120,7 +156,7 @@ def _grid(
     bounds = bounds if bounds and len(bounds) == 2 else None
     users = sorted({user.place for user in value.users}, key=lambda place: place.offset)
     ops = (op.place,) if entry.stores else (op.place, *users)
-    tiles = []
+    tiles, made_for = [], fates[0].made_for if fates else None
     for number, (row, column) in enumerate(origins(type, op.place)):
         origin = (row * indices.vscale, column * indices.vscale)
         stored = origin[::-1] if memory and memory.transposed else origin
@@ -128,10 +164,17 @@ def _grid(
             tuple(shifted(b, -at) for b, at in zip(bounds, stored, strict=True)) if bounds else None
         )
         active = _active(own, side) if own else None if mask else side * side
-        name, id = fates[number] if fates else _Fate("", None)
+        name, id, _ = fates[number] if fates else _Fate("", None)
         spilled = id is not None and id >= GRANULES
         at = stored if memory and None not in memory.dims else None
         tiles.append(Tile(number, origin, at, own, active, id, spilled, ops, name))
     return TileGrid(
-        *subject, grid, side, width_of(type), mask.name if mask else "", bounds, tuple(tiles)
+        *subject,
+        grid,
+        side,
+        width_of(type),
+        mask.name if mask else "",
+        bounds,
+        tuple(tiles),
+        made_for,
     )

@@ -279,11 +279,15 @@ export interface CheckView {
   runs: Array<[string | null, number]>;
 }
 
-/** A run that computes no vector has no `before`, `after`, `time` or `computed`. */
+/** A run that computes no vector has no `before`, `after`, `time` or `computed`.
+
+    `failed`: the run is on the input on which the check failed.
+     */
 export interface HeatView {
   befores: Array<string>;
   afters: Array<string>;
   inputs: string;
+  failed: boolean;
   faults: Array<string>;
   times: number;
   pictures: Array<string>;
@@ -291,6 +295,7 @@ export interface HeatView {
   after?: number | null;
   time?: number;
   computed?: number;
+  relation?: string;
 }
 
 /** `edited` are the dumps whose text the user has changed. */

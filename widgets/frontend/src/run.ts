@@ -20,6 +20,7 @@ function heatMap(name: string, text: string) {
 }
 
 export function runTab(bench: Bench): Tab {
+  let ran = "";
   let runs: CheckView["runs"] = [];
   let chosen: { run: number; before?: number; after?: number; time?: number } = { run: 0 };
 
@@ -40,11 +41,12 @@ export function runTab(bench: Bench): Tab {
   const after = picker("After", (after) => choose({ ...chosen, after }));
   const time = h("input", { type: "range", min: 0, "aria-label": "Iteration" });
   const [facts, maps, notes, said] = [h("div"), h("div.beside.maps"), h("div"), h("output")];
+  const title = h("span");
   const slider = h("label.slider", {}, "Iteration", time, said);
   const values = h(
     "div",
     { hidden: true },
-    caption("Values, on one seeded input"),
+    caption(title),
     h("div.bar", {}, run.el, before.el, after.el),
     slider,
     notes,
@@ -54,6 +56,7 @@ export function runTab(bench: Bench): Tab {
 
   function drawValues(view: HeatView) {
     const { times, time: now = 0, computed = 0 } = view;
+    fill(title, `Values, on ${view.failed ? "the input that failed" : "one seeded input"}`);
     options(before.select, numbered(view.befores), view.before);
     options(after.select, numbered(view.afters), view.after);
     before.el.hidden = !view.befores.length;
@@ -70,6 +73,7 @@ export function runTab(bench: Bench): Tab {
     fill(
       notes,
       view.inputs && h("small", {}, `With ${view.inputs}.`),
+      view.relation && h("div.relation", {}, view.relation),
       view.faults.map((text) => h("div.warning", {}, prose(text))),
       !view.befores.length && h("div.empty", {}, "This run computes no vector."),
       view.afters.length > 0 &&
@@ -116,10 +120,12 @@ export function runTab(bench: Bench): Tab {
         ],
       );
       runs = view.runs;
-      chosen = { run: 0 };
+      const { text, target } = bench.subject;
+      if (ran !== `${target} ${text}` || chosen.run >= runs.length) chosen = { run: 0 };
+      ran = `${target} ${text}`;
       const scales = runs.some(([, vscale]) => vscale > 1);
       const labels = runs.map(([name, vscale]) => `@${name}${scales ? `, vscale ${vscale}` : ""}`);
-      options(run.select, numbered(labels), 0);
+      options(run.select, numbered(labels), chosen.run);
       run.el.hidden = runs.length < 2;
       await load();
     },

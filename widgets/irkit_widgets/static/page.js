@@ -885,6 +885,7 @@ function heatMap(name, text) {
   );
 }
 function runTab(bench) {
+  let ran = "";
   let runs = [];
   let chosen = { run: 0 };
   function choose(choice) {
@@ -902,11 +903,12 @@ function runTab(bench) {
   const after = picker("After", (after2) => choose({ ...chosen, after: after2 }));
   const time = h("input", { type: "range", min: 0, "aria-label": "Iteration" });
   const [facts, maps, notes, said] = [h("div"), h("div.beside.maps"), h("div"), h("output")];
+  const title = h("span");
   const slider2 = h("label.slider", {}, "Iteration", time, said);
   const values = h(
     "div",
     { hidden: true },
-    caption("Values, on one seeded input"),
+    caption(title),
     h("div.bar", {}, run.el, before.el, after.el),
     slider2,
     notes,
@@ -915,6 +917,7 @@ function runTab(bench) {
   time.addEventListener("input", () => choose({ ...chosen, time: Number(time.value) }));
   function drawValues(view) {
     const { times, time: now = 0, computed = 0 } = view;
+    fill(title, `Values, on ${view.failed ? "the input that failed" : "one seeded input"}`);
     options(before.select, numbered(view.befores), view.before);
     options(after.select, numbered(view.afters), view.after);
     before.el.hidden = !view.befores.length;
@@ -931,6 +934,7 @@ function runTab(bench) {
     fill(
       notes,
       view.inputs && h("small", {}, `With ${view.inputs}.`),
+      view.relation && h("div.relation", {}, view.relation),
       view.faults.map((text) => h("div.warning", {}, prose(text))),
       !view.befores.length && h("div.empty", {}, "This run computes no vector."),
       view.afters.length > 0 && view.after === null && h("div.empty", {}, "No vector of the result comes from that line. Choose one under After.")
@@ -965,7 +969,7 @@ function runTab(bench) {
       fill(
         facts,
         view.facts.map(
-          ([name, text]) => h("div.help", {}, h("b", {}, `${capitalized(name)} `), prose(text))
+          ([name, text2]) => h("div.help", {}, h("b", {}, `${capitalized(name)} `), prose(text2))
         ),
         view.difference && [
           caption(view.difference.name, "the first wrong element is outlined"),
@@ -973,10 +977,12 @@ function runTab(bench) {
         ]
       );
       runs = view.runs;
-      chosen = { run: 0 };
+      const { text, target } = bench.subject;
+      if (ran !== `${target} ${text}` || chosen.run >= runs.length) chosen = { run: 0 };
+      ran = `${target} ${text}`;
       const scales = runs.some(([, vscale]) => vscale > 1);
       const labels = runs.map(([name, vscale]) => `@${name}${scales ? `, vscale ${vscale}` : ""}`);
-      options(run.select, numbered(labels), 0);
+      options(run.select, numbered(labels), chosen.run);
       run.el.hidden = runs.length < 2;
       await load();
     }

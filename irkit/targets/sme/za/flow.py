@@ -76,7 +76,7 @@ def _tiles(values: Iterable[Value]) -> list[Value]:
     return [value for value in values if is_tile(value.type)]
 
 
-def _is_zero(op: Operation) -> bool:
+def is_zero(op: Operation) -> bool:
     bits = splat_of(op.result) if op.is_a("arith.constant") else None
     if bits is None:
         return False
@@ -231,7 +231,7 @@ class Flow:
         elif op.is_a("vector.transpose"):  # through memory
             self._drain(op, used)
             self._fill(op)
-        elif op.name in ("arm_sme.zero", "arm_sme.get_tile") or _is_zero(op):
+        elif op.name in ("arm_sme.zero", "arm_sme.get_tile") or is_zero(op):
             self._emit("fresh", op, used, made)
         elif not (_moves_whole_rows(op) or op.name in _ROW_BY_ROW):
             self._emit("sme" if _has_sme_form(op, inner) else "foreign", op, used, made)

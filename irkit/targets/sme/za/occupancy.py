@@ -23,19 +23,23 @@ from irkit.transforms.cse import eliminate_common_subexpressions
 
 # The user's name for the value that a tile is part of, and its number there.
 Labels = Mapping[Value, tuple[str, int]]
+Remade = Mapping[Value, list[Value]]
 
 
 class Za:
-    """Takes `legalized` through the later passes, which changes it."""
+    """Takes `legalized` through the later passes, which changes it.
 
-    def __init__(self, legalized: Operation, labels: Labels) -> None:
+    `remade` has each zero that is made anew for its users, with the tiles of the first.
+    """
+
+    def __init__(self, legalized: Operation, labels: Labels, remade: Remade | None = None) -> None:
         self.functions: list[Occupancy] = []
         self.notes: list[str] = []
         # The op at which the allocator gives up, the tile that it needs, and whether on every run.
         self.moves: list[tuple[Operation, Value, bool]] = []
         self.unconverted: list[Operation] = []
         self.left_out: list[Operation] = []
-        self._labels = labels
+        self._labels, self._remade = labels, remade or {}
         self._ids: dict[Value, int] = {}
         edit = Rewriter(legalized)
         functions = [op for op in legalized.walk() if op.is_a("func.func") and self._fits(op)]
@@ -109,7 +113,10 @@ class Za:
         value, loop = tile.value, definer_of(tile.value)
         if loop.is_a("scf.for") and loop is not at and loop not in at.ancestors():
             value = next((after for _, within, after in carried(loop) if within is value), value)
-        return self._labels.get(value, (value.name, 0))
+        name, number = self._labels.get(value, (value.name, 0))
+        ids = [self.id_of(home) for home in self._remade.get(value, ())]
+        own = self._ids.get(value)
+        return name, ids.index(own) if own in ids else number
 
     def _moments(self, function: Operation, allocation: Allocation) -> tuple[Moment, ...]:
         flow, liveness, ids = allocation.flow, allocation.liveness, allocation.ids
@@ -117,6 +124,8 @@ class Za:
         touched: dict[Place, set[VirtualTile | None]] = defaultdict(set)
         for op in filter(flow.moments.__contains__, (function, *function.walk())):
             moment, made = flow.moments[op], [v for v in values_of(op) if is_tile(v.type)]
+            if made and made[0] in self._remade:
+                continue  # its tiles come into being at its users, so no one moment has them
             point = liveness.point[moment] - (isinstance(moment, Action) and not made)
             if made or op.place not in chosen:  # after the last tile is made, or before any goes
                 chosen[op.place] = (op, point)
