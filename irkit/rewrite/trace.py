@@ -148,7 +148,7 @@ class Trace(Displayable):
         behind = set(search(list(dict.fromkeys(touched)), _built_on))
         for number, change in reversed(list(enumerate(changes))):
             is_wrong = any(hazard.code.kind == "miscompile" for hazard in change.hazards)
-            if is_wrong and not behind.isdisjoint(change.inserted):
+            if is_wrong and not behind.isdisjoint(change.touched()):
                 return self.steps[number]
         return step
 
