@@ -9,11 +9,6 @@ from irkit.diagnostics.words import count
 from irkit.drawing import theme
 
 SMALL = f"color:{theme.MUTED};font-size:12px"
-# An untrusted notebook strips this; the JupyterLab extension has the same rule for that.
-_DARK_RULE = (
-    "<style>body:is([data-jp-theme-light=false],.vscode-dark) "
-    f".irkit-card{{{theme.DARKENED}}}</style>"
-)
 
 
 def escape(text: str) -> str:
@@ -87,7 +82,7 @@ def pill(text: str, ink: str, wash: str) -> str:
 
 
 def card(title: str, badge: str, inner: str) -> str:
-    """The frame of every view. It brings its own background, so it reads in any theme."""
+    """The frame of every view. It brings its own background, and a dark theme inverts it."""
     name = tag("span", escape(title), f"{theme.MONO};color:{theme.MUTED}")
     head = tag(
         "div",
@@ -96,7 +91,7 @@ def card(title: str, badge: str, inner: str) -> str:
     )
     return tag(
         "div",
-        _DARK_RULE + head + tag("div", inner, "padding:14px 18px 16px"),
+        head + tag("div", inner, "padding:14px 18px 16px"),
         f"{theme.SANS};font-size:13.5px;line-height:1.45;color:{theme.INK};text-align:left;"
         f"background-color:{theme.PAPER};border:1px solid {theme.RULE};border-radius:8px;"
         "margin:4px 0 12px;max-width:1100px;padding:0",

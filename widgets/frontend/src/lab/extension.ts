@@ -14,7 +14,7 @@ declare global {
   }
 }
 
-// Each card brings this rule, but an untrusted notebook strips it.
+// A card cannot bring this rule itself: an untrusted notebook would strip it.
 const DARK_CARDS =
   "body[data-jp-theme-light=false] .irkit-card { filter: invert(.91) hue-rotate(180deg); }";
 
