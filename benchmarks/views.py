@@ -21,7 +21,7 @@ SIZES = (1000, 10_000)
 
 
 def kernel(body, last):
-    """`body` may use %v0 and %v1."""
+    """`body` may use %v0, %v1 and %v2."""
     buffer, place = "memref<16x16xf16>", "%A[%c0, %c0]"
     read = f"vector.transfer_read {place}, %pad {gen.IN_BOUNDS} : {buffer}, {VECTOR}"
     return "\n".join(
@@ -30,8 +30,7 @@ def kernel(body, last):
             "func.func @k(%A: memref<16x16xf16>) {",
             "%c0 = arith.constant 0 : index",
             "%pad = arith.constant 0.0 : f16",
-            f"%v0 = {read}",
-            f"%v1 = {read}",
+            *(f"%v{n} = {read}" for n in range(3)),
             *body,
             f"vector.transfer_write {last}, {place} {gen.IN_BOUNDS} : {VECTOR}, {buffer}",
             "return",
@@ -45,7 +44,7 @@ def contracts(ops, factors):
     types = f"{VECTOR}, {VECTOR} into {VECTOR}"
     body = (
         "%v{} = {} %v{}, %v{}, %v{} : {}".format(n, gen.CONTRACT, *factors(n), n - 1, types)
-        for n in range(2, ops)
+        for n in range(3, ops)
     )
     return kernel(body, f"%v{ops - 1}")
 
@@ -98,9 +97,9 @@ def seconds_of(*arguments):
 
 
 def blockers(ops):
-    """One chain, in which every other op is a blocker."""
-    lines = ("%v{0} = arith.addf %v{1}, %v{1} : {2}", "%v{0} = math.exp %v{1} : {2}")
-    return kernel((lines[n % 2].format(n, n - 1, VECTOR) for n in range(2, ops)), f"%v{ops - 1}")
+    """One root, and a chain of blockers that lie ever further from it."""
+    rest = (f"%v{n} = math.exp %v{n - 1} : {VECTOR}" for n in range(4, ops))
+    return kernel([f"%v3 = arith.addf %v0, %v1 : {VECTOR}", *rest], f"%v{ops - 1}")
 
 
 def growth(folder):

@@ -6,7 +6,7 @@ import os
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from irkit.diagnostics.codes import Code, Kind
 from irkit.diagnostics.origins import Origin
@@ -54,6 +54,21 @@ def _as_argument(name: str) -> str:
     path = os.path.expanduser(name)  # noqa: PTH111 (Path would raise for an unknown user)
     # mlir-opt takes -x for a flag, and @x for a file of flags.
     return shlex.quote(f"./{path}" if path.startswith(("-", "@")) else path)
+
+
+PATH_ENDS = 50
+
+
+class ShortPath(NamedTuple):
+    """A whole path, or `PATH_ENDS` places from each end with so many `omitted` between them."""
+
+    places: tuple[Place, ...]
+    omitted: int = 0
+
+
+@runtime_checkable
+class _Shortens(Protocol):
+    def shortened(self) -> ShortPath | None: ...
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -127,7 +142,19 @@ class Finding(Located):
         path = self._find_path()
         return (*path, self.place) if path and path[-1] != self.place else path
 
+    @property
+    def short_path(self) -> ShortPath:
+        """`path` without the middle of a long one, in a time that does not grow with it."""
+        find = self._find_path
+        if not (isinstance(find, _Shortens) and (short := find.shortened())):
+            return ShortPath(self.path)
+        if short.places[-1] == self.place:
+            return short
+        places = (*short.places[:PATH_ENDS], *short.places[PATH_ENDS + 1 :], self.place)
+        return ShortPath(places, short.omitted + 1)
+
     def to_dict(self) -> dict[str, Any]:
+        path, omitted = self.short_path
         return {
             "kind": self.kind,
             "code": self.code,
@@ -137,7 +164,8 @@ class Finding(Located):
             **({"origin": origin._asdict()} if (origin := self.origin) else {}),
             "message": self.message,
             "help": self.help,
-            "path": [{"op": place.op, "line": place.line} for place in self.path],
+            "path": [{"op": place.op, "line": place.line} for place in path],
+            **({"path_omitted": omitted} if omitted else {}),
             **({"backend": self.backend, "command": self.command} if self.backend else {}),
             **({"ahead": True} if self.ahead else {}),
         }

@@ -46,7 +46,7 @@ def findings_frame(findings: Iterable[Finding]) -> DataFrame:
         "kind code op line column message help path backend command ahead origin",
         (
             (
-                *(f.kind, f.code, f.op, f.line, f.column, f.message, f.help, path_text(f.path)),
+                *(f.kind, f.code, f.op, f.line, f.column, f.message, f.help, path_text(f)),
                 *(f.backend or "", f.command or "", f.ahead, str(f.origin or "")),
             )
             for f in findings

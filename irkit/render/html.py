@@ -71,7 +71,7 @@ def legend_of(slice: Slice) -> list[str]:
         "rounded: " + ("root" if slice.direction == "chain" else "start"): True,
         "[A] [B] [C]: role in A·B + C": any(member.role for member in slice),
         **{f"{SYMBOLS[finding.kind]} {finding.kind}": True for finding in slice.findings},
-        "thick: path from the root": any(len(finding.path) > 1 for finding in slice.findings),
+        "thick: path from the root": any(f.short_path.places[1:] for f in slice.findings),
         "dashed: into a loop or region": any(link.inward for link in slice.links),
         "small and grey: an op drawn again, beside its user": repeats_ops(slice),
     }
@@ -107,8 +107,8 @@ def _finding(finding: Finding, since: Arrival | None) -> str:
     asides = [f"Line {place.line}: {label}" for place, label in finding.related]
     if origin := finding.origin:
         asides.append(f"In your source: {origin}")
-    if len(path := finding.path) > 1:
-        asides.append(f"Path from the root: {path_text(path)}")
+    if finding.short_path.places[1:]:
+        asides.append(f"Path from the root: {path_text(finding)}")
     if since:
         asides.append(f"Since {since.text}")
     right = (

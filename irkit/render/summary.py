@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from irkit.diagnostics.findings import SOUND_VERDICTS, Finding
-from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import listed, on_lines, short
 from irkit.drawing import theme
 from irkit.targets import TARGETS
@@ -42,11 +41,12 @@ def sentence(text: str) -> str:
     return f"{text if is_name else text[:1].upper() + text[1:]}{stop}"
 
 
-def path_text(path: Sequence[Place]) -> str:
+def path_text(finding: Finding) -> str:
     """`contract 17 → for 14 → addf 22`, with the middle of a long path left out."""
+    path, omitted = finding.short_path
     names = [f"{short(place.op)} {place.line}" for place in path]
     if len(names) > 2 * _PATH_ENDS + 1:
-        names[_PATH_ENDS:-_PATH_ENDS] = [f"({len(names) - 2 * _PATH_ENDS} more)"]
+        names[_PATH_ENDS:-_PATH_ENDS] = [f"({len(names) + omitted - 2 * _PATH_ENDS} more)"]
     return " → ".join(names)
 
 

@@ -74,10 +74,9 @@ def finding_text(finding: Finding, since: Arrival | None = None) -> str:
         lines.append(f"{bar} {loud(pointer, finding.kind) if mark == '^' else _quiet(pointer)}")
         previous = place.line
     lines.append(bar)
-    path = finding.path
     footers = {
         "origin": str(finding.origin or ""),
-        "path": path_text(path) if len(path) > 1 else "",
+        "path": path_text(finding) if finding.short_path.places[1:] else "",
         "since": since.text if since else "",
         "help": finding.help,
         "see it then" if finding.ahead else "see it": finding.command,

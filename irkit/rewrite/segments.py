@@ -97,8 +97,9 @@ class SegmentedText:
     def diff(self, touched: Iterable[Operation]) -> str:
         """Catches up, and gives the hunks between the text as it was and as it is."""
         clusters = [(self._line_of(each[0]), each) for each in self._clusters(touched)]
+        clusters.sort(key=lambda each: (each[0], each[1][0] is not self._head))
         hunks, added = [], 0
-        for line, cluster in sorted(clusters, key=lambda each: each[0]):
+        for line, cluster in clusters:
             old = "".join(each.lead + each.text for each in cluster if each.state != "new")
             new = "".join(each.lead + each.text for each in self._settle(cluster))
             if cluster[0] is not self._head:  # it starts within a line

@@ -167,10 +167,10 @@ def test_the_workbench_loses_neither_steps_nor_edits():
     session.seek(3)
     bench.module = edited = SQUARE + "// edited"
     assert bench.session.position == 0
-    bench.bench.undo_edit()
+    bench.bench.undo()
     bench.target, bench.target = "nvgpu", "mma"
     assert (bench.session, session.position) == (session, 3)
     bench.module = edited
     bench.session = irkit.Session(SQUARE)
-    bench.bench.undo_edit()
+    bench.bench.undo()
     assert (str(bench.module), bench.backend) == (edited, "nvvm")

@@ -5,10 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from irkit.analysis.reachability import search
-from irkit.diagnostics.findings import Finding
+from irkit.diagnostics.findings import PATH_ENDS, Finding, ShortPath
 from irkit.diagnostics.places import Place
 from irkit.ir.core import Operation, Value
 from irkit.ir.types import VectorType
@@ -59,6 +60,7 @@ class Graph(ABC):
         self._nodes: dict[Operation, Node] = {}
         self._functions: dict[Operation, str] = {}  # by root
         self._reasons: dict[_Reasons, _Reasons] = {}
+        self._starts: dict[Node, tuple[int, tuple[Place, ...]]] = {}
 
     @abstractmethod
     def chains(self) -> list[list[Operation]]:
@@ -80,6 +82,27 @@ class Graph(ABC):
 
     def function_of(self, root: Operation) -> str:
         return self._functions[root]
+
+    def short_path_to(self, op: Operation) -> ShortPath | None:
+        """None unless `path_to` is long enough to leave something out."""
+        end = [place for place, _ in islice(groupby(self._way_back(op)), PATH_ENDS)]
+        length, start = self._start_of(self._nodes[op]) if len(end) == PATH_ENDS else (0, ())
+        omitted = length - 2 * PATH_ENDS
+        return ShortPath((*start, *reversed(end)), omitted) if omitted > 0 else None
+
+    def _start_of(self, last: Node) -> tuple[int, tuple[Place, ...]]:
+        """The length of the path to a node, and its first places. Each node is visited once."""
+        unknown, node = [], last
+        while node.led_by and node not in self._starts:
+            unknown.append(node)
+            node = node.led_by
+        length, start = self._starts.get(node, (1, (node.op.place,)))
+        for each in reversed(unknown):
+            if each.op.place != node.op.place:
+                length += 1
+                start = (*start, each.op.place) if length <= PATH_ENDS else start
+            self._starts[node := each] = length, start
+        return length, start
 
     def _connect(self, node: Node, edges: Sequence[Edge]) -> None:
         if edges:

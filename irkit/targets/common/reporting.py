@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from irkit.diagnostics.codes import Kind
-from irkit.diagnostics.findings import Finding, Reason, worst
+from irkit.diagnostics.findings import Finding, Reason, ShortPath, worst
 from irkit.diagnostics.places import Place, Source
 from irkit.ir.core import Operation
 from irkit.ir.registry import DEFINITIONS
@@ -26,6 +26,9 @@ class _PathTo:
 
     def __call__(self) -> tuple[Place, ...]:
         return self.graph.path_to(self.op)
+
+    def shortened(self) -> ShortPath | None:
+        return self.graph.short_path_to(self.op)
 
 
 class ReportBuilder:

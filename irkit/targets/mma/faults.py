@@ -92,7 +92,10 @@ def _loop_mismatch(
     )
 
 
-def fragment_fault(op: Operation, source: Operation, violation: Violation) -> Fault:
+def fragment_fault(
+    givers: dict[Value, Value], op: Operation, source: Operation, violation: Violation
+) -> Fault:
+    """`givers` keeps what `_role_giver` has found, or a long chain would be walked for each op."""
     value = violation.value
     code = _CODE_OF_RULE.get(violation.rule, common_codes.INVALID_OUTPUT)
     lead = guess = help = ""
@@ -111,17 +114,19 @@ def fragment_fault(op: Operation, source: Operation, violation: Violation) -> Fa
         if element == F64:
             help = "An f64 fragment can be loaded but not filled: read the value from a buffer."
     elif value and code is codes.FRAGMENT_ROLE_CONFLICT:
-        cause = value = _role_giver(value)
+        cause = value = _role_giver(value, givers)
         related = (Related(definer_of(value).place, f"this becomes {value.type}"),)
     message = f"{lead}this becomes a `{op.name}`, which {violation.message}; {REJECTED}{guess}"
     return Fault(source, Reason(code, message, help, op.place, related), cause)
 
 
-def _role_giver(fragment: Value) -> Value:
+def _role_giver(fragment: Value, known: dict[Value, Value]) -> Value:
     """The fragment from which this one has inherited its role."""
-    while op := fragment.defined_by("gpu.subgroup_mma_compute", "gpu.subgroup_mma_elementwise"):
-        fragment = op.operands[2 if op.name.endswith("compute") else 0]
-    return fragment
+    giver = fragment
+    while op := giver.defined_by("gpu.subgroup_mma_compute", "gpu.subgroup_mma_elementwise"):
+        giver = known.get(giver) or op.operands[2 if op.name.endswith("compute") else 0]
+    known[fragment] = giver
+    return giver
 
 
 def lost_loop_values(state: Conversion, declined: Mapping[Operation, Reason]) -> Iterator[Fault]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping
 from dataclasses import replace
+from functools import partial
 
 from irkit.diagnostics.codes import Code
 from irkit.diagnostics.findings import Reason
@@ -29,7 +30,7 @@ def convert_accepted(
     report_declined(declined, state, report)
     # After a failure the IR is converted halfway, and need not verify.
     if not any(reason.code.kind == "failure" for reason in declined.values()):
-        invalid = list(invalid_output(edit, state, fragment_fault))
+        invalid = list(invalid_output(edit, state, partial(fragment_fault, {})))
         for fault in invalid or lost_loop_values(state, declined):
             report.add(*fault)
     return roles

@@ -59,7 +59,7 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> me
         "page": _rule(page) if page else None,
         "related": [{"line": place.line, "label": label} for place, label in finding.related],
         "path": [place.line for place in path[-_LONGEST_PATH:]],
-        "path_text": path_text(path) if path[1:] else "",
+        "path_text": path_text(finding) if path[1:] else "",
         "chain": chain_of.get(path[0]) if path else None,
         "backend": finding.backend,
         "aside": bool(split_asides([finding], in_full)[1]),
