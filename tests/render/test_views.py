@@ -4,9 +4,11 @@ import base64
 import re
 from xml.etree import ElementTree
 
+import pygraphviz
 import pytest
 
 import irkit
+from benchmarks import views
 from irkit.catalogue.pages import page_of
 from irkit.drawing import theme
 from irkit.render.graph import dot_of
@@ -139,3 +141,26 @@ def test_the_page_works_offline_and_shows_user_text_as_text(tmp_path, page, verb
     assert nasty in page.locator("body").text_content()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
+
+
+@pytest.mark.parametrize("shape", views.shapes(20))
+def test_no_graph_gives_graphviz_long_edges_or_loses_a_use(shape):
+    found = irkit.slice_of(views.shapes(60)[shape], "%v59")
+    graph = pygraphviz.AGraph(string=dot_of(found).source)
+    graph.layout("dot")
+    height = {node: float(node.attr["pos"].split(",")[1]) for node in graph}
+    rows = sorted(set(height.values()))
+    passed = sum(abs(rows.index(height[a]) - rows.index(height[b])) - 1 for a, b in graph.edges())
+    assert passed <= 250
+    if "folded" not in graph:
+        drawn = {(int(a.split("_")[0]), int(b)) for a, b in graph.edges()}
+        assert drawn == {link[:2] for link in found.links}
+
+
+def test_a_long_path_keeps_its_ends_in_json_and_counts_the_rest():
+    for finding in irkit.explain(views.blockers(130)).findings:
+        lines, entry = [place.line for place in finding.path], finding.to_dict()
+        kept = lines if len(lines) <= 100 else lines[:50] + lines[-50:]
+        assert [each["line"] for each in entry["path"]] == kept
+        assert entry.get("path_omitted", 0) == len(lines) - len(kept)
+    assert entry["path_omitted"]

@@ -13,7 +13,7 @@ from irkit.settings import Settings
 from irkit.syntax.printer import print_root
 from irkit.targets import TARGETS
 from tests.support import oracle, programs
-from tests.support.inputs import CASES, MATMUL, kernel
+from tests.support.inputs import CASES, MATMUL, cases, kernel
 
 seeds = st.integers(0, 10_000)
 
@@ -43,6 +43,18 @@ def test_steps_replay_in_any_order_and_their_diffs_apply(seed, chooser):
         assert step.before == texts[step.number - 1]
         assert patched(step.before, step.diff) == texts[step.number]
     assert str(module) == text
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_steps_diff_is_that_of_the_whole_texts(target):
+    compared = 0
+    for path in cases(target):
+        # With a comment on each line, an edit can leave one before another op.
+        for text in (path.read_text(), path.read_text().replace("\n", " // note\n")):
+            for step in irkit.lower(text, target).steps:
+                assert step.diff == unified_diff(step.before, step.after), (path, step.number)
+                compared += 1
+    assert compared > 20
 
 
 @settings(max_examples=500)

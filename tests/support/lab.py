@@ -18,12 +18,17 @@ _OFFLINE = [
     "--LabApp.extension_manager=readonly",
 ]
 _NOTEBOOK = "jupyterapp.shell.currentWidget"
-_RUN_CELL = f"""async ([index, source]) => {{
+_RUN_CELL = f"""async ([index, source, is_new]) => {{
   const notebook = {_NOTEBOOK}.content;
-  notebook.widgets[index].model.sharedModel.setSource(source);
+  if (is_new) {{
+    notebook.model.sharedModel.insertCell(index, {{cell_type: "code", metadata: {{trusted: true}}}});
+    notebook.model.sharedModel.deleteCell(index + 1);
+  }}
+  if (source !== null) notebook.widgets[index].model.sharedModel.setSource(source);
   notebook.activeCellIndex = index;
   await jupyterapp.commands.execute("notebook:run-cell");
 }}"""
+_SOURCE = f"{_NOTEBOOK}.content.widgets[0].model.sharedModel.getSource()"
 _RUN_CODE = f"""async code => {{
   const run = {_NOTEBOOK}.sessionContext.session.kernel.requestExecute({{code}});
   let printed = "";
@@ -75,13 +80,9 @@ class Notebook:
         notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
         nbformat.write(notebook, folder / name)
         self.page, self.complaints, self.requests = page, [], []
+        self.folder, self._name, self._address = folder, name, address
         page.set_default_timeout(120_000)
-        page.goto(address(name))
-        page.wait_for_function(
-            f"window.jupyterapp && {_NOTEBOOK}?.sessionContext?.session?.kernel?.status === 'idle'"
-        )
-        self.python("import irkit\n%load_ext irkit")
-        self.command("application:toggle-left-area", only_if="!jupyterapp.shell.leftCollapsed")
+        self.open()
         page.on("console", lambda said: said.type == "error" and self.complaints.append(said.text))
         page.on("pageerror", lambda error: self.complaints.append(error.stack))
         page.on("request", lambda request: self.requests.append(request.url))
@@ -94,15 +95,55 @@ class Notebook:
         """What `code` prints."""
         return self.page.evaluate(_RUN_CODE, code).strip()
 
-    def run(self, source, cell=0):
-        self.page.evaluate(_RUN_CELL, [cell, source])
+    def open(self):
+        self.page.goto(self._address(self._name))
+        self._load_irkit()
+        self.command("application:toggle-left-area", only_if="!jupyterapp.shell.leftCollapsed")
+
+    def restart(self):
+        self.page.evaluate(f"{_NOTEBOOK}.sessionContext.restartKernel()")
+        self._load_irkit()
+
+    def _load_irkit(self):
+        self.page.wait_for_function(
+            f"window.jupyterapp && {_NOTEBOOK}?.sessionContext?.session?.kernel?.status === 'idle'"
+        )
+        self.python("import irkit\n%load_ext irkit")
+
+    def run(self, source=None, cell=0):
+        """Runs a cell, with another `source` if one is given."""
+        self.page.evaluate(_RUN_CELL, [cell, source, False])
 
     def show(self, source, cell=0):
-        """Runs `source` in a cell, and returns the workbench that it shows."""
-        self.run(source, cell)
-        bench = self.page.locator(".jp-CodeCell").nth(cell).locator(".irkit")
+        """Runs `source` in a new cell in place of the old, and returns its workbench."""
+        self.page.evaluate(_RUN_CELL, [cell, source, True])
+        bench = self.cell(cell).locator(".irkit")
         bench.wait_for()
         return bench
+
+    def cell(self, number=0):
+        return self.page.locator(".jp-CodeCell").nth(number)
+
+    def editor(self):
+        return self.cell().locator(".cm-content")
+
+    def source(self):
+        """The text of the first cell."""
+        return self.page.evaluate(_SOURCE)
+
+    def has_source(self, source):
+        self.page.wait_for_function(f"source => {_SOURCE} === source", arg=source, timeout=60_000)
+
+    def has_saved(self, source):
+        deadline = time.monotonic() + 60
+        while json.dumps(source.splitlines(keepends=True))[1:-1] not in self._saved():
+            assert time.monotonic() < deadline, "the notebook's file does not have that text"
+            self.page.wait_for_timeout(100)
+
+    def _saved(self):
+        """On one line. It is not parsed, since it may be half written."""
+        lines = (self.folder / self._name).read_text("utf-8").splitlines()
+        return " ".join(line.strip() for line in lines)
 
     def use_theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")

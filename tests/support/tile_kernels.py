@@ -2,6 +2,16 @@
 
 import random
 
+ALLOCATE = [
+    "--arm-sme-vector-legalization",
+    "--canonicalize",
+    "--cse",
+    "--convert-arith-to-arm-sme",
+    "--convert-vector-to-arm-sme",
+    "--convert-arm-sme-to-scf",
+    "--convert-scf-to-cf",
+    "--test-arm-sme-tile-allocation",
+]
 BASES = {"i8": 16, "f16": 8, "bf16": 8, "f32": 4, "i32": 4, "f64": 2, "i128": 1}
 SWAP = "permutation_map = affine_map<(d0, d1) -> (d1, d0)>, "
 

@@ -74,9 +74,13 @@ def title(panel):
     return panel.get_by_role("heading")
 
 
-def saved_svg(panel, name):
+def downloaded(panel, button):
     with panel.page.expect_download() as download:
-        press(panel, f"Save the {name} as SVG")
-    root = ElementTree.parse(download.value.path()).getroot()
+        press(panel, button)
+    return download.value.path().read_text("utf-8")
+
+
+def saved_svg(panel, name):
+    root = ElementTree.fromstring(downloaded(panel, f"Save the {name} as SVG"))
     assert root.tag == "{http://www.w3.org/2000/svg}svg"
     return " ".join(root.itertext())

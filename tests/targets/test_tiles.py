@@ -11,19 +11,9 @@ import pytest
 import irkit
 from tests.support import oracle, tile_kernels
 from tests.support.inputs import CASES, MATMUL, ROOT, cases, command, kernel
-from tests.support.tile_kernels import SWAP
+from tests.support.tile_kernels import ALLOCATE, SWAP
 
 LEGALIZE = "--arm-sme-vector-legalization"
-ALLOCATE = [
-    LEGALIZE,
-    "--canonicalize",
-    "--cse",
-    "--convert-arith-to-arm-sme",
-    "--convert-vector-to-arm-sme",
-    "--convert-arm-sme-to-scf",
-    "--convert-scf-to-cf",
-    "--test-arm-sme-tile-allocation",
-]
 IN_BOUNDS = "in_bounds = [true, true]"
 F32 = (4, 4, "f32")
 F16 = (8, 8, "f16")
@@ -422,3 +412,9 @@ def test_the_page_shows_pictures_as_images_and_user_text_as_text(tmp_path, page)
     outside = """[...document.querySelectorAll('text')].filter(text =>
         text.getBoundingClientRect().right > document.documentElement.width.baseVal.value).length"""
     assert page.evaluate(outside) == 0
+
+
+def test_the_lanes_of_b_say_that_their_pairs_are_n_and_k():
+    (b,) = (each for each in irkit.tiles(irkit.examples.load("nvgpu_f16"), target="nvgpu") if each.role == "B")  # fmt: skip
+    assert "(n, k), though the source has `vector<16x8xf16>`" in " ".join(b.describe())
+    assert b.parts()["lane 0"].says.startswith("holds (n, k) = (0, 0), (0, 1)")

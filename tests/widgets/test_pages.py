@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import irkit
+from benchmarks import gen
 from tests.support.inputs import BIAS_RELU, EXAMPLES, MATMUL, command
 from tests.support.views import (
     NASTY_IR,
@@ -78,3 +79,33 @@ def test_the_page_of_a_log_opens_its_dumps(page, tmp_path):
     assert command("log", EXAMPLES / "pipeline.log", "--html", tmp_path / "log.html").exit_code == 0
     page.goto((tmp_path / "log.html").as_uri())
     follow_the_log(page)
+    page.locator("tr[data-dump='5']").click()
+    expect(title(tab(page.locator(".irkit:visible"), "Steps"))).to_contain_text("step")
+
+
+def test_a_small_page_holds_the_slice_of_every_value_and_a_large_one_says_which(offline, page):
+    module = irkit.load(BIAS_RELU)
+    panel = tab(offline(irkit.explain(module).to_html()), "Slice")
+    assert page.title() == "bias_relu_f16.mlir: blocked · irkit"
+    for name, direction in (("%c16", "Forward"), ("%arg2", "Both"), ("%5", "Backward")):
+        panel.locator(".ir-value").get_by_text(name, exact=True).last.click()
+        press(panel, direction)
+        has_lines(panel, ".ir-member", [m.line for m in irkit.slice_of(module, name, direction.lower())])  # fmt: skip
+    panel = tab(offline(irkit.explain("\n".join(gen.module("many", 150))).to_html()), "Slice")
+    expect(panel).to_contain_text("holds only the values under Root")
+    for index in (0, panel.get_by_label("Root").locator("option").count() - 1):
+        panel.get_by_label("Root").select_option(index=index)
+        press(panel, "Forward")
+        expect(title(panel)).to_contain_text("Forward slice")
+
+
+@pytest.mark.parametrize("width", [390, 1024])
+def test_nothing_is_cut_off_on_a_narrow_screen(offline, page, width):
+    page.set_viewport_size({"width": width, "height": 900})
+    bench = offline(irkit.explain(irkit.load(MATMUL)).to_html())
+    for name in ("Explain", "Slice", "Tiles", "Table", "Steps"):
+        expect(tab(bench, name)).to_have_attribute("aria-busy", "false")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, name
+    press(bench, "Next step")
+    assert group(bench, "Diff").bounding_box()["width"] > 300
+    expect(bench.get_by_role("button", name="Side by side")).to_be_in_viewport(ratio=1)

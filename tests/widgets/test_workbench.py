@@ -1,4 +1,4 @@
-"""The workbench in real JupyterLab. One server and one browser serve all."""
+"""The workbench in real JupyterLab."""
 
 import re
 import shutil
@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 import irkit
 from benchmarks import gen
-from tests.support import lab
 from tests.support.inputs import BIAS_RELU, CASES, EXAMPLES, MATMUL, ROOT, kernel
 from tests.support.views import (
     NASTY_IR,
+    downloaded,
     follow_the_log,
     group,
     has_lines,
@@ -32,27 +32,6 @@ KERNELS = {
     "sme": MASKED_TILES,
     "amdgpu": CASES / "amdgpu-masked-ok-guarded-f16.mlir",
 }
-
-
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lab")
-    with lab.server(folder) as address:
-        yield folder, address
-
-
-@pytest.fixture(scope="module")
-def opened(browser, served):
-    with browser.new_page(viewport={"width": 1400, "height": 1400}) as page:
-        yield lab.Notebook(page, *served)
-
-
-@pytest.fixture
-def notebook(opened):
-    yield opened
-    complaints, opened.complaints[:] = list(opened.complaints), []
-    assert complaints == []
-    assert [url for url in opened.requests if not re.match(r"(blob:)?http://127|data:", url)] == []
 
 
 def cell(path, flags=""):
@@ -144,16 +123,18 @@ def test_the_verdict_follows_an_edit_and_a_syntax_error_keeps_text_and_view(note
     verdict, area = bench.locator(".ir-verdict"), bench.get_by_label("MLIR source")
     press(bench, "Edit")
     area.fill(broken := text.replace("exp %a", "exp %typo"))
-    expect(bench.locator(".ir-problem")).to_contain_text("k:3:")
+    expect(bench.locator(".ir-problem")).to_contain_text("Line 3:")
     expect(area).to_have_value(broken)
-    expect(verdict).to_contain_text("blocked")
+    expect(verdict).to_contain_text("cannot be read")
     expect(bench.locator(".ir-finding.ir-blocker")).to_have_count(1)
     area.fill(text.replace("math.exp", "arith.negf"))
     expect(verdict).to_contain_text("converts")
-    expect(bench.locator(".ir-problem")).to_be_empty()
+    expect(bench.locator(".ir-problem")).not_to_contain_text("Line")
     assert notebook.python("print(irkit.explain(k).verdict)") == "converts"
     press(bench, "Done")
-    press(bench, "Undo edit")
+    press(bench, "Undo")
+    expect(area).to_be_visible()
+    press(bench, "Undo")
     expect(verdict).to_contain_text("blocked")
     assert notebook.python(f"print(str(k) == {text!r})") == "True"
 
@@ -173,6 +154,12 @@ def test_a_slice_grows_and_its_graph_is_linked_zooms_and_pans(notebook):
     near = [member for member in expected if member.depth <= 2]
     has_lines(panel, "g.node:not(.ir-later)", [member.line for member in near])
     expect(panel.locator(".ir-joined")).to_contain_text([member.reason for member in near])
+    assert saved_svg(panel, "graph").count("transfer_write") == 0 < len(expected) - len(near)
+    bench = panel.locator("..")
+    bench.get_by_label("Backend").select_option("nvvm")
+    expect(bench.locator(".ir-verdict")).to_contain_text("blocked")
+    expect(panel).to_have_attribute("aria-busy", "false")
+    has_lines(panel, "g.node:not(.ir-later)", [member.line for member in near])
     panel.locator("g.node[data-line='18']").click()
     has_lines(panel, ".ir-row.ir-selected", [18])
     row(panel, 17).locator(".ir-number").click()
@@ -219,10 +206,10 @@ def test_a_choice_of_step_undo_redo_and_why_not_flow_both_ways(notebook):
     now.locator(".ir-row", has_text="%b_frag =").locator(".ir-number").click()
     has_lines(source, ".ir-selected", [15])
     expect(now.locator(".ir-selected")).to_have_count(2)
-    press(steps, "Undo")
+    press(bench, "Undo")
     expect(title(steps)).to_contain_text("Step 2 of")
     expect(group(steps, "Steps")).not_to_contain_text("your choice")
-    press(steps, "Redo")
+    press(bench, "Redo")
     expect(group(steps, "Diff")).to_contain_text("%b_frag")
 
     notebook.python("w.session.run();")
@@ -299,6 +286,12 @@ def test_a_large_kernel_folds_pages_and_sends_one_step_at_a_time(notebook):
     press(steps, f"{earlier} earlier steps")
     expect(title(steps)).to_contain_text(f"Step {earlier} of")
 
+    lines = steps.locator(".ir-pages")
+    press(steps, "Later lines")
+    expect(lines).to_contain_text("Earlier lines")
+    expect(lines).not_to_contain_text("Lines 1 to")
+    assert downloaded(steps, "Download the module now").count("\n") >= text.count("\n")
+
     table = tab(bench, "Table")
     table.get_by_label("Filter").fill("contract")
     press(table, "Next page")
@@ -308,6 +301,9 @@ def test_a_large_kernel_folds_pages_and_sends_one_step_at_a_time(notebook):
     for first in (lines.min(), lines.max()):
         press(table, "line")
         expect(table.locator("td").first).to_have_text(str(first))
+    notebook.python("w.session.seek(1)")
+    expect(table).to_have_attribute("aria-busy", "false")
+    expect(table.locator("td").first).to_have_text(str(lines.max()))
 
 
 def test_two_workbenches_the_keyboard_and_the_dark_theme(notebook):
