@@ -35,7 +35,7 @@ def compare(text):
     compared = zeros = 0
     for layout in tiles:
         ours = [tile.za for tile in layout.tiles]
-        if None in ours:
+        if None in ours or layout.order_varies:
             continue
         if layout.made_for:
             assert set(ours) <= set(theirs["zeros"]), (layout.line, text)
@@ -44,9 +44,10 @@ def compare(text):
         line, op = (layout.made_for.line, layout.made_for.op) if layout.made_for else (layout.line, layout.op)  # fmt: skip
         carrier = CARRIERS.get("vector.outerproduct" if op == "vector.mask" else op, "")
         if ids := [id for name, id in theirs[line] if re.fullmatch(carrier, name)]:
-            # Equal tiles are merged into one op.
-            assert ids in (ours, list(dict.fromkeys(ours))), (line, ours, ids, text)
-            compared += len(ours)
+            # An op is merged with an equal one, of this line or of an earlier one.
+            left = [id for id in dict.fromkeys(ours) if id in ids]
+            assert ids in (ours, left), (line, ours, ids, text)
+            compared += len(ids)
     return compared, zeros
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -152,11 +151,10 @@ def test_a_value_that_is_kept_is_drawn_the_same_on_both_sides(path, target, name
 
 
 def test_no_difference_beside_a_miscompile_is_explained():
-    bench = bench_of(MATMUL)
-    (finding, *_) = irkit.explain(irkit.load(CASES / "contract-kind.mlir")).findings
-    bench.report = replace(bench.report, verdict="miscompiles", findings=[finding])
-    (note,) = dict(answer(bench, "checked", {})["facts"]).values()
-    assert f"still `miscompiles`, because of line {finding.line}" in note
+    bench = bench_of(CASES / "sme-bug-attribute-shift.mlir", "sme")
+    view, (finding,) = answer(bench, "checked", {}), bench.report.findings
+    assert view["verdict"] == "equal"
+    assert f"still `miscompiles`, because of line {finding.line}" in view["facts"][0][1]
 
 
 def test_the_clean_up_says_where_mlir_opt_stops():

@@ -80,7 +80,9 @@ def test_the_page_of_a_log_opens_its_dumps(page, tmp_path):
     page.goto((tmp_path / "log.html").as_uri())
     follow_the_log(page)
     page.locator("tr[data-dump='5']").click()
-    expect(title(tab(page.locator(".irkit:visible"), "Steps"))).to_contain_text("step")
+    expect(title(tab(page.locator(".irkit:visible"), "Steps"))).to_have_text(
+        "The pass changes nothing"
+    )
 
 
 def test_a_small_page_holds_the_slice_of_every_value_and_a_large_one_says_which(offline, page):

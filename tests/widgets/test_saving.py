@@ -191,7 +191,7 @@ def test_a_double_click_acts_once(notebook):
         double_click(bench, name)
         assert history() == str(actions), name
     steps = tab(bench, "Steps")
-    double_click(steps, steps.locator(".ir-offer button").last.get_attribute("aria-label"))
+    double_click(bench, steps.locator(".ir-offer button").last.get_attribute("aria-label"))
     expect(title(steps)).to_contain_text("Step 1 of")
     assert history() == "3"
 

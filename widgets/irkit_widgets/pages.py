@@ -39,8 +39,10 @@ def _start(record: Report | Trace | Slice | Tiles) -> messages.Start:
 def _name(record: Record | IrkitError) -> str:
     """For the page's title: the file, and the verdict if there is one."""
     source = getattr(record, "source", "")
-    if isinstance(record, Slice) and record.asked:
-        source = record.asked.module.source
+    if isinstance(record, Slice):
+        source = record.members[0].place.source
+    elif isinstance(record, IrkitError) and record.place:
+        source = record.place.source
     elif isinstance(record, Repaired):
         source = record.original.source
     name = PurePath(source.name if isinstance(source, Source) else source).name

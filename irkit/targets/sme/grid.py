@@ -41,6 +41,7 @@ class TileGrid(Layout):
     bounds: tuple[Index, ...] | None  # of the mask, in memory order
     tiles: tuple[Tile, ...]
     made_for: Place | None = None  # of a zero: the op whose tiles it starts
+    order_varies: bool = False  # whether LLVM leaves the ids in its function to chance
 
     columns = "tile row column memory_row memory_column mask_rows mask_columns active za spilled"
 
@@ -64,6 +65,11 @@ class TileGrid(Layout):
             said.append(
                 "A zero is made anew in each tile that starts from it: these are the tiles of "
                 f"line {self.made_for.line}."
+            )
+        if self.order_varies:
+            said.append(
+                "This is one allocation of several: LLVM gives ids in any order to tiles that "
+                "arrive together, as arguments or results of a call."
             )
         return said
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from irkit.diagnostics.places import Place
@@ -82,16 +82,16 @@ def _successor(user: Operation, operand: int) -> Value | None:
 
 
 def _homes(tiles: list[Value], order: Mapping[Operation, int]) -> list[Value]:
-    """The values whose ids the tiles have.
+    """Of a zero, the values whose ids its tiles have.
 
     A zero is one tile in the IR, but the allocator makes it anew for each op that builds on it. So
     its tiles are where its first such user keeps them.
     """
     if not is_zero(definer_of(tiles[0])):
-        return tiles
+        return []
     uses = sorted(tiles[0].uses, key=lambda use: (order[use[0]], use[1]))
     taken = [home for user, operand in uses if (home := _successor(user, operand))]
-    return taken[: len(tiles)] if len(taken) >= len(tiles) else tiles
+    return taken[: len(tiles)] if len(taken) >= len(tiles) else []
 
 
 def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
@@ -105,6 +105,7 @@ def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> Layou
             f"{on_lines(place.line for place in gone)}, so they take no room in ZA."
         )
     fates: dict[Value, list[_Fate]] = {}
+    zeros: dict[Value, list[_Fate]] = {}  # where they are defined; a store takes the one tile
     za = None
     if legalized:
         after = _entries(legalized)
@@ -118,20 +119,24 @@ def analyze_layouts(written: Operation, report: Report, edit: Rewriter) -> Layou
         names = {tile: tile.name for tile in labels}  # before the later passes rename them
         # Asked now, since the later passes change who uses what.
         order = {op: number for number, op in enumerate(legalized.walk())}
-        homes = {value: _homes(tiles, order) for value, tiles in pieces.items()}
-        za = Za(legalized, labels, {t[0]: homes[v] for v, t in pieces.items() if homes[v] != t})
+        remade = {tiles[0]: _homes(tiles, order) for tiles in pieces.values()}
+        za = Za(legalized, labels, remade)
         for value, tiles in pieces.items():
-            pairs = zip(tiles, homes[value], strict=True)
-            fates[value] = [
-                _Fate(names[tile], za.id_of(home), None if home is tile else definer_of(home).place)
-                for tile, home in pairs
-            ]
+            fates[value] = [_Fate(names[tile], za.id_of(tile)) for tile in tiles]
+            if homes := za.homes_of(tiles[0]):
+                user = definer_of(homes[0]).place
+                zeros[value] = [_Fate(names[tiles[0]], za.id_of(home), user) for home in homes]
     elif prepared:
         notes.append("ZA is left out: the pass stops, so no tile reaches the allocator.")
     places = sorted((prepared | gone).items(), key=lambda item: item[0].offset)
     entries, subjects = [entry for _, each in places for entry in each], Subjects(report.findings)
+    varying = za.order_varies if za else set()
+
+    def fates_of(entry: _Entry) -> list[_Fate] | None:
+        return (None if entry.stores else zeros.get(entry.value)) or fates.get(entry.value)
+
     return LayoutAnalysis(
-        lambda indices: [_grid(e, fates.get(e.value), subjects, indices) for e in entries],
+        lambda indices: [_grid(e, fates_of(e), subjects, indices, varying) for e in entries],
         "vector of whole SME tiles, such as `vector<[8]x[8]xf32>`",
         tuple(za.functions if za else ()),
         (*notes, *(za.notes if za else ())),
@@ -144,7 +149,11 @@ def _active(mask: Sequence[Index], side: int) -> int | None:
 
 
 def _grid(
-    entry: _Entry, fates: Sequence[_Fate] | None, subjects: Subjects, indices: Indices
+    entry: _Entry,
+    fates: Sequence[_Fate] | None,
+    subjects: Subjects,
+    indices: Indices,
+    varying: Container[str],
 ) -> TileGrid:
     value, op, outer = entry
     subject, type = subjects.of(value, op, indices), value.type_as(VectorType)
@@ -177,4 +186,5 @@ def _grid(
         bounds,
         tuple(tiles),
         made_for,
+        subject.function in varying,
     )

@@ -23,7 +23,16 @@ function same(a: string, b: string) {
   return a.replace(/\n+$/, "") === b.replace(/\n+$/, "");
 }
 
-export function cellLink(cells: Cells, kernel: string, run: CellRun): Host["cell"] {
+/** A cell that grows must not push the workbench from under the user's hands. */
+function keepInPlace(view: Element, change: () => void) {
+  const top = view.getBoundingClientRect().top;
+  change();
+  if (!view.contains(document.activeElement)) return;
+  const scroller = view.closest(".jp-WindowedPanel-outer");
+  scroller?.scrollBy(0, view.getBoundingClientRect().top - top);
+}
+
+export function cellLink(cells: Cells, kernel: string, run: CellRun, view: Element): Host["cell"] {
   let known = run.source; // the last text of the cell that the workbench has also held
   return {
     write(source) {
@@ -32,7 +41,7 @@ export function cellLink(cells: Cells, kernel: string, run: CellRun): Host["cell
       if (same(now, source)) known = now;
       else if (same(now, known)) {
         known = run.source.endsWith("\n") ? source : source.replace(/\n$/, "");
-        cells.write(kernel, run.id, known);
+        keepInPlace(view, () => cells.write(kernel, run.id, known));
       }
     },
     holds(source) {

@@ -48,7 +48,10 @@ export function editor(bench: Bench) {
     text = area.value;
     bench.type(text);
   });
-  area.addEventListener("blur", () => bench.flush());
+  // A control of the workbench sends the text itself, once the click on it is complete.
+  area.addEventListener("blur", ({ relatedTarget }) => {
+    if (!area.closest(".irkit")?.contains(relatedTarget as Node | null)) bench.flush();
+  });
 
   bench.watch(() => {
     if (text !== bench.text) {

@@ -86,7 +86,7 @@ function render({ model, el }: RenderProps<State>) {
     start: model.get("_start"),
     now: () => ({ subject: model.get("_subject"), status: model.get("_status") }),
     send: channel(model, view),
-    cell: hasCell ? cellLink(cells, kernel, run) : undefined,
+    cell: hasCell ? cellLink(cells, kernel, run, el) : undefined,
   });
   const frame = el.appendChild(h("div", {}, timelineOf(model, bench)));
   const app = mount(frame, bench);

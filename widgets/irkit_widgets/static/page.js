@@ -316,7 +316,9 @@ function editor(bench) {
     text = area.value;
     bench.type(text);
   });
-  area.addEventListener("blur", () => bench.flush());
+  area.addEventListener("blur", ({ relatedTarget }) => {
+    if (!area.closest(".irkit")?.contains(relatedTarget)) bench.flush();
+  });
   bench.watch(() => {
     if (text !== bench.text) {
       const { selectionStart, scrollTop } = area;

@@ -316,7 +316,9 @@ function editor(bench) {
     text = area.value;
     bench.type(text);
   });
-  area.addEventListener("blur", () => bench.flush());
+  area.addEventListener("blur", ({ relatedTarget }) => {
+    if (!area.closest(".irkit")?.contains(relatedTarget)) bench.flush();
+  });
   bench.watch(() => {
     if (text !== bench.text) {
       const { selectionStart, scrollTop } = area;
@@ -2010,7 +2012,14 @@ function mount(parent, bench) {
 function same(a, b) {
   return a.replace(/\n+$/, "") === b.replace(/\n+$/, "");
 }
-function cellLink(cells, kernel, run) {
+function keepInPlace(view, change) {
+  const top = view.getBoundingClientRect().top;
+  change();
+  if (!view.contains(document.activeElement)) return;
+  const scroller = view.closest(".jp-WindowedPanel-outer");
+  scroller?.scrollBy(0, view.getBoundingClientRect().top - top);
+}
+function cellLink(cells, kernel, run, view) {
   let known = run.source;
   return {
     write(source) {
@@ -2019,7 +2028,7 @@ function cellLink(cells, kernel, run) {
       if (same(now, source)) known = now;
       else if (same(now, known)) {
         known = run.source.endsWith("\n") ? source : source.replace(/\n$/, "");
-        cells.write(kernel, run.id, known);
+        keepInPlace(view, () => cells.write(kernel, run.id, known));
       }
     },
     holds(source) {
@@ -2332,7 +2341,7 @@ function render({ model, el }) {
     start: model.get("_start"),
     now: () => ({ subject: model.get("_subject"), status: model.get("_status") }),
     send: channel(model, view),
-    cell: hasCell ? cellLink(cells, kernel, run) : void 0
+    cell: hasCell ? cellLink(cells, kernel, run, el) : void 0
   });
   const frame = el.appendChild(h("div", {}, timelineOf(model, bench)));
   const app = mount(frame, bench);

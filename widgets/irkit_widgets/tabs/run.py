@@ -32,7 +32,7 @@ def _beside_the_verdict(bench: Bench) -> list[tuple[str, str]]:
     report = bench.report
     if report.verdict == "miscompiles":
         lines = on_lines(each.line for each in report.findings if each.kind == "miscompile")
-        why = "only some inputs show that, and none of these did"
+        why = "the Explain tab says what goes wrong there, and these inputs do not show it"
         if bench.session.plan.choices:
             why += ", or your choice of steps avoids it"
         return [("note", f"The verdict is still `miscompiles`, because of {lines}: {why}.")]

@@ -103,7 +103,8 @@ class Allocation:
         self.spills = sum(each.id >= GRANULES for each in kept)
         # LLVM orders ranges that start together by their addresses, so by chance.
         crowded = any(each.id >= GRANULES for each in ranges)
-        self.by_chance = crowded and len({each.start for each in ranges}) < len(ranges)
+        self.order_varies = len({each.start for each in ranges}) < len(ranges)
+        self.by_chance = crowded and self.order_varies
         self.move = next(self._moves(), None)
 
     def _is_marked(self, each: Range) -> bool:

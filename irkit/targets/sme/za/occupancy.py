@@ -39,8 +39,10 @@ class Za:
         self.moves: list[tuple[Operation, Value, bool]] = []
         self.unconverted: list[Operation] = []
         self.left_out: list[Operation] = []
+        self.order_varies: set[str] = set()  # the functions whose ids LLVM leaves to chance
         self._labels, self._remade = labels, remade or {}
         self._ids: dict[Value, int] = {}
+        self._on_zeros: set[Value] = set()  # those whose tile starts as a zero
         edit = Rewriter(legalized)
         functions = [op for op in legalized.walk() if op.is_a("func.func") and self._fits(op)]
         if functions:
@@ -59,10 +61,18 @@ class Za:
                 )
 
     def id_of(self, tile: Value) -> int | None:
+        return self._ids.get(self._latest(tile))
+
+    def homes_of(self, tile: Value) -> list[Value]:
+        """Where a zero is made anew. Empty if the later passes have taken that user away."""
+        homes = self._remade.get(tile, [])
+        return homes if all(self._latest(home) in self._on_zeros for home in homes) else []
+
+    def _latest(self, tile: Value) -> Value:
         seen = {tile}
         while tile not in self._ids and (tile := self._successors.get(tile, tile)) not in seen:
             seen.add(tile)
-        return self._ids.get(tile)
+        return tile
 
     def _fits(self, function: Operation) -> bool:
         ops = (function, *function.walk())
@@ -79,6 +89,11 @@ class Za:
         liveness = Liveness(flow)
         best, worst = Allocation(flow, liveness), Allocation(flow, liveness, fresh_first=True)
         self._ids |= {v: best.ids[tile] for v, tile in flow.virtuals.items() if tile in best.ids}
+        zeros = (tile for tile in flow.virtuals.values() if tile.is_fresh)
+        users = (user for zero in zeros for user in zero.users if user.kind != "foreign")
+        self._on_zeros.update(result.value for user in users for result in user.results)
+        if best.order_varies:
+            self.order_varies.add(function.symbol or "")
         self.unconverted += flow.unconverted
         if foreign := flow.unconverted:
             ops = listed(dict.fromkeys(f"`{_name_of(op)}`" for op in foreign))
@@ -114,7 +129,7 @@ class Za:
         if loop.is_a("scf.for") and loop is not at and loop not in at.ancestors():
             value = next((after for _, within, after in carried(loop) if within is value), value)
         name, number = self._labels.get(value, (value.name, 0))
-        ids = [self.id_of(home) for home in self._remade.get(value, ())]
+        ids = [self.id_of(home) for home in self.homes_of(value)]
         own = self._ids.get(value)
         return name, ids.index(own) if own in ids else number
 
@@ -124,7 +139,7 @@ class Za:
         touched: dict[Place, set[VirtualTile | None]] = defaultdict(set)
         for op in filter(flow.moments.__contains__, (function, *function.walk())):
             moment, made = flow.moments[op], [v for v in values_of(op) if is_tile(v.type)]
-            if made and made[0] in self._remade:
+            if made and self.homes_of(made[0]):
                 continue  # its tiles come into being at its users, so no one moment has them
             point = liveness.point[moment] - (isinstance(moment, Action) and not made)
             if made or op.place not in chosen:  # after the last tile is made, or before any goes
