@@ -82,12 +82,12 @@ def pill(text: str, ink: str, wash: str) -> str:
 
 
 def card(title: str, badge: str, inner: str) -> str:
-    """The frame of every view. It brings its own background, so it reads in any theme."""
+    """The frame of every view. It brings its own background, and a dark theme inverts it."""
     name = tag("span", escape(title), f"{theme.MONO};color:{theme.MUTED}")
     head = tag(
         "div",
         tag("span", badge, "float:right") + name,
-        f"padding:9px 18px;border-bottom:1px solid {theme.RULE}",
+        f"overflow-wrap:anywhere;padding:9px 18px;border-bottom:1px solid {theme.RULE}",
     )
     return tag(
         "div",
@@ -95,6 +95,7 @@ def card(title: str, badge: str, inner: str) -> str:
         f"{theme.SANS};font-size:13.5px;line-height:1.45;color:{theme.INK};text-align:left;"
         f"background-color:{theme.PAPER};border:1px solid {theme.RULE};border-radius:8px;"
         "margin:4px 0 12px;max-width:1100px;padding:0",
+        **{"class": "irkit-card"},
     )
 
 

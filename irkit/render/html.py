@@ -9,6 +9,7 @@ from irkit.diagnostics.words import count, listed, short
 from irkit.drawing import theme
 from irkit.drawing.markup import (
     SMALL,
+    attribute,
     caption,
     card,
     columns,
@@ -25,7 +26,7 @@ from irkit.drawing.markup import (
 )
 from irkit.render import matmuls, verification
 from irkit.render.codes.html import why_fold
-from irkit.render.graph import svg_of
+from irkit.render.graph import repeats_ops, svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
 from irkit.render.summary import (
     SYMBOLS,
@@ -70,8 +71,9 @@ def legend_of(slice: Slice) -> list[str]:
         "rounded: " + ("root" if slice.direction == "chain" else "start"): True,
         "[A] [B] [C]: role in A·B + C": any(member.role for member in slice),
         **{f"{SYMBOLS[finding.kind]} {finding.kind}": True for finding in slice.findings},
-        "thick: path from the root": any(len(finding.path) > 1 for finding in slice.findings),
+        "thick: path from the root": any(f.short_path.places[1:] for f in slice.findings),
         "dashed: into a loop or region": any(link.inward for link in slice.links),
+        "small and grey: an op drawn again, beside its user": repeats_ops(slice),
     }
     return [text for text, used in entries.items() if used]
 
@@ -105,8 +107,8 @@ def _finding(finding: Finding, since: Arrival | None) -> str:
     asides = [f"Line {place.line}: {label}" for place, label in finding.related]
     if origin := finding.origin:
         asides.append(f"In your source: {origin}")
-    if len(path := finding.path) > 1:
-        asides.append(f"Path from the root: {path_text(path)}")
+    if finding.short_path.places[1:]:
+        asides.append(f"Path from the root: {path_text(finding)}")
     if since:
         asides.append(f"Since {since.text}")
     right = (
@@ -288,10 +290,13 @@ def error_html(error: IrkitError) -> str:
     return card("bad input", "", tag("div", lines, f"{theme.MONO};white-space:pre;overflow:auto"))
 
 
-def page(cards: Iterable[str]) -> str:
+def page(cards: Iterable[str], title: str = "") -> str:
+    dark = f"body{{background-color:#0e1114!important}}.irkit-card{{{theme.DARKENED}}}"
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width"><title>irkit</title>\n'
+        '<meta name="viewport" content="width=device-width">'
+        f"<title>{attribute(f'{title} · irkit' if title else 'irkit')}</title>\n"
+        f"<style>@media (prefers-color-scheme:dark){{{dark}}}</style>\n"
         '<body style="background-color:#f5f6f7;max-width:1100px;margin:14px auto">\n'
         + "\n".join(cards)
         + "\n</body></html>\n"

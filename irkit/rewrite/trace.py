@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from irkit.analysis.reachability import search
 from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Source
 from irkit.ir.core import Operation
-from irkit.rewrite.diff import unified_diff
+from irkit.ir.structure import definer_of
 from irkit.rewrite.pattern import Change
+from irkit.rewrite.segments import SegmentedText
 from irkit.settings import Asked
 from irkit.syntax.module import Module
 from irkit.syntax.printer import Printed, print_root
@@ -24,6 +26,8 @@ class EditHistory:
         self._applied = len(changes)
         self._printed: dict[Operation, Printed] = {}
         self._text: str | None = None  # one step's `after` is the next one's `before`
+        self._segments: SegmentedText | None = None
+        self._touched: dict[Operation, None] = {}  # since the segments last caught up
 
     def move_to(self, steps: int) -> None:
         while self._applied != steps:
@@ -41,6 +45,14 @@ class EditHistory:
             self._text = print_root(self._root, self._printed)
         return self._text
 
+    def diff_of(self, step: int) -> str:
+        """It costs what the step has touched, and what has moved since the last diff."""
+        self.move_to(step - 1)
+        self._segments = self._segments or SegmentedText(self._root)
+        self._segments.catch_up(self._take_touched())
+        self.move_to(step)
+        return self._segments.diff(self._take_touched())
+
     def lines_after(self, steps: int) -> dict[Operation, int]:
         """The line of that text on which each op starts."""
         text = Source(self.text_after(steps), "")
@@ -52,10 +64,23 @@ class EditHistory:
                 lines[op], cursor = text.line_of(head), head + 1
         return lines
 
+    def _take_touched(self) -> dict[Operation, None]:
+        touched, self._touched = self._touched, {}
+        return touched
+
     def _forget(self, change: Change) -> None:
+        if self._segments:
+            self._touched.update(dict.fromkeys(change.touched()))
         for op in change.touched() if self._printed else ():
             for outdated in (op, *op.ancestors()):
                 self._printed.pop(outdated, None)
+
+
+def _built_on(op: Operation) -> list[Operation]:
+    """The ops that make its operands, and of a loop those that make what it yields."""
+    makers = (definer_of(value) for value in op.operands)
+    ends = (block.last for block in op.blocks() if block.last and op.results)
+    return [*makers, *ends]
 
 
 class Step(Displayable):
@@ -88,7 +113,7 @@ class Step(Displayable):
     @cached_property
     def diff(self) -> str:
         """The change as the hunks of a unified diff."""
-        return unified_diff(self.before, self.after)
+        return self._history.diff_of(self.number)
 
 
 class Trace(Displayable):
@@ -110,6 +135,22 @@ class Trace(Displayable):
         self.findings = findings
         self.error = error  # where the pass gives up, if it does
         self.steps = [Step(history, number + 1) for number in range(len(history.changes))]
+
+    def cause_of(self, step: Step) -> Step:
+        """The last step with a known miscompile that `step` builds on, or else `step`.
+
+        A conversion leaves the old ops in use until a later step, such as that of a write, takes
+        the new values. Only then does a wrong one show.
+        """
+        changes = self.history.changes[: step.number]
+        self.history.move_to(step.number)
+        touched = (op for op in changes[-1].touched() if op.block)
+        behind = set(search(list(dict.fromkeys(touched)), _built_on))
+        for number, change in reversed(list(enumerate(changes))):
+            is_wrong = any(hazard.code.kind == "miscompile" for hazard in change.hazards)
+            if is_wrong and not behind.isdisjoint(change.touched()):
+                return self.steps[number]
+        return step
 
     @cached_property
     def original(self) -> Module:

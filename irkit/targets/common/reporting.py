@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from irkit.diagnostics.codes import Kind
-from irkit.diagnostics.findings import Backend, Finding, Reason, worst
+from irkit.diagnostics.findings import Backend, Finding, Reason, ShortPath, worst
 from irkit.diagnostics.places import Place, Source
 from irkit.ir.core import Operation
 from irkit.ir.effects import must_stay
@@ -28,6 +28,9 @@ class _PathTo:
 
     def __call__(self) -> tuple[Place, ...]:
         return self.graph.path_to(self.op)
+
+    def shortened(self) -> ShortPath | None:
+        return self.graph.short_path_to(self.op)
 
 
 class ReportBuilder:
