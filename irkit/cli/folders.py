@@ -40,7 +40,7 @@ def _inputs(folder: Path) -> Iterator[Path]:
 
 
 def inputs_in(name: str) -> list[str]:
-    """Of a folder, each `.mlir` file and pass log at any depth. Any other name stands for itself."""
+    """Of a folder, each `.mlir` file and pass log at any depth. A file stands for itself."""
     folder = os.path.expanduser(name)  # noqa: PTH111 (Path would raise for an unknown user)
     if name == "-" or not os.path.isdir(folder):  # noqa: PTH112
         return [name]

@@ -148,7 +148,7 @@ class Finding(Located):
         return VERDICT_OF_KIND.get(self.kind, VERDICTS[0])
 
     def position(self) -> tuple[bool, bool, int]:
-        """In a report, what the pass does comes first, then what comes after, then what is ahead."""
+        """A report has what the pass does, then what comes after it, then what lies ahead."""
         return self.ahead, self.kind in ("downstream", "note"), self.place.offset
 
     @property

@@ -106,7 +106,8 @@ class MatmulTracker:
         name, dialect = self._name(version.cause), group[0].op.name.partition(".")[0]
         is_certain = self._history.is_bracketed(version) or f"-{dialect}-to-" in (name or "")
         who = name or "a pass that the log leaves out"
-        text = f"{who} lowered it to {_FORMS.get(form or '', 'plain arithmetic')} in dump {version.dump}"
+        what = _FORMS.get(form or "", "plain arithmetic")
+        text = f"{who} lowered it to {what} in dump {version.dump}"
         text += "" if is_certain or not name else ", unless the log leaves out the pass that did"
         ran = [run for run in self._runs(self._target.logged_as) if run < version.dump]
         if ran and group[0].stage == self._target.takes and self._is_converter(ran[-1]):

@@ -117,5 +117,6 @@ def help_for(matmul: Matmul) -> str:
     factor, _, acc = matmul.types
     return (
         "IREE uses a matrix intrinsic only if the target has one for the element types, here "
-        f"{factor} into {acc}, and the sizes suit it. Check the target's flags, or change the types."
+        f"{factor} into {acc}, and the sizes suit it. Check the target's flags, or change the "
+        "types."
     )

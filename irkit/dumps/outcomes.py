@@ -153,7 +153,7 @@ def _without_obstacles(report: Report, converted: set[Place], is_all: bool) -> R
         report,
         chains=[
             replace(each, verdict="converts")
-            if each in chains or is_all and each.verdict != "miscompiles"
+            if each in chains or (is_all and each.verdict != "miscompiles")
             else each
             for each in report.chains
         ],

@@ -126,8 +126,8 @@ def _matmul_lines(report: Report) -> Iterator[str]:
         yield f"  {fate} {printable(f'{matmuls.where(matmul)}: {facts}')}"
         if matmul.ending and matmul.ending.text not in said:
             yield f"{'':14}{printable(sentence(matmul.ending.text))}"
-    if len(report.matmuls) > _MOST_LISTED:
-        yield f"  and {count(len(report.matmuls) - _MOST_LISTED, 'more matmul')}, which --json lists"
+    if (more := len(report.matmuls) - _MOST_LISTED) > 0:
+        yield f"  and {count(more, 'more matmul')}, which --json lists"
 
 
 def _chain_lines(report: Report) -> Iterator[str]:

@@ -44,7 +44,7 @@ def title(log: Log) -> str:
     if log and all(dump.changed is None for dump in log):
         return f"{shown}; the log does not show whether a pass changed the IR"
     changed = sum(bool(dump.changed) for dump in log)
-    return f"{shown}, of which {changed} {'is' if changed == 1 else 'are'} of a pass that changed the IR"
+    return f"{shown}, of which {changed} {'shows' if changed == 1 else 'show'} a change to the IR"
 
 
 def log_parts(log: Log) -> Iterator[str]:

@@ -19,7 +19,8 @@ _ATTRIBUTES = {
 _FLAGS = ("a_transpose", "b_transpose", "tf32Enabled", "transpose")
 _VALUE = r"\d+|true|false|\[[^\[\]%]*\]"
 _CLAUSE = re.compile(
-    rf"\s+(?:({'|'.join(_ATTRIBUTES)})\s*[=(]?\s*({_VALUE})\)?|({'|'.join(_FLAGS)})\b(?: = (true|false))?),?"
+    rf"\s+(?:({'|'.join(_ATTRIBUTES)})\s*[=(]?\s*({_VALUE})\)?"
+    rf"|({'|'.join(_FLAGS)})\b(?: = (true|false))?),?"
 )
 _CLAUSES = re.compile(rf"((?:{_CLAUSE.pattern})+)\s*(?P<attrs>\{{~*\}})?(?=\s*(?::|$))")
 

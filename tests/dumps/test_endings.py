@@ -208,7 +208,11 @@ def test_a_prefix_on_each_line_changes_nothing(prefix, name):
     lines = (f"{PREFIXES[prefix](n)}{line}".rstrip() for n, line in enumerate(text.splitlines(), 1))
 
     def without_places(each):
-        return re.sub(r'"column": \d+|"command": ".*?[^\\]"', "", command("explain", "-", "--json", stdin=each).stdout)
+        return re.sub(
+            r'"column": \d+|"command": ".*?[^\\]"',
+            "",
+            command("explain", "-", "--json", stdin=each).stdout,
+        )
 
     assert without_places("\n".join(lines) + "\n") == without_places(text) != ""
 

@@ -31,7 +31,8 @@ _INTRINSICS = (
     r"llvm\.aarch64\.(?:sme\.\w*mop[as]|(?:neon|sve)\.\w+mmla)",
     r"llvm\.x86\.tdp",
     # In inline assembly.
-    r"\b[su]{1,2}mmla |\b(?:w?mma\.(?:sp\.)?sync|wmma\.mma|wgmma\.mma_async|tcgen05\.mma|v_s?mfma|v_wmma)",
+    r"\b[su]{1,2}mmla ",
+    r"\b(?:w?mma\.(?:sp\.)?sync|wmma\.mma|wgmma\.mma_async|tcgen05\.mma|v_s?mfma|v_wmma)",
 )
 _CALLS = ("llvm.call", "llvm.call_intrinsic", "llvm.inline_asm")
 _NAME, _INTRINSIC = (re.compile("|".join(each)) for each in (_NAMES, _INTRINSICS))

@@ -264,7 +264,7 @@ def product_faults(op: Operation) -> Iterator[Reason]:
 
 
 def _folded(mask: Value | None) -> Value | None:
-    """`--canonicalize` makes one `create_mask` of the slice of one that `lower_contraction` cuts."""
+    """`--canonicalize` makes a `create_mask` of the slice that `lower_contraction` cuts."""
     slice = mask and mask.defined_by("vector.extract")
     turned = slice and slice.operands[0].defined_by("vector.transpose")
     whole = turned and turned.operands[0].defined_by("vector.create_mask")

@@ -117,12 +117,10 @@ def why_left_behind(product: Product) -> Reason | None:
     depth = max(ways, 2) if way.has_more_loops(product) else ways
     tile = (f"[{rows}]", f"[{rows}]", str(depth)) if rows else None
     if product.stage == "linalg":
-        help = (
-            ""
-            if tile
-            else f"SME has no instruction for {product.types[0]} into {product.types[2]}. {backend.PRODUCT_TYPE.help}"
-        )
-        return way.not_vectorized(product, _vectorizing(product, tile) if tile else [], help)
+        if tile:
+            return way.not_vectorized(product, _vectorizing(product, tile))
+        lacks = f"SME has no instruction for {product.types[0]} into {product.types[2]}."
+        return way.not_vectorized(product, [], f"{lacks} {backend.PRODUCT_TYPE.help}")
     if product.stage == "loops":
         return way.in_loops(product, _vectorizing(product, tile) if tile else [])
     type = product.op.result.type
