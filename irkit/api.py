@@ -171,7 +171,7 @@ def fix(
     `warps` is the number of warps in a block, where the IR does not state it. With a `finding`
     of `explain` on this module, only what is wrong at its op is repaired.
     """
-    from irkit.repair import outcome  # not at the top, where it would slow every other command
+    from irkit.repair import matmuls, outcome  # at the top they would slow every other command
 
     settings, module = Settings(target, backend, chip=chip), _module(module, target)
     settings = target_of(settings).settled(module.root, settings)
@@ -181,7 +181,12 @@ def fix(
         if not isinstance(finding, Finding) or finding.place.source.text != module.source.text:
             raise IrkitError(f"expected a finding of explain on this module, not {finding!r:.80}")
         request = request._replace(offset=finding.place.offset)
-    return outcome.repair(module, request, lambda each: run(each.root, settings)[0])
+    repaired = outcome.repair(module, request, lambda each: run(each.root, settings)[0])
+    return (
+        repaired
+        if finding
+        else matmuls.with_matmuls(repaired, partial(_predicted, settings=settings))
+    )
 
 
 def slice_of(

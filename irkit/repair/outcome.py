@@ -158,6 +158,13 @@ def _unconsented(search: Search, at_first: Report) -> dict[Operation, Offer]:
     return found
 
 
+def _cures(search: Search, findings: Sequence[Finding]) -> list[str]:
+    """Where a repair costs something, a change to the pipeline is the cheaper way."""
+    costly = {fix.code for fix in search.fixes if any(fix.cost)}
+    helps = dict.fromkeys(each.help for each in findings if each.cure and each.code in costly)
+    return [f"If you generate this IR, change the pipeline instead. {help}" for help in helps]
+
+
 def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired:
     search = Search(module, request, explain)
     first_report, findings = search.report, search.open_findings()
@@ -177,7 +184,7 @@ def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired
         search = Search(module, request, explain, spared)
         left = sorted([*left, *emptied, *search.run()], key=lambda each: each.place.offset)
     taken = [module.source.taken] if isinstance(module.source, FromLog) else []
-    remarks = [*taken, *setbacks.values(), *_remarks(search)]
+    remarks = [*taken, *setbacks.values(), *_remarks(search), *_cures(search, at_first)]
     asked = request.target.name, request.backend
     unchanged = Repaired(module, module, *asked, before, before, [], offers, left, remarks)
     if not search.fixes:

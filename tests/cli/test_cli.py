@@ -16,7 +16,14 @@ FAILING, MISCOMPILING = CASES / "element-bf16.mlir", CASES / "contract-kind.mlir
 
 @pytest.mark.parametrize(
     ("path", "status"),
-    [(MATMUL, 0), (BIAS_RELU, 1), (FAILING, 1), (MISCOMPILING, 1), ("absent.mlir", 2), (CASES, 2)],
+    [
+        (MATMUL, 0),
+        (BIAS_RELU, 1),
+        (FAILING, 1),
+        (MISCOMPILING, 1),
+        ("absent.mlir", 2),
+        (ROOT / "binder", 2),
+    ],
 )
 def test_exit_status(path, status):
     assert command("explain", path).exit_code == status
@@ -46,6 +53,7 @@ def test_every_file_is_reported_and_the_highest_status_wins():
 def test_json():
     report = json.loads(command("explain", "--json", BIAS_RELU).stdout)
     finding, *later = report.pop("findings")
+    assert [(m["line"], m["fate"]) for m in report.pop("matmuls")] == [(17, "left-behind")]
     assert [(f["backend"], f["ahead"]) for f in later] == [("nvvm", True), ("spirv", True)]
     roots = [
         {"op": "vector.contract", "line": 17},
@@ -235,7 +243,7 @@ def test_a_cold_start_needs_no_tools_and_no_heavy_libraries(tmp_path, verb):
 
 
 def test_the_flags_offer_every_backend_and_opt_names_every_pass():
-    assert "--backend [nvvm|spirv|arm-sme]" in command("explain", "--help").stdout
+    assert "--backend [nvvm|spirv|rocdl|xevm|arm-sme]" in command("explain", "--help").stdout
     shown = command("opt", "--help").stdout
     assert [
         f for target in TARGETS.values() for f in target.passes if f"--{f.flag}" not in shown

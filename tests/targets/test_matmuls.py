@@ -125,6 +125,22 @@ def test_the_repair_of_a_shared_read_says_that_cse_undoes_it():
     assert fixed.exit_code == 0 and "`--cse` merges the reads again" in fixed.stderr
 
 
+@pytest.mark.parametrize("name", ["30", "multi-reduction"])
+def test_fix_does_not_pass_a_matmul_that_no_edit_brings_back(name):
+    fixed = command("fix", next(FAULTS.glob(f"{name}*")))
+    assert fixed.exit_code == 1 and "1 finding left" in fixed.stderr
+    assert "reduction_to_contract" in fixed.stderr
+
+
+def test_a_costly_repair_names_the_cure():
+    assert "identity-layout-map" in command("fix", FAULTS / "default-bufferize.mlir").stderr
+
+
+def test_the_example_in_the_manual_runs():
+    manual = (ROOT / "docs" / "matmuls.md").read_text("utf-8")
+    exec(manual.partition("```python\n")[2].partition("```")[0], {})
+
+
 def test_a_newer_mma_sync_is_typed():
     report = explained("newer-mma-sync")
     (matmul,) = report.matmuls

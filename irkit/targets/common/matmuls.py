@@ -54,6 +54,11 @@ class MatmulSurvey:
             if trip := next(filter(None, trips), None):
                 self._advice.append(Finding.of(trip.reason(), trip.read.place))
 
+    @property
+    def causes(self) -> list[Finding]:
+        """Why matmuls are not in the form that the pass takes."""
+        return list(self._causes.values())
+
     def _add_own_ops(self, product: Operation, products: Container[Operation]) -> None:
         """From its reads to its write, without any epilogue."""
 
