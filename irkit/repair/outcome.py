@@ -158,7 +158,7 @@ def _unconsented(search: Search, at_first: Report) -> dict[Operation, Offer]:
     return found
 
 
-def _cures(search: Search, findings: Sequence[Finding]) -> list[str]:
+def _cures(search: Search, findings: Iterable[Finding]) -> list[str]:
     """Where a repair costs something, a change to the pipeline is the cheaper way."""
     costly = {fix.code for fix in search.fixes if any(fix.cost)}
     helps = dict.fromkeys(each.help for each in findings if each.cure and each.code in costly)
