@@ -7,8 +7,6 @@ _CONTROLS = {
     r"`irkit explain --target \w+`": "the Explain tab",
     r"`irkit (code [\w-]+)`": r"`%irkit \1`",
     r"`--(target|backend) ([\w-]+)`": r"\1 `\2`",
-    r"\b(?:Add|Keep) `--fold-ext`": "Tick “Fold extensions first”",
-    r"\bDrop `--fold-ext`": "Untick “Fold extensions first”",
     r"`--fold-ext`": "“Fold extensions first”",
     r"`--all`": "“Show notes”",
     r"\bPass `?--warps N`?": "Set “Warps in a block”",

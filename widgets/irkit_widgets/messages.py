@@ -98,6 +98,20 @@ class FindingView(TypedDict):
     command: str | None
 
 
+class MatmulView(TypedDict):
+    """`way` names the stages up to matrix ops, and `stands_at` is its own among them."""
+
+    fate: str
+    symbol: str
+    line: int
+    where: str
+    description: str
+    ending: str
+    way: list[str]
+    stands_at: int
+    chain: int
+
+
 class FixRequest(TypedDict):
     allow: list[str]
     warps: int | None
@@ -132,6 +146,8 @@ class Subject(TypedDict):
     verdict: str
     symbol: str
     headline: tuple[str, str]
+    matmuls: list[MatmulView]
+    more_matmuls: str
     opinion: list[str]
     findings: list[FindingView]
     more: str

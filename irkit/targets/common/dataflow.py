@@ -2,7 +2,7 @@
 
 import difflib
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from irkit.diagnostics.errors import IrkitError
@@ -104,6 +104,9 @@ class _FlowSearch:
             self.members.append(Member(op.name, op.place, name, reason, depth, via, via is None))
         return self.numbers[op]
 
+    def links(self) -> list[Link]:
+        return links_among(self.numbers, {op: inputs_of(op, op.operands) for op in self.numbers})
+
     def follow(self, start: Value, flows: dict[Value, list[_Flow]], backward: bool) -> None:
         seen = {start}
         queue = deque([(start, 0)])
@@ -123,24 +126,50 @@ class _FlowSearch:
                     queue.append((other, number))
 
 
-def slice_from(value: Value, direction: str) -> Slice:
-    """Follows values through ops, loops and branches, but not through memory or calls."""
-    start = definer_of(value)
+Flows = dict[Value, list[_Flow]]
+
+
+def _flows_around(
+    start: Operation, is_followed: Callable[[Operation], bool]
+) -> tuple[Flows, Flows]:
+    """Within the function of `start`: what flows into each value, and out of it."""
     scope = next(op for op in (start, *start.ancestors()) if op.has(Trait.ISOLATED) or not op.block)
     into, out_of = defaultdict(list), defaultdict(list)
-    for flow in (flow for op in scope.walk() for flow in _flows(op)):
+    for flow in (flow for op in filter(is_followed, scope.walk()) for flow in _flows(op)):
         out_of[flow.source].append(flow)
         if flow.target:
             into[flow.target].append(flow)
+    return into, out_of
+
+
+def slice_from(value: Value, direction: str) -> Slice:
+    """Follows values through ops, loops and branches, but not through memory or calls."""
+    into, out_of = _flows_around(start := definer_of(value), lambda op: True)
     found = _FlowSearch()
     found.join(start, f"it defines {value}", None)
     if direction != "forward":
         found.follow(value, into, backward=True)
     if direction != "backward":
         found.follow(value, out_of, backward=False)
-    inputs = {op: inputs_of(op, op.operands) for op in found.numbers}
-    links = links_among(found.numbers, inputs)
-    return Slice(value.name, direction, _function_around(value), found.members, links)
+    return Slice(value.name, direction, _function_around(value), found.members, found.links())
+
+
+def slice_around(op: Operation) -> Slice:
+    """What an op takes and gives. Of one that works in place, also the other users of its output.
+
+    The scalar bodies of linalg ops are left out.
+    """
+    into, out_of = _flows_around(
+        op, lambda each: not (each.parent and each.parent.has(Trait.STRUCTURED))
+    )
+    found = _FlowSearch()
+    found.join(op, "it is the start", None)
+    for operand in op.operands:
+        found.follow(operand, into, backward=True)
+    for output in op.results or op.operands[-1:]:
+        found.follow(output, out_of, backward=False)
+    name = op.result.name if op.results else op.name
+    return Slice(name, "both", function_of(op), found.members, found.links())
 
 
 def inputs_of(op: Operation, operands: Iterable[Value]) -> Inputs:

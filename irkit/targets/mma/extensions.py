@@ -130,7 +130,7 @@ def advice(
         else:
             message += f", through {listed(dict.fromkeys(new))}" if new else ""
             help = (
-                f"Leave {FOLD_EXTENSIONS} out of your pipeline, and do not give irkit `--fold-ext`."
+                f"Leave {FOLD_EXTENSIONS} out of your pipeline, and leave irkit's `--fold-ext` off."
             )
         cure = (FOLD_EXTENSIONS.name,) if helps and not is_folding else ()
         yield op, Reason(codes.FOLD_CHANGES_VERDICT, message, help, cure=cure)

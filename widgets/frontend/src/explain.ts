@@ -20,6 +20,7 @@ import {
 import { editor } from "./editor";
 import { fixButton, fixPanel } from "./fix";
 import { type Line, listing, type Row, sourceRows } from "./listing";
+import { matmulRow } from "./matmuls";
 import type { FindingView, RulePage, SliceView, Subject } from "./messages";
 import { graph } from "./picture";
 import type { Bench } from "./store";
@@ -97,8 +98,10 @@ export function explainTab(bench: Bench): Tab {
   const fold = checkbox("Fold extensions first", (on) => bench.choose({ fold_ext: on }));
   const toggle = button("Edit", () => editing(Boolean(edit.el.hidden)), ".link");
   const chains = h("select", { "aria-label": "Chain", onchange: () => load(Number(chains.value)) });
-  const right = h("div", {}, caption("Chain", picture.tools), picture.el);
+  const shown = h("span");
+  const right = h("div", {}, caption(shown, picture.tools), picture.el);
   const [list, opinion, more] = [h("div.findings"), h("div.opinion"), h("small")];
+  const matmuls = h("div.matmuls");
   const columns = h(
     "div.columns",
     {},
@@ -194,6 +197,7 @@ export function explainTab(bench: Bench): Tab {
 
   function drawChain(view: SliceView | null) {
     chain = view;
+    fill(shown, view?.title.startsWith("Chain") ? "Chain" : "Slice");
     picture.set(view);
     source.light("member", view?.members.map(([line]) => line) ?? []);
   }
@@ -240,6 +244,7 @@ export function explainTab(bench: Bench): Tab {
       "div",
       {},
       head.el,
+      matmuls,
       opinion,
       fixed.el,
       h("div.bar", {}, fixAll, chains, fold.el),
@@ -256,6 +261,13 @@ export function explainTab(bench: Bench): Tab {
       drawn = subject = bench.subject;
       selected = null;
       head.set(...subject.headline);
+      fill(
+        matmuls,
+        subject.matmuls.map((each) =>
+          matmulRow(each, () => select({ line: each.line, chain: each.chain })),
+        ),
+        subject.more_matmuls && h("small", {}, subject.more_matmuls),
+      );
       options(chains, subject.chains, subject.chains[0]?.[0]);
       chains.hidden = subject.chains.length < 2;
       right.hidden = !subject.first_chain;

@@ -82,6 +82,19 @@ export interface FindingView {
   command: string | null;
 }
 
+/** `way` names the stages up to matrix ops, and `stands_at` is its own among them. */
+export interface MatmulView {
+  fate: string;
+  symbol: string;
+  line: number;
+  where: string;
+  description: string;
+  ending: string;
+  way: Array<string>;
+  stands_at: number;
+  chain: number;
+}
+
 export interface FixRequest {
   allow: Array<string>;
   warps: number | null;
@@ -114,6 +127,8 @@ export interface Subject {
   verdict: string;
   symbol: string;
   headline: [string, string];
+  matmuls: Array<MatmulView>;
+  more_matmuls: string;
   opinion: Array<string>;
   findings: Array<FindingView>;
   more: string;

@@ -446,6 +446,29 @@ function fixPanel(bench) {
   return { el, set };
 }
 
+// src/matmuls.ts
+function stages({ way, stands_at, fate }) {
+  return way.map((name, i) => {
+    const look = i < stands_at ? "passed" : fate === "left-behind" ? "unreached" : "ahead";
+    return i === stands_at ? h("li", { "aria-current": "step" }, name) : h(`li.${look}`, {}, name);
+  });
+}
+function matmulRow(matmul, show) {
+  return h(
+    "div.matmul",
+    { "data-fate": matmul.fate },
+    h("b.fate", {}, `${matmul.symbol} ${matmul.fate}`),
+    h(
+      "div",
+      {},
+      button(matmul.where, show, ".link", { title: "Show its line and its slice" }),
+      h("small", {}, ` ${matmul.description}`),
+      matmul.ending && h("div", {}, h("small", {}, prose(matmul.ending)))
+    ),
+    h("ol.way", { "aria-label": "Its way to the instruction" }, stages(matmul))
+  );
+}
+
 // src/files.ts
 var CONFIRMED = 1500;
 function download(name, text, type = "text/plain") {
@@ -704,8 +727,10 @@ function explainTab(bench) {
   const fold = checkbox("Fold extensions first", (on) => bench.choose({ fold_ext: on }));
   const toggle = button("Edit", () => editing(Boolean(edit.el.hidden)), ".link");
   const chains = h("select", { "aria-label": "Chain", onchange: () => load(Number(chains.value)) });
-  const right = h("div", {}, caption("Chain", picture.tools), picture.el);
+  const shown = h("span");
+  const right = h("div", {}, caption(shown, picture.tools), picture.el);
   const [list, opinion, more] = [h("div.findings"), h("div.opinion"), h("small")];
+  const matmuls = h("div.matmuls");
   const columns = h(
     "div.columns",
     {},
@@ -791,6 +816,7 @@ function explainTab(bench) {
   }
   function drawChain(view) {
     chain = view;
+    fill(shown, view?.title.startsWith("Chain") ? "Chain" : "Slice");
     picture.set(view);
     source.light("member", view?.members.map(([line]) => line) ?? []);
   }
@@ -832,6 +858,7 @@ function explainTab(bench) {
       "div",
       {},
       head.el,
+      matmuls,
       opinion,
       fixed.el,
       h("div.bar", {}, fixAll, chains, fold.el),
@@ -847,6 +874,13 @@ function explainTab(bench) {
       drawn = subject = bench.subject;
       selected = null;
       head.set(...subject.headline);
+      fill(
+        matmuls,
+        subject.matmuls.map(
+          (each) => matmulRow(each, () => select({ line: each.line, chain: each.chain }))
+        ),
+        subject.more_matmuls && h("small", {}, subject.more_matmuls)
+      );
       options(chains, subject.chains, subject.chains[0]?.[0]);
       chains.hidden = subject.chains.length < 2;
       right.hidden = !subject.first_chain;

@@ -8,7 +8,7 @@ from irkit.catalogue.pages import Page, find
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place, Source
 from irkit.diagnostics.words import count
-from irkit.render import verification
+from irkit.render import matmuls, verification
 from irkit.render.html import chain_title, distinct_chains
 from irkit.render.listing import shortened
 from irkit.render.summary import (
@@ -22,15 +22,16 @@ from irkit.render.summary import (
 )
 from irkit.settings import FOLD_EXT
 from irkit.targets import TARGETS
-from irkit.targets.common.records import Report
+from irkit.targets.common.records import Matmul, Report
 from irkit_widgets import messages
 from irkit_widgets.bench import Bench
 from irkit_widgets.controls import with_controls
 from irkit_widgets.fixes import has_repair
-from irkit_widgets.tabs.slices import chain
+from irkit_widgets.tabs.slices import chain, chains_of_matmuls
 
 MOST_FINDINGS = 100
 MOST_CHAINS = 200
+_MOST_MATMULS = 50
 _LONGEST_PATH = 200
 _LAST_TYPE = re.compile(r"vector<[^<>]*>$")
 
@@ -60,13 +61,36 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> me
         "related": [{"line": place.line, "label": label} for place, label in finding.related],
         "path": [place.line for place in path[-_LONGEST_PATH:]],
         "path_text": path_text(finding) if path[1:] else "",
-        "chain": chain_of.get(path[0]) if path else None,
+        "chain": chain_of.get(path[0] if path else finding.place),
         "backend": finding.backend,
         "aside": bool(split_asides([finding], in_full)[1]),
         "since": since and f"Since {since.text}",
         "origin": finding.origin and f"In your source: {finding.origin}",
         "command": finding.command,
     }
+
+
+def _matmul(matmul: Matmul, target: str, chain: int) -> messages.MatmulView:
+    way = matmuls.way_of(matmul, target)
+    return {
+        "fate": matmul.fate,
+        "symbol": SYMBOLS[matmuls.LOOKS_LIKE[matmul.fate]],
+        "line": matmul.line,
+        "where": matmuls.where(matmul),
+        "description": matmuls.description(matmul),
+        "ending": sentence(matmul.ending.text) if matmul.ending else "",
+        "way": [matmuls.STAGE_NAMES[stage] for stage in way],
+        "stands_at": way.index(matmul.stage),
+        "chain": chain,
+    }
+
+
+def _chain_title(report: Report, number: int) -> str:
+    if number < len(report.chains):
+        return chain_title(report.chains[number])
+    matmul = report.matmuls[number - len(report.chains)]
+    symbol = SYMBOLS[matmuls.LOOKS_LIKE[matmul.fate]]
+    return f"{symbol} {matmul.fate}: the slice of {matmuls.where(matmul)}"
 
 
 def _opinion(report: Report) -> list[str]:
@@ -99,11 +123,18 @@ def subject(bench: Bench) -> messages.Subject:
     target, text = TARGETS[asked.target], report.input.text
     numbers = {each: number for number, each in enumerate(report.chains)}
     chain_of = {root: number for each, number in numbers.items() for root in each.roots}
+    chain_of |= chains_of_matmuls(report)
+    products = matmuls.worst_first(report)[:_MOST_MATMULS]
     findings = findings_to_show(report)
     shown = [_finding(finding, report, chain_of) for finding in findings[:MOST_FINDINGS]]
     notes = [note for note in report.notes[:MOST_FINDINGS] if note not in findings]
-    listed = [numbers[each] for each in distinct_chains(report.chains)[:MOST_CHAINS]]
+    # A matmul that has no chain comes first if it is left behind, since nothing else shows it.
+    own = (chain_of[each.place] for each in products if each.fate == "left-behind")
+    listed = [number for number in own if number >= len(report.chains)]
+    listed += [numbers[each] for each in distinct_chains(report.chains)[:MOST_CHAINS]]
+    listed += [chain_of[each.place] for each in products]
     listed += [finding["chain"] for finding in shown if finding["chain"] is not None]
+    unlisted = len(report.matmuls) - len(products)
     hidden, (title, detail) = len(findings) - len(shown), headline(report)
     return {
         "name": report.source,
@@ -122,10 +153,12 @@ def subject(bench: Bench) -> messages.Subject:
         "verdict": report.verdict,
         "symbol": SYMBOLS[report.verdict],
         "headline": (title, with_controls(detail)),
+        "matmuls": [_matmul(each, report.target, chain_of[each.place]) for each in products],
+        "more_matmuls": f"and {count(unlisted, 'more matmul')}" if unlisted else "",
         "opinion": _opinion(report),
         "findings": shown,
         "more": f"{count(hidden, 'more finding')}: see the Table tab." if hidden else "",
         "notes": [_finding(note, report, chain_of) for note in notes],
-        "chains": [(n, chain_title(report.chains[n])) for n in dict.fromkeys(listed)],
+        "chains": [(n, _chain_title(report, n)) for n in dict.fromkeys(listed)],
         "first_chain": chain(bench, listed[0]) if listed else None,
     }

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from irkit import api
 from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.places import Place
 from irkit.diagnostics.words import short
 from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, values_of
 from irkit.render.graph import is_folded, svg_of
 from irkit.render.html import legend_of
 from irkit.render.text import slice_title
-from irkit.targets.common.dataflow import find_value
-from irkit.targets.common.records import Slice
+from irkit.targets.common.dataflow import find_value, slice_around
+from irkit.targets.common.records import Report, Slice
 from irkit_widgets import messages
 from irkit_widgets.bench import Bench
 
@@ -30,9 +31,21 @@ def _view(found: Slice, around: int | None) -> messages.SliceView:
 
 def chain(bench: Bench, number: int, around: int | None = None) -> messages.SliceView:
     """`around` is the line whose neighbourhood a folded graph shows."""
-    if not 0 <= number < len(bench.report.chains):
+    chains, matmuls = bench.report.chains, bench.report.matmuls
+    if not 0 <= number < len(chains) + len(matmuls):
         raise IrkitError("that chain is gone, since the module has changed")
-    return _view(bench.report.chains[number].slice, around)
+    if number < len(chains):
+        return _view(chains[number].slice, around)
+    place = matmuls[number - len(chains)].place
+    op = next(op for op in bench.asked.module.root.walk() if op.place == place)
+    return _view(slice_around(op), around)
+
+
+def chains_of_matmuls(report: Report) -> dict[Place, int]:
+    """One that is no root of a chain has a slice of its own. Those are numbered next."""
+    roots = {root: number for number, each in enumerate(report.chains) for root in each.roots}
+    numbered = enumerate(report.matmuls, len(report.chains))
+    return {matmul.place: roots.get(matmul.place, number) for number, matmul in numbered}
 
 
 def value_slice(
@@ -61,6 +74,7 @@ def starts(bench: Bench) -> messages.SliceStarts:
             if each.name:
                 defined.setdefault(op.place.line, {})[each.name] = definer_of(each).place.line
     roots = [(n, root) for n, each in enumerate(bench.report.chains) for root in each.roots]
+    roots += [(n, place) for place, n in chains_of_matmuls(bench.report).items()]
     return {
         "defined": defined,
         "roots": [
@@ -70,7 +84,7 @@ def starts(bench: Bench) -> messages.SliceStarts:
                 "value": value.name,
                 "line": definer_of(value).place.line,
             }
-            for number, root in roots[:_MOST_ROOTS]
+            for number, root in list(dict.fromkeys(roots))[:_MOST_ROOTS]
             if root in ops and (value := _value_at(ops[root])) and value.name
         ],
     }
