@@ -3,6 +3,7 @@
 import difflib
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from irkit.diagnostics.errors import IrkitError
@@ -168,8 +169,12 @@ def slice_around(op: Operation) -> Slice:
         found.follow(operand, into, backward=True)
     for output in op.results or op.operands[-1:]:
         found.follow(output, out_of, backward=False)
-    name = op.result.name if op.results else op.name
-    return Slice(name, "both", function_of(op), found.members, found.links())
+    name, links = op.result.name if op.results else op.name, found.links()
+    if not op.results and op.operands:  # the buffer goes from each of its users to the next
+        users = sorted(op.operands[-1].users, key=lambda user: user.place.offset)
+        numbers = (found.numbers[user] for user in users if user in found.numbers)
+        links += [Link(*pair) for pair in pairwise(numbers) if Link(*pair) not in links]
+    return Slice(name, "both", function_of(op), found.members, links)
 
 
 def inputs_of(op: Operation, operands: Iterable[Value]) -> Inputs:
