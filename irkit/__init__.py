@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     )
     from irkit.session.patterns import Pattern
     from irkit.session.session import Session, load_session
+    from irkit_widgets.widget import workbenches
     from irkit_widgets.workbench import workbench
 
 __all__ = [
@@ -54,6 +55,7 @@ __all__ = [
     "slice_of",
     "tiles",
     "workbench",
+    "workbenches",
 ]
 
 
@@ -64,6 +66,7 @@ _ON_DEMAND = {
     "examples": "irkit.examples",
     "load_session": "irkit.session.session:load_session",
     "workbench": "irkit_widgets.workbench:workbench",
+    "workbenches": "irkit_widgets.widget:workbenches",
 }
 VIEWS.update(
     {form: f"irkit.render.views:as_{form}" for form in ("text", "html", "svg", "frame")},

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from irkit.diagnostics.errors import IrkitError
@@ -76,22 +77,15 @@ def explain(
     the one at that path; the report's `verification` says whether it agrees.
     """
     settings = Settings.of(target, fold_ext, backend, chip)
-    target_of(settings)
+    target_of(settings)  # a wrong name is an error before any log is read
     module = _module(module, settings.target)
-    root = module.root
-
-    def predict(settings: Settings) -> Report:
-        chosen = target_of(settings)
-        report = MatmulSurvey(root, chosen).applied_to(chosen.report(clone(root), settings))
-        return replace(report, asked=Asked(module, settings))
-
-    source = module.source
+    root, source, predict = module.root, module.source, partial(_predicted, module)
     report = (
         source.explained(root, settings, predict)
         if isinstance(source, FromLog)
         else predict(settings)
     )
-    settings = report.asked.settings if report.asked else settings
+    settings = report.asked.settings if report.asked else settings  # a log may show other options
     chosen, report = target_of(settings), replace(report, asked=Asked(module, settings))
     if verify or mlir_opt is not None:
         from irkit.toolchain.verify import second_opinion
@@ -112,6 +106,16 @@ def explain(
         and any(map(other.is_candidate, root.walk()))
     ]
     return replace(report, other_targets=tuple(others))
+
+
+def _on_the_pass(module: Module, settings: Settings) -> Report:
+    """What the pass does to each chain, with every symptom and without the matmuls."""
+    report = target_of(settings).report(clone(module.root), settings)
+    return replace(report, asked=Asked(module, settings))
+
+
+def _predicted(module: Module, settings: Settings) -> Report:
+    return MatmulSurvey(module.root, target_of(settings)).applied_to(_on_the_pass(module, settings))
 
 
 def explain_in_place(module: Module, settings: Settings) -> Report:
@@ -168,7 +172,7 @@ def fix(
     `warps` is the number of warps in a block, where the IR does not state it. With a `finding`
     of `explain` on this module, only what is wrong at its op is repaired.
     """
-    from irkit.repair import outcome  # not at the top, where it would slow every other command
+    from irkit.repair import matmuls, outcome  # at the top they would slow every other command
 
     settings, module = Settings(target, backend, chip=chip), _module(module, target)
     settings = target_of(settings).settled(module.root, settings)
@@ -178,7 +182,12 @@ def fix(
         if not isinstance(finding, Finding) or finding.place.source.text != module.source.text:
             raise IrkitError(f"expected a finding of explain on this module, not {finding!r:.80}")
         request = request._replace(offset=finding.place.offset)
-    return outcome.repair(module, request, lambda each: run(each.root, settings)[0])
+    repaired = outcome.repair(module, request, lambda each: run(each.root, settings)[0])
+    return (
+        repaired
+        if finding
+        else matmuls.with_matmuls(repaired, partial(_predicted, settings=settings))
+    )
 
 
 def recipe(
@@ -269,13 +278,14 @@ def extract(
     """
     from irkit.dumps.extract import lone_faults
 
+    settings = Settings(target, backend, chip=chip)
     if value is not None:
         module, start = _located(module, target, value, function, line)
-        report = explain(module, target, backend=backend, chip=chip)
+        report = _on_the_pass(module, settings)
         return cut_out(module, report, chain_around(start, report, lone_faults(module, report)))
     name = (function or "").removeprefix("@")
     for each in modules_of(module, target):
-        report = explain(each, target, backend=backend, chip=chip)
+        report = _on_the_pass(each, settings)
         chains = [
             chain
             for chain in (*report.chains, *lone_faults(each, report))
@@ -298,7 +308,7 @@ def cut_out(module: Module, report: Report, chain: Chain) -> Module:
         module.root, report.asked.settings if report.asked else Settings(target.name)
     )
     flag = target.comparisons(module.root, settings)[0].flags[0]
-    return extract.extract(module, report, chain, flag, lambda cut: explain(cut, settings))
+    return extract.extract(module, report, chain, flag, lambda cut: _on_the_pass(cut, settings))
 
 
 def diff(before: Input, after: Input) -> Diff:
@@ -399,9 +409,8 @@ def _module(module: Input, target: str = "mma") -> Module:
     if isinstance(module, str) and dump_headers(module)[1:]:
         from irkit.syntax.passlog import DumpStore
 
-        return log_of(
-            DumpStore.of_stream(io.BytesIO(module.encode(errors="replace")), "<text>")
-        ).as_module(target)
+        stream = io.BytesIO(module.encode(errors="replace"))
+        return log_of(DumpStore.of_stream(stream, "<text>")).as_module(target)
     return module if isinstance(module, Module) else parse(module)
 
 

@@ -6,7 +6,7 @@ import os
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from irkit.diagnostics.codes import Code, Kind
 from irkit.diagnostics.origins import Origin
@@ -71,6 +71,21 @@ def _as_argument(name: str) -> str:
     return shlex.quote(f"./{path}" if path.startswith(("-", "@")) else path)
 
 
+PATH_ENDS = 50
+
+
+class ShortPath(NamedTuple):
+    """A whole path, or `PATH_ENDS` places from each end with so many `omitted` between them."""
+
+    places: tuple[Place, ...]
+    omitted: int = 0
+
+
+@runtime_checkable
+class _Shortens(Protocol):
+    def shortened(self) -> ShortPath | None: ...
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Finding(Located):
     """One cause, at the user's own op."""
@@ -133,7 +148,7 @@ class Finding(Located):
         return VERDICT_OF_KIND.get(self.kind, VERDICTS[0])
 
     def position(self) -> tuple[bool, bool, int]:
-        """In a report, what the pass does comes first, then what comes after, then what is ahead."""
+        """A report has what the pass does, then what comes after it, then what lies ahead."""
         return self.ahead, self.kind in ("downstream", "note"), self.place.offset
 
     @property
@@ -151,7 +166,19 @@ class Finding(Located):
         path = self._find_path()
         return (*path, self.place) if path and path[-1] != self.place else path
 
+    @property
+    def short_path(self) -> ShortPath:
+        """`path` without the middle of a long one, in a time that does not grow with it."""
+        find = self._find_path
+        if not (isinstance(find, _Shortens) and (short := find.shortened())):
+            return ShortPath(self.path)
+        if short.places[-1] == self.place:
+            return short
+        places = (*short.places[:PATH_ENDS], *short.places[PATH_ENDS + 1 :], self.place)
+        return ShortPath(places, short.omitted + 1)
+
     def to_dict(self) -> dict[str, Any]:
+        path, omitted = self.short_path
         return {
             "kind": self.kind,
             "code": self.code,
@@ -162,7 +189,8 @@ class Finding(Located):
             "message": self.message,
             "help": self.help,
             **({"cure": list(self.cure)} if self.cure else {}),
-            "path": [{"op": place.op, "line": place.line} for place in self.path],
+            "path": [{"op": place.op, "line": place.line} for place in path],
+            **({"path_omitted": omitted} if omitted else {}),
             **({"backend": self.backend} if self.backend else {}),
             **({"command": command} if (command := self.command) else {}),
             **({"ahead": True} if self.ahead else {}),

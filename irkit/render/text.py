@@ -76,10 +76,9 @@ def finding_text(finding: Finding, since: Arrival | None = None) -> str:
         lines.append(f"{bar} {loud(pointer, finding.kind) if mark == '^' else _quiet(pointer)}")
         previous = place.line
     lines.append(bar)
-    path = finding.path
     footers = {
         "origin": str(finding.origin or ""),
-        "path": path_text(path) if len(path) > 1 else "",
+        "path": path_text(finding) if finding.short_path.places[1:] else "",
         "since": since.text if since else "",
         "help": finding.help,
         "see it then" if finding.ahead else "see it": finding.command,
@@ -127,8 +126,8 @@ def _matmul_lines(report: Report) -> Iterator[str]:
         yield f"  {fate} {printable(f'{matmuls.where(matmul)}: {facts}')}"
         if matmul.ending and matmul.ending.text not in said:
             yield f"{'':14}{printable(sentence(matmul.ending.text))}"
-    if len(report.matmuls) > _MOST_LISTED:
-        yield f"  and {count(len(report.matmuls) - _MOST_LISTED, 'more matmul')}, which --json lists"
+    if (more := len(report.matmuls) - _MOST_LISTED) > 0:
+        yield f"  and {count(more, 'more matmul')}, which --json lists"
 
 
 def _chain_lines(report: Report) -> Iterator[str]:

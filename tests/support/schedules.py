@@ -34,6 +34,9 @@ def _body(name, arguments, text):
     last = name.rpartition(".")[2]
     if name.startswith("transform.apply_patterns."):
         return f"transform.apply_patterns to %f {{ {name} {arguments} }} : {ANY}"
+    if name.startswith("transform.gpu."):
+        launch = f'%l = transform.structured.match ops{{["gpu.launch"]}} in %f : ({ANY}) -> {ANY}'
+        return f"{launch}\n%r = {name} %l {arguments} : ({ANY}) -> {ANY}"
     if last == "vectorize":
         return f"{name} %op {arguments} : {ANY}"
     if last.startswith(("hoist_redundant", "vectorize_children")):

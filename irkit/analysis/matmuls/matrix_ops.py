@@ -31,7 +31,8 @@ _INTRINSICS = (
     r"llvm\.aarch64\.(?:sme\.\w*mop[as]|(?:neon|sve)\.\w+mmla)",
     r"llvm\.x86\.tdp",
     # In inline assembly.
-    r"\b[su]{1,2}mmla |\b(?:w?mma\.(?:sp\.)?sync|wmma\.mma|wgmma\.mma_async|tcgen05\.mma|v_s?mfma|v_wmma)",
+    r"\b[su]{1,2}mmla ",
+    r"\b(?:w?mma\.(?:sp\.)?sync|wmma\.mma|wgmma\.mma_async|tcgen05\.mma|v_s?mfma|v_wmma)",
 )
 _CALLS = ("llvm.call", "llvm.call_intrinsic", "llvm.inline_asm")
 _NAME, _INTRINSIC = (re.compile("|".join(each)) for each in (_NAMES, _INTRINSICS))
@@ -87,6 +88,8 @@ def _shape(op: Operation, a: Value, b: Value) -> tuple[Size, ...]:
     ):
         ways = (shape_of(a.type) or (None,))[0]
         return *(Size(*dim) for dim in tile.dims), Size(ways and ways // tile.shape[0])
+    if op.name.startswith("xegpu.") and len(rows := shape_of(a.type)) == 2 <= len(shape_of(b.type)):
+        return Size(rows[0]), Size(shape_of(b.type)[1]), Size(rows[1])
     text = _text(op)
     if len(stated := dict(_STATED_SIZE.findall(text))) == 3:
         return tuple(Size(int(stated[letter])) for letter in "mnk")

@@ -1,4 +1,4 @@
-"""The verdict, the source and the findings, and the edits that change them."""
+"""The verdict, the source and the findings."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from irkit.catalogue.pages import Page, find
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.places import Place, Source
 from irkit.diagnostics.words import count
-from irkit.render import verification
+from irkit.render import matmuls, verification
 from irkit.render.html import chain_title, distinct_chains
 from irkit.render.listing import shortened
 from irkit.render.summary import (
@@ -22,20 +22,26 @@ from irkit.render.summary import (
 )
 from irkit.settings import FOLD_EXT
 from irkit.targets import TARGETS
-from irkit.targets.common.records import Report
+from irkit.targets.common.records import Matmul, Report
 from irkit_widgets import messages
 from irkit_widgets.bench import Bench
-from irkit_widgets.fixes import fix, has_repair, last_fix
-from irkit_widgets.tabs.slices import chain
+from irkit_widgets.controls import with_controls
+from irkit_widgets.fixes import has_repair
+from irkit_widgets.tabs.slices import chain, chains_of_matmuls
 
 MOST_FINDINGS = 100
 MOST_CHAINS = 200
+_MOST_MATMULS = 50
 _LONGEST_PATH = 200
 _LAST_TYPE = re.compile(r"vector<[^<>]*>$")
 
 
 def _rule(page: Page) -> messages.RulePage:
-    return {"rule": page.rule, "why": page.why, "hint": code_hint(page.name)}
+    return {
+        "rule": with_controls(page.rule),
+        "why": with_controls(page.why),
+        "hint": with_controls(code_hint(page.name)),
+    }
 
 
 def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> messages.FindingView:
@@ -49,19 +55,42 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> me
         "line": finding.line,
         "column": finding.column,
         "label": finding.label,
-        "message": sentence(finding.message),
-        "help": finding.help,
+        "message": with_controls(sentence(finding.message)),
+        "help": with_controls(finding.help),
         "page": _rule(page) if page else None,
         "related": [{"line": place.line, "label": label} for place, label in finding.related],
         "path": [place.line for place in path[-_LONGEST_PATH:]],
-        "path_text": path_text(path) if path[1:] else "",
-        "chain": chain_of.get(path[0]) if path else None,
+        "path_text": path_text(finding) if path[1:] else "",
+        "chain": chain_of.get(path[0] if path else finding.place),
         "backend": finding.backend,
         "aside": bool(split_asides([finding], in_full)[1]),
         "since": since and f"Since {since.text}",
         "origin": finding.origin and f"In your source: {finding.origin}",
         "command": finding.command,
     }
+
+
+def _matmul(matmul: Matmul, target: str, chain: int) -> messages.MatmulView:
+    way = matmuls.way_of(matmul, target)
+    return {
+        "fate": matmul.fate,
+        "symbol": SYMBOLS[matmuls.LOOKS_LIKE[matmul.fate]],
+        "line": matmul.line,
+        "where": matmuls.where(matmul),
+        "description": matmuls.description(matmul),
+        "ending": sentence(matmul.ending.text) if matmul.ending else "",
+        "way": [matmuls.STAGE_NAMES[stage] for stage in way],
+        "stands_at": way.index(matmul.stage),
+        "chain": chain,
+    }
+
+
+def _chain_title(report: Report, number: int) -> str:
+    if number < len(report.chains):
+        return chain_title(report.chains[number])
+    matmul = report.matmuls[number - len(report.chains)]
+    symbol = SYMBOLS[matmuls.LOOKS_LIKE[matmul.fate]]
+    return f"{symbol} {matmul.fate}: the slice of {matmuls.where(matmul)}"
 
 
 def _opinion(report: Report) -> list[str]:
@@ -82,23 +111,36 @@ def _short_lines(source: Source, marked: set[int]) -> dict[int, str]:
     return found
 
 
+def _taken(bench: Bench) -> str:
+    if past := bench.report.past:
+        return past.taken
+    return "" if bench.dump is None else f"This is your edit of dump {bench.dump} of the log."
+
+
 def subject(bench: Bench) -> messages.Subject:
     """All that the first paint needs."""
     report, asked = bench.report, bench.asked.settings
     target, text = TARGETS[asked.target], report.input.text
     numbers = {each: number for number, each in enumerate(report.chains)}
     chain_of = {root: number for each, number in numbers.items() for root in each.roots}
+    chain_of |= chains_of_matmuls(report)
+    products = matmuls.worst_first(report)[:_MOST_MATMULS]
     findings = findings_to_show(report)
     shown = [_finding(finding, report, chain_of) for finding in findings[:MOST_FINDINGS]]
     notes = [note for note in report.notes[:MOST_FINDINGS] if note not in findings]
-    listed = [numbers[each] for each in distinct_chains(report.chains)[:MOST_CHAINS]]
+    # A matmul that has no chain comes first if it is left behind, since nothing else shows it.
+    own = (chain_of[each.place] for each in products if each.fate == "left-behind")
+    listed = [number for number in own if number >= len(report.chains)]
+    listed += [numbers[each] for each in distinct_chains(report.chains)[:MOST_CHAINS]]
+    listed += [chain_of[each.place] for each in products]
     listed += [finding["chain"] for finding in shown if finding["chain"] is not None]
-    hidden = len(findings) - len(shown)
+    unlisted = len(report.matmuls) - len(products)
+    hidden, (title, detail) = len(findings) - len(shown), headline(report)
     return {
         "name": report.source,
         "text": text,
         "first_line": report.input.first_line,
-        "taken": report.past.taken if report.past else "",
+        "taken": _taken(bench),
         "short": _short_lines(report.input, {finding["line"] for finding in shown}),
         "target": asked.target,
         "targets": list(TARGETS),
@@ -108,35 +150,15 @@ def subject(bench: Bench) -> messages.Subject:
         "fixable": [
             n for n, each in enumerate(findings[:MOST_FINDINGS]) if has_repair(each, asked.target)
         ],
-        "fix": last_fix(bench),
-        "can_undo": bool(bench.earlier),
         "verdict": report.verdict,
         "symbol": SYMBOLS[report.verdict],
-        "headline": headline(report),
+        "headline": (title, with_controls(detail)),
+        "matmuls": [_matmul(each, report.target, chain_of[each.place]) for each in products],
+        "more_matmuls": f"and {count(unlisted, 'more matmul')}" if unlisted else "",
         "opinion": _opinion(report),
         "findings": shown,
         "more": f"{count(hidden, 'more finding')}: see the Table tab." if hidden else "",
         "notes": [_finding(note, report, chain_of) for note in notes],
-        "chains": [(n, chain_title(report.chains[n])) for n in dict.fromkeys(listed)],
+        "chains": [(n, _chain_title(report, n)) for n in dict.fromkeys(listed)],
         "first_chain": chain(bench, listed[0]) if listed else None,
     }
-
-
-# These three answer with nothing: every view hears of the new subject.
-def choose(bench: Bench, target: str, fold_ext: bool, backend: str | None) -> messages.Done:
-    bench.choose(target, fold_ext, backend)
-    return {}
-
-
-def edit(bench: Bench, text: str) -> messages.Done:
-    if text != bench.report.input.text:
-        bench.edit(text)
-    return {}
-
-
-def undo_edit(bench: Bench) -> messages.Done:
-    bench.undo_edit()
-    return {}
-
-
-QUESTIONS = (choose, edit, undo_edit, fix)

@@ -23,20 +23,26 @@ from irkit.transforms.cse import eliminate_common_subexpressions
 
 # The user's name for the value that a tile is part of, and its number there.
 Labels = Mapping[Value, tuple[str, int]]
+Remade = Mapping[Value, list[Value]]
 
 
 class Za:
-    """Takes `legalized` through the later passes, which changes it."""
+    """Takes `legalized` through the later passes, which changes it.
 
-    def __init__(self, legalized: Operation, labels: Labels) -> None:
+    `remade` has each zero that is made anew for its users, with the tiles of the first.
+    """
+
+    def __init__(self, legalized: Operation, labels: Labels, remade: Remade | None = None) -> None:
         self.functions: list[Occupancy] = []
         self.notes: list[str] = []
         # The op at which the allocator gives up, the tile that it needs, and whether on every run.
         self.moves: list[tuple[Operation, Value, bool]] = []
         self.unconverted: list[Operation] = []
         self.left_out: list[Operation] = []
-        self._labels = labels
+        self.order_varies: set[str] = set()  # the functions whose ids LLVM leaves to chance
+        self._labels, self._remade = labels, remade or {}
         self._ids: dict[Value, int] = {}
+        self._on_zeros: set[Value] = set()  # those whose tile starts as a zero
         edit = Rewriter(legalized)
         functions = [op for op in legalized.walk() if op.is_a("func.func") and self._fits(op)]
         if functions:
@@ -55,10 +61,18 @@ class Za:
                 )
 
     def id_of(self, tile: Value) -> int | None:
+        return self._ids.get(self._latest(tile))
+
+    def homes_of(self, tile: Value) -> list[Value]:
+        """Where a zero is made anew. Empty if the later passes have taken that user away."""
+        homes = self._remade.get(tile, [])
+        return homes if all(self._latest(home) in self._on_zeros for home in homes) else []
+
+    def _latest(self, tile: Value) -> Value:
         seen = {tile}
         while tile not in self._ids and (tile := self._successors.get(tile, tile)) not in seen:
             seen.add(tile)
-        return self._ids.get(tile)
+        return tile
 
     def _fits(self, function: Operation) -> bool:
         ops = (function, *function.walk())
@@ -75,6 +89,11 @@ class Za:
         liveness = Liveness(flow)
         best, worst = Allocation(flow, liveness), Allocation(flow, liveness, fresh_first=True)
         self._ids |= {v: best.ids[tile] for v, tile in flow.virtuals.items() if tile in best.ids}
+        zeros = (tile for tile in flow.virtuals.values() if tile.is_fresh)
+        users = (user for zero in zeros for user in zero.users if user.kind != "foreign")
+        self._on_zeros.update(result.value for user in users for result in user.results)
+        if best.order_varies:
+            self.order_varies.add(function.symbol or "")
         self.unconverted += flow.unconverted
         if foreign := flow.unconverted:
             ops = listed(dict.fromkeys(f"`{_name_of(op)}`" for op in foreign))
@@ -109,7 +128,10 @@ class Za:
         value, loop = tile.value, definer_of(tile.value)
         if loop.is_a("scf.for") and loop is not at and loop not in at.ancestors():
             value = next((after for _, within, after in carried(loop) if within is value), value)
-        return self._labels.get(value, (value.name, 0))
+        name, number = self._labels.get(value, (value.name, 0))
+        ids = [self.id_of(home) for home in self.homes_of(value)]
+        own = self._ids.get(value)
+        return name, ids.index(own) if own in ids else number
 
     def _moments(self, function: Operation, allocation: Allocation) -> tuple[Moment, ...]:
         flow, liveness, ids = allocation.flow, allocation.liveness, allocation.ids
@@ -117,6 +139,8 @@ class Za:
         touched: dict[Place, set[VirtualTile | None]] = defaultdict(set)
         for op in filter(flow.moments.__contains__, (function, *function.walk())):
             moment, made = flow.moments[op], [v for v in values_of(op) if is_tile(v.type)]
+            if made and self.homes_of(made[0]):
+                continue  # its tiles come into being at its users, so no one moment has them
             point = liveness.point[moment] - (isinstance(moment, Action) and not made)
             if made or op.place not in chosen:  # after the last tile is made, or before any goes
                 chosen[op.place] = (op, point)
