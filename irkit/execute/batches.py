@@ -39,9 +39,9 @@ class Abandoned(Exception):
 
 
 class Batch:
-    """`watched` has the keys of the buffers that the loop is known to write. It grows."""
+    """`watched` has the names of the buffers that the loop is known to write. It grows."""
 
-    def __init__(self, size: int, rows_each: int, watched: set[object]) -> None:
+    def __init__(self, size: int, rows_each: int, watched: set[str]) -> None:
         self._size, self._rows_each, self.watched = size, rows_each, watched
         self._only_read: set[Buffer] = set()
         # For each cell, the iteration that read it and the one that wrote it, counted from 1.
@@ -51,7 +51,7 @@ class Batch:
     def touch(
         self, rows: int, buffer: Buffer, cells: Array, enabled: Array | None, writes: bool
     ) -> None:
-        if buffer.key not in self.watched:
+        if buffer.name not in self.watched:
             self._only_read.add(buffer)
             return
         if buffer in self._only_read or buffer.size > _LARGEST_WATCHED:
@@ -101,9 +101,9 @@ def touch(
             raise Unsupported(f"irkit cannot run a parallel access to the private {buffer.name}")
     if writes:
         for batch in machine.batches:
-            batch.watched.add(buffer.key)
+            batch.watched.add(buffer.name)
     for batch in machine.batches:
-        if buffer.key in batch.watched:
+        if buffer.name in batch.watched:
             machine.budget.spend(_STEPS_TO_WATCH + 3 * cells.size // ELEMENTS_PER_STEP)
         batch.touch(threads.rows, buffer, cells, enabled, writes)
 

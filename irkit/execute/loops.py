@@ -14,7 +14,7 @@ from irkit.execute.footprints import Footprint, Marks
 from irkit.execute.machine import Machine
 from irkit.execute.memory import View
 from irkit.execute.numbers import Array
-from irkit.execute.sampling import sample_of, work_of
+from irkit.execute.sampling import Nesting, sample_of, work_of
 from irkit.execute.values import Index
 from irkit.ir.core import Operation, Value
 
@@ -40,7 +40,7 @@ class Loop:
     def __init__(self, op: Operation, machine: Machine, carries: bool = False) -> None:
         self._op, self._machine, self._carries = op, machine, carries
         self._body = machine.body(op.regions[0])
-        self._written: set[object] = set()
+        self._written: set[str] = set()
         self._never_batches = carries or machine.observe is not None
 
     @cached_property
@@ -124,7 +124,7 @@ class Loop:
         machine = self._machine
         for root in self._footprint.targets if self._footprint else ():
             if isinstance(view := machine.values.get(root), View):
-                self._written.add(view.buffer.key)
+                self._written.add(view.buffer.name)
         batch = Batch(numbers.size, machine.threads.rows, self._written)
         machine.batches.append(batch)
         try:
@@ -157,8 +157,9 @@ class Loop:
         """Run some iterations, and mark what the others write as not computed."""
         machine = self._machine
         assert machine.sampling
+        around, work = machine.nesting, work_of(self._op, machine)
         picked = sample_of(
-            ranges, footprint.axes, machine.sampling, machine.sampled_axes, footprint.uses_scratch
+            ranges, footprint.axes, machine.sampling, around, footprint.uses_scratch, work
         )
         if picked.all():
             return None
@@ -182,15 +183,16 @@ class Loop:
             self._footprint = None
             return None
         sample = np.flatnonzero(picked).tolist()
+        axes = around.axes + sum(len(each) > 1 for each in ranges)
 
         def before_each(done: int, carried: list[Any]) -> list[Any]:
+            place = 0 if not done else 2 if done == len(sample) - 1 else 1
+            machine.nesting = Nesting(axes, place if around.place is None else around.place)
             follows = done and sample[done] == sample[done - 1] + 1
             return carried if follows else marks.apply(carried)
 
-        axes = sum(len(each) > 1 for each in ranges)
-        machine.sampled_axes += axes
         try:
             carried = self._run_all(ranges, sample, enter, carried, before_each)
         finally:
-            machine.sampled_axes -= axes
+            machine.nesting = around
         return carried if picked[-1] else marks.apply(carried)

@@ -19,6 +19,7 @@ from irkit.execute.memory import Buffer, View, evaluate, lay_out
 from irkit.execute.numbers import Array, Function, carrier_of, epsilon_of, fitter, is_float
 from irkit.execute.pages import PAGE
 from irkit.execute.races import Conflict, Scope
+from irkit.execute.sampling import Nesting, Sampling
 from irkit.execute.threads import Launch, Threads
 from irkit.execute.values import Index, Lanes, Shape, scalar_of, shape_at
 from irkit.ir.affine import AffineMap
@@ -32,7 +33,6 @@ from irkit.ir.types import F64, MemRefType, TensorType
 
 if TYPE_CHECKING:
     from irkit.execute.batches import Batch
-    from irkit.execute.sampling import Sampling
 
 # Takes an op and gives the function from its operands to its result, or to a list of results.
 Semantics = Callable[[Operation, "Machine"], Function]
@@ -101,7 +101,7 @@ class Machine:
         self.batches: list[Batch] = []
         self.ordered: set[Operation] = set()  # loops whose iterations depend on each other
         self.sampling: Sampling | None = None
-        self.sampled_axes = 0  # of the loops around the running op
+        self.nesting = Nesting()
         self.has_skipped = self.has_read_skipped = False
         # While the footprint of skipped iterations is found, the cells that they write.
         self.marks: dict[Buffer, Array] | None = None

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _GUESSED_TRIPS = 8
 _STEPS_OF_LINALG = 200
 _FULLY_SAMPLED_AXES = 2
+_PLACES = 3
+_MUCH_WORK = 6_000
 
 
 class Sampling(NamedTuple):
@@ -29,7 +31,15 @@ class Sampling(NamedTuple):
 
     least_work: int  # in steps; a shorter loop runs in full
     middle: float  # as a share of a loop's range
-    marked: tuple[int, ...] = ()  # counter values that the program singles out
+    marked: tuple[int, ...]  # counter values that the program singles out
+    is_mirrored: bool  # which diagonal a thin sample lies on
+
+
+class Nesting(NamedTuple):
+    """Of the sampled loops around the running op."""
+
+    axes: int = 0
+    place: int | None = None  # of the outermost one's iteration: 0 first, 1 between, 2 last
 
 
 def _trips(op: Operation, machine: Machine) -> int:
@@ -60,24 +70,34 @@ def work_of(op: Operation, machine: Machine) -> int:
 
 
 def sample_of(
-    ranges: Sequence[range], axes: Collection[int], sampling: Sampling, depth: int, pairs: bool
+    ranges: Sequence[range],
+    axes: Collection[int],
+    sampling: Sampling,
+    around: Nesting,
+    in_order: bool,
+    work: int,
 ) -> Array:
-    """Marks the iterations to run, in order. Only `axes` are thinned, and each keeps its ends.
+    """Marks the iterations to run. Only `axes` are thinned, and each keeps its ends.
 
-    `depth` counts the axes already sampled around these. With `pairs`, the second iteration is
-    taken too, since a race may need two in a row.
+    Iterations that must run `in_order` share scratch memory. Two in a row are taken, since a race
+    may need them, and if each is much `work`, only the tiles on one diagonal.
     """
-    picks = []
-    for axis, counter in enumerate(ranges):
-        trips = len(counter)
-        taken = [0, trips - 1]
-        if depth < _FULLY_SAMPLED_AXES:
-            taken.append(int(sampling.middle * trips))
-            taken += [(number - counter.start) // counter.step for number in sampling.marked]
-        if pairs and depth == _FULLY_SAMPLED_AXES - 1:
-            taken.append(1)
-        picks.append([n for n in taken if 0 <= n < trips] if axis in axes else range(trips))
-        depth += trips > 1
     picked = np.zeros([len(counter) for counter in ranges], bool)
-    picked[np.ix_(*picks)] = True
+    diagonal = range(_PLACES) if around.place is None else [around.place]
+    for place in diagonal if in_order and work > _MUCH_WORK else [None]:
+        picks, depth = [], around.axes
+        for axis, counter in enumerate(ranges):
+            trips = len(counter)
+            taken = [0, int(sampling.middle * trips), trips - 1]
+            if place is not None:
+                taken = [taken[-1 - place if depth % 2 and sampling.is_mirrored else place]]
+            elif depth >= _FULLY_SAMPLED_AXES:
+                taken = [0, trips - 1]
+            if depth < _FULLY_SAMPLED_AXES:
+                taken += [(number - counter.start) // counter.step for number in sampling.marked]
+            if in_order and 0 in taken and depth == _FULLY_SAMPLED_AXES - 1:
+                taken.append(1)
+            picks.append([n for n in taken if 0 <= n < trips] if axis in axes else range(trips))
+            depth += trips > 1
+        picked[np.ix_(*picks)] = True
     return picked.ravel()

@@ -93,7 +93,8 @@ class Side:
                 self._is_long.setdefault(inputs.vscale, False)
                 return outcome
         machine.reset(Budget(steps))
-        machine.sampling = Sampling(self.least_work, inputs.middle, inputs.space.marked_counters)
+        marked, is_odd = inputs.space.marked_counters, bool(inputs.number % 2)
+        machine.sampling = Sampling(self.least_work, inputs.middle, marked, is_odd)
         try:
             outcome = self._run(machine, inputs, original)
         except Undefined:

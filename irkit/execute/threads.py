@@ -48,11 +48,16 @@ class Threads:
         self.warp_synced = np.zeros(self.warps, np.int64)
         self.shared: dict[object, Any] = {}  # what lives as long as the block: buffers and ids
         # A batch repeats the block along the axis of its warps, once for each iteration.
-        self.block_itself, self.rows = self, self.warps
+        self.rows = self.warps
+        self._block: Threads | None = None
+
+    @property
+    def block_itself(self) -> Threads:
+        return self._block or self
 
     def repeated(self, times: int) -> Threads:
         threads = copy.copy(self)
-        threads.rows, threads.shared = self.rows * times, {}
+        threads.rows, threads.shared, threads._block = self.rows * times, {}, self.block_itself
         threads.active = threads.spread(self.active)
         threads.position = tuple(map(threads.spread, self.position))
         return threads

@@ -120,13 +120,12 @@ def widened(index: Index, axes: int) -> Any:
 def compact(data: Array) -> Array:
     """`data` with one copy of whatever all lanes of a warp, or all warps, agree on."""
     # Two elements settle most cases, and far sooner.
-    if (
-        data.shape[1] > 1
-        and data[0, 0].item(0) == data[0, -1].item(0)
-        and (data == data[:, :1]).all()
-    ):
+    first = data.item(0)
+    if data.shape[1] > 1 and first == data[0, -1].item(0) and (data == data[:, :1]).all():
         data = data[:, :1]
-    return data[:1] if data.shape[0] > 1 and (data == data[:1]).all() else data
+    if data.shape[0] > 1 and first == data[-1].item(0) and (data == data[:1]).all():
+        data = data[:1]
+    return data
 
 
 def steps_along(axis: int, shape: Shape) -> Array:
