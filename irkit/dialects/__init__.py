@@ -4,8 +4,8 @@ from irkit.ir.registry import register_dialect
 from irkit.syntax.forms import SHORTHANDS
 
 DIALECTS = (
-    "affine amdgpu arith arm_sme builtin cf func gpu index linalg math memref nvgpu scf tensor ub "
-    "vector"
+    "affine amdgpu arith arm_sme bufferization builtin cf func gpu index linalg math memref nvgpu "
+    "scf tensor ub vector"
 )
 
 

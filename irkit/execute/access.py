@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _HELP = "mask the access, keep its indices in range, or give a larger buffer"
 _LARGEST_CACHED = 2**14
+_MANY_THREADS, _FEW_ELEMENTS = 2**10, 4
 _STEPS_TO_FIND_RACES, _STEPS_TO_CHECK_EACH = 16, 4
 
 
@@ -52,8 +53,20 @@ def _both(one: Array | None, other: Array | None) -> Array | None:
     return other if one is None else one if other is None else one & other
 
 
-def _any(marks: Index) -> bool:
-    return marks if isinstance(marks, bool) else bool(marks.any())
+def _is_outside(index: Index, least: Index, most: Index) -> bool:
+    if not (isinstance(least, int) and isinstance(most, int)):
+        return bool(((index < least) | (index > most)).any())
+    if isinstance(index, int):
+        return not least <= index <= most
+    return bool(index.min() < least or index.max() > most)
+
+
+def _placed(distances: Array, start: Index) -> Array:
+    """`start + distances`. NumPy is slow along a short last axis, so a few go one at a time."""
+    if isinstance(start, int) or start.size < _MANY_THREADS or distances.size > _FEW_ELEMENTS:
+        return distances + start
+    parts = [start + distance for distance in distances.ravel().tolist()]
+    return np.stack(parts, -1).reshape(start.shape[:2] + distances.shape[2:])
 
 
 def window(
@@ -77,15 +90,12 @@ def window(
     if view.is_strided and machine.threads.active is None:
         lengths = dict(zip(dims, shape, strict=True))
         for dim, (index, (low, high)) in enumerate(zip(indices, view.bounds, strict=True)):
-            if _any(index < low) or _any(index > high - lengths.get(dim, 1)):
+            if _is_outside(index, low, high - lengths.get(dim, 1)):
                 break
         else:
             strides = tuple([0 if dim is None else view.strides[dim] for dim in dims])
-            return Access(
-                view,
-                pattern(shape, strides) + widened(view.position(indices), 2 + len(shape)),
-                mask,
-            )
+            start = widened(view.position(indices), 2 + len(shape))
+            return Access(view, _placed(pattern(shape, strides), start), mask)
     axes = 2 + len(shape)
     coordinates = [widened(index, axes) for index in indices]
     for axis, along in enumerate(dims):
@@ -109,7 +119,7 @@ def box(
     machine.budget.require(
         math.prod(shape) * rows * BYTES_PER_ELEMENT, f"a copy of {view.buffer.name}"
     )
-    machine.budget.spend(math.prod(shape) * rows // ELEMENTS_PER_STEP)
+    machine.budget.handle(2 * math.prod(shape) * rows)
     offsets, axes, mask = offsets or [0] * len(sizes), 2 + len(shape), None
     for axis, size in enumerate(sizes):
         if not isinstance(size, int):
@@ -162,9 +172,7 @@ def from_pointer(start: Access, distances: Array) -> Access:
     """The elements at `distances` from those of `start`, whatever the strides of the memref."""
     view, axes = start.view, distances.ndim
     positions, enabled = widened(start.positions, axes) + distances, widened(start.enabled, axes)
-    if not _any(
-        start.positions + int(distances.max(initial=0)) >= widened(view.end, start.positions.ndim)
-    ):
+    if not (widened(start.positions, axes) + distances.max() >= widened(view.end, axes)).any():
         return Access(view, positions, enabled)
     over = positions - widened(view.end, axes) + 1
     if not view.fat and (wrong := over > 0 if enabled is None else (over > 0) & enabled).any():

@@ -8,6 +8,7 @@ from irkit.execute.faults import OverBudget
 BYTES_PER_ELEMENT = 8
 # An op costs one more step for this many elements that it handles.
 ELEMENTS_PER_STEP = 1024
+_CACHED, _UNCACHED_COST = 2**22, 4  # a larger array is slower by about that much
 _MIB = 2**20
 
 
@@ -22,6 +23,10 @@ class Budget:
         self.steps += steps
         if self.steps > self.limit:
             raise self.exhausted()
+
+    def handle(self, elements: int) -> None:
+        """Spend for one pass over an array."""
+        self.spend(elements // ELEMENTS_PER_STEP * (1 if elements <= _CACHED else _UNCACHED_COST))
 
     def foresee(self, first: int, done: int, total: int) -> None:
         """Give up early on a loop that has taken the steps since `first` for `done` iterations.
@@ -49,7 +54,7 @@ class Budget:
     def hold(self, holder: object, size: int, what: str) -> None:
         """Count `size` bytes for as long as `holder` lives."""
         self.require(size, what)
-        self.spend(size // (BYTES_PER_ELEMENT * ELEMENTS_PER_STEP))
+        self.handle(size // BYTES_PER_ELEMENT)
         self._bytes += size
         weakref.finalize(holder, self._release, size)
 

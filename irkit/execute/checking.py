@@ -284,6 +284,9 @@ class _Checker:
             compared[vscale] += 1
             spent[vscale] += comparison.steps - steps
             entered |= reached
+            del found, original
+            comparison.old.release()
+            comparison.new.release()
             covered.update(dict.fromkeys(search.explorer.topics_of_last))
             self.not_covered.update({_SAMPLED: None} if verdict.is_sampled else {})
         _require_enough(function, sum(compared.values()), faults, entered)

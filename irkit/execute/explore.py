@@ -6,7 +6,7 @@ from collections.abc import Collection, Generator, Iterator, Sequence
 from itertools import chain, count, zip_longest
 from typing import NamedTuple
 
-from irkit.dialects.hardware import MOST_THREADS
+from irkit.dialects.hardware import most_threads
 from irkit.execute.data import EXACT, Style
 from irkit.execute.inputs import SAME, Inputs, Setting
 from irkit.execute.overlap import overlapping_pairs
@@ -194,7 +194,11 @@ class Explorer:
                 ids["gpu.global_id", axis] = 1 / (space.lanes if axis == 0 else 1)
             ends = [(n + 1) * size for id, size in ids.items() for n in marks.ends[id] if n > 0]
             splits = [(n + 2) * size for id, size in ids.items() for n in marks.splits[id] if n > 0]
-            most = _MOST_BLOCKS if kind == GRID else MOST_THREADS // (space.lanes // unit)
+            most = (
+                _MOST_BLOCKS
+                if kind == GRID
+                else most_threads(space.function) // (space.lanes // unit)
+            )
             most = min(limit or most, most) // unit
             last = min([most, *(-(-end // unit) for end in ends)]) if ends or kind == BLOCK else 5
             sizes = [2, last, *(-(-n // unit) for n in splits), 4, 3]
@@ -204,7 +208,8 @@ class Explorer:
         for knob, sizes in options.items():
             topic = BLOCKS if knob[0] == GRID else WARPS
             yield from (Change({knob: size}, topic) for size in sizes[:1])
-        if len(several := {knob: sizes[0] for knob, sizes in options.items() if sizes}) > 1:
+        several = {knob: sizes[0] for knob, sizes in options.items() if sizes}
+        if len(several) > 1:
             yield Change(several)
         for knob, sizes in options.items():
             topic = BLOCKS if knob[0] == GRID else WARPS
@@ -249,7 +254,8 @@ class Explorer:
         """Random edges, on top of sizes and a launch that have worked."""
         space, chance = self._space, self._random.random
         setting = {k: n for each in self._random.choices(worked, k=2) for k, n in each.items()}
-        setting = {k: n for k, n in setting.items() if k[0] != SAME}
+        blocks = [knob for knob in setting if knob[0] == BLOCK]  # two might make too many threads
+        setting = {k: n for k, n in setting.items() if k[0] != SAME and k not in blocks[1:]}
         lone = [axis.knobs[0] for axis in space.axes if not axis.knobs[1:] and not axis.static]
         knobs = (*lone, *space.starts, *space.lengths, *space.floats, *space.choices)
         return setting | {knob: self._edge(knob, base) for knob in knobs if chance() < 0.6}

@@ -42,6 +42,7 @@ _STORES = (
 )
 _WRITE_NOTHING = ("gpu.barrier", "nvvm.barrier0", "nvvm.bar.warp.sync", "amdgpu.lds_barrier")
 _ALLOCATIONS = ("memref.alloc", "memref.alloca")
+_STEPS_PER_OP = 6
 _MOST_ELEMENTS = 2**18
 
 
@@ -203,7 +204,11 @@ class Footprint:
                 continue
             machine.op, values = op, machine.values
             elements = machine.size_of((*op.operands, *op.results)) * machine.threads.rows
-            machine.budget.spend(4 + elements // ELEMENTS_PER_STEP)
+            elements *= max(
+                (values[v].data.shape[1] for v in op.operands if isinstance(values.get(v), Lanes)),
+                default=1,
+            )
+            machine.budget.spend(_STEPS_PER_OP + 2 * elements // ELEMENTS_PER_STEP)
             if op.is_a(*_LOOPS):
                 self._run_loop(op)
             elif op.is_a("scf.if"):
@@ -262,7 +267,9 @@ class Footprint:
             trips = int(np.max(-((lower - upper) // larger(step, 1)), initial=0))
             extents.append(trips if counter in self._needed else min(trips, 1))
         largest = max(machine.size_of(op.operands) for op in loop.walk() if op in self._needed)
-        room = max(_MOST_ELEMENTS // (max(largest, 1) * machine.threads.rows), 1)
+        room = max(
+            _MOST_ELEMENTS // (max(largest, machine.launch.subgroup_size) * machine.threads.rows), 1
+        )
         captured = [*captured_by([loop]), *loop.body.arguments[len(counters) :]]
         for first in range(0, total := math.prod(extents), room):
             numbers = np.arange(first, min(first + room, total))

@@ -67,7 +67,8 @@ class Buffer:
 
     def read(self, cells: Array) -> Lanes:
         places = self.places(cells)
-        return Lanes(self.cells[places], None if self.poison is None else self.poison[places])
+        poison = None if self.poison is None else self.poison.take(places)
+        return Lanes(self.cells.take(places), poison)
 
     def describe(self, cell: int) -> str:
         if self.whole is None:

@@ -104,6 +104,11 @@ class Side:
         self._is_long.setdefault(inputs.vscale, True)
         return outcome
 
+    def release(self) -> None:
+        """Let go of the memory of the last runs."""
+        for machine in self._machines.values():
+            machine.reset(Budget())
+
     def watch(self, inputs: Inputs, observe: Callable[[Value, Any], None]) -> None:
         """Run in order and in full, and let races through."""
         machine = self.machine(inputs.vscale)

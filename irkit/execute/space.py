@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from irkit.analysis.calls import Calls
+from irkit.analysis.launches import Blocks
 from irkit.analysis.reachability import search
 from irkit.dialects.constants import integer_of
-from irkit.dialects.hardware import known_size
+from irkit.dialects.hardware import MOST_THREADS, known_size
 from irkit.execute.data import Data
 from irkit.execute.entry import ops_run_by, parameters_of
 from irkit.execute.landmarks import Landmarks, Source, axis_of
@@ -221,4 +223,9 @@ class Space:
                 limits.setdefault(knob, None)
                 if isinstance(bound, Number) and op.name != "gpu.global_id":
                     limits[knob] = bound.integer * (self.lanes if "subgroup" in op.name else 1)
+        if not (fixed[BLOCK] or known_size(self.function, BLOCK)):
+            # Each warp runs all of a mapped loop, but they do meet in any scratch that they share.
+            blocks = Blocks(self.function, Calls(self.function))
+            if warps := blocks.mapped_warps(MOST_THREADS // self.lanes):
+                limits.setdefault((BLOCK, 0), warps * self.lanes)
         return limits

@@ -159,7 +159,7 @@ def contraction(
 
     def run(a: Lanes, b: Lanes, c: Lanes, mask: Lanes | None = None) -> Any:
         a, b, c = as_a(a), as_b(b), as_c(c)
-        if sums and mask is None:
+        if sums and (mask is None or (mask.poison is None and mask.data.all())):
             return as_result(multiply_add(machine, a, b, c, type).reshaped(split))
         a = a.moved(lambda data: data[..., :, None, :])
         b = b.moved(lambda data: data.swapaxes(-1, -2)[..., None, :, :])

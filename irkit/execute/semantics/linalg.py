@@ -149,7 +149,8 @@ class _Nest:
         size, grid = math.prod(shape), self._grid(ranges, fixed or {})
         ops = [op for op in self._ops if not op.results or any(v in needed for v in op.results)]
         machine.budget.require(size * rows * (len(ops) + 1) * BYTES_PER_ELEMENT, "this linalg op")
-        machine.budget.spend((len(ops) + 1) * (4 + size * rows // ELEMENTS_PER_STEP))
+        machine.budget.spend(4 * (len(ops) + 1))
+        machine.budget.handle(size * rows * (len(ops) + 1))
 
         def as_rows(data: Array) -> Array:
             if data.size == data.shape[1]:

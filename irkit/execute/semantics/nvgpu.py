@@ -54,7 +54,7 @@ def _layout(rows: int, registers: int, per_register: int) -> tuple[Array, Array]
 
 def _matrix(value: Lanes, rows: int) -> Lanes:
     holders = _layout(rows, *value.shape)[1]
-    return value.moved(lambda data: _in_every_lane(data).reshape(len(data), 1, -1)[:, :, holders])
+    return value.moved(lambda data: _in_every_lane(data).reshape(len(data), 1, -1).take(holders, 2))
 
 
 @semantics("nvgpu", "mma.sync")
@@ -86,7 +86,7 @@ def _mma_sync(op: Operation, machine: Machine) -> Function:
             product = multiply_add(machine, *operands, type)
         else:
             product = saturated(multiply_add(machine, *operands, I64))
-        return product.moved(lambda data: data.reshape(len(data), -1)[:, places])
+        return product.moved(lambda data: data.reshape(len(data), -1).take(places, 1))
 
     return run
 
