@@ -165,12 +165,14 @@ def fix(
     only: Iterable[str] | str = (),
     warps: int | None = None,
     finding: Finding | None = None,
+    check: bool = True,
 ) -> Repaired:
     """Edit a copy of `module` until the target converts it, and `backend` takes the result.
 
     `allow` names the repairs whose conditions you accept, and `only` those that may be used.
     `warps` is the number of warps in a block, where the IR does not state it. With a `finding`
-    of `explain` on this module, only what is wrong at its op is repaired.
+    of `explain` on this module, only what is wrong at its op is repaired. Without `check`, the
+    result is not compared with `module`.
     """
     from irkit.repair import matmuls, outcome  # at the top they would slow every other command
 

@@ -19,6 +19,8 @@ from irkit.targets.common.records import Report
 from irkit.targets.common.repairs.pattern import AnyRepair, RepairOptions
 from irkit.targets.common.target import FromLog
 
+_SKIPPED = "unchecked", "It was not compared with the original, as you asked."
+
 
 def all_repairs() -> dict[str, type[AnyRepair]]:
     return {repair.name: repair for target in TARGETS.values() for repair in target.repairs()}
@@ -165,7 +167,7 @@ def _cures(search: Search, findings: Iterable[Finding]) -> list[str]:
     return [f"If you generate this IR, change the pipeline instead. {help}" for help in helps]
 
 
-def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired:
+def repair(module: Module, request: RepairOptions, explain: Explain, checks: bool = True) -> Repaired:
     search = Search(module, request, explain)
     first_report, findings = search.report, search.open_findings()
     before = first_report.verdict
@@ -189,7 +191,7 @@ def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired
     unchanged = Repaired(module, module, *asked, before, before, [], offers, left, remarks)
     if not search.fixes:
         return unchanged
-    checked, message = _checked(search, module)
+    checked, message = _checked(search, module) if checks else _SKIPPED
     if checked == "differs":
         left = [
             Unrepaired(finding, finding.place, ("its repair did not pass the check",))
