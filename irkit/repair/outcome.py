@@ -167,7 +167,9 @@ def _cures(search: Search, findings: Iterable[Finding]) -> list[str]:
     return [f"If you generate this IR, change the pipeline instead. {help}" for help in helps]
 
 
-def repair(module: Module, request: RepairOptions, explain: Explain, checks: bool = True) -> Repaired:
+def repair(
+    module: Module, request: RepairOptions, explain: Explain, checks: bool = True
+) -> Repaired:
     search = Search(module, request, explain)
     first_report, findings = search.report, search.open_findings()
     before = first_report.verdict

@@ -25,7 +25,9 @@ def recipe_for(layer, target="mma", backend=None, **options):
 
 
 def _run(*command, folder="/", given=""):
-    done = subprocess.run(command, cwd=folder, input=given, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(
+        command, cwd=folder, input=given, capture_output=True, text=True, timeout=120
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 

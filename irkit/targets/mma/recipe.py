@@ -366,13 +366,18 @@ class TensorCoreRoute(Route):
     def _launch(self, draft: Draft) -> None:
         self._map_loops(draft)
         if untiled := structured_ops(draft.root):
-            sizes = [*[1] * (untiled[0].iterators.count("parallel") - 1), self.hardware.subgroup_size]
+            sizes = [
+                *[1] * (untiled[0].iterators.count("parallel") - 1),
+                self.hardware.subgroup_size,
+            ]
             tiling = f'"parallel-loop-tile-sizes" = {sizes_text(sizes)}, "no-min-max-bounds" = true'
             lines = (
                 run_pass("convert-linalg-to-parallel-loops"),
                 run_pass("scf-parallel-loop-tiling", tiling),
                 match("%function", ["func.func"]),
-                run_pass("gpu-map-parallel-loops", '"mapping-policy" = "innermost-first"', "%function"),
+                run_pass(
+                    "gpu-map-parallel-loops", '"mapping-policy" = "innermost-first"', "%function"
+                ),
                 run_pass("convert-parallel-loops-to-gpu"),
             )
             reason = (
