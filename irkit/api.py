@@ -184,7 +184,7 @@ def fix(
         if not isinstance(finding, Finding) or finding.place.source.text != module.source.text:
             raise IrkitError(f"expected a finding of explain on this module, not {finding!r:.80}")
         request = request._replace(offset=finding.place.offset)
-    repaired = outcome.repair(module, request, lambda each: run(each.root, settings)[0])
+    repaired = outcome.repair(module, request, lambda each: run(each.root, settings)[0], check)
     return (
         repaired
         if finding

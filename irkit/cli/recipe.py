@@ -54,8 +54,11 @@ def recipe(
     if output in ("-", ""):
         raise IrkitError("-o takes a folder, since a recipe is several files")
     module = api.only_module(terminal.read(file), target)
-    if output:  # before the search, which takes seconds
-        folder.check(output, file)
+    # Before the search, which takes seconds.
+    if output:
+        folder.check(output, module.source.name)
+    if html:
+        terminal.check_output(html)
     found = api.recipe(
         module, target, backend, tile=tile, chip=chip, allow=allow, mlir_opt=mlir_opt
     )

@@ -80,8 +80,9 @@ def repair(module: Module, route: Route, allowed: Sequence[str], explain: Explai
     needed = (fix.name for fix in fixes if fix.condition and fix.name in route.allowed)
     if names := dict.fromkeys([*needed, *allowed]):
         arguments += ["--allow", ",".join(names)]
+    arguments.append("--no-check")  # the recipe checks more: this result against the input
     reason = _reason(fixes, route)
-    comment = f"{reason} The result is {KERNEL}."
+    comment = f"{reason} The result is {KERNEL}, which the recipe has checked against the input."
     if left:
         # Without `--only`, it would hold back repairs that still leave a fault.
         arguments += ["--only", ",".join(dict.fromkeys(fix.name for fix in fixes))]

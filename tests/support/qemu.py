@@ -1,5 +1,6 @@
 """Runs SME assembly for real, under QEMU."""
 
+import re
 import shutil
 import subprocess
 
@@ -31,13 +32,23 @@ int main(void) {{
 """
 
 
+def executable():
+    return require(shutil.which("qemu-aarch64"), "qemu-user")
+
+
+def has_smopa():
+    """QEMU 7.2 gets `smopa` into i32 wrong, as a few lines of assembly show. 10.2 does not."""
+    said = subprocess.run([executable(), "--version"], capture_output=True, text=True, timeout=60)
+    return int(re.search(r"version (\d+)", said.stdout)[1]) >= 10
+
+
 def results(assembly, function, arrays, returns, folder, vscales=(1, 4)):
     """At each vector length, what the function returns, or else leaves in its last argument.
 
     The result has the shape and type of the last argument.
     """
     gcc = require(shutil.which("aarch64-linux-gnu-gcc"), "gcc-aarch64-linux-gnu")
-    qemu = require(shutil.which("qemu-aarch64"), "qemu-user")
+    qemu = executable()
     numbers = [(*each.shape, *(s // each.itemsize for s in each.strides)) for each in arrays]
     main = _MAIN.format(
         function=function,

@@ -22,7 +22,7 @@ APPROXIMATE = Phase(
     "These would be calls of a library. Upstream's polynomials need none, and differ from the "
     "exact functions in the last bits of an f32.",
 )
-_OTHER = Phase("", "Run the passes that the other ops need")
+_OTHER = Phase("", "Prepare for the next step")
 
 
 def _programs(build: Backend) -> Iterator[list[str]]:
@@ -39,13 +39,14 @@ def commands_of(build: Backend, phases: Sequence[Phase]) -> list[Command]:
     """Only mlir-opt can stop between two of its arguments, and go on from what it printed."""
     commands = []
     for tool, *arguments in _programs(build):
-        runs: list[tuple[Phase, list[str]]] = []
+        runs: list[tuple[Phase, list[str]]] = [(_OTHER, [])]
         for word in arguments:
-            phase = next((each for each in phases if each.mark in word), None)
-            if not runs or (phase and tool == "mlir-opt" and phase.title != runs[-1][0].title):
-                runs.append((phase or _OTHER, []))
-            elif phase and runs[-1][0] is _OTHER:
-                runs[-1] = phase, runs[-1][1]
+            current, own = runs[-1]
+            if phase := next((each for each in phases if each.mark in word), None):
+                if current is _OTHER:  # what came before prepares for this phase
+                    runs[-1] = phase, own
+                elif tool == "mlir-opt" and phase.title != current.title:
+                    runs.append((phase, []))
             runs[-1][1].append(word)
         commands += [Command(each.title, each.reason, tool, tuple(own)) for each, own in runs]
     return commands
