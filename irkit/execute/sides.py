@@ -93,7 +93,8 @@ class Side:
                 self._is_long.setdefault(inputs.vscale, False)
                 return outcome
         machine.reset(Budget(steps))
-        machine.sampling = Sampling(self.least_work, inputs.middle, inputs.space.marked_counters)
+        marked, is_odd = inputs.space.marked_counters, bool(inputs.number % 2)
+        machine.sampling = Sampling(self.least_work, inputs.middle, marked, is_odd)
         try:
             outcome = self._run(machine, inputs, original)
         except Undefined:
@@ -102,6 +103,11 @@ class Side:
             raise
         self._is_long.setdefault(inputs.vscale, True)
         return outcome
+
+    def release(self) -> None:
+        """Let go of the memory of the last runs."""
+        for machine in self._machines.values():
+            machine.reset(Budget())
 
     def watch(self, inputs: Inputs, observe: Callable[[Value, Any], None]) -> None:
         """Run in order and in full, and let races through."""
