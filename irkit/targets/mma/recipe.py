@@ -14,13 +14,13 @@ from irkit.dialects.scf import loop_ranges
 from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.ir.affine import AffineMap, Dim, coefficient
 from irkit.ir.core import Operation
-from irkit.ir.structure import function_of, innermost_first
+from irkit.ir.structure import function_of, innermost_first, scope_of
 from irkit.ir.types import VectorType, element_of
 from irkit.settings import Settings
 from irkit.targets import target_of
 from irkit.targets.common.hardware import Shapes
 from irkit.targets.common.recipes import steps
-from irkit.targets.common.recipes.layers import Layer, layers_in, structured_ops
+from irkit.targets.common.recipes.layers import Layer, is_elementwise, layers_in, loops_of, structured_ops
 from irkit.targets.common.recipes.route import (
     IM2COL,
     UNFUSED,
@@ -52,6 +52,7 @@ from irkit.targets.mma.backends.spirv import stated_shapes
 # Rows or columns of a warp's tile, best first. 32 x 32 loads half as much for each product as
 # 16 x 16, and a 1024 x 1024 result still makes enough blocks to fill a large chip.
 _WARP_TILES = (32, 48, 40, 24, 16, 8, 64, 80)
+_MOST_ELEMENTS, _MOST_PRODUCTS = 64 * 64, 128**3  # of a tile that is unrolled
 _SPIRV_VERSION = (
     "#spirv.vce<v1.6, [Shader, CooperativeMatrixKHR, Float16, Int8, StorageBuffer16BitAccess, "
     "StorageBuffer8BitAccess, GroupNonUniform], [SPV_KHR_cooperative_matrix]>"
@@ -84,13 +85,25 @@ def _is_on_device(op: Operation) -> bool:
     return any(each.name in ("gpu.launch", "gpu.module") for each in op.ancestors())
 
 
+def _is_in_tiles(op: Operation) -> bool:
+    return _is_on_device(op) or any(each.is_a("scf.forall") for each in op.ancestors())
+
+
+def _is_one_warps_function(function: Operation) -> bool:
+    """Whether it has a matmul that the input has tiled or vectorized, with no grid around it."""
+    for each in function.walk():
+        view = Structured.of(each)
+        is_tile = view and loops_of(view) and view.outputs[0].defined_by("memref.subview")
+        is_in_loop = is_tile and any(around.is_a("scf.for") for around in each.ancestors())
+        is_vector = each.is_a(CONTRACT, "vector.multi_reduction")
+        if (is_in_loop or is_vector) and not _is_in_tiles(each):
+            return True
+    return False
+
+
 def _is_tiled(view: Structured) -> bool:
-    """Whether the user's pipeline has already chosen the work of a block."""
-    around = {each.name for each in view.op.ancestors()}
-    is_slice = view.outputs[-1].defined_by("memref.subview")
-    return (
-        _is_on_device(view.op) or "scf.forall" in around or ("scf.for" in around and bool(is_slice))
-    )
+    """Whether the work of a block is chosen already."""
+    return _is_in_tiles(view.op) or _is_one_warps_function(scope_of(view.op))
 
 
 def _blocks(count: int) -> str:
@@ -166,6 +179,7 @@ class TensorCoreRoute(Route):
         steps.order_loops(draft, way, _keeps_casts)
         self._tile(draft, way)
         self._vectorize(draft)
+        _require_small_tiles(draft.root)
         if way.unrolls:
             self._unroll(draft)
         _rename_loops(draft)
@@ -226,10 +240,16 @@ class TensorCoreRoute(Route):
         planned = [step for layer in layers for step in self._tile_layer(layer, handles)]
         fused = {view.op for layer in layers for view in layer.ops}
         for view in structured_ops(draft.root):
-            if view.op not in fused and not _is_tiled(view):
-                if _can_be_tiled(view):
-                    planned.append(self._spread_over_threads(view, handles[view.op]))
-                draft.remark(steps.not_fused(view, "is a kernel of its own"))
+            if view.op in fused:
+                continue
+            if _is_tiled(view):
+                planned += _tile_for_a_warp(view, handles[view.op])
+                continue
+            if _can_be_tiled(view):
+                planned.append(self._spread_over_threads(view, handles[view.op]))
+            draft.remark(
+                f"A `{view.op.name}` cannot share the tiles of a matmul, so it is a kernel of its own."
+            )
         if planned:
             draft.add(
                 *steps.after(naming, planned), steps.clean_up("Tiling leaves views of views.")
@@ -410,7 +430,7 @@ class TensorCoreRoute(Route):
             self._state_the_device(draft)
         if not all(map(_is_on_device, _contracts(draft.root))):
             draft.remark(
-                "The input's own loops tile the matmul, and upstream makes no grid of `scf.for`. "
+                "The input is tiled or vectorized without a grid, and upstream cannot add one now. "
                 "The result is a function for one warp to call. Tile with `scf.forall`, or not at "
                 "all, to get a kernel with a grid."
             )
@@ -504,6 +524,24 @@ def _trip_counts(loop: Operation) -> list[int]:
 def _contracts(root: Operation) -> list[Operation]:
     contracts = (each for each in root.walk() if each.is_a(CONTRACT))
     return [each for each in contracts if isinstance(each.result.type, VectorType)]
+
+
+def _tile_for_a_warp(view: Structured, handle: str) -> list[TransformStep]:
+    if not is_elementwise(view) or math.prod(size or 0 for size in view.extents) <= _MOST_ELEMENTS:
+        return []
+    sizes = [*[1] * len(view.iterators), 16, 16][-len(view.iterators) :]
+    reason = f"The warp does `{view.op.name}` too, one fragment at a time."
+    return [TransformStep("Tile an op", reason, (steps.tile_using_for(handle, sizes)[0],))]
+
+
+def _require_small_tiles(root: Operation) -> None:
+    for contract in _contracts(root):
+        if math.prod(extents := Contract(contract).extents) > _MOST_PRODUCTS:
+            raise NoWayError(
+                f"this contract multiplies {by(extents)} at once, which is too much to unroll",
+                contract.place,
+                "Upstream makes no loops of a contract. Start from the linalg op, or tile it first.",
+            )
 
 
 def _types_of(contract: Operation) -> tuple[str, str]:

@@ -266,10 +266,6 @@ def bad_tile(tile: Tile, unit: Tile) -> IrkitError:
     )
 
 
-def not_fused(view: Structured, so: str) -> str:
-    return f"A `{view.op.name}` cannot share the tiles of a matmul, so it {so}."
-
-
 UNWRAP_MASKS = patterns(
     "Unwrap masked reads and writes",
     "Later patterns do not look into a `vector.mask`.",
