@@ -42,10 +42,9 @@ def _cost_notes(cost: KernelCost) -> Iterator[tuple[str, str]]:
     step += [count(cost.copy_loops, "loop") + " over single elements"] if cost.copy_loops else []
     step += [count(cost.barriers, "barrier")] if cost.barriers else []
     yield "each step of k", listed(step)
-    spills = "not counted" if cost.spills is None else count(cost.spills, cost.spill_unit)
     yield "scratch", f"{cost.scratch_bytes:,} bytes"
-    yield "barriers", f"{cost.all_barriers} in the text"
-    yield "spills", "none" if cost.spills == 0 else spills
+    yield "barriers", f"{cost.all_barriers} in all the code"
+    yield "spills", "not counted" if cost.spills is None else f"{cost.spills:,} {cost.spill_unit}"
 
 
 def cost_notes(recipe: Recipe) -> Iterator[tuple[str, str]]:

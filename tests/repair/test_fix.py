@@ -121,6 +121,31 @@ NUMBERED_MATVEC = """func.func @kernel(%0: vector<16x16xf16>, %1: vector<16xf16>
 }
 """
 # A repair, a kernel that needs it, and the options.
+SPREAD = outer(
+    f"""%columns = vector.broadcast %x : vector<[8]xf32> to vector<1x[8]x[8]xf32>
+%rows = vector.transpose %columns, [0, 2, 1] : vector<1x[8]x[8]xf32> to vector<1x[8]x[8]xf32>
+%deep = vector.create_mask %m, %n, %k : vector<[8]x[8]x1xi1>
+%q = vector.mask %deep {{ vector.contract {re.sub(r"-> .(m, k|k, n).", "-> (k, m, n)", MATMUL)} %rows, %columns, %p : vector<1x[8]x[8]xf32>, vector<1x[8]x[8]xf32> into T }} : vector<[8]x[8]x1xi1> -> T
+write %q""",
+    ", %k: index",
+)
+ONE_BYTE_A_STEP = """func.func @kernel(%A: memref<7x64xi8>, %C: memref<64x64xi32>, %pad: i8) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c7 = arith.constant 7 : index
+  %zeros = arith.constant dense<0> : vector<[4]x[8]xi32>
+  %sum = scf.for %k = %c0 to %c7 step %c1 iter_args(%acc = %zeros) -> vector<[4]x[8]xi32> {
+    %a = vector.transfer_read %A[%k, %c0], %pad {in_bounds = [true]} : memref<7x64xi8>, vector<[4]xi8>
+    %b = vector.transfer_read %A[%k, %c0], %pad {in_bounds = [true]} : memref<7x64xi8>, vector<[8]xi8>
+    %wide_a = arith.extsi %a : vector<[4]xi8> to vector<[4]xi32>
+    %wide_b = arith.extsi %b : vector<[8]xi8> to vector<[8]xi32>
+    %next = vector.outerproduct %wide_a, %wide_b, %acc : vector<[4]xi32>, vector<[8]xi32>
+    scf.yield %next : vector<[4]x[8]xi32>
+  }
+  vector.transfer_write %sum, %C[%c0, %c0] {in_bounds = [true, true]} : vector<[4]x[8]xi32>, memref<64x64xi32>
+  return
+}
+"""
 CASES = [
     ("in-bounds", looped(32), {}),
     (
@@ -418,6 +443,8 @@ vector.transfer_write %y, %C[%i, %i] {in_bounds = [true]} : vector<16xf16>, M"""
         ),
         {**SME, "backend": "arm-sme"},
     ),
+    ("as-outer-product", SPREAD, {**SME, "backend": "arm-sme"}),
+    ("chain-products", ONE_BYTE_A_STEP, {**SME, "backend": "arm-sme"}),
     ("make-scalable", outer("write %p", size="6"), {**SME, "allow": "make-scalable"}),
     (
         "hoist",
@@ -442,7 +469,8 @@ def test_a_repair_converts_and_keeps_the_meaning(name, text, options):
     if backend == "nvvm":
         assert backends.gets_through(str(repaired.result), backend, FLAGS[target])
     if backend == "arm-sme":
-        assert "arm_sme.intr.mopa" in oracle.output(str(repaired.result), "--test-lower-to-arm-sme")
+        lowered = oracle.output(str(repaired.result), "--test-lower-to-arm-sme")
+        assert re.search(r"arm_sme\.intr\.s?mopa", lowered)
 
 
 @pytest.mark.parametrize(

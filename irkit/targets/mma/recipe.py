@@ -20,7 +20,13 @@ from irkit.settings import Settings
 from irkit.targets import target_of
 from irkit.targets.common.hardware import Shapes
 from irkit.targets.common.recipes import steps
-from irkit.targets.common.recipes.layers import Layer, is_elementwise, layers_in, loops_of, structured_ops
+from irkit.targets.common.recipes.layers import (
+    Layer,
+    is_elementwise,
+    layers_in,
+    loops_of,
+    structured_ops,
+)
 from irkit.targets.common.recipes.route import (
     IM2COL,
     UNFUSED,
@@ -120,7 +126,7 @@ def _tile_using_forall(handle: str, loop: str, sizes: Sequence[object], is_grid:
 
 class TensorCoreRoute(Route):
     ways = (USUAL, Way(unrolls=False, remark="`irkit fix` splits the tiles."), IM2COL, UNFUSED)
-    spill_unit = "byte"
+    spill_unit = "bytes of registers"
     products = ("gpu.subgroup_mma_compute",)
     loads = ("gpu.subgroup_mma_load_matrix", "memref.load")
     barriers = ("gpu.barrier", "nvvm.bar.warp.sync")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from irkit.analysis.aliasing import ops_between
+from irkit.analysis.aliasing import allocation_of, ops_between
 from irkit.diagnostics.words import listed
 from irkit.dialects.hardware import MOST_VSCALE
 from irkit.dialects.linalg import Structured
@@ -68,14 +68,14 @@ _PHASES = (
     ),
     _ALLOCATE,
     Phase("--convert-vector-to-llvm", "Lower to the LLVM dialect", "What is left becomes SVE."),
-    Phase("--mlir-to-llvmir", "Translate to LLVM IR"),
-    Phase("-mtriple", "Compile"),
+    Phase("--mlir-to-llvmir", "Translate to LLVM IR", "`llc` does not read MLIR."),
+    Phase("-mtriple", "Compile", "Without these features, LLVM has no SME instructions."),
 )
 
 
 class SmeRoute(Route):
     ways = (USUAL, UNFUSED, IM2COL)
-    spill_unit = "tile"
+    spill_unit = "of the tiles in ZA"
     instruction = re.compile(r"^\s*(b?f|s|u|su|us)mop[as]\b", re.MULTILINE)
     products = tuple(
         f"arm_sme.{name}"
@@ -90,6 +90,7 @@ class SmeRoute(Route):
         "hoist": "On memrefs, upstream hoists no accumulator whose product is in a `vector.mask`.",
         "transpose-in-map": "The patterns that make a contract also take the transposes out of "
         "the accumulator's read and write, and none puts them back.",
+        "row-epilogue": "ZA has no elementwise ops, and upstream makes no rows of a vector op.",
         "as-outer-product": "Upstream cannot fold a factor's broadcast once that has taken in k.",
         "chain-products": "Upstream's unrolling leaves a loop for the last steps of k, and SME has "
         "no instruction for a single product of integers.",
@@ -121,6 +122,22 @@ class SmeRoute(Route):
             reason = "These ops are not elementwise, and no part of a matmul."
             lines = (run_pass("convert-linalg-to-loops"),)
             draft.add(TransformStep("Write the other ops as loops", reason, lines))
+        self._remark_on(draft)
+
+    def _remark_on(self, draft: Draft) -> None:
+        ops = list(draft.root.walk())
+        columns = (op for op in ops if op.is_a("vector.transpose") and not _transposes_tiles(op))
+        if any(map(self.is_copy_loop, ops)) or any(columns):
+            draft.remark(
+                "A factor is read across its rows, one element at a time. SME loads a column of "
+                "A or a row of B at once only where k is not the last dimension."
+            )
+        returned = {value for op in ops if op.is_a("func.return") for value in op.operands}
+        temporaries = {op.result for op in ops if op.is_a("memref.alloc")}
+        if temporaries - set(map(allocation_of, returned)) and not steps.has(
+            draft.root, "memref.dealloc"
+        ):
+            draft.remark("It allocates a temporary buffer, and leaves freeing it to your pipeline.")
 
     def _tile(self, layer: Layer) -> Tile:
         """m and n are in units of vscale."""

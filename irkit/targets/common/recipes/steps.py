@@ -249,7 +249,7 @@ def form_contracts(*before: tuple[str, str]) -> TransformStep:
 
 DROP_BATCH = patterns(
     "Drop dimensions of size 1",
-    "A tile holds one matrix of the batch, and the matrix instructions take two dimensions.",
+    "A row, or one matrix of a batch, still has the dimensions around it. No instruction does.",
     ("vector.cast_away_vector_leading_one_dim", "writes 1 x m x n as m x n"),
 )
 
