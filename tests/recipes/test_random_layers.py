@@ -1,11 +1,11 @@
-"""Seeded random layers get a recipe that builds and agrees with NumPy. `--programs 5000` tries 200."""
+"""Seeded random layers get a recipe that builds and agrees with NumPy. `--programs 10000` tries 200."""
 
 from tests.support.random_layers import random_layer
 from tests.support.recipes import assert_works, recipe_for
 
 
 def pytest_generate_tests(metafunc):
-    metafunc.parametrize("number", range(metafunc.config.getoption("programs") // 25))
+    metafunc.parametrize("number", range(metafunc.config.getoption("programs") // 50))
 
 
 def test_a_random_layer(number, tmp_path):

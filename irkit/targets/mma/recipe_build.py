@@ -1,6 +1,7 @@
 """The commands of a recipe from the conversion on, and the tools that check what they print."""
 
 import re
+import shlex
 from collections.abc import Collection
 
 from irkit.diagnostics.findings import Backend
@@ -73,7 +74,7 @@ def _phases(build: Backend, title: str, reason: str) -> list[Phase]:
     """Each pass that has no phase of its own belongs to the lowering."""
     named = [_CONVERT, APPROXIMATE, _INLINE_MATH, _KEEP_INTRINSICS, _ON_DEVICE, _PRINT_SPIRV]
     own = ("--canonicalize", "--cse", *(each.mark for each in named))
-    later = (word for word in build.pipeline.split() if word.startswith("--"))
+    later = (word for word in shlex.split(build.pipeline) if word.startswith("--"))
     lowering = [Phase(word, title, reason) for word in later if not word.startswith(own)]
     return [*named, *lowering]
 
