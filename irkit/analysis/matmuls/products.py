@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from math import prod
 from typing import NamedTuple
 
@@ -31,6 +32,8 @@ _BEFORE_THE_SUM = (*EXTENSIONS, *MOVES, "arith.truncf", "arith.select")
 _NAMED = re.compile(
     r"linalg\.(?:\w*matmul\w*|\w*mmt4d|contract|conv_\dd_\w+)|iree_linalg_ext\.\w*attention"
 )
+
+_Form = tuple[tuple[Size, ...], tuple[str, ...], tuple[tuple[str, Size], ...]]
 
 
 class _Candidate(NamedTuple):
@@ -133,7 +136,10 @@ def _contract(contract: Contract) -> Iterator[_Candidate]:
             frozenset(own[dim] for dim in varying_dims(factor))
             for own, factor in zip(dims, contract.factors, strict=False)
         )
-    sizes = [Size(*max(each)) for each in contract.iteration_space]
+    pairs = (
+        zip(own, _sizes(f), strict=True) for own, f in zip(dims, contract.factors, strict=False)
+    )
+    sizes = [size for _, size in sorted(dict(chain(*pairs)).items())]
     summed = frozenset(range(len(sizes))) - frozenset(dims[2])
     yield _Candidate(
         op, "contract", contract.factors, contract.acc, op.result, sizes, left, right, summed
@@ -201,6 +207,7 @@ class _AxisSearch:
     def __init__(self, candidates: Sequence[_Candidate], flow: ValueFlow) -> None:
         self._candidates, self._flow = candidates, flow
         self._indices = IndexAnalysis()
+        self._shared: dict[_Form, _Form] = {}  # unrolled code has thousands of equal products
 
     def product_of(self, each: _Candidate) -> Product | None:
         own = each.left - each.right, each.right - each.left, each.left & each.right & each.summed
@@ -223,7 +230,9 @@ class _AxisSearch:
         sizes = tuple(filter(None, shape))
         letters = {dim: letter for letter, dims in zip("mnk", own, strict=True) for dim in dims}
         loops = tuple((letters.get(dim, ""), size) for dim, size in enumerate(each.sizes))
-        return Product(*each[:5], sizes, types, loops)
+        return Product(
+            *each[:5], *self._shared.setdefault((sizes, types, loops), (sizes, types, loops))
+        )
 
     def _loops(self, each: _Candidate) -> tuple[Axes, Axes, Axes]:
         left, right = map(self._flow.axes_of, each.factors)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from irkit.analysis.aliasing import allocation_of
@@ -11,7 +12,7 @@ from irkit.dialects.vector.transfers import Transfer
 from irkit.ir.attributes import String
 from irkit.ir.core import Operation
 from irkit.ir.structure import definer_of, scope_of
-from irkit.ir.types import MemRefType, StridedLayout
+from irkit.ir.types import MemRefType, StridedLayout, VectorType
 
 STRUCTURED = "transform.structured."
 VECTOR_PATTERNS = "transform.apply_patterns.vector."
@@ -82,17 +83,19 @@ def _can_be_inlined(op: Operation) -> bool:
     """Whether `op` is or calls a private function, or stands in one, that only calls reach."""
     if not op.parent:
         return False
-    function = op if op.is_a("func.func") else scope_of(op)
-    calls = Calls([op, *op.ancestors()][-1])
+    function, root = op if op.is_a("func.func") else scope_of(op), [*op.ancestors()][-1]
     if op.is_a("func.call"):
+        calls = _calls_in(root)
         return any(op in calls.to(callee) for callee in calls.made_by(function))
-    is_at_the_edge = op.is_a("func.func", "func.return") or any(
-        definer_of(value) is function
-        for value in op.operands
-        if not isinstance(value.type, MemRefType)
-    )
+    vectors = (value for value in op.operands if isinstance(value.type, VectorType))
+    is_at_the_edge = op.is_a("func.func", "func.return") or function in map(definer_of, vectors)
     is_private = function.attrs.get("sym_visibility") == String("private")
-    return is_at_the_edge and is_private and bool(calls.to(function))
+    return is_at_the_edge and is_private and bool(_calls_in(root).to(function))
+
+
+@lru_cache(maxsize=1)  # a module may have thousands of findings
+def _calls_in(root: Operation) -> Calls:
+    return Calls(root)
 
 
 def inlining(*codes: str) -> Cure:

@@ -7,6 +7,7 @@ from irkit.analysis.matmuls.lanes import varying_dims
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import commas
 from irkit.dialects.vector.masks import mask_around
+from irkit.ir.core import Value
 from irkit.ir.types import TensorType, shape_of
 from irkit.targets.common import codes
 from irkit.targets.common.cures import (
@@ -95,10 +96,13 @@ def forming_contract(product: Product) -> list[CureStep]:
 
 def has_spread_factors(product: Product) -> bool:
     """Whether a contract multiplies matrices that are broadcast along a third dimension."""
-    shapes = [(shape_of(each.type), varying_dims(each)) for each in product.factors]
-    return any(
-        len(shape) > 2 and any(size != 1 and dim not in varying for dim, size in enumerate(shape))
-        for shape, varying in shapes
+    return any(map(_is_spread, product.factors))
+
+
+def _is_spread(factor: Value) -> bool:
+    shape = shape_of(factor.type)
+    return len(shape) > 2 and not {d for d, size in enumerate(shape) if size != 1} <= varying_dims(
+        factor
     )
 
 

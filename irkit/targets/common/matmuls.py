@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from irkit.analysis.matmuls import Product, find_matmuls
 from irkit.analysis.reachability import search
 from irkit.diagnostics.findings import SOUND_VERDICTS, VERDICTS, Finding
-from irkit.dialects.vector.masks import mask_around
+from irkit.diagnostics.places import Place
+from irkit.dialects.vector.masks import MASK, mask_around
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
 from irkit.ir.structure import carried_by_use, definer_of, function_of
@@ -29,125 +30,83 @@ _PASSES_ON = (
 
 
 class MatmulSurvey:
-    """The matmuls of a module as written. Make it before a run that changes the module."""
+    """The matmuls of a module as written. Make it before a run that changes the module.
+
+    It holds on to no op, so that the run can free those that it is done with.
+    """
 
     def __init__(self, root: Operation, target: Target | None) -> None:
         """Without a `target`, no pass is predicted, and so no cause is looked for."""
+        groups = find_matmuls(root)
         self._target = target
-        self._groups = find_matmuls(root)
-        self._functions = {group[0].op: function_of(group[0].op) for group in self._groups}
+        self._written = list(map(_as_written, groups))
         self._starts = sorted(_function_starts(root))
-        self._causes: dict[Operation, Finding] = {}
+        self._causes: dict[Place, Finding] = {}
         self._advice: list[Finding] = []
-        self._symptomatic: dict[Operation, None] = {}  # the ops of the matmuls that have a cause
-        products = {product.op for group in self._groups for product in group}
-        for group in self._groups if target else ():
-            for product in group:
-                if (
-                    target
-                    and product.stage != "matrix-ops"
-                    and (why := target.why_left_behind(product))
-                ):
-                    self._causes[product.op] = Finding.of(why, product.op.place, kind="blocker")
-                    self._add_own_ops(product.op, products)
+        products = {product.op for group in groups for product in group}
+        own: dict[Operation, None] = {}
+        for group in groups:
+            for product in group if group[0].stage != "matrix-ops" else ():
+                if why := target and target.why_left_behind(product):
+                    place = product.op.place
+                    self._causes[place] = Finding.of(why, place, kind="blocker")
+                    own |= _own_ops(product.op, products, own)
             trips = (round_trip(product.op, product.acc) for product in group)
             if trip := next(filter(None, trips), None):
                 self._advice.append(Finding.of(trip.reason(), trip.read.place))
+        self._symptomatic = {op.place for op in own}  # the ops of the matmuls that have a cause
 
     @property
     def causes(self) -> list[Finding]:
         """Why matmuls are not in the form that the pass takes."""
         return list(self._causes.values())
 
-    def _add_own_ops(self, product: Operation, products: Container[Operation]) -> None:
-        """From its reads to its write, without any epilogue."""
-
-        def before(op: Operation) -> Iterator[Operation]:
-            vectors = (value for value in op.operands if isinstance(value.type, VectorType))
-            inputs = (*map(definer_of, vectors), *(op.children() if op.is_a("vector.mask") else ()))
-            return (each for each in inputs if each not in products and each not in known)
-
-        def after(op: Operation) -> Iterator[Operation]:
-            holder = op.parent if op.has(Trait.TERMINATOR) else mask_around(op)
-            yield from (
-                [holder] if holder and holder.is_a("vector.mask", "scf.for", "affine.for") else []
-            )
-            for user, number in (use for value in op.results for use in value.uses):
-                is_sum = user.name == product.name and user not in products  # as k is unrolled
-                if user.is_a(*_PASSES_ON) or is_sum or carried_by_use(user, number):
-                    yield user
-
-        known = self._symptomatic
-        known |= dict.fromkeys(
-            [
-                *search([product], before),
-                *search([product], lambda op: (each for each in after(op) if each not in known)),
-            ]
-        )
-
     def matmuls(self, report: Report) -> list[Matmul]:
         """Products of one matmul that fare differently, as a peeled edge may, are listed apart."""
         found = []
-        for group in self._groups:
-            by_fate: dict[Fate, list[Product]] = {}
-            for product in group:
-                if fate := self._fate(product, report):
-                    by_fate.setdefault(fate, []).append(product)
-            for fate, (first, *others) in by_fate.items():
-                places = tuple(dict.fromkeys(each.op.place for each in (first, *others)))
-                function = self._functions[group[0].op]
-                found.append(Matmul(function, places, first.stage, fate, first.shape, first.types))
+        for matmul in self._written:
+            by_fate: dict[Fate, list[Place]] = {}
+            for place in matmul.places:
+                if fate := self._fate(matmul, place, report):
+                    by_fate.setdefault(fate, []).append(place)
+            found += (replace(matmul, places=(*own,), fate=fate) for fate, own in by_fate.items())
         return sorted(found, key=lambda matmul: matmul.place.offset)
 
-    def _fate(self, product: Product, report: Report) -> Fate | None:
+    def _fate(self, matmul: Matmul, place: Place, report: Report) -> Fate | None:
         """None for a product that mlir-opt erases, since nothing needs its result."""
-        if product.stage == "matrix-ops":
-            return "converted"
-        if not self._target or product.stage != self._target.takes:
-            return "left-behind"
-        converts = report.products.get(product.op.place)
+        if not self._target or matmul.stage != self._target.takes:
+            return matmul.fate
+        converts = report.products.get(place)
         return None if converts is None else "converts" if converts else "left-behind"
 
     def applied_to(self, report: Report) -> Report:
         """`report` with its matmuls. Findings that are only symptoms become notes."""
         matmuls = self.matmuls(report)
-        causes = {finding.place: finding for finding in self._causes.values()}
-        # A fault that the pass or the chosen backend has at the product itself says it already.
-        said = {
-            (finding.code, finding.place)
-            for finding in report.findings
-            if finding.verdict(report.backend) not in SOUND_VERDICTS
-        }
-        added = [
-            cause
-            for matmul in matmuls
-            if matmul.fate == "left-behind"
-            for cause in [next(filter(None, map(causes.get, matmul.places)), None)]
-            if cause
-        ]
-        own = {op.place for op in self._symptomatic} if added else set()
-        restated = {(cause.code, cause.place): cause for cause in added}
-        findings, symptoms = [cause for key, cause in restated.items() if key not in said], []
+        left = (matmul.places for matmul in matmuls if matmul.fate == "left-behind")
+        firsts = (next(filter(None, map(self._causes.get, places)), None) for places in left)
+        causes = {(cause.code, cause.place): cause for cause in firsts if cause}
+        own = self._symptomatic if causes else set()
+        findings, symptoms = list[Finding](), list[Finding]()
         for finding in report.findings:
-            if cause := restated.get(key := (finding.code, finding.place)):
-                findings += (
-                    [replace(finding, help=cause.help, cure=cause.cure)] if key in said else []
-                )
+            if cause := causes.get(key := (finding.code, finding.place)):
+                # The chosen backend may fail for that same reason, which is worse than a blocker.
+                if finding.verdict(report.backend) not in SOUND_VERDICTS:
+                    causes[key] = replace(finding, help=cause.help, cure=cause.cure)
             elif finding.place in own and finding.kind not in ("failure", "miscompile"):
                 symptoms.append(finding)
             elif finding.code != ACCUMULATOR_IN_MEMORY.name:
                 findings.append(finding)
+        findings += causes.values()
         findings, repeated = self._one_for_each_cause(findings, matmuls, report.backend)
         live = {place for matmul in matmuls for place in matmul.places} - own
-        advice = [each for each in self._advice if each.related[-1].place in live]
-        notes = [*report.notes, *map(_as_symptom, (*symptoms, *repeated))]
+        findings += (each for each in self._advice if each.related[-1].place in live)
+        notes = [note for note in report.notes if (note.code, note.place) not in causes]
+        notes += map(_as_symptom, (*symptoms, *repeated))
         return replace(
             report,
             matmuls=matmuls,
-            findings=sorted([*findings, *advice], key=Finding.position),
-            notes=sorted(
-                (n for n in notes if (n.code, n.place) not in restated), key=Finding.position
-            ),
+            findings=sorted(findings, key=Finding.position),
+            notes=sorted(notes, key=Finding.position),
         )
 
     def _one_for_each_cause(
@@ -173,11 +132,42 @@ class MatmulSurvey:
         return [f for f in findings if f in staying], [f for f in findings if f not in staying]
 
 
+def _as_written(products: Sequence[Product]) -> Matmul:
+    """With the fate that it has if no pass takes it."""
+    first, places = products[0], tuple(dict.fromkeys(each.op.place for each in products))
+    fate: Fate = "converted" if first.stage == "matrix-ops" else "left-behind"
+    return Matmul(function_of(first.op), places, first.stage, fate, first.shape, first.types)
+
+
+def _own_ops(
+    product: Operation, products: Container[Operation], known: Container[Operation]
+) -> dict[Operation, None]:
+    """From its reads to its write, without any epilogue."""
+
+    def before(op: Operation) -> Iterator[Operation]:
+        vectors = (value for value in op.operands if isinstance(value.type, VectorType))
+        inputs = (*map(definer_of, vectors), *(op.children() if op.is_a(MASK) else ()))
+        return (each for each in inputs if each not in products and each not in known)
+
+    def after(op: Operation) -> Iterator[Operation]:
+        holder = op.parent if op.has(Trait.TERMINATOR) else mask_around(op)
+        if holder and holder.is_a(MASK, "scf.for", "affine.for"):
+            yield holder
+        for user, number in (use for value in op.results for use in value.uses):
+            is_sum = user.name == product.name and user not in products  # as k is unrolled
+            if user not in known and (
+                user.is_a(*_PASSES_ON) or is_sum or carried_by_use(user, number)
+            ):
+                yield user
+
+    return dict.fromkeys([*search([product], before), *search([product], after)])
+
+
 def _function_starts(module: Operation) -> Iterator[int]:
     for op in module.children():
         yield op.place.offset
-        if op.regions and "func" not in op.name:
-            yield from _function_starts(op) if op.symbol or op.has(Trait.ISOLATED) else ()
+        if "func" not in op.name and (op.symbol or op.has(Trait.ISOLATED)):  # an inner module
+            yield from _function_starts(op)
 
 
 def _as_symptom(finding: Finding) -> Finding:
