@@ -32,18 +32,19 @@ def compare(text):
     tiles, theirs = irkit.tiles(text), allocated(text)
     if theirs is None or any(za.warning for za in tiles.za):  # it gives up, or goes by chance
         return 0, 0
-    compared = zeros = 0
-    for layout in tiles:
+    by_op, zeros = defaultdict(list), 0
+    for layout in (each for each in tiles if not each.order_varies):
         ours = [tile.za for tile in layout.tiles]
-        if None in ours or layout.order_varies:
-            continue
+        by_op[layout.line, layout.op] += ours  # preparation may split an op in two
         if layout.made_for:
             assert set(ours) <= set(theirs["zeros"]), (layout.line, text)
-            assert len(set(ours)) > 1 or not ours[1:] or layout.made_for.op != "scf.for"
+            users = [[tile.za for tile in each.tiles] for each in tiles if each.line == layout.made_for.line]  # fmt: skip
+            assert ours in users, (layout.line, text)
             zeros += len(ours)
-        line, op = (layout.made_for.line, layout.made_for.op) if layout.made_for else (layout.line, layout.op)  # fmt: skip
-        carrier = CARRIERS.get("vector.outerproduct" if op == "vector.mask" else op, "")
-        if ids := [id for name, id in theirs[line] if re.fullmatch(carrier, name)]:
+    compared = 0
+    for (line, op), ours in by_op.items():
+        ids = [id for name, id in theirs[line] if re.fullmatch(CARRIERS.get(op, ""), name)]
+        if ids and None not in ours:
             # An op is merged with an equal one, of this line or of an earlier one.
             left = [id for id in dict.fromkeys(ours) if id in ids]
             assert ids in (ours, left), (line, ours, ids, text)
@@ -54,14 +55,12 @@ def compare(text):
 def test_on_every_sme_case_and_example():
     paths = [*cases("sme"), *EXAMPLES.glob("sme*.mlir"), EXAMPLES / "masked_tiles_f32.mlir"]
     compared, zeros = map(sum, zip(*(compare(path.read_text()) for path in paths), strict=True))
-    print(len(paths), "files,", compared, "tiles,", zeros, "of zeros")
-    assert compared > 100 and zeros >= 6
+    assert compared > 50 and zeros >= 6
 
 
 def test_on_random_kernels(request):
     texts = map(tile_kernels.program, range(request.config.getoption("programs") // 5 + 10))
     compared, zeros = map(sum, zip(*map(compare, texts), strict=True))
-    print(compared, "tiles,", zeros, "of zeros")
     assert compared and zeros
 
 

@@ -152,7 +152,8 @@ def test_a_value_that_is_kept_is_drawn_the_same_on_both_sides(path, target, name
 
 def test_no_difference_beside_a_miscompile_is_explained():
     bench = bench_of(CASES / "sme-bug-attribute-shift.mlir", "sme")
-    view, (finding,) = answer(bench, "checked", {}), bench.report.findings
+    view = answer(bench, "checked", {})
+    finding = next(each for each in bench.report.findings if each.kind == "miscompile")
     assert view["verdict"] == "equal"
     assert f"still `miscompiles`, because of line {finding.line}" in view["facts"][0][1]
 
@@ -180,3 +181,19 @@ def test_an_edit_of_a_dump_keeps_the_lines_of_the_log():
     line = bench.report.findings[0].line
     bench.type(f"{bench.state.text}// edited")
     assert bench.report.findings[0].line == line > 300
+
+
+def test_a_command_names_no_file_that_lacks_the_edit():
+    bench = bench_of(CASES / "nvvm-ok.mlir", backend="nvvm")
+    assert "nvvm-ok.mlir" in explain.subject(bench)["command"]
+    bench.type(f"{bench.state.text}// edited")
+    command = explain.subject(bench)["command"]
+    assert "FILE" in command and "nvvm-ok.mlir" not in command
+
+
+def test_a_chip_stays_for_as_long_as_the_pickers_have_it():
+    bench = irkit.workbench(irkit.load(MATMUL), Settings(chip="sm_75")).bench
+    bench.choose(target="nvgpu")
+    assert bench.state.settings.chip == "sm_75"
+    bench.choose(target="sme")
+    assert bench.state.settings == Settings("sme")

@@ -14,10 +14,10 @@ from irkit.diagnostics.places import Source
 from irkit.dumps.log import Log
 from irkit.session.choices import own_patterns
 from irkit.session.session import Patterns, Point, Session
-from irkit.settings import FOLD_EXT, Asked
+from irkit.settings import FOLD_EXT, Asked, Settings
 from irkit.syntax.module import HoldsModule, Module
 from irkit.syntax.text import source_of
-from irkit.targets import TARGETS
+from irkit.targets import TARGETS, target_of
 from irkit.targets.common.records import Report
 from irkit_widgets.history import Entry, History, LastFix, State
 
@@ -28,9 +28,22 @@ Event = Literal["state", "position"]
 
 
 def _lowering_of(asked: Asked) -> object:
-    """Equal where the steps are. A backend changes only the verdict."""
+    """Equal where the steps are. A backend or a chip changes only the verdict."""
     source = asked.module.source
-    return source.text, source.name, source.first_line, replace(asked.settings, backend=None)
+    return (
+        source.text,
+        source.name,
+        source.first_line,
+        replace(asked.settings, backend=None, chip=None),
+    )
+
+
+def _has_chip(settings: Settings) -> bool:
+    try:
+        target_of(settings)
+    except IrkitError:
+        return False
+    return True
 
 
 class Bench:
@@ -121,6 +134,8 @@ class Bench:
         if fold_ext is not None:
             options = new.options | {FOLD_EXT} if fold_ext else new.options - {FOLD_EXT}
             new = replace(new, options=options)
+        if new.chip and (new.target, new.backend) != (old.target, old.backend):
+            new = replace(new, chip=new.chip if _has_chip(new) else None)
         if new != old:
             what = "target" if target else "backend" if backend is not None else "option"
             self._act(f"change of {what}", replace(self.state, settings=new))
@@ -128,9 +143,11 @@ class Bench:
     def adopt(self, session: Session) -> None:
         """Look at the module and the target of `session`, and step through it."""
         old, new = self.state.settings, session.settings
+        if new.target == old.target:
+            new = replace(new, backend=old.backend, chip=old.chip)
         state = replace(
             self._holding(session.original),
-            settings=replace(new, backend=old.backend if new.target == old.target else None),
+            settings=new,
             adopted=(self._watch(session), *self.state.adopted),
         )
         self.patterns = list(session.patterns)

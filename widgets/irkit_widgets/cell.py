@@ -41,7 +41,7 @@ class Cell(NamedTuple):
         if settings == self.settings:
             return match[0]
         line, old = match[0].rstrip(), self.settings
-        for flag in ("target", "backend"):
+        for flag in ("target", "backend", "chip"):
             if (value := getattr(settings, flag)) != getattr(old, flag):
                 line = re.sub(rf"\s+--{flag}(?:=|\s+)\S+", "", line)
                 line += f" --{flag} {value}" if value else ""

@@ -34,7 +34,7 @@ def _shown(bench: Bench) -> LastFix | None:
 def last_fix(bench: Bench) -> messages.FixView | None:
     if (last := _shown(bench)) is None:
         return None
-    repaired, settings = last.repaired, bench.state.settings
+    repaired = last.repaired
     done = [f"{title_of(each)}. {each.summary}" for each in repaired.fixes]
     left = [f"{left_title(each)}: {' '.join(why_left(each))}" for each in repaired.unrepaired]
     lines = [*done[:_MOST_LISTED], *left[:_MOST_LISTED]]
@@ -43,7 +43,7 @@ def last_fix(bench: Bench) -> messages.FixView | None:
         offer.name: (offer.name, offer.condition, offer.argument) for offer in repaired.offers
     }
     title, detail = headline(repaired)
-    if repaired.backend != settings.backend:
+    if repaired.backend != bench.report.backend:
         title += f", for backend {repaired.backend}"
     elif repaired.verdict != bench.report.verdict:
         title += ", for the pass without its options"
@@ -71,7 +71,13 @@ def fix(
         finding = findings_to_show(report)[number]
     backend = report.backend or (finding.backend if finding else None)
     repaired = api.fix(
-        before.module, report.target, backend, allow=allow, warps=warps, finding=finding
+        before.module,
+        report.target,
+        backend,
+        chip=before.settings.chip,
+        allow=allow,
+        warps=warps,
+        finding=finding,
     )
     bench.repair(LastFix(repaired, {"allow": allow, "warps": warps}, finding, before))
     return {}

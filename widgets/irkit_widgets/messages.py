@@ -116,7 +116,10 @@ class FixView(TypedDict):
 
 
 class Subject(TypedDict):
-    """All that the first paint needs. A chain is its number and its title."""
+    """All that the first paint needs. A chain is its number and its title.
+
+    `implied_backend` is the one that the file or the chip names, where the picker names none.
+    """
 
     name: str
     text: str
@@ -126,6 +129,9 @@ class Subject(TypedDict):
     target: str
     targets: list[str]
     backend: str | None
+    chip: str | None
+    implied_backend: str | None
+    command: str | None
     backends: list[str]
     fold_ext: bool | None
     fixable: list[int]

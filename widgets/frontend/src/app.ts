@@ -35,10 +35,12 @@ function pickers(bench: Bench) {
     const option = (name: string): Option => [name, name];
     // Until the kernel has answered, it is not known which backends a new target has.
     const backends = picked.target === subject.target ? subject.backends : [];
-    fill(name, subject.name.split(/[\\/]/).at(-1));
+    const implied = backends.length > 0 && subject.implied_backend;
+    const none = implied ? `${implied} (implied)` : "no backend";
+    fill(name, subject.name.split(/[\\/]/).at(-1), subject.chip && ` for ${subject.chip}`);
     name.title = subject.name;
     options(target, subject.targets.map(option), picked.target);
-    options(backend, [["", "no backend"], ...backends.map(option)], "");
+    options(backend, [["", none], ...backends.map(option)], "");
     if (backends.length) backend.value = picked.backend ?? "";
     target.disabled = !bench.live || !bench.connected;
     backend.disabled = target.disabled || !backends.length;

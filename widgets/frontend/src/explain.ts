@@ -38,6 +38,17 @@ function whyFold({ rule, why, hint }: RulePage) {
   );
 }
 
+function commandFold(summary: string, command: string) {
+  return h(
+    "details.command",
+    {},
+    h("summary", {}, summary),
+    h("code", {}, command),
+    /\bFILE\b/.test(command) &&
+      h("div", {}, h("small", {}, "FILE is the file that Download gives.")),
+  );
+}
+
 function findingCard(finding: FindingView, select: EventListener, fix: Child) {
   const place = `line ${finding.line}:${finding.column}`;
   return h(
@@ -65,13 +76,7 @@ function findingCard(finding: FindingView, select: EventListener, fix: Child) {
       finding.origin && h("small", {}, finding.origin),
       finding.since && h("small", {}, finding.since),
       h("div.help", {}, h("b", {}, "Help "), prose(finding.help)),
-      finding.command &&
-        h(
-          "details",
-          {},
-          h("summary", {}, "The command that shows it"),
-          h("code", {}, finding.command),
-        ),
+      finding.command && commandFold("The command that shows it", finding.command),
       finding.page && whyFold(finding.page),
     ),
   );
@@ -88,6 +93,7 @@ export function explainTab(bench: Bench): Tab {
   const picture = graph({ onPoint: point, onPick: pickLine });
   const edit = editor(bench);
   const head = heading();
+  const build = h("div");
   const [fixed, fixAll] = [fixPanel(bench), fixButton(bench, "Fix all", null)];
   const full = checkbox("Full lines", drawSource);
   const notes = checkbox("Show notes: why other patterns declined", () => {
@@ -240,6 +246,7 @@ export function explainTab(bench: Bench): Tab {
       "div",
       {},
       head.el,
+      build,
       opinion,
       fixed.el,
       h("div.bar", {}, fixAll, chains, fold.el),
@@ -256,6 +263,7 @@ export function explainTab(bench: Bench): Tab {
       drawn = subject = bench.subject;
       selected = null;
       head.set(...subject.headline);
+      fill(build, subject.command && commandFold("The command that builds it", subject.command));
       options(chains, subject.chains, subject.chains[0]?.[0]);
       chains.hidden = subject.chains.length < 2;
       right.hidden = !subject.first_chain;

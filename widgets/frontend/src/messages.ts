@@ -98,7 +98,10 @@ export interface FixView {
   asked: FixRequest;
 }
 
-/** All that the first paint needs. A chain is its number and its title. */
+/** All that the first paint needs. A chain is its number and its title.
+
+    `implied_backend` is the one that the file or the chip names, where the picker names none.
+     */
 export interface Subject {
   name: string;
   text: string;
@@ -108,6 +111,9 @@ export interface Subject {
   target: string;
   targets: Array<string>;
   backend: string | null;
+  chip: string | null;
+  implied_backend: string | null;
+  command: string | null;
   backends: Array<string>;
   fold_ext: boolean | null;
   fixable: Array<number>;

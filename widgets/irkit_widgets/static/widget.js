@@ -646,6 +646,15 @@ function whyFold({ rule, why, hint }) {
     h("small", {}, prose(hint))
   );
 }
+function commandFold(summary, command) {
+  return h(
+    "details.command",
+    {},
+    h("summary", {}, summary),
+    h("code", {}, command),
+    /\bFILE\b/.test(command) && h("div", {}, h("small", {}, "FILE is the file that Download gives."))
+  );
+}
 function findingCard(finding, select, fix) {
   const place = `line ${finding.line}:${finding.column}`;
   return h(
@@ -674,12 +683,7 @@ function findingCard(finding, select, fix) {
       finding.origin && h("small", {}, finding.origin),
       finding.since && h("small", {}, finding.since),
       h("div.help", {}, h("b", {}, "Help "), prose(finding.help)),
-      finding.command && h(
-        "details",
-        {},
-        h("summary", {}, "The command that shows it"),
-        h("code", {}, finding.command)
-      ),
+      finding.command && commandFold("The command that shows it", finding.command),
       finding.page && whyFold(finding.page)
     )
   );
@@ -695,6 +699,7 @@ function explainTab(bench) {
   const picture = graph({ onPoint: point, onPick: pickLine });
   const edit = editor(bench);
   const head = heading();
+  const build = h("div");
   const [fixed, fixAll] = [fixPanel(bench), fixButton(bench, "Fix all", null)];
   const full = checkbox("Full lines", drawSource);
   const notes = checkbox("Show notes: why other patterns declined", () => {
@@ -832,6 +837,7 @@ function explainTab(bench) {
       "div",
       {},
       head.el,
+      build,
       opinion,
       fixed.el,
       h("div.bar", {}, fixAll, chains, fold.el),
@@ -847,6 +853,7 @@ function explainTab(bench) {
       drawn = subject = bench.subject;
       selected = null;
       head.set(...subject.headline);
+      fill(build, subject.command && commandFold("The command that builds it", subject.command));
       options(chains, subject.chains, subject.chains[0]?.[0]);
       chains.hidden = subject.chains.length < 2;
       right.hidden = !subject.first_chain;
@@ -1877,10 +1884,12 @@ function pickers(bench) {
     const { subject, picked, pending, status } = bench;
     const option = (name2) => [name2, name2];
     const backends = picked.target === subject.target ? subject.backends : [];
-    fill(name, subject.name.split(/[\\/]/).at(-1));
+    const implied = backends.length > 0 && subject.implied_backend;
+    const none = implied ? `${implied} (implied)` : "no backend";
+    fill(name, subject.name.split(/[\\/]/).at(-1), subject.chip && ` for ${subject.chip}`);
     name.title = subject.name;
     options(target, subject.targets.map(option), picked.target);
-    options(backend, [["", "no backend"], ...backends.map(option)], "");
+    options(backend, [["", none], ...backends.map(option)], "");
     if (backends.length) backend.value = picked.backend ?? "";
     target.disabled = !bench.live || !bench.connected;
     backend.disabled = target.disabled || !backends.length;

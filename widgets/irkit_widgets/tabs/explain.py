@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 
 from irkit.catalogue.pages import Page, find
 from irkit.diagnostics.findings import Finding
@@ -35,6 +36,13 @@ _LONGEST_PATH = 200
 _LAST_TYPE = re.compile(r"vector<[^<>]*>$")
 
 
+def _of_this_text(command: str | None, source: Source) -> str | None:
+    """An edited text keeps the name of its file, but the file does not have the edit."""
+    if command is None or source.data is not None:
+        return command
+    return re.sub(rf"(?<= ){re.escape(shlex.quote(source.name))}(?= -| \|)", "FILE", command)
+
+
 def _rule(page: Page) -> messages.RulePage:
     return {
         "rule": with_controls(page.rule),
@@ -65,7 +73,7 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> me
         "aside": bool(split_asides([finding], in_full)[1]),
         "since": since and f"Since {since.text}",
         "origin": finding.origin and f"In your source: {finding.origin}",
-        "command": finding.command,
+        "command": _of_this_text(finding.command, report.input),
     }
 
 
@@ -114,6 +122,9 @@ def subject(bench: Bench) -> messages.Subject:
         "target": asked.target,
         "targets": list(TARGETS),
         "backend": asked.backend,
+        "chip": asked.chip,
+        "implied_backend": None if asked.backend else report.backend,
+        "command": _of_this_text(report.command, report.input),
         "backends": list(target.backends),
         "fold_ext": FOLD_EXT in asked.options if FOLD_EXT in target.options else None,
         "fixable": [
