@@ -87,6 +87,7 @@ def _row(
     symbol = tag("b", mark, f"color:{ink};display:inline-block;width:16px")
     # A line that is still too long wraps under its own start.
     layout = "white-space:pre-wrap;line-height:19px;padding:0 8px 0 100px;text-indent:-100px"
+    layout += ";min-width:300px"  # on a narrow screen it scrolls instead
     return tag(
         "div",
         tag("span", gutter + symbol, "display:inline-block;text-indent:0") + inner,

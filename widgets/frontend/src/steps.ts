@@ -284,7 +284,7 @@ export function stepsTab(bench: Bench): Tab {
   const end = button("Run to the end", () => seek(Infinity));
   const reset = button("Reset", () => seek(0), "", { title: "To the start. Your choices stay." });
   const drop = actionButton("Drop my choices", () => bench.act("drop_choices", {}, true));
-  const python = h("small");
+  const python = h("small.python");
   const layout = segments(
     "Diff layout",
     [
