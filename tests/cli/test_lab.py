@@ -96,12 +96,13 @@ def served_from_a_wheel(folder, sockets):
     """Yields the address that `irkit lab` prints, with a Jupyter set up to listen elsewhere."""
     (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(folder), versions=["standard"])
     zipfile.ZipFile(wheel).extractall(folder / "site")
+    (data,) = (folder / "site").glob("*.data/data/share/jupyter")  # pip puts it in the prefix
     (folder / "config").mkdir()
     settings = {"ServerApp": {"ip": "127.0.0.2"}, "LabApp": {"extension_manager": "readonly"}}
     (folder / "config" / "jupyter_server_config.json").write_text(json.dumps(settings | sockets))
     environment = {key: value for key, value in os.environ.items() if "JUPYTER" not in key}
     environment |= {"HOME": str(folder), "PYTHONPATH": str(folder / "site")}
-    environment |= {"JUPYTER_CONFIG_DIR": str(folder / "config")}
+    environment |= {"JUPYTER_CONFIG_DIR": str(folder / "config"), "JUPYTER_PATH": str(data)}
     port = jupyter.quiet_port()
     start = [sys.executable, "-m", "irkit", "lab", "--no-browser", f"--port={port}", "it's; $mine"]
     with subprocess.Popen(
@@ -144,6 +145,8 @@ def test_the_wheel_serves_the_course_behind_a_token_with_its_own_kernel(page, tm
         page.keyboard.press("Control+Enter")
         page.get_by_text(f"{tmp_path}/site/irkit/__init__.py converts").wait_for()
         assert "Working example" in page.locator(".jp-CodeCell .jp-RenderedHTML").first.inner_text()
+        assert page.evaluate("'irkitCells' in window")
+        assert list(tmp_path.glob("site/*.data/data/share/jupyter/labextensions/irkit-mlir/static/*.js"))  # fmt: skip
     copied = {path.name for path in (tmp_path / "it's; $mine").glob("*.ipynb")}
     assert copied == {path.name for path in (ROOT / "notebooks").glob("*.ipynb")}
 

@@ -90,7 +90,9 @@ def test_a_fix_is_one_step_of_the_cells_history_and_a_new_run_gives_the_same_wor
     expect(bench.get_by_role("region", name="The last fix")).to_be_hidden()
     press(bench, "Edit")
     type_at_the_top(bench, "// mine\n")
+    top = editor(bench).bounding_box()["y"]
     notebook.has_source(edited := f"%%mlir k --backend spirv\n// mine\n{FIXED}")
+    assert editor(bench).bounding_box()["y"] == pytest.approx(top, abs=2)  # though the cell grew
     press(tab(bench, "Steps"), "Next step")
     expect(title(bench)).to_contain_text("Step 1 of")
     notebook.run()

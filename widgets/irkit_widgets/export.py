@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from functools import partial
-from itertools import count, product
+from itertools import count
 
 from irkit import api
 from irkit.ir.structure import definer_of, values_of
@@ -21,8 +21,9 @@ _MOST_STATE_LINES = 20_000
 _MOST_CHAINS = 12
 _MOST_LAYOUTS = 12
 _VSCALES = (1, 2, 4, 8, 16)
-# A slice costs the ops of the module to find, and more to draw.
+# A slice costs the ops of the module to find, and its picture takes room.
 _MOST_SLICED_OPS, _LEAST_VALUES = 4000, 6
+_MOST_SLICE_BYTES = 2_000_000
 
 
 class _Recording:
@@ -32,6 +33,7 @@ class _Recording:
         self._bench = bench
         self.questions: dict[str, int] = {}
         self.answers: list[Mapping[str, object]] = []
+        self.size = 0
         self._numbers: dict[str, int] = {}
 
     def ask(self, question: str, **arguments: object) -> Json:
@@ -41,8 +43,10 @@ class _Recording:
 
     def add(self, question: str, arguments: Json, found: Mapping[str, object]) -> None:
         key = json.dumps(arguments, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        number = self._numbers.setdefault(json.dumps(found), len(self.answers))
+        text = json.dumps(found)
+        number = self._numbers.setdefault(text, len(self.answers))
         if number == len(self.answers):
+            self.size += len(text)
             self.answers.append(found)
         self.questions[question + key] = number
 
@@ -59,7 +63,13 @@ def _record_slices(
     named = ((value.name, definer_of(value).place.line) for value in values)
     wanted = list(dict.fromkeys([*first, *roots, *named]))
     most = int(share * max(_MOST_SLICED_OPS // max(len(ops), 1), _LEAST_VALUES))
-    held = wanted[: max(most, 1)]
+    held, full = [], recording.size + share * _MOST_SLICE_BYTES
+    for value, line in wanted[: max(most, 1)]:
+        held.append((value, line))
+        for direction in api.DIRECTIONS:
+            recording.ask("value_slice", value=value, line=line, direction=direction)
+        if recording.size > full:
+            break
     if len(held) < len(wanted):
         starts["roots"] = [
             each for each in starts["roots"] if (each["value"], each["line"]) in held
@@ -68,8 +78,6 @@ def _record_slices(
     recording.add("starts", {}, starts)
     for number in dict.fromkeys(root["chain"] for root in starts["roots"]):
         recording.ask("chain", number=number)
-    for (value, line), direction in product(held, api.DIRECTIONS):
-        recording.ask("value_slice", value=value, line=line, direction=direction)
 
 
 def _record_layouts(recording: _Recording, start: messages.Start, share: float) -> None:
