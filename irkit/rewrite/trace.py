@@ -148,7 +148,8 @@ class Trace(Displayable):
         behind = set(search(list(dict.fromkeys(touched)), _built_on))
         for number, change in reversed(list(enumerate(changes))):
             is_wrong = any(hazard.code.kind == "miscompile" for hazard in change.hazards)
-            if is_wrong and not behind.isdisjoint(change.touched()):
+            is_hidden = change.phase == step.phase and change.op.block is not None
+            if is_wrong and is_hidden and not behind.isdisjoint(change.touched()):
                 return self.steps[number]
         return step
 
