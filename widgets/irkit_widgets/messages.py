@@ -112,6 +112,13 @@ class MatmulView(TypedDict):
     chain: int
 
 
+class RecipeView(TypedDict):
+    """`files` are by name. There are none if no recipe was found."""
+
+    html: str
+    files: dict[str, str]
+
+
 class FixRequest(TypedDict):
     allow: list[str]
     warps: int | None
@@ -130,7 +137,10 @@ class FixView(TypedDict):
 
 
 class Subject(TypedDict):
-    """All that the first paint needs. A chain is its number and its title."""
+    """All that the first paint needs. A chain is its number and its title.
+
+    `implied_backend` is the one that the file or the chip names, where the picker names none.
+    """
 
     name: str
     text: str
@@ -140,6 +150,9 @@ class Subject(TypedDict):
     target: str
     targets: list[str]
     backend: str | None
+    chip: str | None
+    implied_backend: str | None
+    command: str | None
     backends: list[str]
     fold_ext: bool | None
     fixable: list[int]
@@ -148,6 +161,7 @@ class Subject(TypedDict):
     headline: tuple[str, str]
     matmuls: list[MatmulView]
     more_matmuls: str
+    recipe: str | None
     opinion: list[str]
     findings: list[FindingView]
     more: str

@@ -8,11 +8,11 @@ from irkit.diagnostics.errors import IrkitError
 from irkit_widgets import actions, messages
 from irkit_widgets.bench import Bench, Json
 from irkit_widgets.controls import with_controls
-from irkit_widgets.tabs import run, slices, steps, tables, tiles
+from irkit_widgets.tabs import recipes, run, slices, steps, tables, tiles
 
 QUESTIONS: dict[str, Callable[..., Mapping[str, object]]] = {
     question.__name__: question
-    for module in (actions, slices, steps, tiles, tables, run)
+    for module in (actions, slices, steps, tiles, tables, run, recipes)
     for question in module.QUESTIONS
 }
 _STALE = messages.Failure(error="Nothing was done: the workbench had changed by then.", stale=True)

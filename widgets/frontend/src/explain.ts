@@ -23,6 +23,7 @@ import { type Line, listing, type Row, sourceRows } from "./listing";
 import { matmulRow } from "./matmuls";
 import type { FindingView, RulePage, SliceView, Subject } from "./messages";
 import { graph } from "./picture";
+import { recipePanel } from "./recipe";
 import type { Bench } from "./store";
 
 /** A finding, or a line that has none. */
@@ -36,6 +37,17 @@ function whyFold({ rule, why, hint }: RulePage) {
     h("div.help", {}, h("b", {}, "Rule "), prose(rule)),
     h("div.help", {}, h("b", {}, "Why "), prose(why)),
     h("small", {}, prose(hint)),
+  );
+}
+
+function commandFold(summary: string, command: string) {
+  return h(
+    "details.command",
+    {},
+    h("summary", {}, summary),
+    h("code", {}, command),
+    /\bFILE\b/.test(command) &&
+      h("div", {}, h("small", {}, "FILE is the file that Download gives.")),
   );
 }
 
@@ -66,13 +78,7 @@ function findingCard(finding: FindingView, select: EventListener, fix: Child) {
       finding.origin && h("small", {}, finding.origin),
       finding.since && h("small", {}, finding.since),
       h("div.help", {}, h("b", {}, "Help "), prose(finding.help)),
-      finding.command &&
-        h(
-          "details",
-          {},
-          h("summary", {}, "The command that shows it"),
-          h("code", {}, finding.command),
-        ),
+      finding.command && commandFold("The command that shows it", finding.command),
       finding.page && whyFold(finding.page),
     ),
   );
@@ -89,6 +95,7 @@ export function explainTab(bench: Bench): Tab {
   const picture = graph({ onPoint: point, onPick: pickLine });
   const edit = editor(bench);
   const head = heading();
+  const build = h("div");
   const [fixed, fixAll] = [fixPanel(bench), fixButton(bench, "Fix all", null)];
   const full = checkbox("Full lines", drawSource);
   const notes = checkbox("Show notes: why other patterns declined", () => {
@@ -101,6 +108,7 @@ export function explainTab(bench: Bench): Tab {
   const shown = h("span");
   const right = h("div", {}, caption(shown, picture.tools), picture.el);
   const [list, opinion, more] = [h("div.findings"), h("div.opinion"), h("small")];
+  const recipe = recipePanel(bench);
   const matmuls = h("div.matmuls");
   const columns = h(
     "div.columns",
@@ -245,6 +253,8 @@ export function explainTab(bench: Bench): Tab {
       {},
       head.el,
       matmuls,
+      recipe.el,
+      build,
       opinion,
       fixed.el,
       h("div.bar", {}, fixAll, chains, fold.el),
@@ -268,6 +278,8 @@ export function explainTab(bench: Bench): Tab {
         ),
         subject.more_matmuls && h("small", {}, subject.more_matmuls),
       );
+      recipe.set(subject.recipe);
+      fill(build, subject.command && commandFold("The command that builds it", subject.command));
       options(chains, subject.chains, subject.chains[0]?.[0]);
       chains.hidden = subject.chains.length < 2;
       right.hidden = !subject.first_chain;

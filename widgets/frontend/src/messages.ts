@@ -95,6 +95,12 @@ export interface MatmulView {
   chain: number;
 }
 
+/** `files` are by name. There are none if no recipe was found. */
+export interface RecipeView {
+  html: string;
+  files: Record<string, string>;
+}
+
 export interface FixRequest {
   allow: Array<string>;
   warps: number | null;
@@ -111,7 +117,10 @@ export interface FixView {
   asked: FixRequest;
 }
 
-/** All that the first paint needs. A chain is its number and its title. */
+/** All that the first paint needs. A chain is its number and its title.
+
+    `implied_backend` is the one that the file or the chip names, where the picker names none.
+     */
 export interface Subject {
   name: string;
   text: string;
@@ -121,6 +130,9 @@ export interface Subject {
   target: string;
   targets: Array<string>;
   backend: string | null;
+  chip: string | null;
+  implied_backend: string | null;
+  command: string | null;
   backends: Array<string>;
   fold_ext: boolean | null;
   fixable: Array<number>;
@@ -129,6 +141,7 @@ export interface Subject {
   headline: [string, string];
   matmuls: Array<MatmulView>;
   more_matmuls: string;
+  recipe: string | null;
   opinion: Array<string>;
   findings: Array<FindingView>;
   more: string;
@@ -459,5 +472,9 @@ export interface Questions {
   heat: {
     arguments: { function: string | null; vscale: number; before: number | null; after: number | null; time: number; };
     answer: HeatView;
+  };
+  recipe: {
+    arguments: Record<string, never>;
+    answer: RecipeView;
   };
 }

@@ -658,6 +658,46 @@ function graph({ onPick, onPoint }) {
   };
 }
 
+// src/recipe.ts
+function recipePanel(bench) {
+  const el = h("div.recipe", { role: "region", "aria-label": "Recipe" });
+  const [note, found] = [h("small", { role: "status" }), h("div")];
+  const find = actionButton("Find a recipe", search);
+  let generation = 0;
+  async function search() {
+    const asked = generation;
+    enable(find, false);
+    fill(note, "Trying steps on your mlir-opt. This takes some seconds.");
+    const recipe = await bench.ask("recipe", {});
+    if (asked !== generation) return;
+    reset();
+    if (!recipe) return;
+    const timeline = h("div.recipe-steps", {
+      tabindex: 0,
+      "aria-label": "The steps of the recipe"
+    });
+    timeline.innerHTML = recipe.html;
+    const files = Object.entries(recipe.files).map(
+      ([name, text]) => button(name, () => download(name, text), ".link", { "aria-label": `Download ${name}` })
+    );
+    const close = button("Close the recipe", reset, ".link");
+    fill(found, timeline, h("div.bar", {}, files.length > 0 && "Download", files, close));
+  }
+  function reset() {
+    enable(find, true);
+    fill(note, "The upstream steps from here to the instruction, with a script to keep.");
+    fill(found);
+  }
+  function set(command) {
+    generation++;
+    el.hidden = !command;
+    reset();
+    if (bench.live) fill(el, h("div.bar", {}, find, note), found);
+    else fill(el, h("small", {}, "For the steps to the instruction, run ", h("code", {}, command)));
+  }
+  return { el, set };
+}
+
 // src/explain.ts
 function whyFold({ rule, why, hint }) {
   return h(
@@ -667,6 +707,15 @@ function whyFold({ rule, why, hint }) {
     h("div.help", {}, h("b", {}, "Rule "), prose(rule)),
     h("div.help", {}, h("b", {}, "Why "), prose(why)),
     h("small", {}, prose(hint))
+  );
+}
+function commandFold(summary, command) {
+  return h(
+    "details.command",
+    {},
+    h("summary", {}, summary),
+    h("code", {}, command),
+    /\bFILE\b/.test(command) && h("div", {}, h("small", {}, "FILE is the file that Download gives."))
   );
 }
 function findingCard(finding, select, fix) {
@@ -697,12 +746,7 @@ function findingCard(finding, select, fix) {
       finding.origin && h("small", {}, finding.origin),
       finding.since && h("small", {}, finding.since),
       h("div.help", {}, h("b", {}, "Help "), prose(finding.help)),
-      finding.command && h(
-        "details",
-        {},
-        h("summary", {}, "The command that shows it"),
-        h("code", {}, finding.command)
-      ),
+      finding.command && commandFold("The command that shows it", finding.command),
       finding.page && whyFold(finding.page)
     )
   );
@@ -718,6 +762,7 @@ function explainTab(bench) {
   const picture = graph({ onPoint: point, onPick: pickLine });
   const edit = editor(bench);
   const head = heading();
+  const build = h("div");
   const [fixed, fixAll] = [fixPanel(bench), fixButton(bench, "Fix all", null)];
   const full = checkbox("Full lines", drawSource);
   const notes = checkbox("Show notes: why other patterns declined", () => {
@@ -730,6 +775,7 @@ function explainTab(bench) {
   const shown = h("span");
   const right = h("div", {}, caption(shown, picture.tools), picture.el);
   const [list, opinion, more] = [h("div.findings"), h("div.opinion"), h("small")];
+  const recipe = recipePanel(bench);
   const matmuls = h("div.matmuls");
   const columns = h(
     "div.columns",
@@ -859,6 +905,8 @@ function explainTab(bench) {
       {},
       head.el,
       matmuls,
+      recipe.el,
+      build,
       opinion,
       fixed.el,
       h("div.bar", {}, fixAll, chains, fold.el),
@@ -881,6 +929,8 @@ function explainTab(bench) {
         ),
         subject.more_matmuls && h("small", {}, subject.more_matmuls)
       );
+      recipe.set(subject.recipe);
+      fill(build, subject.command && commandFold("The command that builds it", subject.command));
       options(chains, subject.chains, subject.chains[0]?.[0]);
       chains.hidden = subject.chains.length < 2;
       right.hidden = !subject.first_chain;
@@ -1461,7 +1511,7 @@ function stepsTab(bench) {
   const end = button("Run to the end", () => seek(Infinity));
   const reset = button("Reset", () => seek(0), "", { title: "To the start. Your choices stay." });
   const drop = actionButton("Drop my choices", () => bench.act("drop_choices", {}, true));
-  const python = h("small");
+  const python = h("small.python");
   const layout = segments(
     "Diff layout",
     [
@@ -1911,10 +1961,12 @@ function pickers(bench) {
     const { subject, picked, pending, status } = bench;
     const option = (name2) => [name2, name2];
     const backends = picked.target === subject.target ? subject.backends : [];
-    fill(name, subject.name.split(/[\\/]/).at(-1));
+    const implied = backends.length > 0 && subject.implied_backend;
+    const none = implied ? `${implied} (implied)` : "no backend";
+    fill(name, subject.name.split(/[\\/]/).at(-1), subject.chip && ` for ${subject.chip}`);
     name.title = subject.name;
     options(target, subject.targets.map(option), picked.target);
-    options(backend, [["", "no backend"], ...backends.map(option)], "");
+    options(backend, [["", none], ...backends.map(option)], "");
     if (backends.length) backend.value = picked.backend ?? "";
     target.disabled = !bench.live || !bench.connected;
     backend.disabled = target.disabled || !backends.length;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 
 from irkit.catalogue.pages import Page, find
 from irkit.diagnostics.findings import Finding
@@ -27,6 +28,7 @@ from irkit_widgets import messages
 from irkit_widgets.bench import Bench
 from irkit_widgets.controls import with_controls
 from irkit_widgets.fixes import has_repair
+from irkit_widgets.tabs import recipes
 from irkit_widgets.tabs.slices import chain, chains_of_matmuls
 
 MOST_FINDINGS = 100
@@ -34,6 +36,13 @@ MOST_CHAINS = 200
 _MOST_MATMULS = 50
 _LONGEST_PATH = 200
 _LAST_TYPE = re.compile(r"vector<[^<>]*>$")
+
+
+def _of_this_text(command: str | None, source: Source) -> str | None:
+    """An edited text keeps the name of its file, but the file does not have the edit."""
+    if command is None or source.data is not None:
+        return command
+    return re.sub(rf"(?<= ){re.escape(shlex.quote(source.name))}(?= -| \|)", "FILE", command)
 
 
 def _rule(page: Page) -> messages.RulePage:
@@ -66,7 +75,7 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> me
         "aside": bool(split_asides([finding], in_full)[1]),
         "since": since and f"Since {since.text}",
         "origin": finding.origin and f"In your source: {finding.origin}",
-        "command": finding.command,
+        "command": _of_this_text(finding.command, report.input),
     }
 
 
@@ -145,6 +154,9 @@ def subject(bench: Bench) -> messages.Subject:
         "target": asked.target,
         "targets": list(TARGETS),
         "backend": asked.backend,
+        "chip": asked.chip,
+        "implied_backend": None if asked.backend else report.backend,
+        "command": _of_this_text(report.command, report.input),
         "backends": list(target.backends),
         "fold_ext": FOLD_EXT in asked.options if FOLD_EXT in target.options else None,
         "fixable": [
@@ -155,6 +167,7 @@ def subject(bench: Bench) -> messages.Subject:
         "headline": (title, with_controls(detail)),
         "matmuls": [_matmul(each, report.target, chain_of[each.place]) for each in products],
         "more_matmuls": f"and {count(unlisted, 'more matmul')}" if unlisted else "",
+        "recipe": recipes.offer(report, asked.chip),
         "opinion": _opinion(report),
         "findings": shown,
         "more": f"{count(hidden, 'more finding')}: see the Table tab." if hidden else "",
