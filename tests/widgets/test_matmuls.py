@@ -18,6 +18,7 @@ def test_each_matmul_has_its_place_on_the_way_and_its_slice(page, tmp_path):
     rows, nodes = panel.locator(".ir-matmul"), panel.locator("svg .node")
     expect(rows.locator(".ir-fate")).to_have_text(["✕ left-behind", "✓ converts"])
     expect(rows.locator("[aria-current]")).to_have_text(["linalg", "contract"])
+    expect(panel.get_by_role("region", name="Recipe")).to_contain_text("irkit recipe FILE")
     expect(nodes).to_have_count(2)
     expect(nodes.filter(has_text="fill")).to_have_count(1)
     expect(panel.locator("svg .edge")).to_have_count(1)

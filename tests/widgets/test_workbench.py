@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 import irkit
 from benchmarks import gen
-from tests.support.inputs import BIAS_RELU, CASES, EXAMPLES, MATMUL, ROOT, kernel
+from tests.support import oracle
+from tests.support.inputs import BIAS_RELU, CASES, EXAMPLES, MATMUL, REPORTS, ROOT, kernel
 from tests.support.views import (
     NASTY_IR,
     downloaded,
@@ -417,3 +418,15 @@ def test_a_fix_that_needs_consent_is_offered_first(notebook):
     expect(verdict).to_contain_text("fails")
     press(explain, "Allow widen-bf16")
     expect(verdict).to_contain_text("converts")
+
+
+def test_a_matmul_that_is_left_behind_is_offered_a_recipe(notebook):
+    oracle.executable()
+    bench = notebook.show(cell(REPORTS / "30-linalg-on-tensors.mlir"))
+    panel = bench.get_by_role("region", name="Recipe")
+    press(panel, "Find a recipe")
+    expect(panel.locator("b", has_text="wmma.mma").first).to_be_attached()
+    assert "transform.structured.vectorize" in downloaded(panel, "Download schedule.mlir")
+    bench.get_by_label("Target").select_option("sme")
+    expect(panel).not_to_contain_text("wmma.mma")
+    expect(notebook.show(cell(MATMUL)).get_by_role("region", name="Recipe")).to_have_count(0)
