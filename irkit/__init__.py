@@ -15,9 +15,22 @@ if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell
 
     from irkit import examples
-    from irkit.api import check, diff, explain, extract, fix, load_log, lower, run, slice_of, tiles
+    from irkit.api import (
+        check,
+        diff,
+        explain,
+        extract,
+        fix,
+        load_log,
+        lower,
+        recipe,
+        run,
+        slice_of,
+        tiles,
+    )
     from irkit.session.patterns import Pattern
     from irkit.session.session import Session, load_session
+    from irkit_widgets.widget import workbenches
     from irkit_widgets.workbench import workbench
 
 __all__ = [
@@ -37,10 +50,12 @@ __all__ = [
     "load_session",
     "lower",
     "parse",
+    "recipe",
     "run",
     "slice_of",
     "tiles",
     "workbench",
+    "workbenches",
 ]
 
 
@@ -51,6 +66,7 @@ _ON_DEMAND = {
     "examples": "irkit.examples",
     "load_session": "irkit.session.session:load_session",
     "workbench": "irkit_widgets.workbench:workbench",
+    "workbenches": "irkit_widgets.widget:workbenches",
 }
 VIEWS.update(
     {form: f"irkit.render.views:as_{form}" for form in ("text", "html", "svg", "frame")},

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from irkit.diagnostics.errors import IrkitError
@@ -20,9 +22,10 @@ from irkit.rewrite.stages import Pick
 from irkit.rewrite.trace import EditHistory, Trace
 from irkit.settings import Asked, Settings
 from irkit.syntax.module import Halfway, HoldsModule, Module
-from irkit.syntax.text import chunk_spans
+from irkit.syntax.text import chunk_spans, dump_headers
 from irkit.targets import TARGETS, target_of
 from irkit.targets.common.dataflow import find_value, slice_from
+from irkit.targets.common.matmuls import MatmulSurvey
 from irkit.targets.common.records import Chain, Report, Slice
 from irkit.targets.common.target import FromLog
 from irkit.transforms.cleanup import clean_up
@@ -32,6 +35,7 @@ if TYPE_CHECKING:
     from irkit.dumps.log import Log
     from irkit.execute.records import Check
     from irkit.ir.core import Value
+    from irkit.recipes.records import Recipe
     from irkit.repair.records import Repaired
     from irkit.syntax.passlog import DumpStore
     from irkit.targets.common.layouts import Tiles
@@ -73,11 +77,16 @@ def explain(
     the one at that path; the report's `verification` says whether it agrees.
     """
     settings = Settings.of(target, fold_ext, backend, chip)
-    chosen, module = target_of(settings), _module(module, settings.target)
-    root = module.root
-    report = replace(chosen.report(clone(root), settings), asked=Asked(module, settings))
-    if isinstance(source := module.source, FromLog):
-        report = replace(report, past=source.past(report, settings))
+    target_of(settings)  # a wrong name is an error before any log is read
+    module = _module(module, settings.target)
+    root, source, predict = module.root, module.source, partial(_predicted, module)
+    report = (
+        source.explained(root, settings, predict)
+        if isinstance(source, FromLog)
+        else predict(settings)
+    )
+    settings = report.asked.settings if report.asked else settings  # a log may show other options
+    chosen, report = target_of(settings), replace(report, asked=Asked(module, settings))
     if verify or mlir_opt is not None:
         from irkit.toolchain.verify import second_opinion
 
@@ -86,7 +95,9 @@ def explain(
         path = None if mlir_opt is None else os.fsdecode(mlir_opt)
         opinion = second_opinion(module, chosen, settings, path)
         report = replace(report, verification=opinion)
-    if _has_answer(report) and any(map(chosen.is_candidate, root.walk())):
+    has_way_on = any(finding.cure and finding.kind == "blocker" for finding in report.findings)
+    is_settled = has_way_on or any(matmul.ending for matmul in report.matmuls)
+    if is_settled or (_has_answer(report) and any(map(chosen.is_candidate, root.walk()))):
         return report
     others = [
         other.name
@@ -97,6 +108,16 @@ def explain(
     return replace(report, other_targets=tuple(others))
 
 
+def _on_the_pass(module: Module, settings: Settings) -> Report:
+    """What the pass does to each chain, with every symptom and without the matmuls."""
+    report = target_of(settings).report(clone(module.root), settings)
+    return replace(report, asked=Asked(module, settings))
+
+
+def _predicted(module: Module, settings: Settings) -> Report:
+    return MatmulSurvey(module.root, target_of(settings)).applied_to(_on_the_pass(module, settings))
+
+
 def explain_in_place(module: Module, settings: Settings) -> Report:
     """`explain` for a caller that is done with `module`, and wants no page: it spares the copy."""
     target, root, source = target_of(settings), module.root, module.source
@@ -104,7 +125,8 @@ def explain_in_place(module: Module, settings: Settings) -> Report:
     is_whole = not root.place.offset and len(chunk_spans(source.text)) == 1
     is_plain = is_whole and not isinstance(source, FromLog)
     if is_plain and any(map(target.is_candidate, root.walk())):
-        if _has_answer(report := target.report(root, settings)):
+        survey = MatmulSurvey(root, target)
+        if _has_answer(report := survey.applied_to(target.report(root, settings))):
             return report
         module = Module.parse(source)
     return explain(module, settings)
@@ -143,14 +165,16 @@ def fix(
     only: Iterable[str] | str = (),
     warps: int | None = None,
     finding: Finding | None = None,
+    check: bool = True,
 ) -> Repaired:
     """Edit a copy of `module` until the target converts it, and `backend` takes the result.
 
     `allow` names the repairs whose conditions you accept, and `only` those that may be used.
     `warps` is the number of warps in a block, where the IR does not state it. With a `finding`
-    of `explain` on this module, only what is wrong at its op is repaired.
+    of `explain` on this module, only what is wrong at its op is repaired. Without `check`, the
+    result is not compared with `module`.
     """
-    from irkit.repair import outcome  # not at the top, where it would slow every other command
+    from irkit.repair import matmuls, outcome  # at the top they would slow every other command
 
     settings, module = Settings(target, backend, chip=chip), _module(module, target)
     settings = target_of(settings).settled(module.root, settings)
@@ -160,7 +184,37 @@ def fix(
         if not isinstance(finding, Finding) or finding.place.source.text != module.source.text:
             raise IrkitError(f"expected a finding of explain on this module, not {finding!r:.80}")
         request = request._replace(offset=finding.place.offset)
-    return outcome.repair(module, request, lambda each: run(each.root, settings)[0])
+    repaired = outcome.repair(module, request, lambda each: run(each.root, settings)[0], check)
+    return (
+        repaired
+        if finding
+        else matmuls.with_matmuls(repaired, partial(_predicted, settings=settings))
+    )
+
+
+def recipe(
+    module: Input,
+    target: str = "mma",
+    backend: str | None = None,
+    *,
+    tile: Sequence[int] | None = None,
+    chip: str | None = None,
+    allow: Iterable[str] | str = (),
+    mlir_opt: str | os.PathLike[str] | None = None,
+) -> Recipe:
+    """Find the upstream steps that take `module` to matrix instructions, and run them.
+
+    `backend` is the target's first unless given. `tile` is m, n and k of the tile that one warp,
+    or ZA, holds. `allow` is as for `fix`. It needs the mlir-opt on PATH, or the one at `mlir_opt`.
+    The result's `write` hands over the files.
+    """
+    from irkit.recipes.search import find_recipe
+
+    if not isinstance(mlir_opt, str | os.PathLike | None):
+        raise IrkitError(f"mlir_opt is the path of a program, not {mlir_opt!r:.80}")
+    path = None if mlir_opt is None else os.fsdecode(mlir_opt)
+    settings = Settings(target, backend, chip=chip)
+    return find_recipe(only_module(module, target), settings, explain, tile, allow, path)
 
 
 def slice_of(
@@ -226,13 +280,14 @@ def extract(
     """
     from irkit.dumps.extract import lone_faults
 
+    settings = Settings(target, backend, chip=chip)
     if value is not None:
         module, start = _located(module, target, value, function, line)
-        report = explain(module, target, backend=backend, chip=chip)
+        report = _on_the_pass(module, settings)
         return cut_out(module, report, chain_around(start, report, lone_faults(module, report)))
     name = (function or "").removeprefix("@")
     for each in modules_of(module, target):
-        report = explain(each, target, backend=backend, chip=chip)
+        report = _on_the_pass(each, settings)
         chains = [
             chain
             for chain in (*report.chains, *lone_faults(each, report))
@@ -255,7 +310,7 @@ def cut_out(module: Module, report: Report, chain: Chain) -> Module:
         module.root, report.asked.settings if report.asked else Settings(target.name)
     )
     flag = target.comparisons(module.root, settings)[0].flags[0]
-    return extract.extract(module, report, chain, flag, lambda cut: explain(cut, settings))
+    return extract.extract(module, report, chain, flag, lambda cut: _on_the_pass(cut, settings))
 
 
 def diff(before: Input, after: Input) -> Diff:
@@ -297,18 +352,19 @@ def run(
     vscale: int = 1,
     warps: int | None = None,
     subgroup_size: int = 32,
+    block: tuple[int, int, int] | None = None,
+    grid: tuple[int, int, int] | None = None,
 ) -> Any:
     """Run a function on NumPy arrays and numbers. Memrefs change in place.
 
     Gives its result, a tuple of several, or None. `warps` is the size of a block that has no
-    `known_block_size`, and `subgroup_size` the lanes of a warp. Raises IrkitError where the
-    program is undefined or cannot be run.
+    `known_block_size`, and `subgroup_size` the lanes of a warp. `block` gives that size in threads
+    instead, and `grid` the blocks. Raises IrkitError where the program is undefined or cannot be run.
     """
     from irkit.execute import arrays, threads  # loads NumPy
 
-    return arrays.run(
-        _module(module).root, function, arguments, vscale, threads.Launch(warps, subgroup_size)
-    )
+    launch = threads.Launch(warps, subgroup_size, block, grid)
+    return arrays.run(_module(module).root, function, arguments, vscale, launch)
 
 
 def check(
@@ -352,6 +408,11 @@ def _module(module: Input, target: str = "mma") -> Module:
         return module.as_module(target)
     if isinstance(module, Halfway):
         return parse(str(module), "<halfway>")
+    if isinstance(module, str) and dump_headers(module)[1:]:
+        from irkit.syntax.passlog import DumpStore
+
+        stream = io.BytesIO(module.encode(errors="replace"))
+        return log_of(DumpStore.of_stream(stream, "<text>")).as_module(target)
     return module if isinstance(module, Module) else parse(module)
 
 

@@ -7,23 +7,29 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, overload
 
+from irkit.analysis.matmuls import find_matmuls
 from irkit.diagnostics.display import Displayable, view
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import VERDICTS
 from irkit.diagnostics.places import Source
 from irkit.diagnostics.progress import tracked
 from irkit.diagnostics.words import count, listed
+from irkit.dumps import outcomes
 from irkit.dumps.arrivals import DumpPast
-from irkit.dumps.history import History
+from irkit.dumps.history import History, Version
+from irkit.dumps.iree import Kernel
 from irkit.dumps.seen import Seen, seen_by
+from irkit.ir.core import Operation
 from irkit.settings import Settings
 from irkit.syntax.module import Module
 from irkit.syntax.passlog import Body, DumpEntry, DumpStore
 from irkit.syntax.text import check_size
 from irkit.targets import target_of
-from irkit.targets.common.records import SCHEMA, Past, Report
+from irkit.targets.common.records import SCHEMA, Report
+from irkit.targets.common.target import Predict
 
 UNREADABLE = "unreadable"
+_ORDER = (VERDICTS[0], UNREADABLE, *VERDICTS[1:])  # from the best to the worst
 
 
 @dataclass(eq=False)
@@ -39,6 +45,15 @@ class _Shared:
     def history(self) -> History:
         return History(self.store)
 
+    def parse(self, version: Version) -> Module:
+        return Dump(self, version.dump, frozenset([version.part])).module
+
+    def has_matmul(self, version: Version) -> bool:
+        try:
+            return bool(find_matmuls(self.parse(version).root))
+        except IrkitError:
+            return False
+
 
 class _DumpSource(Source):
     def __init__(self, text: str, dump: Dump) -> None:
@@ -46,13 +61,25 @@ class _DumpSource(Source):
         self._dump = dump
         self.label, self.taken = dump.label, dump.taken
 
-    def past(self, report: Report, settings: Settings) -> Past:
+    def explained(self, root: Operation, settings: Settings, predict: Predict) -> Report:
+        """A dump that the user names stands for itself. One that irkit chose stands for the log."""
         dump, shared = self._dump, self._dump._shared
+        history = shared.history
+        if dump._kernel:
+            report = outcomes.of_iree(root, settings, history, dump._kernel)
+        elif dump._why:
+            starts = history.sightings_in(dump.index, dump._only)
+            settings = outcomes.as_logged(settings, history, starts)
+            report = outcomes.followed(predict(settings), root, history, starts, shared.parse)
+        else:
+            report = predict(settings)
 
-        def explain(index: int, parts: frozenset[int]) -> Report:
-            return shared.explain(Dump(shared, index, parts).module, settings)
+        def explain(index: int, parts: frozenset[int], option: str) -> Report:
+            asked = replace(settings, options=settings.options | {option}) if option else settings
+            return shared.explain(Dump(shared, index, parts).module, asked)
 
-        return DumpPast(shared.history, dump.index, dump.taken, dump._is_output, report, explain)
+        past = DumpPast(history, dump.index, dump.taken, dump._is_output, report, explain)
+        return replace(report, past=past)
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +91,7 @@ class Dump(Displayable):
     _only: frozenset[int] | None = None  # the functions to keep, by their number in the outline
     _why: str = ""
     _is_output: bool = False
+    _kernel: Kernel | None = None
     _aside: str = ""
 
     @property
@@ -162,12 +190,13 @@ class Dump(Displayable):
         """What the target's pass would do to this dump, or `unreadable`."""
         shared, key = self._shared, (self._entry.body, target)
         target_of(Settings(target))
-        if self._only is not None or key not in shared.verdicts:
+        is_own = self._only is not None or bool(self._why)  # so not that of its text alone
+        if is_own or key not in shared.verdicts:
             try:
                 verdict = shared.explain(self.module, target).verdict
             except IrkitError:
                 verdict = UNREADABLE
-            return verdict if self._only is not None else shared.verdicts.setdefault(key, verdict)
+            return verdict if is_own else shared.verdicts.setdefault(key, verdict)
         return shared.verdicts[key]
 
     def to_dict(self) -> dict[str, Any]:
@@ -204,6 +233,7 @@ class Log(Displayable, Sequence[Dump]):
     _indices: Sequence[int]
     target: str = "mma"
     shows_verdicts: bool = False
+    _function: str = ""  # that it is filtered to
 
     @classmethod
     def of(cls, store: DumpStore, explain: Callable[..., Report]) -> Log:
@@ -215,7 +245,7 @@ class Log(Displayable, Sequence[Dump]):
 
     @property
     def whole(self) -> Log:
-        return replace(self, _indices=range(len(self._shared.store.entries)))
+        return replace(self, _indices=range(len(self._shared.store.entries)), _function="")
 
     def __len__(self) -> int:
         return len(self._indices)
@@ -244,7 +274,9 @@ class Log(Displayable, Sequence[Dump]):
             indices = [index for index in indices if index in showing]
         if changed:
             indices = [index for index in indices if self._shared.history.changed[index]]
-        return replace(self, _indices=indices)
+        return replace(
+            self, _indices=indices, _function=function.removeprefix("@") or self._function
+        )
 
     def among(self, indices: Iterable[int]) -> Log:
         return replace(self, _indices=sorted(indices))
@@ -252,7 +284,29 @@ class Log(Displayable, Sequence[Dump]):
     def opened(self, index: int) -> Dump:
         """That dump; if the conversion saw it, as `seen` gives it."""
         seen = (dump for dump in self.seen(self.target) if dump.index == index)
-        return next(seen, None) or self.whole[index]
+        dump = next(seen, None) or self.whole[index]
+        return self._narrowed(dump) or dump
+
+    def seen_here(self) -> list[Dump]:
+        """Of the dumps that the pass saw, those with the function that this log is filtered to."""
+        return [own for dump in self.seen(self.target) if (own := self._narrowed(dump))]
+
+    def first_to_open(self) -> Dump:
+        """Of its own dumps, the worst that the pass saw, or else the first."""
+        if len(self) == len(self.whole) and not self._function:
+            return self.worst(self.target)
+        seen = [dump for dump in self.seen_here() if dump.index in self._indices]
+        ranked = sorted(seen, key=lambda dump: -_ORDER.index(dump.verdict(self.target)))
+        return ranked[0] if ranked else self.opened(self._indices[0])
+
+    def _narrowed(self, dump: Dump) -> Dump | None:
+        """Without the other functions. None if it does not show the one that is filtered to."""
+        if not self._function or dump.cut_off:
+            return dump
+        parts = enumerate(self._shared.history.parts(dump._entry.body))
+        own = frozenset(number for number, part in parts if part.symbol == self._function)
+        own = own if dump._only is None else own & dump._only
+        return replace(dump, _only=own) if own else None
 
     def explained(self, dump: Dump) -> Report:
         return self._shared.explain(dump.module, self.target)
@@ -265,7 +319,9 @@ class Log(Displayable, Sequence[Dump]):
         """What the target's pass saw: for each function one dump, without the other functions."""
         shared = self._shared
         if target not in shared.seen:
-            shared.seen[target] = seen_by(shared.history, target_of(Settings(target)))
+            shared.seen[target] = seen_by(
+                shared.history, target_of(Settings(target)), shared.has_matmul
+            )
         return [Dump(shared, *seen) for seen in shared.seen[target]]
 
     def _worst_first(self, target: str) -> list[tuple[Dump, str]]:
@@ -273,9 +329,8 @@ class Log(Displayable, Sequence[Dump]):
         dumps = self.seen(target)
         if not dumps[1:]:
             return [(dumps[0], "")]
-        order = (VERDICTS[0], UNREADABLE, *VERDICTS[1:])
         judged = [(dump, dump.verdict(target)) for dump in dumps]
-        return sorted(judged, key=lambda each: -order.index(each[1]))
+        return sorted(judged, key=lambda each: -_ORDER.index(each[1]))
 
     def worst(self, target: str = "mma") -> Dump:
         """Of the dumps that the pass saw, the first with the worst verdict."""

@@ -9,6 +9,7 @@ from irkit.diagnostics.words import commas
 from irkit.execute.records import Trial
 from irkit.ir.structure import function_of
 from irkit.ir.written import IMPLICIT
+from irkit.recipes.records import RecipeStep
 from irkit.render.summary import path_text
 from irkit.repair.records import Fix
 from irkit.rewrite.trace import Step
@@ -43,14 +44,22 @@ def ops_frame(module: Module) -> DataFrame:
 
 def findings_frame(findings: Iterable[Finding]) -> DataFrame:
     return _frame(
-        "kind code op line column message help path backend command ahead origin",
+        "kind code op line column message help path backend command ahead origin cure",
         (
             (
-                *(f.kind, f.code, f.op, f.line, f.column, f.message, f.help, path_text(f.path)),
+                *(f.kind, f.code, f.op, f.line, f.column, f.message, f.help, path_text(f)),
                 *(f.backend or "", f.command or "", f.ahead, str(f.origin or "")),
+                commas(f.cure),
             )
             for f in findings
         ),
+    )
+
+
+def recipe_frame(steps: Iterable[RecipeStep]) -> DataFrame:
+    return _frame(
+        "kind title reason code stages",
+        ((step.kind, step.title, step.reason, step.code, commas(step.stages)) for step in steps),
     )
 
 

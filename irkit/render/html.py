@@ -9,6 +9,7 @@ from irkit.diagnostics.words import count, listed, short
 from irkit.drawing import theme
 from irkit.drawing.markup import (
     SMALL,
+    attribute,
     caption,
     card,
     columns,
@@ -23,9 +24,9 @@ from irkit.drawing.markup import (
     prose,
     tag,
 )
-from irkit.render import verification
+from irkit.render import matmuls, verification
 from irkit.render.codes.html import why_fold
-from irkit.render.graph import svg_of
+from irkit.render.graph import repeats_ops, svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
 from irkit.render.summary import (
     SYMBOLS,
@@ -40,7 +41,7 @@ from irkit.render.summary import (
 from irkit.render.text import slice_title, trace_title
 from irkit.rewrite.trace import Step, Trace
 from irkit.syntax.module import Module
-from irkit.targets.common.records import Arrival, Chain, Report, Slice, Verification
+from irkit.targets.common.records import Arrival, Chain, Matmul, Report, Slice, Verification
 
 _OPEN_CHAINS = 2
 _MOST_CHAINS = 12
@@ -70,8 +71,9 @@ def legend_of(slice: Slice) -> list[str]:
         "rounded: " + ("root" if slice.direction == "chain" else "start"): True,
         "[A] [B] [C]: role in A·B + C": any(member.role for member in slice),
         **{f"{SYMBOLS[finding.kind]} {finding.kind}": True for finding in slice.findings},
-        "thick: path from the root": any(len(finding.path) > 1 for finding in slice.findings),
+        "thick: path from the root": any(f.short_path.places[1:] for f in slice.findings),
         "dashed: into a loop or region": any(link.inward for link in slice.links),
+        "small and grey: an op drawn again, beside its user": repeats_ops(slice),
     }
     return [text for text, used in entries.items() if used]
 
@@ -105,8 +107,8 @@ def _finding(finding: Finding, since: Arrival | None) -> str:
     asides = [f"Line {place.line}: {label}" for place, label in finding.related]
     if origin := finding.origin:
         asides.append(f"In your source: {origin}")
-    if len(path := finding.path) > 1:
-        asides.append(f"Path from the root: {path_text(path)}")
+    if finding.short_path.places[1:]:
+        asides.append(f"Path from the root: {path_text(finding)}")
     if since:
         asides.append(f"Since {since.text}")
     right = (
@@ -190,6 +192,25 @@ def _verification(opinion: Verification | None) -> str:
     return tag("div", inner, f"{box};overflow-wrap:anywhere")
 
 
+def _matmul(matmul: Matmul, target: str) -> str:
+    like = matmuls.LOOKS_LIKE[matmul.fate]
+    ink, wash = _BADGES.get(like, (theme.BLUE, theme.BLUE_WASH))
+    way = " → ".join(
+        tag("b", name, f"color:{ink}") if stage == matmul.stage else name
+        for stage in matmuls.way_of(matmul, target)
+        for name in [matmuls.STAGE_NAMES[stage]]
+    )
+    about = escape(": ".join(filter(None, [matmuls.where(matmul), matmuls.description(matmul)])))
+    ending = tag("div", escape(sentence(matmul.ending.text)), SMALL) if matmul.ending else ""
+    fate = pill(f"{SYMBOLS[like]} {matmul.fate}", ink, wash)
+    return entry(fate, about + tag("div", way, SMALL) + ending, 170)
+
+
+def _matmuls(report: Report) -> str:
+    shown = (_matmul(each, report.target) for each in matmuls.worst_first(report)[:_MOST_CHAINS])
+    return "".join(shown) + more(len(report.matmuls), _MOST_CHAINS, "matmul", ".matmuls")
+
+
 def report_html(report: Report) -> str:
     chains, findings = distinct_chains(report.chains), findings_to_show(report)
     marked = split_asides(report.findings if chains else findings, bool(report.backend))[0]
@@ -200,7 +221,13 @@ def report_html(report: Report) -> str:
     if sum(len(chain.slice) for chain in chains[:_OPEN_CHAINS]) > _TALL_SLICE:
         body.reverse()
     taken = tag("div", escape(report.past.taken), SMALL) if report.past else ""
-    parts = [taken, heading(*headline(report)), _verification(report.verification), *body]
+    parts = [
+        taken,
+        heading(*headline(report)),
+        _matmuls(report),
+        _verification(report.verification),
+        *body,
+    ]
     for chain in chains[_OPEN_CHAINS:_MOST_CHAINS]:
         parts.append(fold(chain_title(chain), _slice_view(chain.slice)))
     parts.append(more(len(chains), _MOST_CHAINS, "chain", ".chains"))
@@ -263,10 +290,13 @@ def error_html(error: IrkitError) -> str:
     return card("bad input", "", tag("div", lines, f"{theme.MONO};white-space:pre;overflow:auto"))
 
 
-def page(cards: Iterable[str]) -> str:
+def page(cards: Iterable[str], title: str = "") -> str:
+    dark = f"body{{background-color:#0e1114!important}}.irkit-card{{{theme.DARKENED}}}"
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width"><title>irkit</title>\n'
+        '<meta name="viewport" content="width=device-width">'
+        f"<title>{attribute(f'{title} · irkit' if title else 'irkit')}</title>\n"
+        f"<style>@media (prefers-color-scheme:dark){{{dark}}}</style>\n"
         '<body style="background-color:#f5f6f7;max-width:1100px;margin:14px auto">\n'
         + "\n".join(cards)
         + "\n</body></html>\n"

@@ -19,6 +19,8 @@ from irkit.targets.common.records import Report
 from irkit.targets.common.repairs.pattern import AnyRepair, RepairOptions
 from irkit.targets.common.target import FromLog
 
+_SKIPPED = "unchecked", "It was not compared with the original, as you asked."
+
 
 def all_repairs() -> dict[str, type[AnyRepair]]:
     return {repair.name: repair for target in TARGETS.values() for repair in target.repairs()}
@@ -158,7 +160,16 @@ def _unconsented(search: Search, at_first: Report) -> dict[Operation, Offer]:
     return found
 
 
-def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired:
+def _cures(search: Search, findings: Iterable[Finding]) -> list[str]:
+    """Where a repair costs something, a change to the pipeline is the cheaper way."""
+    costly = {fix.code for fix in search.fixes if any(fix.cost)}
+    helps = dict.fromkeys(each.help for each in findings if each.cure and each.code in costly)
+    return [f"If you generate this IR, change the pipeline instead. {help}" for help in helps]
+
+
+def repair(
+    module: Module, request: RepairOptions, explain: Explain, checks: bool = True
+) -> Repaired:
     search = Search(module, request, explain)
     first_report, findings = search.report, search.open_findings()
     before = first_report.verdict
@@ -177,12 +188,12 @@ def repair(module: Module, request: RepairOptions, explain: Explain) -> Repaired
         search = Search(module, request, explain, spared)
         left = sorted([*left, *emptied, *search.run()], key=lambda each: each.place.offset)
     taken = [module.source.taken] if isinstance(module.source, FromLog) else []
-    remarks = [*taken, *setbacks.values(), *_remarks(search)]
+    remarks = [*taken, *setbacks.values(), *_remarks(search), *_cures(search, at_first)]
     asked = request.target.name, request.backend
     unchanged = Repaired(module, module, *asked, before, before, [], offers, left, remarks)
     if not search.fixes:
         return unchanged
-    checked, message = _checked(search, module)
+    checked, message = _checked(search, module) if checks else _SKIPPED
     if checked == "differs":
         left = [
             Unrepaired(finding, finding.place, ("its repair did not pass the check",))

@@ -1,16 +1,20 @@
 """What the public functions return. Text, HTML and tables are views of these."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
+from irkit.analysis.matmuls import Size, Stage
 from irkit.diagnostics.display import Displayable
 from irkit.diagnostics.findings import Backend, Finding, worst
 from irkit.diagnostics.places import Located, Place, Source
 from irkit.settings import Asked
 
 SCHEMA = 1
+
+Fate = Literal["converted", "converts", "left-behind"]
+Outcome = Literal["converted", "pass-failed", "pass-not-run", "lowered-earlier", "not-converted"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +86,69 @@ class Chain(Displayable):
         return {"function": self.function, "verdict": self.verdict, "roots": roots}
 
 
+class Ending(NamedTuple):
+    """Where a pass log shows a matmul to end, and the pass that took it there."""
+
+    outcome: Outcome
+    stage: Stage
+    dump: int
+    name: str | None
+    text: str
+    certain: bool = True  # False if a pass that the log leaves out may be the real cause
+    pipeline: str | None = None  # these two are IREE's choices
+    intrinsic: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        choices = {"pipeline": self.pipeline, "intrinsic": self.intrinsic}
+        return {
+            "outcome": self.outcome,
+            "dump": self.dump,
+            "pass": self.name,
+            "certain": self.certain,
+            **{key: choice for key, choice in choices.items() if choice},
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Matmul(Located):
+    """Where a matmul stands on its way to the matrix instruction, and whether it gets there."""
+
+    function: str
+    places: tuple[Place, ...] = field(repr=False)  # of each op that does a part of its sum
+    stage: Stage
+    fate: Fate
+    shape: tuple[Size, ...]  # m, n and k, as its first op has them
+    types: tuple[str, ...]  # the elements of A, B and the sum
+    ending: Ending | None = None
+
+    def ended(self, ending: Ending) -> "Matmul":
+        fate: Fate = "converted" if ending.outcome == "converted" else "left-behind"
+        return replace(self, stage=ending.stage, fate=fate, ending=ending)
+
+    @property
+    def place(self) -> Place:
+        return self.places[0]
+
+    @property
+    def op(self) -> str:
+        return self.place.op
+
+    def to_dict(self) -> dict[str, Any]:
+        scalable = [size.scalable for size in self.shape]
+        return {
+            "function": self.function,
+            "op": self.op,
+            "line": self.line,
+            "column": self.column,
+            "stage": self.stage,
+            "fate": self.fate,
+            "shape": [size.number for size in self.shape],
+            **({"scalable": scalable} if any(scalable) else {}),
+            "types": list(self.types),
+            **({"log": self.ending.to_dict()} if self.ending else {}),
+        }
+
+
 class Wording(NamedTuple):
     """How a target's summary names things."""
 
@@ -151,6 +218,12 @@ class Report(Displayable):
     verification: Verification | None = None
     asked: Asked | None = None
     builds: Sequence[Backend] = ()
+    # For each live op of the kind that the pass takes, whether it becomes a matrix instruction.
+    products: Mapping[Place, bool] = field(default_factory=dict)
+    matmuls: Sequence[Matmul] = ()
+    compiler: str | None = (
+        None  # that of a log, if it ran passes of its own in place of the target's
+    )
 
     @property
     def source(self) -> str:
@@ -159,7 +232,13 @@ class Report(Displayable):
     @property
     def verdict(self) -> str:
         of_findings = (finding.verdict(self.backend) for finding in self.findings)
-        verdict = worst([*(chain.verdict for chain in self.chains), *of_findings])
+        # One that was on matrix ops all along leaves nothing to convert, unless a log shows how.
+        of_matmuls = (
+            "blocked" if matmul.fate == "left-behind" else "converts"
+            for matmul in self.matmuls
+            if matmul.fate == "left-behind" or matmul.ending
+        )
+        verdict = worst([*(chain.verdict for chain in self.chains), *of_findings, *of_matmuls])
         return "blocked" if self.stops and verdict == "miscompiles" else verdict
 
     @property
@@ -194,9 +273,11 @@ class Report(Displayable):
             "source": self.source,
             **({"dump": self.past.dump} if self.past else {}),
             "target": self.target,
+            **({"compiler": self.compiler} if self.compiler else {}),
             **({"backend": self.backend} if self.backend else {}),
             "verdict": self.verdict,
             **({"command": command} if (command := self.command) else {}),
+            "matmuls": [matmul.to_dict() for matmul in self.matmuls],
             "chains": [chain.to_dict() for chain in self.chains],
             "findings": list(map(self._finding_dict, self.shown)),
             **({"other_targets": list(self.other_targets)} if self.other_targets else {}),

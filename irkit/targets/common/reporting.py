@@ -1,12 +1,12 @@
 """Gathers what a run says about ops into a report: one finding for each cause."""
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from irkit.diagnostics.codes import Kind
-from irkit.diagnostics.findings import Backend, Finding, Reason, worst
+from irkit.diagnostics.findings import Backend, Finding, Reason, ShortPath, worst
 from irkit.diagnostics.places import Place, Source
 from irkit.ir.core import Operation
 from irkit.ir.effects import must_stay
@@ -14,6 +14,7 @@ from irkit.ir.registry import DEFINITIONS
 from irkit.rewrite.greedy import ERASE_DEAD
 from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.common import codes
+from irkit.targets.common.cures import Cure, with_cure
 from irkit.targets.common.graph import Graph
 from irkit.targets.common.records import Chain, Report, Wording
 
@@ -28,11 +29,17 @@ class _PathTo:
     def __call__(self) -> tuple[Place, ...]:
         return self.graph.path_to(self.op)
 
+    def shortened(self) -> ShortPath | None:
+        return self.graph.short_path_to(self.op)
+
 
 class ReportBuilder:
     """A finding on an op of the graph decides the verdict of the chains that hold that op."""
 
-    def __init__(self, graph: Graph, backend: str | None = None) -> None:
+    def __init__(
+        self, graph: Graph, backend: str | None = None, cures: Sequence[Cure] = ()
+    ) -> None:
+        self._cures = cures
         self._graph = graph
         self._backend = backend
         self._findings: dict[Hashable, Finding] = {}
@@ -52,6 +59,11 @@ class ReportBuilder:
         """
         self._add(op, self._finding(op, reason, kind), cause)
 
+    def add_for(self, successor: Operation, op: Operation, reason: Reason) -> None:
+        """A reason about `op`, which a step has since replaced with `successor`."""
+        finding = self._finding(successor, reason, None)
+        self._add(successor, with_cure(finding, op, self._cures), None)
+
     def in_a_chain(self, op: Operation) -> bool:
         return op in self._graph
 
@@ -70,7 +82,7 @@ class ReportBuilder:
 
     @property
     def findings(self) -> list[Finding]:
-        return sorted(self._findings.values(), key=_position)
+        return sorted(self._findings.values(), key=Finding.position)
 
     def _finding(self, op: Operation, reason: Reason, kind: Kind | None) -> Finding:
         return Finding.of(reason, op.place, _PathTo(self._graph, op), kind)
@@ -79,7 +91,7 @@ class ReportBuilder:
         if self._backend and finding.backend not in (None, self._backend):
             return
         key = (finding.code, finding.backend, cause or finding.place)
-        kept = self._findings.setdefault(key, finding)
+        kept = self._findings.setdefault(key, with_cure(finding, op, self._cures))
         if (
             finding.backend == self._backend or not finding.is_aside
         ):  # one that nobody asked about marks no op
@@ -88,7 +100,8 @@ class ReportBuilder:
 
     def add_consequence(self, op: Operation, reason: Reason) -> None:
         """A blocker that goes away with another one. It still blocks, but is only a note."""
-        self.note(op, reason)
+        note = self._finding(op, reason, "note")
+        self._notes.setdefault((note.code, note.place), note)
         self._decides(op, self._finding(op, reason, None))
 
     def _decides(self, op: Operation, finding: Finding) -> None:
@@ -98,7 +111,7 @@ class ReportBuilder:
     def note(self, op: Operation, reason: Reason) -> None:
         """Shown only by `--all`."""
         note = self._finding(op, reason, "note")
-        self._notes.setdefault((note.code, note.place), note)
+        self._notes.setdefault((note.code, note.place), with_cure(note, op, self._cures))
 
     def leave_out(self, root: Operation, reason: Reason) -> None:
         """The chain of `root` is not meant to convert, so the report has only a note on it."""
@@ -167,12 +180,6 @@ class ReportBuilder:
         """`report` with the findings and notes as they stand now. Its verdicts stay."""
         findings = self.findings
         said = {(finding.code, finding.place) for finding in findings}
-        notes = (note for key, note in self._notes.items() if key not in said)
-        return replace(
-            report, findings=findings, notes=sorted(notes, key=_position), builds=self.builds
-        )
-
-
-def _position(finding: Finding) -> tuple[bool, bool, int]:
-    """What the pass does comes first, then what comes after it, then what lies ahead."""
-    return finding.ahead, finding.kind in ("downstream", "note"), finding.place.offset
+        unsaid = (note for key, note in self._notes.items() if key not in said)
+        notes = sorted(unsaid, key=Finding.position)
+        return replace(report, findings=findings, notes=notes, builds=self.builds)

@@ -8,7 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
+from irkit.analysis.matmuls import Product, Stage
 from irkit.diagnostics.errors import IrkitError
+from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.places import Source
 from irkit.dialects.hardware import targets_named_by
 from irkit.ir.clone import clone
@@ -16,11 +18,14 @@ from irkit.ir.core import Operation
 from irkit.rewrite.rewriter import Rewriter
 from irkit.rewrite.stages import Pick
 from irkit.settings import Settings
+from irkit.targets.common import codes
+from irkit.targets.common.cures import Cure
 from irkit.targets.common.hardware import Hardware
-from irkit.targets.common.records import Past, Report
+from irkit.targets.common.records import Report
 
 if TYPE_CHECKING:
     from irkit.targets.common.layouts import LayoutAnalysis
+    from irkit.targets.common.recipes.route import Route, Tile
     from irkit.targets.common.repairs.pattern import AnyRepair
 
 
@@ -73,6 +78,9 @@ class Comparison(NamedTuple):
     stands_in: str = ""  # says so, if the flags only come near to what irkit runs
 
 
+Predict = Callable[[Settings], Report]
+
+
 @runtime_checkable
 class FromLog(Protocol):
     """A source that is a dump of a pass log."""
@@ -80,7 +88,8 @@ class FromLog(Protocol):
     label: str
     taken: str  # which dump it is, and why that one
 
-    def past(self, report: Report, settings: Settings) -> Past: ...
+    def explained(self, root: Operation, settings: Settings, predict: Predict) -> Report:
+        """What the log shows, and for the rest what `predict` says."""
 
 
 def label_of(source: Source) -> str:
@@ -100,6 +109,10 @@ class Target(ABC):
     # and the ops that show in a dump's text that the pass still has work.
     logged_as: str
     key_ops: tuple[str, ...]
+    converted_by = ""  # likewise the pass that makes the matrix ops, which may be a later one
+    logged_signs = ""  # a pattern for what a log shows of this form of the pass, and of no other
+    takes: Stage | None = None  # the stage of the matmuls that it makes matrix instructions of
+    cures: Sequence[Cure] = ()
     has_repairs = False  # whether its folder has a module `repairs`
     repaired_notes: tuple[str, ...] = ()  # codes that `fix` answers, though the kernel is sound
     # Notes on a loss of precision, each with the names under which `--allow` accepts it.
@@ -110,6 +123,11 @@ class Target(ABC):
     def is_candidate(self, op: Operation) -> bool:
         """Whether `op` is a sign that the user may have meant this target."""
 
+    def why_left_behind(self, product: Product) -> Reason | None:
+        """What `product` lacks, as written. None if that is for the findings of the pass to say."""
+        message = f"target {self.name} has no pass that makes matrix instructions of a matmul"
+        return Reason(codes.NO_MATRIX_LOWERING, message)
+
     def layouts(self, written: Operation, report: Report, edit: Rewriter) -> LayoutAnalysis:
         """Read off the module as written, and the report and rewriter of a run on it."""
         found: LayoutAnalysis = self._in_folder("layouts:analyze_layouts")(written, report, edit)
@@ -118,6 +136,11 @@ class Target(ABC):
     def repairs(self) -> Sequence[type[AnyRepair]]:
         """Within a tier, the first that matches is taken."""
         return self._in_folder("repairs:REPAIRS") if self.has_repairs else ()
+
+    def route(self, settings: Settings, tile: Tile | None) -> Route:
+        """The steps of a recipe. Only a target with `backends` has them."""
+        found: Route = self._in_folder("recipe:ROUTE")(settings, tile)
+        return found
 
     def _in_folder(self, name: str) -> Any:
         """Imported only now, since `explain` needs neither pictures nor repairs."""

@@ -91,6 +91,13 @@ OPERAND_UNMAPPED = declare(
     "an operand has no fragment",
     "Pass a memref instead of the vector, and read it with `vector.transfer_read`.",
 )
+CONTRACT_LOWERED_EARLY = declare(
+    "contract-lowered-early",
+    "blocker",
+    "no longer a contract",
+    "No upstream pass makes a contract of outer products again. Run this pass before "
+    "`lower_contraction` and `--convert-vector-to-llvm`.",
+)
 
 YIELD_OUTSIDE_LOOP = declare(
     "yield-outside-loop",
@@ -108,7 +115,8 @@ FRAGMENT_ROLE_CONFLICT = declare(
     "fragment-role-conflict",
     "failure",
     "a fragment has the wrong role",
-    f"Give each role a read of its own. For a product or an iter_arg, {_STAGE}.",
+    "Give each role a read of its own, after the last `--cse`, which merges equal reads again. "
+    f"For a product or an iter_arg, {_STAGE}.",
 )
 FRAGMENT_ELEMENT_TYPE = declare(
     "fragment-element-type",

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from irkit.analysis.aliasing import Aliasing
+from irkit.analysis.matmuls import Product
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.findings import Reason
 from irkit.dialects.vector.contract import CONTRACT
@@ -25,6 +26,7 @@ from irkit.targets.common.target import Target
 from irkit.targets.common.transposes import TRANSPOSE
 from irkit.targets.mma.backends import WITHOUT_LOWERING
 from irkit.targets.mma.blockers import Rules, blockers_of, cause_behind
+from irkit.targets.mma.cures import why_left_behind
 from irkit.targets.mma.hardware import CHIPS, hardware_of
 from irkit.targets.mma.prepare import CombineTransferReadOpTranspose, PrepareContractToGPUMMA
 from irkit.targets.mma.roles import ELEMENTWISE
@@ -34,8 +36,9 @@ class TensorCoreTarget(Target):
     """What sets the two forms of the pass apart."""
 
     backends: Mapping[str, str] = {"nvvm": "PTX", **WITHOUT_LOWERING}
-    logged_as = "vectortogpu"
+    logged_as = converted_by = "vectortogpu"
     key_ops = (CONTRACT,)
+    takes = "contract"
     has_repairs = fix_keeps_a_chain = True
     instructions: Mapping[int, Shapes]  # those that each generation of chips adds
     wording: Wording
@@ -75,6 +78,9 @@ class TensorCoreTarget(Target):
         return starts_a_chain(op) and not any(
             isinstance(t, VectorType) and t.scalable for t in types
         )
+
+    def why_left_behind(self, product: Product) -> Reason | None:
+        return why_left_behind(product, self.hardware.shapes, self.is_per_lane)
 
     def holds_matrix_work(self, roots: Sequence[Operation]) -> bool:
         return any(map(_is_matrix_work, roots))

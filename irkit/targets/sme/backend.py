@@ -152,7 +152,7 @@ def _faults(op: Operation, by_rows: bool) -> Iterator[Reason]:
     if op.is_a(READ, WRITE):
         yield from _transfer(Transfer(op), by_rows)
     elif op.is_a(OUTERPRODUCT):
-        yield from _product(op)
+        yield from product_faults(op)
     elif op.is_a("func.func") and op.regions[0].blocks:
         message = f"@{op.symbol} takes or returns tiles, which live only in ZA, {_FAILS}"
         yield Reason(TILE_IN_SIGNATURE, message)
@@ -240,17 +240,30 @@ def _row_mask(write: Transfer) -> Iterator[Reason]:
         yield Reason(MASK_SIZE, message, related=related)
 
 
-def _ways(product: Operation) -> int:
+def _extension_behind(factor: Value) -> Operation | None:
+    """The fusion moves an extension past an extract, and legalization past a read's transpose."""
+    if row := factor.defined_by("vector.extract"):
+        factor = row.operands[0]
+    transpose = factor.defined_by("vector.transpose") if row else None
+    extension = (transpose.operands[0] if transpose else factor).defined_by(
+        "arith.extsi", "arith.extui"
+    )
+    return (
+        None
+        if transpose and extension and not extension.operands[0].defined_by(READ)
+        else extension
+    )
+
+
+def ways_of(product: Operation) -> int:
     """How many integer products like this one fuse, or 0 if they never do."""
-    extensions = [
-        value.defined_by("arith.extsi", "arith.extui") for value in OuterProduct(product).factors
-    ]
+    extensions = [_extension_behind(value) for value in OuterProduct(product).factors]
     left, right = (width_of(op.operands[0].type) if op else 0 for op in extensions)
     ways = _FUSED.get((left, width_of(product.result.type)), 0) if left == right else 0
     return 0 if ways == 2 and len({op and op.name for op in extensions}) > 1 else ways
 
 
-def _product(op: Operation) -> Iterator[Reason]:
+def product_faults(op: Operation) -> Iterator[Reason]:
     kind = last_word_of(op.attrs.get("kind"))
     if kind not in ("", "add"):
         yield Reason(
@@ -259,18 +272,31 @@ def _product(op: Operation) -> Iterator[Reason]:
     element = element_of(op.result.type)
     if str(element) not in _FLOATS and not (isinstance(element, IntegerType) and _fuses(op)):
         yield Reason(PRODUCT_TYPE, f"SME has no plain outer product of {element}, {_FAILS}")
-    if is_tile(op.result.type) and (why := rules.why_not_create_mask(mask_of(op))):
+    if is_tile(op.result.type) and (why := rules.why_not_create_mask(_folded(mask_of(op)))):
         yield Reason(OP_NOT_LOWERED, f"{why}, {_FAILS}", _ONE_MASK)
+
+
+def _folded(mask: Value | None) -> Value | None:
+    """`--canonicalize` makes a `create_mask` of the slice that `lower_contraction` cuts."""
+    slice = mask and mask.defined_by("vector.extract")
+    turned = slice and slice.operands[0].defined_by("vector.transpose")
+    whole = turned and turned.operands[0].defined_by("vector.create_mask")
+    return whole.result if whole and integer_of(whole.operands[-1]) is not None else mask
+
+
+def has_instruction(product: Operation) -> bool:
+    """Whether an outer product becomes one of the `mopa` instructions."""
+    return bool(grid_of(product.result.type)) and not any(product_faults(product))
 
 
 def _fuses(product: Operation) -> bool:
     """The last product of a chain answers for it: they must come in whole groups."""
-    ways = _ways(product)
+    ways = ways_of(product)
     held = mask_around(product) or product
     value, length = held.result, 0
     if ways and not (value.only_user and value.only_user.is_a(OUTERPRODUCT)):
         step = product_behind(value)
-        while step and _ways(step.op) == ways:
+        while step and ways_of(step.op) == ways:
             length += 1
             step = product_behind(step.acc) if step.acc and step.acc.only_user else None
     return bool(ways) and length % ways == 0

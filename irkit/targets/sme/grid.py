@@ -40,6 +40,8 @@ class TileGrid(Layout):
     mask: str  # its name, or ""
     bounds: tuple[Index, ...] | None  # of the mask, in memory order
     tiles: tuple[Tile, ...]
+    made_for: Place | None = None  # of a zero: the op whose tiles it starts
+    order_varies: bool = False  # whether LLVM leaves the ids in its function to chance
 
     columns = "tile row column memory_row memory_column mask_rows mask_columns active za spilled"
 
@@ -58,7 +60,18 @@ class TileGrid(Layout):
 
     def describe(self) -> list[str]:
         tiles = f"{count(len(self.tiles), 'tile')} of {by([self.side] * 2)}"
-        return [f"{by(self.shape)} elements, as {tiles}.", self._moved(), _masked(self)]
+        said = [f"{by(self.shape)} elements, as {tiles}.", self._moved(), _masked(self)]
+        if self.made_for:
+            said.append(
+                "A zero is made anew in each tile that starts from it: these are the tiles of "
+                f"line {self.made_for.line}."
+            )
+        if self.order_varies:
+            said.append(
+                "This is one allocation of several: LLVM gives ids in any order to tiles that "
+                "arrive together, as arguments or results of a call."
+            )
+        return said
 
     def picture(self) -> Canvas:
         return _picture(self)

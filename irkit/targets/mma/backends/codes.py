@@ -77,7 +77,7 @@ NEEDS_VECTOR_PASSES = declare(
     "Run `--convert-vector-to-scf --convert-vector-to-llvm` before the lowering to NVVM, as the "
     "report's command does.",
 )
-NVVM_SHAPE = _later("nvvm-shape", "no instruction of this size", "Tile to one of those sizes.")
+NVVM_SHAPE = _later("nvvm-shape", "no instruction of this size", "Tile it to a size that NVVM has.")
 NVVM_ELEMENT_TYPES = _later(
     "nvvm-element-types",
     "no instruction for these types",
@@ -107,7 +107,8 @@ NVVM_TF32_OPERAND = _later(
     "Compute the operand beforehand, write it to a buffer, and read it from there.",
 )
 _OWN_SOURCE = (
-    "Give each role a read of its own. Equal splats are merged, so read those from a buffer."
+    "Give each role a read of its own, after the last `--cse`, which merges equal reads again. "
+    "Equal splats are merged too, so read those from a buffer."
 )
 NVVM_MIXED_ROLES = _later("nvvm-mixed-roles", "two roles in one op", _OWN_SOURCE)
 NVVM_LAYOUTS_UNRELATED = declare(
@@ -163,6 +164,9 @@ SPIRV_SIGNED_FACTORS = _later(
 )
 SPIRV_ALIGNMENT = _later(
     "spirv-alignment", "misaligned", "Pad the rows, and start each tile at an aligned column."
+)
+SPIRV_SHAPE = _later(
+    "spirv-shape", "the device lacks this shape", "Split or pad the tile to a shape that it lists."
 )
 SPIRV_CAPABILITY = _later(
     "spirv-capability",
