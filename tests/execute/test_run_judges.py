@@ -1,21 +1,18 @@
 """The interpreter against outside truth: NumPy, mlir-runner, mlir-opt's lane code, and qemu."""
 
-import json
 import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import irkit
 from irkit import examples
-from tests.support import computations, oracle
+from tests.support import computations, oracle, runner
 from tests.support.inputs import CASES, NVGPU, SHARED
 
-LLVM = Path("/usr/lib/llvm-22")
 WORKGROUP = ", #gpu.address_space<workgroup>"
 DTYPES = {"f16": "f2", "f32": "f4", "f64": "f8", "i4": "i1", "i8": "i1", "i32": "i4"}
 
@@ -119,24 +116,9 @@ def test_mlir_opts_lane_code_computes_numpys_product(m, k, factor, total, b_is_t
 
 
 def test_random_vector_programs_give_what_mlir_runner_gives(request):
-    runner = oracle.require(shutil.which("mlir-runner", path=LLVM / "bin"), "mlir-runner 22")
-    library = oracle.require(next(LLVM.glob("lib/libmlir_c_runner_utils.so*"), None), "libmlir 22")
     seeds = range(request.config.getoption("programs") // 3)
     functions = [computations.function(seed) for seed in seeds]
-    calls = "".join(
-        f"%{seed} = call @f{seed}() : () -> {type}\nvector.print %{seed} : {type}\n"
-        for seed, (_, type) in enumerate(functions)
-    )
-    text = "".join(text for text, _ in functions) + f"func.func @main() {{\n{calls}return\n}}"
-    flags = ["--convert-vector-to-scf=full-unroll=true", "--test-lower-to-llvm"]
-    lowered = oracle.run(text, *flags)
-    assert lowered.returncode == 0, lowered.stderr[:2000]
-    command = [runner, "--entry-point-result=void", f"--shared-libs={library}"]
-    done = subprocess.run(
-        command, input=lowered.stdout, capture_output=True, text=True, timeout=3600
-    )
-    assert done.returncode == 0, done.stderr[:2000]
-    theirs = [json.loads(f"[{line.strip('( )')}]") for line in done.stdout.splitlines()]
+    theirs = runner.results_of(functions)
     ours = [irkit.run(text, f"f{seed}").tolist() for seed, (text, _) in enumerate(functions)]
     assert [seed for seed, a, b in zip(seeds, ours, theirs, strict=True) if a != b] == []
 
@@ -184,7 +166,7 @@ def test_legalized_sme_code_gives_what_qemu_gives(text, tmp_path):
         capture_output=True,
         text=True,
         timeout=300,
-        env={**os.environ, "LLVM_BIN": str(LLVM / "bin"), "VSCALES": "1 2 4"},
+        env={**os.environ, "LLVM_BIN": str(runner.LLVM / "bin"), "VSCALES": "1 2 4"},
     )
     assert done.returncode == 0, done.stderr
     legalized = irkit.parse(oracle.output(text, "--arm-sme-vector-legalization"))
