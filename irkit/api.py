@@ -359,7 +359,8 @@ def run(
 
     Gives its result, a tuple of several, or None. `warps` is the size of a block that has no
     `known_block_size`, and `subgroup_size` the lanes of a warp. `block` gives that size in threads
-    instead, and `grid` the blocks. Raises IrkitError where the program is undefined or cannot be run.
+    instead, and `grid` the blocks. Raises IrkitError where the program is undefined or cannot be
+    run.
     """
     from irkit.execute import arrays, threads  # loads NumPy
 

@@ -288,8 +288,8 @@ def store(machine: Machine, access: Access, value: Lanes) -> None:
     if buffer.history is None and poison is not None and machine.has_read_skipped:
         buffer.history = np.zeros(buffer.size, np.int8)
     if buffer.history is not None:
-        is_unknown = poison is not None and machine.has_read_skipped
-        state = np.where(poison, SKIPPED, COMPUTED) if is_unknown else COMPUTED
+        is_unknown = poison if poison is not None and machine.has_read_skipped else False
+        state = np.where(is_unknown, SKIPPED, COMPUTED)
         buffer.history[cells[moved]] = np.broadcast_to(state, cells.shape)[moved]
     cells = buffer.places(cells)
     if poison is not None and buffer.poison is None:

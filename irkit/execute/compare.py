@@ -113,8 +113,8 @@ def pairs(function: Operation, before: Outcome, after: Outcome) -> Iterator[Pair
         if (id(old), id(new)) not in seen.values():
             name = f"result #{number}" if types[1:] else "the result"
             yield _values(name, type, (before, old), (after, new))
-    for name in before.globals() | after.globals():
-        yield from _memory(f"@{name}", before.global_named(name), after.global_named(name))
+    for symbol in before.globals() | after.globals():
+        yield from _memory(f"@{symbol}", before.global_named(symbol), after.global_named(symbol))
     printed = zip(before.machine.printed, after.machine.printed, strict=False)
     for number, ((type, old), (_, new)) in enumerate(printed, 1):
         yield _values(f"print {number}", type, (before, old), (after, new))

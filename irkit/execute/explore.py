@@ -187,7 +187,9 @@ class Explorer:
         options: dict[Knob, list[int]] = {}
         for (kind, axis), limit in space.launch_limits.items():
             unit = space.lanes if (kind, axis) == (BLOCK, 0) else 1
-            ids = {("gpu.block_id" if kind == GRID else "gpu.thread_id", axis): 1}
+            ids: dict[Knob, float] = {
+                ("gpu.block_id" if kind == GRID else "gpu.thread_id", axis): 1
+            }
             if unit > 1:
                 ids["gpu.subgroup_id", 0] = unit
             if kind == GRID:
@@ -201,9 +203,9 @@ class Explorer:
             )
             most = min(limit or most, most) // unit
             last = min([most, *(-(-end // unit) for end in ends)]) if ends or kind == BLOCK else 5
-            sizes = [2, last, *(-(-n // unit) for n in splits), 4, 3]
+            counts = [2, last, *(-(-n // unit) for n in splits), 4, 3]
             options[kind, axis] = [
-                unit * int(n) for n in dict.fromkeys(min(n, most) for n in sizes) if n > 1
+                unit * int(n) for n in dict.fromkeys(min(n, most) for n in counts) if n > 1
             ]
         for knob, sizes in options.items():
             topic = BLOCKS if knob[0] == GRID else WARPS

@@ -80,7 +80,8 @@ class Footprint:
         for number in range(len(op.results) if carries else 0):
             self._follow_tensor(op, number)
         self._find_writes(op.body)
-        self._needed = search([*self._writes], self._needs)
+        writes: list[Operation | Value] = [*self._writes]
+        self._needed = search(writes, self._needs)
         self.targets = [allocation_of(each) for all in self._writes.values() for each in all]
         self._code: dict[Operation, Function] = {}
         self.axes = {axis for axis, ids in enumerate(self._counters()) if self._needs_any(ids)}
@@ -132,9 +133,9 @@ class Footprint:
                 self._add_write(op, [] if op.results else [op.operand("base")])
             elif op.is_a("memref.dealloc") and self._is_local(allocation_of(op.operands[0])):
                 continue
-            elif effect in (Effect.WRITE, Effect.UNKNOWN):
-                raise _Untraceable
-            elif any(effect_of(inner) in (Effect.WRITE, Effect.UNKNOWN) for inner in op.walk()):
+            elif effect in (Effect.WRITE, Effect.UNKNOWN) or any(
+                effect_of(inner) in (Effect.WRITE, Effect.UNKNOWN) for inner in op.walk()
+            ):
                 raise _Untraceable
 
     def _is_local(self, root: Value) -> bool:
@@ -156,9 +157,9 @@ class Footprint:
                 continue
             if not is_workgroup(root.type):
                 self._writes[op] = targets
-            elif definer_of(root) in self._inside and not root.defined_by("memref.get_global"):
-                raise _Untraceable
-            elif not self._op.is_a(*_LOOPS):
+            elif (
+                definer_of(root) in self._inside and not root.defined_by("memref.get_global")
+            ) or not self._op.is_a(*_LOOPS):
                 raise _Untraceable
             else:
                 self._scratch.append(root)
@@ -217,9 +218,9 @@ class Footprint:
                     with machine.threads.only(taking):
                         self._run(inner)
             elif op.is_a("vector.mask"):
-                inner, *_ = op.body
-                self._write(inner, mask=values[op.operands[0]])
-                values.update((result, values[inner.operand("base")]) for result in op.results)
+                masked, *_ = op.body
+                self._write(masked, mask=values[op.operands[0]])
+                values.update((result, values[masked.operand("base")]) for result in op.results)
             elif op in self._writes:
                 self._write(op)
             else:

@@ -134,10 +134,10 @@ def _ends(op: Operation, vscale: int) -> Iterator[tuple[Value, float]]:
     elif "indices" in groups and "map" not in op.attrs:
         starts, moved = op.group("indices"), (op.results or op.operands)[0]
         lengths = [*[1] * len(sizes), *shape_at(moved.type, vscale)][-len(sizes) :]
-    for start, size, length in zip(starts, sizes, lengths if starts else (), strict=False):
+    for start, extent, length in zip(starts, sizes, lengths if starts else (), strict=False):
         if isinstance(start, Value):
             yield start, 0
-            yield from ((start, size - length),) if size else ()
+            yield from ((start, extent - length),) if extent else ()
 
 
 class Landmarks:

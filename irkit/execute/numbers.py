@@ -132,7 +132,7 @@ def _exact_multiply_add(a: float, b: float, c: float) -> float:
 def fused_multiply_add(a: Array, b: Array, c: Array, type: Type) -> Array:
     """In f64, such that rounding that to `type` is the same as rounding `a * b + c` once."""
     if str(type) == "f64":
-        return np.frompyfunc(_exact_multiply_add, 3, 1)(a, b, c).astype(np.float64)
+        return np.asarray(np.frompyfunc(_exact_multiply_add, 3, 1)(a, b, c), np.float64)
     product = a * b  # exact, since the factors have at most 24 bits
     total = product + c
     part = total - product

@@ -48,7 +48,8 @@ def _factors(function: Operation) -> set[object]:
     def sources(value: Value) -> Iterator[Value]:
         if not isinstance(value.type, MemRefType):
             yield from value.op.operands if value.op else ()
-            yield from value.op.body.terminator.operands if value.defined_by("vector.mask") else ()
+            if masking := value.defined_by("vector.mask"):
+                yield from masking.body.terminator.operands
         elif identity_of(value) not in parameters_of(function):
             yield from stored.get(identity_of(value), ())
 

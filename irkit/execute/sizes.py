@@ -1,7 +1,8 @@
 """Which dynamic sizes of a function's arguments must agree.
 
 Each size, index and loop counter lies along an axis, such as the M of a matmul. Two axes are one
-if a counter runs along both, or a linalg op has one loop for both. A wrong guess only wastes inputs.
+if a counter runs along both, or a linalg op has one loop for both. A wrong guess only wastes
+inputs.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -129,8 +130,8 @@ class Axes:
 
     def _enter_linalg(self, view: Structured) -> None:
         for operand, map in zip(view.op.operands, view.maps, strict=True):
-            for dim, (loop, result) in enumerate(zip(map.positions, map.results, strict=True)):
-                if not isinstance(result, int):
+            for dim, (loop, index) in enumerate(zip(map.positions, map.results, strict=True)):
+                if not isinstance(index, int):
                     self._join((operand, dim), _SUM if loop is None else (view.op, loop))
         for result, output in zip(view.op.results, view.outputs, strict=False):
             self._same(result, output)

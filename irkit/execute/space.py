@@ -127,7 +127,7 @@ class Axis(NamedTuple):
 
 
 class Space:
-    """`function` has the signature. `others` is the rest of the check, whose constants count too."""
+    """`function` has the signature. The constants of the `others` count too."""
 
     def __init__(
         self,
@@ -209,7 +209,7 @@ class Space:
         return axes
 
     def _launch_limits(self, launch: Launch) -> dict[Knob, int | None]:
-        """The sizes of the launch that the function asks about and nothing fixes, with any bound."""
+        """The launch sizes that the function asks for and nothing fixes, each with any bound."""
         fixed = {GRID: launch.grid, BLOCK: launch.block or launch.warps}
         limits: dict[Knob, int | None] = {}
         ops = ops_run_by(self.function)

@@ -30,7 +30,7 @@ def _steps(finding: Finding) -> Iterator[TransformStep | None]:
 
 def apply_cures(draft: ScheduleDraft, explain: Explain) -> None:
     """A cure stays in the schedule only if it leaves fewer faults."""
-    faults, tried = faults_of(explain(draft.module)), set()
+    faults, tried = faults_of(explain(draft.module)), set[tuple[str, ...]]()
     while len(tried) < _MOST_TRIES:
         curable = (each for each in faults if each.cure and all(_steps(each)))
         if not (finding := next((each for each in curable if each.cure not in tried), None)):

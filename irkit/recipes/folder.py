@@ -37,7 +37,7 @@ def _is_same_file(path: Path, name: str) -> bool:
 
 
 def check(path: str | os.PathLike[str], source: str) -> Path:
-    """Raises IrkitError if a recipe in that folder would replace `source`, or a file of the user's."""
+    """Raises IrkitError if a recipe there would replace `source`, or a file of the user's."""
     try:
         folder = Path(path).expanduser()
         if not next(

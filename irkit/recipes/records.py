@@ -28,7 +28,7 @@ def _vector_level(text: str) -> Module | None:
 
 @dataclass(frozen=True, eq=False)
 class RecipeStep:
-    """`kind` says where it stands: in the `schedule`, or in the build as a `repair` or `command`."""
+    """`kind` is its place: in the `schedule`, or in the build as a `repair` or a `command`."""
 
     kind: Literal["schedule", "repair", "command"]
     title: str

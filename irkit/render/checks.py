@@ -79,9 +79,8 @@ def facts_of(check: Check) -> dict[str, str]:
         return {name: "; ".join(each) for name, each in topics.items() if each and check.equal}
     scaled = [f"vscale {difference.vscale}"] if len({t.vscale for t in check.trials}) > 1 else []
     inputs = commas(filter(None, [*scaled, difference.summary]))
-    facts = {
-        "input": f"@{difference.function} on seeded data ({difference.data}){inputs and f', with {inputs}'}"
-    }
+    data = f"@{difference.function} on seeded data ({difference.data})"
+    facts = {"input": f"{data}, with {inputs}" if inputs else data}
     if step := difference.step:
         facts["first wrong step"] = (
             f"{step.number}, {step.pattern}, on the {step.op} of line {step.line}"

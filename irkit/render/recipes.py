@@ -73,10 +73,10 @@ def _step_text(number: int, step: RecipeStep) -> str:
 
 def _instructions_text(recipe: Recipe) -> str:
     lines, numbers = recipe.output.splitlines(), recipe.instruction_lines
-    shown = [
-        f"{number:>5} | {textwrap.shorten(printable(lines[number - 1].expandtabs()), _WIDTH - 8, placeholder=' …')}"
-        for number in numbers[:_MOST_INSTRUCTIONS]
-    ]
+    shown = []
+    for number in numbers[:_MOST_INSTRUCTIONS]:
+        line = printable(lines[number - 1].expandtabs())
+        shown.append(f"{number:>5} | {textwrap.shorten(line, _WIDTH - 8, placeholder=' …')}")
     rest = len(numbers) - len(shown)
     return "\n".join([*shown, *([f"      | and {rest} more"] if rest else [])])
 

@@ -96,7 +96,7 @@ def _assembly(recipe: Recipe) -> str:
     lines, marked = recipe.output.splitlines(), recipe.instruction_lines
     around = range(-_CONTEXT, _CONTEXT + 1)
     near = {number + offset for number in marked[:_MOST_MARKED] for offset in around}
-    rows = []
+    rows: list[str] = []
     for number in sorted(near & set(range(1, len(lines) + 1))):
         if rows and number - 1 not in near:
             rows.append(tag("div", "⋮", f"color:{theme.MUTED};padding:0 30px"))

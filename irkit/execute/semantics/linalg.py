@@ -15,7 +15,7 @@ from irkit.analysis.reachability import search
 from irkit.dialects.linalg import Structured
 from irkit.execute.access import box, load, store
 from irkit.execute.batches import captured_by, side_by_side
-from irkit.execute.budget import BYTES_PER_ELEMENT, ELEMENTS_PER_STEP
+from irkit.execute.budget import BYTES_PER_ELEMENT
 from irkit.execute.faults import OutOfBounds, Undefined, Unsupported
 from irkit.execute.machine import Machine, semantics
 from irkit.execute.memory import View, cells_of, depends, evaluate

@@ -150,11 +150,11 @@ def _generator(op: Operation, machine: Machine) -> Function:
         if not size:
             return all_poison(shape, element_of(op.result.type))
         if not is_indexed:
-            element: Lanes = body([of_index(0)] * len(shape))[0]
-            return element.stretched(shape)
+            constant: Lanes = body([of_index(0)] * len(shape))[0]
+            return constant.stretched(shape)
         point = np.indices(shape).reshape(len(shape), size)
-        with side_by_side(machine, size, point, captured) as indices:
-            element = body(list(map(of_index, indices)))[0]
+        with side_by_side(machine, size, list(point), captured) as indices:
+            element: Lanes = body(list(map(of_index, indices)))[0]
 
         def as_points(data: Array) -> Array:
             data = np.broadcast_to(data, (size * rows, data.shape[1])).reshape(size, rows, -1)

@@ -63,7 +63,7 @@ class MatmulSurvey:
 
     def matmuls(self, report: Report) -> list[Matmul]:
         """Products of one matmul that fare differently, as a peeled edge may, are listed apart."""
-        found = []
+        found: list[Matmul] = []
         for matmul in self._written:
             by_fate: dict[Fate, list[Place]] = {}
             for place in matmul.places:

@@ -128,7 +128,7 @@ class TensorCoreRoute(Route):
     ways = (USUAL, Way(unrolls=False, remark="`irkit fix` splits the tiles."), IM2COL, UNFUSED)
     spill_unit = "bytes of registers"
     products = ("gpu.subgroup_mma_compute",)
-    loads = ("gpu.subgroup_mma_load_matrix", "memref.load")
+    loads: tuple[str, ...] = ("gpu.subgroup_mma_load_matrix", "memref.load")
     barriers = ("gpu.barrier", "nvvm.bar.warp.sync")
     mended = (SPIRV_SIGNED_FACTORS.name,)
     keeps_integer_extensions = True  # the conversion learns the sign of a byte from them
@@ -254,7 +254,7 @@ class TensorCoreRoute(Route):
             if _can_be_tiled(view):
                 planned.append(self._spread_over_threads(view, handles[view.op]))
             draft.remark(
-                f"A `{view.op.name}` cannot share the tiles of a matmul, so it is a kernel of its own."
+                f"A `{view.op.name}` cannot share the tiles of a matmul, so it gets its own kernel."
             )
         if planned:
             draft.add(
@@ -273,7 +273,8 @@ class TensorCoreRoute(Route):
         ]:
             pieces = 2 ** len(cuts)
             lines = tuple(
-                f"{name} = transform.structured.split {name} after {at} {{dimension = {axis}}} : !op"
+                f"{name} = transform.structured.split {name} after {at} "
+                f"{{dimension = {axis}}} : !op"
                 for name in names
                 for axis, at in cuts
             )
@@ -546,7 +547,7 @@ def _require_small_tiles(root: Operation) -> None:
             raise NoWayError(
                 f"this contract multiplies {by(extents)} at once, which is too much to unroll",
                 contract.place,
-                "Upstream makes no loops of a contract. Start from the linalg op, or tile it first.",
+                "Upstream makes no loops of a contract. Start from the linalg op, or tile first.",
             )
 
 

@@ -287,7 +287,7 @@ def _give_common_sizes(layer: Layer, handles: Sequence[str]) -> TransformStep:
 
 def _fuse(draft: Draft, marks: Sequence[str]) -> None:
     """After bufferization, since upstream fuses no scalable tile through a tensor's `outs`."""
-    lines = []
+    lines: list[str] = []
     for mark in marks:
         loops = [each for each in draft.root.walk() if mark in each.attrs]
         if loops[1:]:

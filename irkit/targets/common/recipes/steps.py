@@ -14,7 +14,6 @@ from irkit.targets.common.recipes.layers import (
     Layer,
     handles_of,
     layers_in,
-    structured_ops,
 )
 from irkit.targets.common.recipes.route import Draft, NoWayError, Tile, Way
 from irkit.targets.common.recipes.schedule import (
@@ -98,7 +97,7 @@ def raise_to_linalg(draft: Draft, way: Way) -> None:
     layers = layers_in(draft.root, fuses=False)
     convolutions = [e for e in layers if e.is_on_tensors and e.matmul.op.name in _HAVE_IM2COL]
     if convolutions and (way.im2col or any(layer.is_strided for layer in convolutions)):
-        lines = (
+        im2col = (
             match("%conv", (layer.matmul.op.name for layer in convolutions)),
             op(["%columns", "%product"], "structured.convert_conv2d_to_img2col", "%conv"),
         )
@@ -106,7 +105,7 @@ def raise_to_linalg(draft: Draft, way: Way) -> None:
             "Its windows are not rows of a matrix as they lie in memory. A copy makes each window "
             "a row, and the convolution a matmul of that copy."
         )
-        draft.add(TransformStep("Write the convolution as a matmul (im2col)", reason, lines))
+        draft.add(TransformStep("Write the convolution as a matmul (im2col)", reason, im2col))
     elif way.im2col:
         raise NoWayError("there is no convolution on tensors")
     for layer in layers_in(draft.root, fuses=False):
@@ -149,7 +148,7 @@ def order_loops(draft: Draft, way: Way, needs_generic: Callable[[Layer, Structur
     """Afterwards the loops of all ops of a layer come in the same order."""
     layers, lines = layers_in(draft.root, way.fuses), []
     naming, handles = name_ops(draft.root)
-    for layer, view in ((layer, view) for layer in layers for view in layer.ops):
+    for layer, view in [(each, view) for each in layers for view in each.ops]:
         order, handle = _order_of(layer, view), handles[view.op]
         will_change = order != sorted(order) or _has_windows(view) or needs_generic(layer, view)
         if will_change and view.op.name != "linalg.generic":
