@@ -1,17 +1,19 @@
-"""How long a run and a check take, in CPU seconds: the best of a few, beside NumPy's own matmul."""
+"""How long runs and checks of real sizes take, in CPU seconds, each beside its yardstick."""
 
 import os
-import re
-import time
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would count as CPU time
+
+import re
+import resource
+import time
 
 import numpy as np
 
 import irkit
 from irkit import examples
 
-SIZE = 256
+SIZE = 1024
 
 
 def best(work, repeats=3):
@@ -23,38 +25,56 @@ def best(work, repeats=3):
     return min(times)
 
 
-def matmuls():
-    a, b = np.random.default_rng(0).integers(-2, 3, (2, SIZE, SIZE)).astype(np.float16)
-    expected = a.astype(np.float32) @ b.astype(np.float32)
-    in_f16 = best(lambda: a @ b)
-    in_f32 = best(lambda: a.astype(np.float32) @ b.astype(np.float32))
-    print(f"{SIZE}x{SIZE}x{SIZE} matmul{'seconds':>24}{'x NumPy f16':>14}")
-    print(f"{'NumPy, f32':34}{in_f32:8.4f}\n{'NumPy, f16':34}{in_f16:8.4f}")
-    for name, target in (("matmul_f16", None), ("matmul_f16", "mma"), ("nvgpu_f16", "nvgpu")):
-        text = re.sub(r"(?<!%c)64", str(SIZE), str(examples.load(name)))
-        module = irkit.lower(text, target).result if target else irkit.parse(text)
+def cube(name, size):
+    """A bundled kernel of 64x64x64, at another size."""
+    return irkit.parse(re.sub(r"(?<!%c)64", str(size), str(examples.load(name))))
 
-        def run(module=module, name=name):
+
+def row(work, seconds, yardstick="", its_seconds=None, aim=""):
+    ratio = f"{seconds / its_seconds:7.1f} x {yardstick}" if its_seconds else ""
+    print(f"{work:38}{seconds:8.3f} s {ratio:32}{aim and f'aim: {aim}'}")
+
+
+def runs():
+    a, b = np.random.default_rng(0).integers(-1, 2, (2, SIZE, SIZE)).astype(np.float16)
+    wide_a, wide_b = a.astype(np.float32), b.astype(np.float32)
+    expected, numpy = wide_a @ wide_b, best(lambda: wide_a @ wide_b, 9)
+
+    def seconds(name, target=None):
+        module = irkit.lower(cube(name, SIZE), target).result if target else cube(name, SIZE)
+
+        def run():
             c = np.zeros_like(a)
             irkit.run(module, name, a, b, c)
             assert np.array_equal(c, expected)
 
-        seconds = best(run)
-        label = f"irkit.run, lowered for {target}" if target else "irkit.run, vector ops"
-        print(f"{label:34}{seconds:8.4f}{seconds / in_f16:14.1f}")
+        return best(run)
+
+    row(f"NumPy, f32, {SIZE}-cube", numpy)
+    row("run, vector ops", seconds("matmul_f16"), "NumPy", numpy, "100")
+    row("run, lowered for mma", mma := seconds("matmul_f16", "mma"), "NumPy", numpy, "100")
+    row("run, lowered for nvgpu", seconds("nvgpu_f16", "nvgpu"), "mma", mma, "5")
+
+
+def check(size):
+    assert irkit.check(cube("matmul_f16", size)).equal
+
+
+def fix(size):
+    assert irkit.fix(cube("bias_relu_f16", size), backend="nvvm").checked == "equal"
 
 
 def checks():
-    print(f"\n{'irkit.check, with the lowering':34}{'seconds':>8}  inputs  verdict")
-    for name in examples.names():
-        module = examples.load(name)
-        target = "nvgpu" if "nvgpu" in name else "sme" if "vector<[" in str(module) else "mma"
-        check = irkit.check(module, target=target)
-        seconds = best(lambda module=module, target=target: irkit.check(module, target=target))
-        counted = sum(trial.outcome != "skipped" for trial in check.trials)
-        print(f"{name:34}{seconds:8.2f}{counted:8}  {check.verdict}")
+    for verb in (check, fix):
+        small, large = (best(lambda n=n, verb=verb: verb(n), 2) for n in (64, SIZE))
+        row(f"{verb.__name__}, {SIZE}-cube", large, "a 64-cube", small, "20")
+    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MiB; aim: 2 GB")
+    for size in (4096, 16384, 2**20):
+        module, verdicts = cube("matmul_f16", size), []
+        seconds = best(lambda m=module, v=verdicts: v.append(irkit.check(m).verdict), 1)
+        row(f"check, {size}-cube: {verdicts[0]}", seconds, aim="15 s")
 
 
 if __name__ == "__main__":
-    matmuls()
+    runs()
     checks()

@@ -21,6 +21,7 @@ from irkit.ir.core import Operation, Value
 _LEAST_BATCH = 3
 _BATCH_ELEMENTS = 2**17  # in one value; larger ones fall out of the processor's cache
 _MOST_NUMBERS = 2**24
+_SAMPLED_TILE = 16 * 16
 
 # From the counters of an iteration to the arguments of the body, but for those it carries.
 Enter = Callable[[list[Index]], list[Any]]
@@ -158,8 +159,16 @@ class Loop:
         machine = self._machine
         assert machine.sampling
         around, work = machine.nesting, work_of(self._op, machine)
+        # A few scalars would show few faults, and a batch of them costs no more than one tile.
+        width = math.isqrt(_SAMPLED_TILE // self._largest) if self._may_batch() else 1
         picked = sample_of(
-            ranges, footprint.axes, machine.sampling, around, footprint.uses_scratch, work
+            ranges,
+            footprint.axes,
+            machine.sampling,
+            around,
+            footprint.uses_scratch,
+            work,
+            width or 1,
         )
         if picked.all():
             return None

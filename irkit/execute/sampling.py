@@ -76,11 +76,13 @@ def sample_of(
     around: Nesting,
     in_order: bool,
     work: int,
+    width: int,
 ) -> Array:
     """Marks the iterations to run. Only `axes` are thinned, and each keeps its ends.
 
     Iterations that must run `in_order` share scratch memory. Two in a row are taken, since a race
-    may need them, and if each is much `work`, only the tiles on one diagonal.
+    may need them, and if each is much `work`, only the tiles on one diagonal. Each place on
+    an outer axis is `width` iterations wide.
     """
     picked = np.zeros([len(counter) for counter in ranges], bool)
     diagonal = range(_PLACES) if around.place is None else [around.place]
@@ -94,6 +96,7 @@ def sample_of(
             elif depth >= _FULLY_SAMPLED_AXES:
                 taken = [0, trips - 1]
             if depth < _FULLY_SAMPLED_AXES:
+                taken = [min(n, trips - width) + step for n in taken for step in range(width)]
                 taken += [(number - counter.start) // counter.step for number in sampling.marked]
             if in_order and 0 in taken and depth == _FULLY_SAMPLED_AXES - 1:
                 taken.append(1)

@@ -8,8 +8,8 @@ import pytest
 
 import irkit
 from irkit import examples
-from tests.support import masked_programs, programs, tiled, warp_programs
-from tests.support.faults import seeded_faults
+from tests.support import layer_forms, masked_programs, programs, tiled, warp_programs
+from tests.support.faults import hidden_faults, seeded_faults
 from tests.support.inputs import CASES
 
 
@@ -97,3 +97,42 @@ def test_seeded_faults_are_caught(request):
     print(sorted(tally.items()), missed)
     assert len({kind for kind, caught in tally if caught}) == 6
     assert len(missed) <= 0.05 * tally.total()
+
+
+def real_kernels():
+    """Layers in linalg, each with a form that mlir-opt has made of it."""
+    forms = layer_forms
+    for sizes in ((32, 48, 32), (64, 32, 128), (128, 96, 16), (48, 80, 48), (256, 256, 64)):
+        source = forms.layer(*sizes)
+        yield source, oracle.output(forms.kernel(source), "--canonicalize")  # no dead copies
+        yield source, forms.vectorized(forms.fused(source))
+        yield source, forms.bufferized(source, "--convert-linalg-to-loops")
+    for factor in ("f16", "f32"):
+        source = forms.layer("?", "?", "?", factor=factor)
+        yield source, forms.masked(forms.tiled(source))
+        yield source, forms.bufferized(forms.fused(source))
+        yield source, forms.bufferized(source, "--convert-linalg-to-loops")
+    for name in ("int8", "ragged_f16_fixed", "masked_tiles_f32"):
+        yield str(examples.load(name)), str(examples.load(name))
+
+
+def test_faults_that_need_the_right_input_are_caught(request):
+    faults = collections.defaultdict(list)
+    for source, lowered in real_kernels():
+        for kind, text in hidden_faults(lowered):
+            faults[kind].append((source, lowered, text))
+    most, tally, missed = request.config.getoption("programs") // 60, collections.Counter(), []
+    for kind, variants in faults.items():
+        for source, lowered, text in random.Random(0).sample(variants, min(most, len(variants))):
+            caught = irkit.check(source, text).verdict == "differs"
+            tally[kind, caught] += 1
+            missed += (
+                []
+                if caught
+                else [
+                    (kind, sorted(set(text.splitlines()) - set(lowered.splitlines())), source[:99])
+                ]
+            )
+    print(sorted(tally.items()), *missed, sep="\n")
+    assert len({kind for kind, caught in tally if caught}) == 6
+    assert len(missed) <= 0.01 * tally.total()

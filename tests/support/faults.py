@@ -55,3 +55,38 @@ def seeded_faults(text):
         ],
     }  # fmt: skip
     return [(kind, variant) for kind, variants in kinds.items() for variant in variants]
+
+
+def _through(text, pattern, down, up, narrow):
+    """Passes the result of each op that `pattern` finds through a narrower type."""
+    for match in re.finditer(
+        rf"(?m)^ *(%\w+)( = (?:{pattern}).* (vector<[^<>]*x([fi]32)>|[fi]32))$", text
+    ):
+        name, rest, wide = match[1], match[2], match[3]
+        small = re.sub(r"[fi]32(?=>|$)", narrow, wide)
+        lines = (
+            f"%wide{rest}\n%small = {down} %wide : {wide} to {small}\n"
+            f"{name} = {up} %small : {small} to {wide}"
+        )
+        if wide.rstrip(">")[-3] == narrow[0]:
+            yield text[: match.start()] + lines + text[match.end() :]
+
+
+def hidden_faults(text):
+    """Those that small whole numbers, equal sizes and the first block do not show."""
+    value, sums = r"(%[\w#]+)", r"vector\.contract|vector\.multi_reduction|arith\.add[fi]"
+    kinds = {
+        "dropped clamp": list(_each(text, rf"(arith\.(?:min|max)(?:imumf|si)) {value}, {value}", r"\1 \2, \2")),
+        "moved clamp": list(_each(text, r"(constant (?:dense<)?)6\.0", r"\g<1>6.5")),
+        "NaN": list(_each(text, r"arith\.(min|max)imumf", r"arith.\1numf")),
+        "narrow sum": [
+            *_through(text, sums, "arith.truncf", "arith.extf", "f16"),
+            *_through(text, sums, "arith.trunci", "arith.extsi", "i16"),
+        ],
+        "M for N": [
+            *_each(text, r"(\.dim %\w+), %c0\b", r"\1, %c1"),
+            *_each(text, r"(\.dim %\w+), %c1\b", r"\1, %c0"),
+        ],
+        "first block only": list(_each(text, r"gpu\.block_id +\w", "arith.constant 0 : index")),
+    }  # fmt: skip
+    return [(kind, variant) for kind, variants in kinds.items() for variant in variants]
