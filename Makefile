@@ -23,6 +23,7 @@ frontend-check: $(FRONTEND)/node_modules
 	cd $(FRONTEND) && npm run -s check
 
 notebooks:
+	$(BIN)/python scripts/course_pictures.py
 	$(BIN)/python scripts/refresh_notebooks.py
 
 codes:

@@ -73,8 +73,8 @@ def explain(
 
     `fold_ext` first folds extensions into contracts. With a `backend`, a fault of that later
     lowering makes the verdict `fails`. A target that the file names stands in for `backend` and
-    `chip`. `verify` also runs the mlir-opt on PATH, and `mlir_opt`
-    the one at that path; the report's `verification` says whether it agrees.
+    `chip`. `verify` also runs the mlir-opt on PATH, and `mlir_opt` the one at that path; the
+    report's `verification` says whether it agrees.
     """
     settings = Settings.of(target, fold_ext, backend, chip)
     target_of(settings)  # a wrong name is an error before any log is read
@@ -95,7 +95,9 @@ def explain(
         path = None if mlir_opt is None else os.fsdecode(mlir_opt)
         opinion = second_opinion(module, chosen, settings, path)
         report = replace(report, verification=opinion)
-    has_way_on = any(finding.cure and finding.kind == "blocker" for finding in report.findings)
+    blockers = [finding for finding in report.findings if finding.kind == "blocker"]
+    products = {matmul.place for matmul in report.matmuls}
+    has_way_on = any(f.cure for f in [f for f in blockers if f.place in products] or blockers)
     is_settled = has_way_on or any(matmul.ending for matmul in report.matmuls)
     if is_settled or (_has_answer(report) and any(map(chosen.is_candidate, root.walk()))):
         return report

@@ -61,6 +61,9 @@ def _serve(folder: Path, first: str, port: int | None, browser: bool) -> None:
     # The kernel, and `!irkit` in a cell, must be those of this environment, activated or not.
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    # Without this default, an offer of Jupyter's news covers the first lesson.
+    paths = [os.environ.get("JUPYTER_CONFIG_PATH"), str(_PACKAGE / "course" / "jupyter")]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, paths))
     # Flags outrank the user's Jupyter configuration. None of them touches the token.
     flags = [
         "--ServerApp.ip=127.0.0.1",

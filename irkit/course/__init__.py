@@ -5,6 +5,7 @@ change that kernel and predict again.
 """
 
 from irkit.course.patterns import grade_pattern
+from irkit.course.pipelines import grade_guilty_pass, grade_steps
 from irkit.course.predictions import (
     grade_blockers,
     grade_dump,
@@ -22,6 +23,7 @@ __all__ = [
     "grade_blockers",
     "grade_counterexample",
     "grade_dump",
+    "grade_guilty_pass",
     "grade_kernel",
     "grade_lane",
     "grade_lead_dimensions",
@@ -31,5 +33,6 @@ __all__ = [
     "grade_roles",
     "grade_slice",
     "grade_spills",
+    "grade_steps",
     "grade_verdicts",
 ]

@@ -100,14 +100,20 @@ def for_each(
 
 
 def kernel(answer: Module | str) -> Module:
-    """A `%%mlir` cell with an error keeps its last good module, which is no longer the answer."""
-    if not isinstance(answer, Module):
+    """`answer` may be the name of a `%%mlir` cell, whose variable does not exist after a typo.
+
+    A cell with an error keeps its last good module, which is no longer the answer.
+    """
+    if isinstance(answer, str) and not answer.isidentifier():
         return api.parse(answer)
-    shell = get_ipython()
+    name, shell = answer if isinstance(answer, str) else answer.source.name, get_ipython()
     history = shell.history_manager if shell else None
     for cell in reversed(history.input_hist_raw if history else []):
         magic, _, text = cell.lstrip().partition("\n")
-        if magic.startswith("%%mlir") and answer.source.name in magic.split():
+        if magic.startswith("%%mlir") and name in magic.split():
             api.parse(text)
             break
-    return answer
+    module = shell.user_ns.get(name) if shell and isinstance(answer, str) else answer
+    if not isinstance(module, Module):
+        raise IrkitError(f"run the cell that starts with `%%mlir {name}` first")
+    return module

@@ -31,7 +31,10 @@ def _rewritten(module: Module, pattern: Pattern | type[Pattern]) -> Session:
 
 @checker
 def grade_pattern(
-    pattern: Pattern | type[Pattern], repairs: Module, keeps: Module | Sequence[Module] = ()
+    pattern: Pattern | type[Pattern],
+    repairs: Module,
+    keeps: Module | Sequence[Module] = (),
+    backend: str | None = None,
 ) -> Feedback:
     """The pattern must make `repairs` convert, and change the meaning of no kernel."""
     others = [keeps] if isinstance(keeps, Module) else keeps
@@ -49,6 +52,6 @@ def grade_pattern(
     for session in sessions:
         if session.position and not (check := api.check(session.original, session.module)):
             return wrong(f"It has rewritten `{session.original.source.name}`.", departure(check))
-    if objections := objection(sessions[0].module, "mma", None):
+    if objections := objection(sessions[0].module, "mma", backend):
         return wrong("The meaning is kept, which is half of the task.", *objections)
     return right(f"`{repairs.source.name}` now converts, and `check` finds no difference anywhere.")

@@ -52,7 +52,8 @@ def grade_slice(module: Module, value: str, direction: str, names: object) -> Fe
         pointer = f"Go through the operands of the `{user.name}` on line {user.place.line} again"
     if problems := _compared(given, set(members), apart, pointer):
         return wrong(*problems)
-    return right(f"The {direction} slice of `{value}` holds {count(len(members), 'value')}.")
+    others = count(len(members) - 1, "other value")
+    return right(f"The {direction} slice holds `{value}` itself and {others}.")
 
 
 @checker

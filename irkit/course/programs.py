@@ -109,7 +109,7 @@ def grade_kernel(
     changing: str = "",
     without: Sequence[str] = (),
 ) -> Feedback:
-    """`answer` is an edited copy of `start`. It must do what `start` does, and convert on `target`.
+    """`answer` is an edited copy of `start`, or its name. It must do the same, and convert.
 
     `computes` asks instead for that NumPy formula of the arguments, in the last of them. `changing`
     names the one attribute that may differ, and `without` ops that the lowering must not have.

@@ -8,7 +8,7 @@ from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
 from irkit.ir.types import MemRefType
-from irkit.syntax.forms import Draft, NameSlot
+from irkit.syntax.forms import NameSlot, OpDraft
 from irkit.syntax.printer import attrs_text
 
 amdgpu = Dialect("amdgpu", Path(__file__).with_suffix(".lark"))
@@ -22,7 +22,7 @@ def is_fat_buffer(type: Type) -> bool:
     return isinstance(type, MemRefType) and type.space in _SPELLINGS
 
 
-def _complete_cast(draft: Draft, options: list[tuple[str, NameSlot | str | None]]) -> None:
+def _complete_cast(draft: OpDraft, options: list[tuple[str, NameSlot | str | None]]) -> None:
     for name, value in options:
         if name in _OPERANDS and isinstance(value, NameSlot):
             draft.operands[str(name)].append(value)

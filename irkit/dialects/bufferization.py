@@ -7,12 +7,12 @@ from irkit.ir.attributes import UNIT
 from irkit.ir.core import Operation
 from irkit.ir.folds import Folded
 from irkit.ir.registry import Effect
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 
 bufferization = Dialect("bufferization", Path(__file__).with_suffix(".lark"))
 
 
-def _bind_flags(draft: Draft, **flags: str | None) -> None:
+def _bind_flags(draft: OpDraft, **flags: str | None) -> None:
     draft.attrs.update({name: UNIT for name, given in flags.items() if given})
 
 

@@ -10,7 +10,7 @@ from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.structure import passed_values
 from irkit.ir.types import I32
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text, types_text
 
 cf = Dialect("cf", Path(__file__).with_suffix(".lark"))
@@ -34,7 +34,7 @@ def _print_branch(op: Operation) -> tuple[str, ...]:
     return (f" {commas([*condition, *targets])}{attrs_text(op, 'branch_weights')}",)
 
 
-def _complete_weights(draft: Draft, weights: IntArray | None) -> None:
+def _complete_weights(draft: OpDraft, weights: IntArray | None) -> None:
     if weights:
         draft.attrs["branch_weights"] = IntArray(weights.values, I32)
 

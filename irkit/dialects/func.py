@@ -11,14 +11,14 @@ from irkit.ir.registry import Effect, Trait
 from irkit.ir.structure import signature_of
 from irkit.ir.types import FunctionType
 from irkit.ir.written import RegionHole, Spelling
-from irkit.syntax.forms import Argument, Draft
+from irkit.syntax.forms import Argument, OpDraft
 from irkit.syntax.printer import attrs_text, keyword_attrs_text
 
 func = Dialect("func", Path(__file__).with_suffix(".lark"))
 
 
 def _complete_function(
-    draft: Draft,
+    draft: OpDraft,
     visibility: str | None,
     name: SymbolRef,
     arguments: list[Argument],
@@ -66,7 +66,7 @@ def _print_call(op: Operation) -> Spelling:
     return (f" {call}{attrs_text(op, 'callee')} : {signature_of(op)}",)
 
 
-def _complete_indirect_call(draft: Draft, type: FunctionType) -> None:
+def _complete_indirect_call(draft: OpDraft, type: FunctionType) -> None:
     draft.state("callee", type)
     bind_call(draft, type)
 

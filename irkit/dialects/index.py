@@ -13,7 +13,7 @@ from irkit.ir.core import Operation
 from irkit.ir.folds import Folded
 from irkit.ir.registry import Trait
 from irkit.ir.types import I1, INDEX, width_of
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text
 
 index = Dialect("index", Path(__file__).with_suffix(".lark"))
@@ -30,7 +30,7 @@ def _print_constant(op: Operation) -> tuple[str, ...]:
     return (f"{attrs_text(op, 'value')} {value if value.type == I1 else value.integer}",)
 
 
-def _complete_truth(draft: Draft, word: str) -> None:
+def _complete_truth(draft: OpDraft, word: str) -> None:
     if word not in ("true", "false"):
         raise draft.refuse(f"is true or false, not `{word}`")
     draft.attrs["value"] = TRUE if word == "true" else FALSE
@@ -111,7 +111,7 @@ def fold_cast_to_index(op: Operation) -> Folded | None:
     return _constant(number % 2 ** width_of(op.operands[0].type) if unsigned else number, INDEX)
 
 
-def _complete_comparison(draft: Draft, predicate: str) -> None:
+def _complete_comparison(draft: OpDraft, predicate: str) -> None:
     draft.attrs["pred"] = OpaqueAttribute.of(f"#index<cmp_predicate {predicate}>")
 
 

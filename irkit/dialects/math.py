@@ -13,7 +13,7 @@ from irkit.ir.core import Operation
 from irkit.ir.folds import Folded
 from irkit.ir.registry import UNTYPED, Trait
 from irkit.ir.types import F32, F64, I1, element_of, width_of, with_element
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text, types_text
 
 dialect = Dialect("math", GRAMMAR)
@@ -70,7 +70,7 @@ def _uniform(names: str, kind: str, rule: str, operands: str, results: str = "re
     )
 
 
-def _complete_test(draft: Draft, flags: Flags) -> None:
+def _complete_test(draft: OpDraft, flags: Flags) -> None:
     bind_flags(draft, flags, "fastmath")
     draft.state("result", with_element(draft.types["in"][0], I1))
 

@@ -24,7 +24,7 @@ from irkit.ir.structure import carried, signature_of
 from irkit.ir.types import INDEX, FunctionType
 from irkit.ir.views import OpView
 from irkit.ir.written import RegionHole, Spelling
-from irkit.syntax.forms import Argument, Draft, NameSlot
+from irkit.syntax.forms import Argument, NameSlot, OpDraft
 from irkit.syntax.printer import attrs_text, keyword_attrs_text, types_text
 
 scf = Dialect("scf", Path(__file__).with_suffix(".lark"))
@@ -52,7 +52,7 @@ def _structured(name: str, signature: str, form: str, *traits: Trait, **rest: An
 
 
 def _complete_for(
-    draft: Draft,
+    draft: OpDraft,
     unsigned: str | None,
     counter: NameSlot,
     assignments: Assignments,
@@ -109,7 +109,7 @@ _structured(
 )
 
 
-def _complete_while(draft: Draft, assignments: Assignments, type: FunctionType) -> None:
+def _complete_while(draft: OpDraft, assignments: Assignments, type: FunctionType) -> None:
     bind_carried(draft, assignments, list(type.inputs))
     draft.state("results", list(type.results))
 
@@ -160,7 +160,7 @@ scf.op(
 )
 
 
-def _complete_execute_region(draft: Draft, no_inline: str | None) -> None:
+def _complete_execute_region(draft: OpDraft, no_inline: str | None) -> None:
     if no_inline:
         draft.attrs["no_inline"] = UNIT
 
@@ -175,7 +175,7 @@ _structured(
 )
 
 
-def _complete_switch(draft: Draft, cases: list[int]) -> None:
+def _complete_switch(draft: OpDraft, cases: list[int]) -> None:
     draft.attrs["cases"] = IntArray(tuple(cases))
     draft.last_region_first = True
 
@@ -211,7 +211,7 @@ scf.terminator(
 )
 
 
-def _complete_parallel(draft: Draft, counters: list[NameSlot]) -> None:
+def _complete_parallel(draft: OpDraft, counters: list[NameSlot]) -> None:
     draft.arguments += [Argument(counter, INDEX) for counter in counters]
     draft.state("inits", draft.types["results"])
 
@@ -236,7 +236,7 @@ scf.op("reduce.return", "value", "reduce_return value {} :value", Trait.TERMINAT
 
 
 def _complete_forall(
-    draft: Draft,
+    draft: OpDraft,
     counters: list[NameSlot],
     ranges: list[list[NameSlot | int]],
     assignments: Assignments,

@@ -10,28 +10,28 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.folds import InPlace
 from irkit.ir.registry import Violation
 from irkit.ir.types import UNKNOWN, FunctionType, MemRefType, TensorType, shape_of
-from irkit.syntax.forms import Argument, Draft, NameSlot
+from irkit.syntax.forms import Argument, NameSlot, OpDraft
 
 
-def name_symbol(draft: Draft, name: SymbolRef | None) -> None:
+def name_symbol(draft: OpDraft, name: SymbolRef | None) -> None:
     if name:
         draft.attrs["sym_name"] = String(name.path[-1])
 
 
-def bind_mixed(draft: Draft, group: str, attribute: str, items: Sequence[NameSlot | int]) -> None:
+def bind_mixed(draft: OpDraft, group: str, attribute: str, items: Sequence[NameSlot | int]) -> None:
     """Split a list such as `[%i, 0]` into operands and the array that marks their places."""
     draft.operands[group] += [item for item in items if isinstance(item, NameSlot)]
     draft.attrs[attribute] = IntArray(tuple(i if isinstance(i, int) else DYNAMIC for i in items))
 
 
-def bind_window(draft: Draft, **lists: Sequence[NameSlot | int]) -> None:
+def bind_window(draft: OpDraft, **lists: Sequence[NameSlot | int]) -> None:
     """Bind `offsets`, `sizes` and `strides`."""
     for group, items in lists.items():
         bind_mixed(draft, group, f"static_{group}", items)
 
 
 def bind_groups(
-    draft: Draft, groups: list[IntArray], shape: Sequence[NameSlot | int] | None = None
+    draft: OpDraft, groups: list[IntArray], shape: Sequence[NameSlot | int] | None = None
 ) -> None:
     arrays = (Array(tuple(map(Number.of, group.values))) for group in groups)
     draft.attrs["reassociation"] = Array(tuple(arrays))
@@ -49,7 +49,9 @@ def check_mixed(op: Operation, group: str, attribute: str) -> Iterator[str]:
         yield f"needs one operand for each dynamic entry of `{attribute}`"
 
 
-def bind_carried(draft: Draft, assignments: list[list[NameSlot]] | None, types: list[Type]) -> None:
+def bind_carried(
+    draft: OpDraft, assignments: list[list[NameSlot]] | None, types: list[Type]
+) -> None:
     """`iter_args(%argument = %initial, ...)`, with one type for each."""
     if len(assignments or ()) != len(types):
         carried = count(len(assignments or ()), "value")
@@ -61,7 +63,7 @@ def bind_carried(draft: Draft, assignments: list[list[NameSlot]] | None, types: 
 
 
 def bind_signature(
-    draft: Draft, name: SymbolRef, arguments: list[Argument], results: list[Argument] | None
+    draft: OpDraft, name: SymbolRef, arguments: list[Argument], results: list[Argument] | None
 ) -> None:
     name_symbol(draft, name)
     results = results or []
@@ -72,13 +74,13 @@ def bind_signature(
     bind_argument_attrs(draft, "res_attrs", results)
 
 
-def bind_argument_attrs(draft: Draft, name: str, arguments: list[Argument]) -> None:
+def bind_argument_attrs(draft: OpDraft, name: str, arguments: list[Argument]) -> None:
     if any(argument.attrs for argument in arguments):
         dictionaries = (Dictionary(tuple((each.attrs or {}).items())) for each in arguments)
         draft.attrs[name] = Array(tuple(dictionaries))
 
 
-def bind_call(draft: Draft, type: FunctionType) -> None:
+def bind_call(draft: OpDraft, type: FunctionType) -> None:
     if len(type.inputs) != len(draft.operands["values"]):
         raise draft.refuse(f"has {count(len(draft.operands['values']), 'operand')}, unlike {type}")
     draft.state("values", list(type.inputs))

@@ -19,7 +19,7 @@ from irkit.ir.folds import Folded
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.signature import Constraint
 from irkit.ir.types import INDEX, TensorType, element_of, shape_of
-from irkit.syntax.forms import Draft, NameSlot
+from irkit.syntax.forms import NameSlot, OpDraft
 
 tensor = Dialect(
     "tensor",
@@ -31,7 +31,7 @@ _WINDOW = "offsets:index* sizes:index* strides:index*"
 _STATIC = {f"static_{group}": IntArray for group in ("offsets", "sizes", "strides")}
 
 
-def _complete_element(draft: Draft) -> None:
+def _complete_element(draft: OpDraft) -> None:
     draft.state("element", element_of(draft.types["base"][0]))
 
 
@@ -88,7 +88,7 @@ tensor.op(
 )
 
 
-def _complete_pad(draft: Draft, nofold: str | None, **widths: list[NameSlot | int]) -> None:
+def _complete_pad(draft: OpDraft, nofold: str | None, **widths: list[NameSlot | int]) -> None:
     bind_window(draft, **widths)
     if nofold:
         draft.attrs["nofold"] = UNIT
@@ -133,7 +133,7 @@ tensor.op(
 tensor.op("yield", "value", "yield value {} :value", Trait.TERMINATOR)
 
 
-def _complete_elements(draft: Draft) -> None:
+def _complete_elements(draft: OpDraft) -> None:
     draft.state("elements", element_of(draft.types["result"][0]))
 
 

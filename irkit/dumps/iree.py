@@ -26,7 +26,7 @@ def is_iree(history: History) -> bool:
     return any(entry.header.name.startswith("iree-") for entry in history.entries)
 
 
-class Kernel(NamedTuple):
+class Dispatch(NamedTuple):
     """A dispatch function. Its copies, one for each target, have one name."""
 
     symbol: str
@@ -34,7 +34,7 @@ class Kernel(NamedTuple):
     sightings: Sequence[Version]
 
 
-def kernels(history: History, has_matmul: Callable[[Version], bool]) -> Iterator[Kernel]:
+def kernels(history: History, has_matmul: Callable[[Version], bool]) -> Iterator[Dispatch]:
     """Those with a matmul. If the log ends before there are any, the functions that have one."""
     by_name: defaultdict[str, list[Version]] = defaultdict(list)
     for track in history.functions:
@@ -46,10 +46,10 @@ def kernels(history: History, has_matmul: Callable[[Version], bool]) -> Iterator
         chosen = next((v for v in marked if "translation_info" in history.head_of(v)), None)
         if start := next(filter(has_matmul, filter(None, [chosen, *marked[:1]])), None):
             found = True
-            yield Kernel(symbol, start, sightings)
+            yield Dispatch(symbol, start, sightings)
     for track in () if found else history.functions:
         if not track.is_erased and has_matmul(last := track.sightings[-1]):
-            yield Kernel(track.part.symbol, last, track.sightings)
+            yield Dispatch(track.part.symbol, last, track.sightings)
 
 
 def _with_aliases(history: History, version: Version) -> str:
@@ -61,14 +61,14 @@ def _with_aliases(history: History, version: Version) -> str:
     return text
 
 
-def _last_copies(kernel: Kernel) -> list[Version]:
+def _last_copies(kernel: Dispatch) -> list[Version]:
     """The latest dump that shows the kernel for each of its targets."""
     copies = Counter(each.dump for each in kernel.sightings)
     last = max(copies, key=lambda dump: (copies[dump], dump))
     return [each for each in kernel.sightings if each.dump == last]
 
 
-def ending_of(history: History, kernel: Kernel) -> Ending:
+def ending_of(history: History, kernel: Dispatch) -> Ending:
     chosen = _with_aliases(history, kernel.start)
     pipeline = next(iter(_PIPELINE.findall(chosen)), None)
     intrinsic = ", ".join(dict.fromkeys(_INTRINSIC.findall(chosen))) or None

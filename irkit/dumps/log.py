@@ -17,7 +17,7 @@ from irkit.diagnostics.words import count, listed
 from irkit.dumps import outcomes
 from irkit.dumps.arrivals import DumpPast
 from irkit.dumps.history import History, Version
-from irkit.dumps.iree import Kernel
+from irkit.dumps.iree import Dispatch
 from irkit.dumps.seen import Seen, seen_by
 from irkit.ir.core import Operation
 from irkit.settings import Settings
@@ -91,7 +91,7 @@ class Dump(Displayable):
     _only: frozenset[int] | None = None  # the functions to keep, by their number in the outline
     _why: str = ""
     _is_output: bool = False
-    _kernel: Kernel | None = None
+    _kernel: Dispatch | None = None
     _aside: str = ""
 
     @property

@@ -62,7 +62,7 @@ def as_logged(settings: Settings, history: History, starts: Starts) -> Settings:
     return settings
 
 
-def of_iree(root: Operation, settings: Settings, history: History, kernel: iree.Kernel) -> Report:
+def of_iree(root: Operation, settings: Settings, history: History, kernel: iree.Dispatch) -> Report:
     wording = Wording("the matrix hardware", "matrix instructions", "matmul")
     report = Report(root.place.source, settings.target, wording, [], [], [], [], compiler="IREE")
     ending, findings = iree.ending_of(history, kernel), []

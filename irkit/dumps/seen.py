@@ -22,7 +22,7 @@ class Seen(NamedTuple):
     parts: frozenset[int] | None
     why: str
     is_output: bool = False  # of the pass, for want of its input
-    kernel: iree.Kernel | None = None
+    kernel: iree.Dispatch | None = None
 
 
 class _DumpChoice(NamedTuple):

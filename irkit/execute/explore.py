@@ -27,7 +27,7 @@ OVERWRITTEN_FACTOR = "a matmul that overwrites its own factor"
 SPECIAL_FLOATS = "NaN, infinities and -0.0"
 
 
-class Change(NamedTuple):
+class Variation(NamedTuple):
     """`topic` says what it covers. It is not tried if the change that it `follows` has failed."""
 
     setting: Setting
@@ -107,7 +107,7 @@ class Explorer:
             for size in (*sizes, 4 * far):
                 yield self._setting(size, start, length, other)
 
-    def _size_changes(self, base: Setting, unequal: Sequence[int]) -> Iterator[Change]:
+    def _size_changes(self, base: Setting, unequal: Sequence[int]) -> Iterator[Variation]:
         space, tile = self._space, self._space.tile
         if not space.axes:
             return
@@ -116,72 +116,74 @@ class Explorer:
         order = sorted(unequal)
         flipped = [order[-1 - order.index(size)] for size in unequal]
         ragged = self._ragged(flipped)
-        yield Change(ragged, RAGGED)
+        yield Variation(ragged, RAGGED)
         if len(space.axes) > 1:
-            yield Change(self._sized([size * unit // tile for size in flipped]), UNEQUAL)
-        yield Change(self._ragged([2 * tile] * len(now)), RAGGED, ragged)
+            yield Variation(self._sized([size * unit // tile for size in flipped]), UNEQUAL)
+        yield Variation(self._ragged([2 * tile] * len(now)), RAGGED, ragged)
         for number in range(len(now)):
-            yield Change(self._sized([*now[:number], 0, *now[number + 1 :]]), EMPTY)
+            yield Variation(self._sized([*now[:number], 0, *now[number + 1 :]]), EMPTY)
         if len(set(now)) == 1 and len(now) > 1:
-            yield Change(self._sized([size + max(now) for size in unequal]), UNEQUAL)
-        yield Change(self._sized([self._random.randint(1, tile - 1) for _ in now]), RAGGED, ragged)
-        yield Change(self._sized([1] * len(now)), RAGGED, ragged)
-        yield Change(self._sized([2 * space.step + size for size in flipped]))
+            yield Variation(self._sized([size + max(now) for size in unequal]), UNEQUAL)
+        yield Variation(
+            self._sized([self._random.randint(1, tile - 1) for _ in now]), RAGGED, ragged
+        )
+        yield Variation(self._sized([1] * len(now)), RAGGED, ragged)
+        yield Variation(self._sized([2 * space.step + size for size in flipped]))
         for number, axis in enumerate(space.axes):
             marks = [int(n) for knob in axis.knobs for n in space.landmarks.splits[knob]]
             for mark in (n for n in dict.fromkeys(marks) if 0 < n < _LARGEST_SIZE):
                 for size in dict.fromkeys([mark, (mark // unit + 1) * unit, mark + 1, mark - 1]):
                     sized = self._sized([*now[:number], size, *now[number + 1 :]])
-                    yield Change(sized, BOUNDS, ragged if size % unit else None)
+                    yield Variation(sized, BOUNDS, ragged if size % unit else None)
         for knob in (k for axis in space.axes if axis.knobs[1:] for k in axis.knobs):
             if knob in space.sizes:  # the inference may have joined too much
-                yield Change({knob: min(base[knob] + unit, space.sizes[knob])})
+                yield Variation({knob: min(base[knob] + unit, space.sizes[knob])})
 
-    def _mask_changes(self) -> Iterator[Change]:
+    def _mask_changes(self) -> Iterator[Variation]:
         """Ragged lengths first, then short and tight ones."""
         space, tile = self._space, self._space.tile
         if space.lengths or space.choices:
             ragged = self._setting(tile + 3, 0, tile - 1, 1)
-            yield Change({k: n for k, n in ragged.items() if k not in space.starts})
-            yield Change(
+            yield Variation({k: n for k, n in ragged.items() if k not in space.starts})
+            yield Variation(
                 {k: n for k, n in ragged.items() if k not in (*space.starts, *space.sizes)}
             )
         if space.lengths or space.starts:
             short = {k: self._random.randint(1, max(tile // 2 - 1, 1)) for k in space.lengths}
-            yield Change(short | {knob: 1 + n % 3 for n, knob in enumerate(space.starts)})
+            yield Variation(short | {knob: 1 + n % 3 for n, knob in enumerate(space.starts)})
         if space.lengths:
             # A mask that ends where its buffer does, so that one element more is out of bounds.
-            yield Change(self._setting(tile - 1, 0, tile - 1, 1))
-            yield Change(dict.fromkeys(space.lengths, -1), NEGATIVE)
+            yield Variation(self._setting(tile - 1, 0, tile - 1, 1))
+            yield Variation(dict.fromkeys(space.lengths, -1), NEGATIVE)
 
-    def _integer_changes(self, knob: Knob, base: Setting) -> Iterator[Change]:
+    def _integer_changes(self, knob: Knob, base: Setting) -> Iterator[Variation]:
         space, type = self._space, self._space.type_of(knob)
         for number in space.data.around(space.landmarks.splits[knob], type):
-            yield Change({knob: number}, BOUNDS)
-        yield Change({knob: -1}, NEGATIVE)
+            yield Variation({knob: number}, BOUNDS)
+        yield Variation({knob: -1}, NEGATIVE)
         for end in map(int, space.landmarks.ends[knob]):
             inward = 1 if end <= base[knob] else -1
             for number in (end, end + inward):
-                yield Change({knob: number}, BOUNDS)
-            yield Change({knob: end - inward}, BOUNDS)
-        yield Change({knob: -self._random.randrange(3, 4 * space.tile, 2)}, NEGATIVE, {knob: -1})
+                yield Variation({knob: number}, BOUNDS)
+            yield Variation({knob: end - inward}, BOUNDS)
+        yield Variation({knob: -self._random.randrange(3, 4 * space.tile, 2)}, NEGATIVE, {knob: -1})
         # An index stays far from 64 bits, where affine arithmetic has no meaning.
         half = 2 ** (width_of(type) - 1) if str(type) != "index" else 2**32 + 2
         some = {knob: min(max([_LARGEST_SIZE, *space.static]) + 1, half - 2)}
         if knob not in space.loop_bounds:
-            yield Change(some, LARGE)
-            yield Change({knob: half - 1}, LARGE, some)
-            yield Change({knob: -half}, LARGE, {knob: -1})
-            yield Change({knob: self._random.randrange(half // 2, half)}, LARGE, some)
+            yield Variation(some, LARGE)
+            yield Variation({knob: half - 1}, LARGE, some)
+            yield Variation({knob: -half}, LARGE, {knob: -1})
+            yield Variation({knob: self._random.randrange(half // 2, half)}, LARGE, some)
 
-    def _float_changes(self, knob: Knob) -> Iterator[Change]:
+    def _float_changes(self, knob: Knob) -> Iterator[Variation]:
         data, type = self._space.data, self._space.type_of(knob)
         for number in data.around(self._space.landmarks.splits[knob], type):
-            yield Change({knob: number}, BOUNDS)
+            yield Variation({knob: number}, BOUNDS)
         for number in (*data.specials(type), 1.0, -1.0):
-            yield Change({knob: number})
+            yield Variation({knob: number})
 
-    def _launch_changes(self) -> Iterator[Change]:
+    def _launch_changes(self) -> Iterator[Variation]:
         """Two along each axis, then as many as the buffers have room for, then some in between."""
         space, marks = self._space, self._space.landmarks
         options: dict[Knob, list[int]] = {}
@@ -209,15 +211,15 @@ class Explorer:
             ]
         for knob, sizes in options.items():
             topic = BLOCKS if knob[0] == GRID else WARPS
-            yield from (Change({knob: size}, topic) for size in sizes[:1])
+            yield from (Variation({knob: size}, topic) for size in sizes[:1])
         several = {knob: sizes[0] for knob, sizes in options.items() if sizes}
         if len(several) > 1:
-            yield Change(several)
+            yield Variation(several)
         for knob, sizes in options.items():
             topic = BLOCKS if knob[0] == GRID else WARPS
-            yield from (Change({knob: size}, topic, {knob: sizes[0]}) for size in sizes[1:])
+            yield from (Variation({knob: size}, topic, {knob: sizes[0]}) for size in sizes[1:])
 
-    def _overlap_changes(self, base: Setting, written: Collection[int]) -> Iterator[Change]:
+    def _overlap_changes(self, base: Setting, written: Collection[int]) -> Iterator[Variation]:
         space = self._space
         tried, left_out = (
             [pair for pair in pairs if not {*pair}.isdisjoint(written)]
@@ -230,7 +232,7 @@ class Explorer:
         for first, second in self._random.sample(tried, min(len(tried), _MOST_PAIRS)):
             dims = range(len(shape_of(space.parameters[first].type)))
             sizes = {(second, d): square[first, d] for d in dims if (first, d) in square}
-            yield Change(square | sizes | {(SAME, second): first}, OVERLAP)
+            yield Variation(square | sizes | {(SAME, second): first}, OVERLAP)
 
     def _edge(self, knob: Knob, base: Setting) -> float:
         space, choose = self._space, self._random.choice
@@ -318,7 +320,9 @@ class Explorer:
                     base, Filling(style), self._plans(base, unequal, written)
                 )
 
-    def _plans(self, base: Setting, unequal: list[int], written: Collection[int]) -> list[Change]:
+    def _plans(
+        self, base: Setting, unequal: list[int], written: Collection[int]
+    ) -> list[Variation]:
         """The kinds of change take turns, so that a check that must stop early has met each."""
         space = self._space
         kinds = [
@@ -337,7 +341,7 @@ class Explorer:
         return plans
 
     def _variations(
-        self, base: Setting, safe: Filling, plans: list[Change]
+        self, base: Setting, safe: Filling, plans: list[Variation]
     ) -> Generator[Inputs, Collection[int] | None, None]:
         space, planned = self._space, self._planned_fillings()
         topics = [*map(self._topic_of, planned), *(change.topic for change in plans)]
@@ -346,7 +350,7 @@ class Explorer:
         worked: list[Setting] = [{}]
         spare = self._random_fillings()
         while plans or planned:
-            change = plans.pop(0) if plans else Change({})
+            change = plans.pop(0) if plans else Variation({})
             if change.follows in failed:
                 continue
             # A rare value could hide behind another, and little data meets few of them.
@@ -362,7 +366,7 @@ class Explorer:
                 del planned[:is_defined]
             (worked if is_defined else failed).append(change.setting)
             if is_gentle and planned and plans and len(worked) % 2:
-                plans.insert(0, Change({}))
+                plans.insert(0, Variation({}))
         self.has_plans = False
         for filling in spare:
             mixture = self._mixture(base, worked)

@@ -13,7 +13,7 @@ from irkit.execute.memory import Buffer, View
 from irkit.execute.races import Conflict, Scope
 from irkit.execute.sampling import Sampling
 from irkit.execute.semantics.memref import global_view
-from irkit.execute.signatures import Signature
+from irkit.execute.signatures import CallingConvention
 from irkit.execute.threads import Launch
 from irkit.execute.values import Lanes
 from irkit.ir.core import Operation, Value
@@ -66,7 +66,7 @@ class Side:
 
     def __init__(self, function: Operation, model: Operation, launch: Launch) -> None:
         self.function, self._launch = function, launch
-        self._signature = Signature(function, model)
+        self._signature = CallingConvention(function, model)
         self._machines: dict[tuple[int, float], Machine] = {}
         self._is_long: dict[int, bool] = {}  # by vscale, from the first run that ended
         self.least_work = LEAST_WORK[0]

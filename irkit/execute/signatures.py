@@ -115,7 +115,7 @@ def has_more_tensors(one: Operation, other: Operation) -> bool:
     return tensors(one) > tensors(other)
 
 
-class Signature:
+class CallingConvention:
     """How `function` takes the arguments of `model`, and where it leaves the results of `model`."""
 
     def __init__(self, function: Operation, model: Operation) -> None:

@@ -118,7 +118,7 @@ def _has_gaps(type: Type) -> bool:
     return isinstance(layout, StridedLayout) and None in (*layout.strides, layout.offset)
 
 
-class Axis(NamedTuple):
+class SizeGroup(NamedTuple):
     """Dynamic sizes, and integers that bound loops, which are likely to have to agree."""
 
     knobs: list[Knob]
@@ -194,7 +194,7 @@ class Space:
         elif str(type) in FORMATS:
             self.floats.append(knob)
 
-    def _axes(self) -> list[Axis]:
+    def _axes(self) -> list[SizeGroup]:
         inferred, axes = Axes(self.function), []
         for group in inferred.groups():
             shapes = (
@@ -205,7 +205,7 @@ class Space:
             ]
             if any(knob in self.sizes for knob in knobs):
                 static = max(filter(None, shapes), default=None)
-                axes.append(Axis(knobs, static, inferred.is_window(group[0])))
+                axes.append(SizeGroup(knobs, static, inferred.is_window(group[0])))
         return axes
 
     def _launch_limits(self, launch: Launch) -> dict[Knob, int | None]:

@@ -38,7 +38,7 @@ class Request(NamedTuple):
     explain: Explain
 
 
-class Attempt:
+class RecipeAttempt:
     def __init__(self, request: Request, progress: Progress) -> None:
         self._request, self._progress = request, progress
         self._route, self._toolchain = request.route, request.toolchain

@@ -23,7 +23,7 @@ case $stages in /*) ;; *) stages=$PWD/$stages ;; esac
 case $0 in /*) cd "${0%/*}/" ;; */*) cd "./${0%/*}" ;; esac"""
 
 
-class Outcome(NamedTuple):
+class BuildResult(NamedTuple):
     outputs: list[str]  # of each command that succeeded
     fault: str  # how the next one failed, if one did
 
@@ -77,7 +77,7 @@ def script_of(commands: Sequence[Command], heading: str, toolchain: Toolchain) -
     return "\n".join(lines) + "\n"
 
 
-def run(commands: Sequence[Command], toolchain: Toolchain) -> Outcome:
+def run(commands: Sequence[Command], toolchain: Toolchain) -> BuildResult:
     """The input and the schedule must be in the toolchain's folder."""
     folder = toolchain.folder
     (folder / BUILD).write_text(script_of(commands, "", toolchain), "utf-8")
@@ -87,9 +87,9 @@ def run(commands: Sequence[Command], toolchain: Toolchain) -> Outcome:
     done = program.run("/bin/sh", [BUILD, "."], "", folder)
     outputs = [stage.read_text("utf-8", "replace") for stage in stages if stage.exists()]
     if not done.status:
-        return Outcome([*outputs, done.output], "")
+        return BuildResult([*outputs, done.output], "")
     # The shell makes a command's file before it starts the command, and every stage prints IR.
     if outputs and (len(outputs) < len(stages) or not outputs[-1]):
         outputs.pop()
     status = 128 - done.status if done.status > 128 else done.status
-    return Outcome(outputs, done._replace(status=status).ending)
+    return BuildResult(outputs, done._replace(status=status).ending)

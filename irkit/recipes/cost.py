@@ -10,7 +10,7 @@ from irkit.ir.core import Operation
 from irkit.ir.structure import scope_of
 from irkit.ir.types import MemRefType
 from irkit.reading import parse
-from irkit.recipes.records import KernelCost, Launch
+from irkit.recipes.records import KernelCost, KernelLaunch
 from irkit.targets.common.recipes.route import Route
 
 _LOOPS = ("scf.for", "affine.for")
@@ -60,12 +60,14 @@ def cost_of(outputs: Sequence[str], route: Route, spills: int | None) -> KernelC
     )
 
 
-def launches_in(kernel: Operation) -> list[Launch]:
+def launches_in(kernel: Operation) -> list[KernelLaunch]:
     def sizes(op: Operation, what: str) -> tuple[int | None, ...]:
         return tuple(integer_of(op.operand(f"{what}_{axis}")) for axis in "xyz")
 
     return [
-        Launch(str(op.attrs["kernel"]).rpartition("::")[2], sizes(op, "grid"), sizes(op, "block"))
+        KernelLaunch(
+            str(op.attrs["kernel"]).rpartition("::")[2], sizes(op, "grid"), sizes(op, "block")
+        )
         for op in kernel.walk()
         if op.is_a("gpu.launch_func")
     ]

@@ -60,7 +60,7 @@ class RecipeStep:
         return compare(before, self.result).text if before and self.result else None
 
 
-class Launch(NamedTuple):
+class KernelLaunch(NamedTuple):
     """A kernel, and the sizes that it must be launched with. A size is None if it is dynamic."""
 
     kernel: str
@@ -97,7 +97,7 @@ class Recipe(Displayable):
     output: str = ""  # what the build prints
     instruction: re.Pattern[str] | None = None
     cost: KernelCost | None = None
-    launches: list[Launch] = field(default_factory=list)
+    launches: list[KernelLaunch] = field(default_factory=list)
     confirmed: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)

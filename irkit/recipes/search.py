@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.progress import Progress
 from irkit.diagnostics.words import listed
-from irkit.recipes.attempt import PHASES, Attempt, Request
+from irkit.recipes.attempt import PHASES, RecipeAttempt, Request
 from irkit.recipes.folder import INPUT
 from irkit.recipes.records import Recipe
 from irkit.repair.outcome import request_of
@@ -61,9 +61,9 @@ def find_recipe(
             return replace(stuck, obstacle=IrkitError("there is no matmul", help=help))
         Path(folder, INPUT).write_text(str(module), "utf-8", "replace")
         request = Request(module, route, names, toolchain, lambda each: explain(each, settings))
-        failed: list[tuple[Attempt, NoWayError]] = []
+        failed: list[tuple[RecipeAttempt, NoWayError]] = []
         for way in route.ways:
-            attempt = Attempt(request, progress)
+            attempt = RecipeAttempt(request, progress)
             try:
                 recipe = attempt.run(way, [each.scheduled for each, _ in failed])
             except NoWayError as error:

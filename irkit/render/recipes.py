@@ -25,8 +25,8 @@ def headline(recipe: Recipe) -> tuple[str, str]:
     if recipe.verdict == "unconfirmed":
         return "Not confirmed", f"{steps} went well, but the recipe is not confirmed to its end."
     repairs = any(step.kind == "repair" for step in recipe.steps)
-    who = "One is `irkit fix`, and the others" if repairs else "All"
-    return "Built", f"{steps} lead to the matrix instructions. {who} are upstream's."
+    who = "One is `irkit fix`, and the others need" if repairs else "They need"
+    return "Built", f"{steps} lead to the matrix instructions. {who} only upstream LLVM."
 
 
 def stages_text(step: RecipeStep) -> str:
@@ -82,12 +82,7 @@ def _instructions_text(recipe: Recipe) -> str:
 
 
 def recipe_parts(recipe: Recipe) -> Iterator[str]:
-    if recipe.steps:
-        yield "\n".join(_step_text(*each) for each in enumerate(recipe.steps, 1))
-    if recipe.instruction_lines:
-        yield _instructions_text(recipe)
-    if recipe.obstacle:
-        yield str(recipe.obstacle)
+    """The answer, then any obstacle, then the steps."""
     title, detail = headline(recipe)
     name, settings = printable(label_of(recipe.original.source)), recipe.settings
     verdict = loud(title.lower(), LIKE[recipe.verdict])
@@ -97,3 +92,9 @@ def recipe_parts(recipe: Recipe) -> Iterator[str]:
         for label, text in (*cost_notes(recipe), *notes_of(recipe))
     )
     yield "\n".join([head, detail, *notes])
+    if recipe.obstacle:
+        yield str(recipe.obstacle)
+    if recipe.steps:
+        yield "\n".join(_step_text(*each) for each in enumerate(recipe.steps, 1))
+    if recipe.instruction_lines:
+        yield _instructions_text(recipe)

@@ -56,6 +56,11 @@ def _lines(findings: Sequence[Finding]) -> str:
     return on_lines(finding.line for finding in findings)
 
 
+def _the_pass(report: Report) -> str:
+    """The summary names it, so that each help can say "this pass"."""
+    return f"`mlir-opt --{TARGETS[report.target].passes[-1].flag}`"
+
+
 def headline(report: Report) -> tuple[str, str]:
     """What happens, and what mlir-opt shows of it."""
     title, detail = _headline(report)
@@ -96,8 +101,7 @@ def _later_fault(report: Report) -> tuple[str, str]:
     where = f"the lowering to {target.backends[backend]}" if backend else "the rest of the build"
     return (
         f"{where[0].upper()}{where[1:]} goes wrong",
-        f"`--{target.passes[-1].flag}` succeeds, but its result is of no use, because of "
-        f"{_lines(faults)}.",
+        f"{_the_pass(report)} succeeds, but its result is of no use. See {_lines(faults)}.",
     )
 
 
@@ -125,7 +129,7 @@ def _failing(report: Report) -> tuple[str, str]:
     if failures := _of_kind(report, "failure"):
         return (
             "mlir-opt fails on this input",
-            f"It crashes or rejects its own output, because of {_lines(failures)}.",
+            f"{_the_pass(report)} crashes or rejects its own output. See {_lines(failures)}.",
         )
     return _later_fault(report)
 
@@ -140,16 +144,19 @@ def _blocked(report: Report) -> tuple[str, str]:
     if left and not (report.stops or products <= in_chains):
         stay = "stay" if left[1:] else "stays"
         title = sentence(f"{some_of(len(left), report.matmuls)} {stay} off {words.hardware}")[:-1]
-        return title, f"See {_lines(blockers)}." if blockers else ""
+        is_predicted = not (report.compiler or any(matmul.ending for matmul in left))
+        parts = [f"See {_lines(blockers)}."] if blockers else []
+        parts += [f"{_the_pass(report)} cannot take it in this form."] if is_predicted else []
+        return title, " ".join(parts)
     ops = len({finding.place for finding in blockers})
     keep = "One op keeps" if ops == 1 else f"{ops} ops keep"
-    detail = f"See {_lines(blockers)}. {words.when_blocked}"
+    detail = f"See {_lines(blockers)}. {_the_pass(report)} {words.when_blocked}"
     if left:
         return f"{keep} {some_of(len(left), report.matmuls)} off {words.hardware}", detail
     blocked, total = sum(chain.verdict == "blocked" for chain in report.chains), len(report.chains)
     if report.matmuls:
         others = count(blocked, "chain")
-        return f"{_converting(report)}, but {keep.lower()} {others} of other vector ops out", detail
+        return f"{_converting(report)}, but {others} of other vector ops will not", detail
     which = "the chain" if total == 1 else f"{blocked} of {total} chains"
     return f"{keep} {which} off {words.hardware}", detail
 
@@ -170,15 +177,19 @@ def _headline(report: Report) -> tuple[str, str]:
         where = _lines(_of_kind(report, "miscompile"))
         return (
             "mlir-opt changes what this computes",
-            f"It exits 0 and says nothing, but gets {where} wrong.",
+            f"{_the_pass(report)} exits 0 and says nothing, but gets {where} wrong.",
         )
     if verdict == "blocked":
         return _blocked(report)
-    turns = f"mlir-opt turns the vector ops into {words.output}."
+    turns = f"{_the_pass(report)} turns the vector ops into {words.output}."
     if report.matmuls:
         if all(matmul.ending for matmul in report.matmuls):
             return _converting(report), "The log shows it."
-        idle = words.when_idle[1] if words.when_idle else "The pass has nothing left to do."
+        idle = (
+            words.when_idle[1]
+            if words.when_idle
+            else f"{_the_pass(report)} has nothing left to do."
+        )
         return _converting(report), turns if report.chains else idle
     if verdict == "converts":
         total = len(report.chains)
@@ -213,9 +224,7 @@ def code_hint(code: str) -> str:
 
 def asides_hint(asides: Sequence[Finding]) -> str:
     flags = listed(dict.fromkeys(f"`--backend {finding.backend}`" for finding in asides), "or")
-    return (
-        f"That leaves the verdict alone. `explain` with {flags} counts it, and gives the command."
-    )
+    return f"The verdict leaves such later faults out. Explain with {flags} to count them."
 
 
 def findings_to_show(report: Report) -> list[Finding]:

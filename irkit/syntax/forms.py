@@ -31,7 +31,7 @@ _words = cache(str.split)
 
 
 @dataclass(slots=True)
-class Draft:
+class OpDraft:
     """An op as far as its text has been understood. Groups are named as in its definition."""
 
     operands: defaultdict[str, list[NameSlot]] = field(default_factory=_lists)
@@ -74,8 +74,8 @@ class Syntax:
     # Matches how other LLVM releases spell the op, which is then kept as opaque.
     foreign: str = ""
 
-    def draft(self, children: list[Any]) -> Draft:
-        draft = Draft()
+    def draft(self, children: list[Any]) -> OpDraft:
+        draft = OpDraft()
         passed = {}
         for bind, child in zip(_words(self.binds), children, strict=True):
             mark = bind[0]

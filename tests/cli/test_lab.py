@@ -146,6 +146,8 @@ def test_the_wheel_serves_the_course_behind_a_token_with_its_own_kernel(page, tm
         page.get_by_text(f"{tmp_path}/site/irkit/__init__.py converts").wait_for()
         assert "Working example" in page.locator(".jp-CodeCell .jp-RenderedHTML").first.inner_text()
         assert page.evaluate("'irkitCells' in window")
+        assert page.get_by_text("official Jupyter news").count() == 0
+        assert page.locator(".jp-MarkdownCell img").first.evaluate("img => img.naturalWidth")
         assert list(tmp_path.glob("site/*.data/data/share/jupyter/labextensions/irkit-mlir/static/*.js"))  # fmt: skip
     copied = {path.name for path in (tmp_path / "it's; $mine").glob("*.ipynb")}
     assert copied == {path.name for path in (ROOT / "notebooks").glob("*.ipynb")}
@@ -155,5 +157,5 @@ def test_binder_pins_a_python_that_the_package_supports():
     supported = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"][
         "requires-python"
     ]
-    pinned = (ROOT / "binder" / "runtime.txt").read_text().strip().removeprefix("python-")
+    pinned = re.search(r"python=(\S+)", (ROOT / "binder" / "environment.yml").read_text())[1]
     assert pinned in SpecifierSet(supported)

@@ -1,166 +1,180 @@
-"""The course: each notebook runs, each folded solution passes, and wrong answers do not."""
+"""The course: each lesson runs, each folded solution passes, and wrong answers do not."""
 
-import base64
+import json
 import re
+import subprocess
 import tomllib
-from collections import namedtuple
 
 import nbformat
-import pygraphviz
 import pytest
+from nbformat.v4 import new_code_cell
 
 import irkit
-from scripts.refresh_notebooks import to_save
-from tests.support import jupyter, oracle
+from irkit.course import compiler
+from scripts import course_pictures
+from scripts.refresh_notebooks import HIDE_THE_COMPILER, LESSONS, PRINT_THE_RUNS, tags_of
+from tests.support import builds, jupyter, oracle
 from tests.support.inputs import ROOT
-from tests.support.pictures import without_layout
+from tests.support.lessons import OPEN, RIGHT, WRONG, exercises, kept, shown
 
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-ANSWERS = tomllib.loads((ROOT / "tests" / "course_answers.toml").read_text(encoding="utf-8"))
-OPEN, RIGHT, WRONG = "○ Your turn.", "✓ Right.", "✕ Not yet."
-each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-
-# `cells` are the answer's cell, and those between it and the solution.
-Exercise = namedtuple("Exercise", "name cells solution")
+ANSWERS = tomllib.loads((ROOT / "tests/course/answers.toml").read_text(encoding="utf-8"))
+GLOSSARY = (ROOT / "notebooks/glossary.md").read_text("utf-8")
+RELEASE = "840dc0d"
+each_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 
 
-def exercises(notebook):
-    for number, cell in enumerate(notebook.cells):
-        tags = cell.metadata.get("tags", ())
-        if "answer" in tags:
-            start = number
-        elif "solution" in tags:
-            hint, solution = re.findall("<details>(.*?)</details>", cell.source, re.S)
-            assert hint.startswith("<summary>Hint")
-            (code,) = re.findall(r"```\w+\n(.*?)\n```", solution, re.S)
-            yield Exercise(notebook.cells[start].id, notebook.cells[start:number], code)
+def attempt(notebook, exercise, answer):
+    """Adds the cells that answer it to the end of the notebook."""
+    cells = [new_code_cell(answer), *(new_code_cell(cell.source) for cell in exercise.cells[1:])]
+    notebook.cells += cells
+    return cells
 
 
-def shown(cells):
-    outputs = (output for cell in cells for output in cell.get("outputs", ()))
-    return "\n".join(output.get("text") or output.data["text/plain"] for output in outputs)
+def assert_is_recorded(runs):
+    recorded = json.loads(compiler.RECORDED.read_bytes())
+    for key in runs.keys() & recorded.keys():
+        ours, theirs = runs[key], recorded[key]
+        if isinstance(ours, dict) and "steps" in ours:  # the rest differs between machines
+            ours, theirs = ours["steps"][:-2], theirs["steps"][:-2]
+        assert ours == theirs, "run `make notebooks`"
 
 
-def kept(cell):
-    """pandas draws its own tables, in a way that changes between its releases."""
-    if "to_frame()" in cell.source:
-        return ""
-    outputs = to_save(cell.get("outputs", ()))
-    texts = (each.get("text") or "".join(each.data.values()) for each in outputs)
-    return without_layout("".join(texts))
-
-
-@each_notebook
-def test_it_runs_and_its_exercises_tell_right_from_wrong(path, tmp_path):
+@each_lesson
+@pytest.mark.parametrize("has_compiler", [False, True], ids=["recorded", "live"])
+def test_it_runs_and_its_exercises_tell_right_from_wrong(path, has_compiler, tmp_path):
+    if has_compiler:
+        oracle.executable()
     notebook = nbformat.read(path, 4)
     lesson, found, attempts = list(notebook.cells), list(exercises(notebook)), []
-    assert len(found) >= 2
-
-    def attempt(exercise, answer):
-        sources = [answer, *(cell.source for cell in exercise.cells[1:])]
-        cells = list(map(nbformat.v4.new_code_cell, sources))
-        notebook.cells += cells
-        return cells
-
+    assert len(found) >= 2 or path == LESSONS[0]
     for exercise in found:
-        attempts.append((exercise.cells, OPEN, ""))
-        attempts.append((attempt(exercise, exercise.solution), RIGHT, ""))
+        starts_wrong = "starts-wrong" in tags_of(exercise.cells[0])
+        attempts.append((exercise.cells, WRONG if starts_wrong else OPEN, ""))
+        attempts.append((attempt(notebook, exercise, exercise.solution), RIGHT, ""))
+        assert any("feedback" in other for other in ANSWERS[exercise.name])
         for other in ANSWERS[exercise.name]:
-            assert other["replace"] in exercise.solution
-            cells = attempt(exercise, exercise.solution.replace(other["replace"], other["by"]))
+            assert other["replace"] in exercise.solution, other
+            answer = exercise.solution.replace(other["replace"], other["by"])
             feedback = other.get("feedback", "")
-            attempts.append((cells, WRONG if feedback else RIGHT, feedback))
-
+            attempts.append(
+                (attempt(notebook, exercise, answer), WRONG if feedback else RIGHT, feedback)
+            )
+    notebook.cells.insert(0, new_code_cell("" if has_compiler else HIDE_THE_COMPILER))
+    notebook.cells.append(new_code_cell(PRINT_THE_RUNS))
     jupyter.execute(notebook, tmp_path)
+
     outputs = [output for cell in lesson for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    uses_compiler = "import compiler" in lesson[1].source
+    assert (compiler.NOTICE in shown(lesson)) == (uses_compiler and not has_compiler)
+    runs = json.loads(shown(notebook.cells[-1:]))
+    assert bool(runs) == (uses_compiler and has_compiler)
+    assert_is_recorded(runs)
     for cell, saved in zip(lesson, nbformat.read(path, 4).cells, strict=True):
-        assert kept(cell) == kept(saved), "run `make notebooks`"
+        if "reveal" not in tags_of(cell) and not runs:
+            assert kept(cell) == kept(saved), "run `make notebooks`"
     for cells, mark, feedback in attempts:
         said = shown(cells)
-        assert mark in said and feedback in said, f"{cells[0].source}\n\n{said}"
+        assert mark in said and feedback.lower() in said.lower(), f"{cells[0].source}\n\n{said}"
         assert mark == WRONG or WRONG not in said, said
 
 
-GRAPH = """digraph {
-  node [shape=box, style=filled, fillcolor="#ffffff", fontname=Helvetica]
-  a [label="15 transfer_read", tooltip="it defines %a"]
-  b [label="17 contract"]
-  c [label="18 transfer_write"]
-  a -> b [color="#7d8894"]
-  b -> c
-}"""
+def test_a_typo_in_the_first_run_of_an_answer_gets_feedback(tmp_path):
+    notebook = nbformat.read(LESSONS[1], 4)
+    answer, checker = list(exercises(notebook))[-1].cells
+    answer.source = answer.source.replace("return", "retrun")
+    jupyter.execute(notebook, tmp_path)
+    assert WRONG in shown([checker]) and "retrun" in shown([checker])
 
 
-def cell_showing(svg):
-    html = f'<img src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
-    output = nbformat.v4.new_output("display_data", {"text/html": html})
-    return nbformat.v4.new_code_cell(outputs=[output])
+def test_an_answer_that_was_not_recorded_says_what_it_needs(tmp_path):
+    notebook = nbformat.read(LESSONS[3], 4)
+    cells = attempt(notebook, list(exercises(notebook))[-1], "sizes = [2, 2, 2]")
+    notebook.cells.insert(0, new_code_cell(HIDE_THE_COMPILER))
+    jupyter.execute(notebook, tmp_path)
+    assert OPEN in shown(cells) and "needs mlir-opt 22" in shown(cells)
 
 
-def drawn(dot):
-    return pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")
-
-
-def test_a_graph_whose_labels_take_more_room_is_not_stale():
-    wider = drawn(GRAPH.replace("shape=box", "shape=box, margin=0.5"))
-    assert wider != drawn(GRAPH)
-    assert kept(cell_showing(wider)) == kept(cell_showing(drawn(GRAPH)))
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        pytest.param("17 contract", "16 contract", id="text"),
-        pytest.param("defines %a", "defines %b", id="tooltip"),
-        pytest.param("b -> c", "b -> c; d", id="node"),
-        pytest.param("b -> c", "", id="edge"),
-        pytest.param("b -> c", "a -> c", id="end of an edge"),
-        pytest.param("b -> c", "c -> b", id="direction"),
-        pytest.param("b -> c", "b -> c [style=dashed]", id="dashes"),
-        pytest.param("#ffffff", "#fdeee2", id="colour of a node"),
-        pytest.param("#7d8894", "#b34700", id="colour of an edge"),
-        pytest.param("style=filled", 'style="filled,rounded"', id="corners"),
-    ],
-)
-def test_a_graph_that_shows_something_else_is_stale(old, new):
-    assert kept(cell_showing(drawn(GRAPH.replace(old, new)))) != kept(cell_showing(drawn(GRAPH)))
-
-
-def test_a_picture_of_tiles_is_stale_once_a_part_has_moved():
-    svg = irkit.tiles(irkit.examples.load("masked_tiles_f32")).to_svg().encode()
-    moved = svg.replace(b' x="', b' x="1', 1)
-    assert kept(cell_showing(moved)) != kept(cell_showing(svg))
-
-
-@each_notebook
-def test_it_is_saved_for_a_reader_with_no_kernel(path):
+@each_lesson
+def test_it_is_saved_for_a_reader_with_no_python(path):
     text, notebook = path.read_text(encoding="utf-8"), nbformat.read(path, 4)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
-    assert all(OPEN in shown(exercise.cells) for exercise in exercises(notebook))
+    for number, cell in enumerate(code, 1):
+        assert cell.execution_count == (None if "reveal" in tags_of(cell) else number)
     assert not re.search(r'widget-(view|state)|"iopub\.|[ ">]/(home|tmp|root|Users|work)/', text)
     assert len(text) < 250_000
 
 
-def test_the_first_notebook_lists_the_others_and_each_links_to_the_next():
-    def links(cell):
-        return re.findall(r"\]\((.+?\.ipynb)\)", cell.source)
+@each_lesson
+def test_the_answer_to_each_prediction_is_hidden(path):
+    cells = nbformat.read(path, 4).cells
+    for number, cell in enumerate(cells):
+        if "**Predict.**" in cell.source:
+            reveal, explanation = cells[number + 1 : number + 3]
+            assert "reveal" in tags_of(reveal) and reveal.outputs == []
+            assert re.fullmatch(r"(?s)<details><summary>Answer.*</details>", explanation.source)
 
-    names = [path.name for path in NOTEBOOKS]
-    notebooks = [nbformat.read(path, 4) for path in NOTEBOOKS]
-    assert links(notebooks[0].cells[0]) == names[1:]
+
+def test_each_word_of_the_glossary_is_introduced_in_the_lesson_that_it_names():
+    first = {}
+    for number, path in enumerate(LESSONS, 1):
+        for word in re.findall(r"glossary\.md#([\w-]+)", path.read_text("utf-8")):
+            first.setdefault(word.replace("-", " "), number)
+    entries = re.findall(r"(?m)^### (.*)\n\n.*\((\d+)\)$", GLOSSARY)
+    assert first == {word: int(number) for word, number in entries}
+
+
+def test_each_picture_is_fresh_and_shown():
+    text = "".join(path.read_text("utf-8") for path in LESSONS)
+    assert set(re.findall(r"\(pictures/([\w-]+)\.svg\)", text)) == set(course_pictures.PICTURES)
+    for name, draw in course_pictures.PICTURES.items():
+        saved = (course_pictures.FOLDER / f"{name}.svg").read_text("utf-8")
+        assert saved == course_pictures.svg_of(draw), "run `make notebooks`"
+
+
+def test_the_first_lesson_lists_the_others_and_each_links_to_the_next():
+    def links(cell):
+        return re.findall(r"\]\(([^)]+\.ipynb)\)", cell.source)
+
+    names = [path.name for path in LESSONS]
+    notebooks = [nbformat.read(path, 4) for path in LESSONS]
+    assert links(notebooks[0].cells[-2]) == names[1:]
     assert [links(each.cells[-1]) for each in notebooks] == [[n] for n in names[1:] + names[:1]]
 
 
-def test_mlir_opt_does_to_every_kernel_what_the_course_says():
-    targets = {"08": "nvgpu", "09": "sme", "10": "amdgpu"}
-    for path in NOTEBOOKS:
-        notebook, target = nbformat.read(path, 4), targets.get(path.name[:2], "mma")
-        sources = [cell.source for cell in notebook.cells]
-        sources += [exercise.solution for exercise in exercises(notebook)]
-        kernels = {source.partition("\n")[2] for source in sources if source.startswith("%%mlir")}
-        assert kernels
-        for kernel in sorted(kernels):
-            opinion = irkit.explain(kernel, target, mlir_opt=oracle.executable()).verification
-            assert opinion.agrees, f"{opinion.message} {opinion.differences}\n{kernel}"
+@pytest.mark.parametrize("path", LESSONS[4:9] + LESSONS[10:], ids=lambda path: path.stem)
+def test_mlir_opt_does_what_the_lesson_says_and_builds_each_solution(path):
+    notebook = nbformat.read(path, 4)
+    target = {"13": "nvgpu", "14": "sme"}.get(path.name.split("-")[1], "mma")
+
+    def kernels(sources):
+        return sorted({each.partition("\n")[2] for each in sources if each.startswith("%%mlir")})
+
+    solutions = kernels(exercise.solution for exercise in exercises(notebook))
+    written = kernels(cell.source for cell in notebook.cells)
+    assert written
+    for kernel in [*written, *solutions]:
+        opinion = irkit.explain(kernel, target, mlir_opt=oracle.executable()).verification
+        assert opinion.agrees, f"{opinion.message} {opinion.differences}\n{kernel}"
+    backend = "arm-sme" if target == "sme" else "nvvm"
+    for kernel in solutions:
+        builds.assert_builds(irkit.explain(kernel, target, backend=backend))
+
+
+def git(*arguments):
+    done = subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, encoding="utf-8")
+    return (
+        done.stdout if done.returncode == 0 else pytest.skip("there is no history of the release")
+    )
+
+
+def test_a_students_copy_of_the_released_course_still_runs_and_its_solutions_pass(tmp_path):
+    whole, attempts = nbformat.v4.new_notebook(), []  # one Python for all saves most of the time
+    for name in git("ls-tree", "--name-only", RELEASE, "notebooks/").split():
+        notebook = nbformat.reads(git("show", f"{RELEASE}:{name}"), 4)
+        whole.cells += [new_code_cell(c.source) for c in notebook.cells if c.cell_type == "code"]
+        attempts += [attempt(whole, each, each.solution) for each in exercises(notebook)]
+    jupyter.execute(whole, tmp_path)
+    assert len(attempts) > 25
+    for cells in attempts:
+        assert RIGHT in shown(cells) and WRONG not in shown(cells), cells[0].source + shown(cells)

@@ -8,7 +8,7 @@ import pytest
 
 import irkit
 from irkit import examples
-from tests.support import layer_forms, masked_programs, programs, tiled, warp_programs
+from tests.support import layer_forms, masked_programs, oracle, programs, tiled, warp_programs
 from tests.support.faults import hidden_faults, seeded_faults
 from tests.support.inputs import CASES
 
@@ -57,8 +57,9 @@ def test_a_random_program_differs_only_if_it_miscompiles(target, request):
         trace = irkit.lower(module, target, fold_ext)
         if not trace.error:
             check = irkit.check(module, trace.result)
-            tally["miscompiles" if trace.verdict == "miscompiles" else "sound", check.verdict] += 1
-            if check.difference and trace.verdict != "miscompiles":
+            is_flagged = any(f.kind == "miscompile" and not f.ahead for f in trace.findings)
+            tally["miscompiles" if is_flagged else "sound", check.verdict] += 1
+            if check.difference and not is_flagged:
                 surprises.append((seed, check.reason))
     print(target, sorted(tally.items()))
     assert surprises == []

@@ -135,7 +135,10 @@ def test_the_page_works_offline_and_shows_user_text_as_text(tmp_path, page, verb
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto((tmp_path / "page.html").as_uri())
-    assert page.title() in ("<stdin>: blocked · irkit", "irkit")  # with no slice, only an error
+    assert page.title() in (
+        "<stdin>: blocked · irkit",
+        "<stdin> · irkit",
+    )  # with no slice, only an error
     assert page.locator("script:not([type=module])").count() == 0
     page.get_by_text("document.title=1").first.wait_for(state="attached")
     assert nasty in page.locator("body").text_content()

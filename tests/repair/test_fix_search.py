@@ -153,7 +153,7 @@ def test_a_chain_is_not_repaired_by_leaving_nothing_of_it():
     text = vectorised("f16", "f32", (32, 32, 4), (16, 16, 1))  # with a k of 1, no sum is left
     repaired = irkit.fix(text, backend="nvvm")
     assert (repaired.repaired, str(repaired.result)) == (False, text)
-    assert "nothing for the matrix unit" in repr(repaired)
+    assert [each.finding.code for each in repaired.unrepaired] == ["contract-not-formed"]
 
 
 def test_what_may_keep_a_repaired_kernel_from_ptx_is_said():
@@ -271,10 +271,17 @@ def test_the_magic_binds_the_result():
 
 
 def examples():
-    """The kernels beside the checkout, and the reports. A fixed twin is no input."""
+    """The kernels beside the checkout, and the reports. A fixed twin is no input.
+
+    Reports 18, 27 and 30 need upstream steps, and have recipes.
+    """
     folders = (REPORTS, SHARED / "kernels", SHARED / "spec" / "repairs")
     paths = (path for folder in folders for path in sorted(folder.glob("*.mlir")))
-    return [pytest.param(p, id=p.stem) for p in paths if not re.search(r"\.fixed|amdgpu", p.name)]
+    return [
+        pytest.param(p, id=p.stem)
+        for p in paths
+        if not re.search(r"\.fixed|amdgpu|^(18|27|30)-", p.name)
+    ]
 
 
 @pytest.mark.parametrize("path", examples())

@@ -75,7 +75,8 @@ def test_random_programs_give_the_same_ir_and_a_true_verdict(seed):
     if verdict == "converts":
         left = oracle.output(text, oracle.PASS, "--canonicalize")
         assert "vector.contract" not in left
-        assert not re.search(r"arith\.(add|sub|mul|div)(f|i|si|ui) .*vector<", left)
+        # Arithmetic on 1-D vectors is each thread's own, and stays.
+        assert not re.search(r"arith\.(add|sub|mul|div)(f|i|si|ui) .*vector<\d+x\d+x", left)
         assert str(irkit.lower(text).result).count("gpu.subgroup_mma_store") == left.count(
             "gpu.subgroup_mma_store"
         )
@@ -90,7 +91,7 @@ def test_random_folds_are_those_of_mlir_opt(seed):
 
 def test_the_generator_reaches_every_blocker_and_layout():
     texts = [programs.program(seed) for seed in range(600)]
-    reached = {finding.code for text in texts for finding in irkit.explain(text).findings}
+    reached = {finding.code for text in texts for finding in irkit.lower(text).findings}
     expected = (
         path.read_text().splitlines()[0].partition("mma; expect: blocked ")[2] for path in ALL_CASES
     )

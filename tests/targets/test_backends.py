@@ -357,7 +357,7 @@ def test_folding_extensions_is_part_of_the_command():
         "%b2, %c : vector<16x16xf32>, vector<16x16xf32>",
     )
     faults = [f.op for f in irkit.explain(text).findings if f.kind == "downstream"]
-    assert faults == ["arith.extf"] * 2 + ["arith.negf"]
+    assert faults == ["arith.extf", "arith.negf"]  # the other extension has the same cure
     (finding,) = irkit.explain(text, fold_ext=True).findings
     cured = text.replace("negf %d", "addf %d, %c")
     assert shell(finding.command.replace("FILE", f"<(echo {shlex.quote(cured)})")).returncode == 0

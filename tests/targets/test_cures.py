@@ -113,7 +113,7 @@ for target, layers in {
         )
 # These stand elsewhere in a pipeline, and have tests of their own below.
 ELSEWHERE = {"matmul-in-loops", "not-tile-multiple", "sme-product-type", "nvvm-tf32-not-enabled"}
-ELSEWHERE |= {code.name for code in OF_A_LOG}
+ELSEWHERE |= {"sme-inner-stride", *(code.name for code in OF_A_LOG)}
 for page in pages():
     if not page.why_not and page.name not in ELSEWHERE:
         CASES[page.name] = (page.name, lambda page=page: str(page.examples()[0]), page.options)
@@ -180,6 +180,7 @@ SME_LOWERED = [f"{V}rank_reducing_subview_patterns", f"{V}lower_contraction", "-
         ("sme", "sme-product-type", I8, [], [*SME_TILED, *SME_FORMED, *SME_LOWERED]),
         ("sme", "contract-not-formed", F32, SME_TILED, ["--canonicalize"]),
         ("mma", "contract-not-formed", Layer(), [TILED, f"{T}vectorize"], ["--lower-vector-multi-reduction"]),
+        ("sme", "sme-inner-stride", F32._replace(kind="tensor"), [*SME_TILED, *SME_FORMED, *SME_LOWERED], ["--one-shot-bufferize=bufferize-function-boundaries"]),
         ("mma", "read-inner-stride", Layer(kind="tensor"), [TILED, *FORMED], ["--one-shot-bufferize=bufferize-function-boundaries"]),
     ],
 )  # fmt: skip

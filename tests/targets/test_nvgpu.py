@@ -5,7 +5,8 @@ import re
 import pytest
 
 import irkit
-from tests.support import oracle, warp_programs
+from tests.support import oracle, schedules, warp_programs
+from tests.support.builds import SILENT
 from tests.support.inputs import (
     CASES,
     FOLD_EXT,
@@ -32,7 +33,9 @@ def test_random_programs_give_the_same_ir_and_a_true_verdict(seed):
     flags = [FOLD_EXT] * folds + [NVGPU]
     converted = assert_same_as_mlir_opt(text, *flags)
     report = irkit.explain(text, "nvgpu", fold_ext=folds)
-    assert (report.verdict == "fails") == (converted is None)
+    assert bool(report.error) == (converted is None)
+    silent = any(finding.code in SILENT and not finding.ahead for finding in report.findings)
+    assert (report.verdict == "fails") == (converted is None or silent)
     assert "invalid-output" not in {finding.code for finding in report.findings}
     if report.verdict == "converts":
         assert "vector.contract" not in oracle.output(text, *flags, "--canonicalize")
@@ -151,10 +154,11 @@ def test_the_fold_visits_only_functions_at_the_top_level(before, after, folds):
 @pytest.mark.parametrize(("before", "after"), [("", ""), ("gpu.module @m {", "}")])
 def test_the_fold_is_advised_only_where_it_helps(before, after):
     text = f"{before}\n{(CASES / 'ok-fold-then-nvgpu.mlir').read_text()}\n{after}"
-    helps = {f.help for f in irkit.explain(text, "nvgpu").findings if f.code == "no-per-lane-form"}
+    findings = irkit.explain(text, "nvgpu").findings
     works = oracle.run(text, FOLD_EXT, NVGPU).returncode == 0
     assert works == (not before)
-    assert {"--fold-ext" in help for help in helps} == {works}
+    assert any("--fold-ext" in finding.help for finding in findings) == works
+    assert irkit.explain(schedules.cured(text, findings[0]), "nvgpu").verdict == "converts"
 
 
 def product(m, n, k, factor, total):

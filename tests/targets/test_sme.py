@@ -17,6 +17,7 @@ from irkit.targets import TARGETS
 from irkit.targets.sme import codes, parts, rules, run
 from irkit.targets.sme.miscounts import Miscounts
 from tests.support import oracle, tiled
+from tests.support.builds import SILENT
 from tests.support.inputs import assert_same_as_mlir_opt, command, shared_chunks
 from tests.support.sme_inputs import CASES, PASS, ZA_STORE, case_text, codes_of, kernel
 
@@ -65,6 +66,8 @@ def test_cases_get_the_verdict_and_codes_of_their_first_line(path):
         assert report.verdict == "nothing-to-convert"
         assert detail in codes_of([*report.findings, *report.notes], "note")
     else:
+        if "later stage: miscompile" in path.read_text():
+            verdict = "fails"  # SME has one backend, so its wrong numbers count with no flag
         assert (report.verdict, report.stops) == (verdict, verdict == "blocked")
         assert decisive == set(filter(None, detail.split(",")))
         assert set(re.findall(r"declines with ([\w-]+)", second)) <= codes_of(report.notes)
@@ -103,9 +106,13 @@ def assert_agreement(seeds, replay):
         text, report, mine, _ = replay(seed)
         theirs = oracle.run(text, PASS)
         assert bool(report.error) == bool(theirs.returncode), seed
-        assert (report.verdict in ("blocked", "fails")) == bool(theirs.returncode), seed
+        is_lost_later = any(f.code in SILENT for f in report.findings) or any(
+            matmul.fate == "left-behind" for matmul in report.matmuls
+        )
+        is_bad = bool(theirs.returncode) or is_lost_later
+        assert (report.verdict in ("blocked", "fails")) == is_bad, seed
         assert all(chain.findings for chain in report.chains if chain.verdict != "converts"), seed
-        if report.verdict == "blocked":
+        if report.stops and report.verdict == "blocked":
             assert_names_the_first_blocker(report, theirs.stderr)
         elif not report.error:
             converted[seed] = (mine, theirs.stdout)
@@ -120,6 +127,7 @@ def test_the_generator_reaches_every_pattern_and_blocker():
     patterns = {pattern.rule.name for pattern in (*run.preparing(None, None), *SPLITTING)}
     assert patterns <= set().union(*steps)
     blockers = {code.name for code in vars(codes).values() if getattr(code, "kind", 0) == "blocker"}
+    blockers.remove("contract-not-lowered")  # it is about a matmul, and not about the pass
     assert blockers <= codes_of(finding for report in reports for finding in report.findings)
 
 

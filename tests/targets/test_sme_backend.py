@@ -139,7 +139,9 @@ def test_report_14_says_to_bufferize_with_identity_layouts():
     path = REPORTS / "14-sme-unknown-inner-stride.mlir"
     shown = command("explain", path, "--target", "sme")
     assert shown.exit_code == 1
-    assert "%c has an unknown inner stride" in shown.stdout and "identity layouts" in shown.stdout
+    assert (
+        "%c has an unknown inner stride" in shown.stdout and "identity-layout-map" in shown.stdout
+    )
     report, (done,) = explained(path.read_text(), "arm-sme", target="sme")
     assert report.verdict == "fails" and "arm_sme.intr.ld1w.horiz" in done.stdout
     assert foreseen(path.read_text().replace(", strided<[?, ?], offset: ?>", "")) == set()
@@ -152,7 +154,7 @@ def test_report_15_says_to_hoist_the_read_and_the_write():
     for words in (
         "note[accumulator-in-memory]",
         "whole accumulator",
-        "Hoist the read and the write",
+        "hoist_redundant_vector_transfers",
     ):
         assert words in command("explain", path, "--target", "sme").stdout
     text = path.read_text()

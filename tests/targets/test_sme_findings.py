@@ -159,7 +159,7 @@ def test_a_value_may_have_4096_tiles_and_no_more():
 
 def test_fixed_size_tiles_are_told_to_be_scalable():
     done = command("explain", REPORTS / "11-sme-fixed-size-tiles.mlir", "--target", "sme")
-    assert "note[not-tile-multiple]: vector<4x4xf32> has a fixed size" in done.stdout
+    assert "blocker[not-tile-multiple]: vector<4x4xf32> has a fixed size" in done.stdout
     assert "SME needs both dimensions scalable: [4]x[4] for f32" in done.stdout
     assert "amdgpu" not in done.stdout
 
@@ -188,7 +188,7 @@ def test_arithmetic_on_scalable_vectors_does_not_hide_that_a_kernel_is_for_sme(t
 def test_an_outer_product_of_fixed_size_points_to_sme_and_is_said_to_stay_off_it():
     path = REPORTS / "11-sme-fixed-size-tiles.mlir"
     assert irkit.explain(irkit.load(path)).other_targets[0] == "sme"
-    summary = "The outer product stays off SME. SME takes only whole tiles: see line 7."
+    summary = "The matmul stays off SME. See line 7."
     assert summary in command("explain", path, "--target", "sme").stdout
     assert "arm_sme" not in oracle.output(path.read_text(), "--test-lower-to-arm-sme")
 
@@ -196,7 +196,7 @@ def test_an_outer_product_of_fixed_size_points_to_sme_and_is_said_to_stay_off_it
 def test_a_kernel_of_single_tiles_is_left_to_the_next_pass():
     text = (REPORTS / "11-sme-fixed-size-tiles.mlir").read_text().replace("4x", "[4]x")
     done = command("explain", "-", "--target", "sme", stdin=text)
-    assert "Nothing to split." in done.stdout and "single tiles to the next" in done.stdout
+    assert "The matmul converts to SME." in done.stdout and "nothing to split" in done.stdout
     assert "arm_sme.intr.mopa" in oracle.output(text, "--test-lower-to-arm-sme")
 
 

@@ -173,7 +173,7 @@ def test_with_a_busy_kernel_typing_and_picks_hold_and_the_verdict_waits(notebook
         expect(verdict(bench)).to_contain_text("no verdict yet")
         expect(bench.get_by_label("Target")).to_have_value("amdgpu")
         assert notebook.source() == f"%%mlir k\n// meanwhile\n{TEXT}"
-    expect(verdict(bench)).to_contain_text("nothing-to-convert")
+    expect(bench.locator(".ir-finding.ir-blocker")).to_contain_text("no-matrix-lowering")
     expect(editor(bench)).to_have_value(f"// meanwhile\n{TEXT}")
     notebook.has_source(f"%%mlir k --target amdgpu\n// meanwhile\n{TEXT}")
     assert variable(notebook) == f"// meanwhile\n{TEXT}"
@@ -238,9 +238,9 @@ def test_each_dump_of_a_timeline_keeps_its_work(notebook):
     assert "(0, d0)" in downloaded(bench, "Download the source")
     press(bench, "Undo fix")
     expect(bench.locator(".ir-finding.ir-blocker")).to_contain_text("line 375:12")
-    expect(rows.nth(5)).to_contain_text("blocked")
+    expect(rows.nth(10)).to_contain_text("converts")
     bench.get_by_label("Target").select_option("amdgpu")
-    expect(rows.nth(5)).to_contain_text("nothing-to-convert")
+    expect(rows.nth(10)).to_contain_text("blocked")
 
 
 def test_copying_gives_whole_lines(notebook):
@@ -358,7 +358,7 @@ def test_ctrl_s_saves_a_fix_and_the_last_keys_and_both_outlast_the_kernel(notebo
     notebook.open()
     output = notebook.cell().locator(".jp-OutputArea")
     expect(output.get_by_text("Run the cell to get the workbench")).to_be_visible()
-    expect(output.locator(".irkit-spare")).to_contain_text("The chain converts")
+    expect(output.locator(".irkit-spare")).to_contain_text("The matmul converts")
     assert notebook.source() == kept
     notebook.run()
     expect(verdict(bench)).to_contain_text("converts")

@@ -106,7 +106,7 @@ def test_a_finding_lights_its_line_node_and_path_and_the_pickers_change_the_verd
 
     verdict = bench.locator(".ir-verdict")
     bench.get_by_label("Target").select_option("amdgpu")
-    expect(verdict).to_contain_text("nothing-to-convert")
+    expect(bench.locator(".ir-finding.ir-blocker")).to_contain_text("no-matrix-lowering")
     bench = notebook.show(cell(CASES / "ok-fold-then-nvgpu.mlir", "--target nvgpu"))
     expect(verdict).not_to_contain_text("converts")
     bench.get_by_label("Fold extensions first").check()

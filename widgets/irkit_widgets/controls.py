@@ -5,6 +5,7 @@ import re
 _CONTROLS = {
     r"`irkit explain --target \w+ --backend ([\w-]+)`": r"The Explain tab, with backend `\1`,",
     r"`irkit explain --target \w+`": "the Explain tab",
+    r"`irkit fix --backend ([\w-]+)`": r"“Fix all” with backend `\1`",
     r"`irkit (code [\w-]+)`": r"`%irkit \1`",
     r"`--(target|backend) ([\w-]+)`": r"\1 `\2`",
     r"`--fold-ext`": "“Fold extensions first”",

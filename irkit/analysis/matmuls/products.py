@@ -15,6 +15,7 @@ from irkit.analysis.matmuls.lanes import EXTENSIONS, MOVES, extracted, narrow_ty
 from irkit.analysis.matmuls.records import UNKNOWN_SHAPE, Product, Size, Stage
 from irkit.analysis.reachability import search
 from irkit.dialects.vector.contract import CONTRACT, Contract, kind_of
+from irkit.dialects.vector.masks import mask_around
 from irkit.dialects.vector.reductions import OUTERPRODUCT, OuterProduct
 from irkit.ir.affine import AffineMap, Dim, coefficient
 from irkit.ir.attributes import IntArray
@@ -149,6 +150,9 @@ def _contract(contract: Contract) -> Iterator[_Candidate]:
 def _outer_product(product: OuterProduct) -> Iterator[_Candidate]:
     """With a scalar on the right it is only a multiply-add of one row."""
     op, sizes = product.op, _sizes(product.op.result)
+    users = (mask_around(op) or op).result.users
+    if not product.acc and not any(user.name in (OUTERPRODUCT, *_ADDS) for user in users):
+        return  # nothing is summed
     if sizes[1:]:
         stage: Stage = "outer-products"
         sizes, dims = [*sizes, Size(1)], [(0, 2), (1, 2), (2,)]

@@ -16,13 +16,13 @@ from irkit.ir.structure import carried
 from irkit.ir.types import INDEX, element_of, shape_of
 from irkit.ir.written import RegionHole, Spelling
 from irkit.syntax.affine_terms import bound
-from irkit.syntax.forms import Argument, Draft, NameSlot
+from irkit.syntax.forms import Argument, NameSlot, OpDraft
 from irkit.syntax.printer import attrs_text, types_text
 
 affine = Dialect("affine", Path(__file__).with_suffix(".lark"))
 
 
-def _bind_applied(draft: Draft, applied: Any, group: str, attribute: str) -> None:
+def _bind_applied(draft: OpDraft, applied: Any, group: str, attribute: str) -> None:
     """A map with its operands; as a loop bound also a number or one value."""
     if isinstance(applied, int):
         applied = [AffineMap(0, 0, (applied,)), [], []]
@@ -66,7 +66,7 @@ affine.op(
 
 
 def _complete_for(
-    draft: Draft, counter: NameSlot, lower: Any, upper: Any, step: int | None, assignments: Any
+    draft: OpDraft, counter: NameSlot, lower: Any, upper: Any, step: int | None, assignments: Any
 ) -> None:
     _bind_applied(draft, lower, "lower", "lowerBoundMap")
     _bind_applied(draft, upper, "upper", "upperBoundMap")
@@ -128,7 +128,7 @@ affine.op(
 affine.terminator("yield", yields_to("affine.for", "affine.if"))
 
 
-def _complete_access(draft: Draft, subscripts: list[Any], vector: Type | None = None) -> None:
+def _complete_access(draft: OpDraft, subscripts: list[Any], vector: Type | None = None) -> None:
     dims: list[NameSlot] = []
     symbols: list[NameSlot] = []
 
@@ -173,7 +173,9 @@ for _prefix, _vector in (("", ""), ("vector_", " $vector")):
     )
 
 
-def _complete_basis(draft: Draft, basis: list[NameSlot | int], disjoint: str | None = None) -> None:
+def _complete_basis(
+    draft: OpDraft, basis: list[NameSlot | int], disjoint: str | None = None
+) -> None:
     bind_mixed(draft, "basis", "static_basis", basis)
     if disjoint:
         draft.attrs["disjoint"] = UNIT

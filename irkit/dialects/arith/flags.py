@@ -5,7 +5,7 @@ from collections.abc import Callable
 from irkit.ir.attributes import UNIT, Number, OpaqueAttribute, words_of
 from irkit.ir.core import Operation
 from irkit.ir.types import I32
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 
 Flags = list[list[str]]
 
@@ -19,7 +19,7 @@ _ENUMS = {
 }
 
 
-def bind_flags(draft: Draft, flags: Flags, *allowed: str) -> None:
+def bind_flags(draft: OpDraft, flags: Flags, *allowed: str) -> None:
     for word, options in flags:
         if word in allowed and word in _ENUMS and options:
             name, known = _ENUMS[word]
@@ -34,7 +34,7 @@ def bind_flags(draft: Draft, flags: Flags, *allowed: str) -> None:
             raise draft.refuse(f"does not take `{word}`")
 
 
-def allowing(*allowed: str) -> Callable[[Draft, Flags], None]:
+def allowing(*allowed: str) -> Callable[[OpDraft, Flags], None]:
     return lambda draft, flags: bind_flags(draft, flags, *allowed)
 
 

@@ -12,7 +12,7 @@ from irkit.ir.base import Attribute, Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
 from irkit.ir.types import I1, INDEX, IntegerType, VectorType, element_of, width_of, with_element
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text
 
 GRAMMAR = Path(__file__).with_suffix(".lark")
@@ -30,7 +30,7 @@ def _type_of(value: Attribute) -> Type | None:
     return value.type if isinstance(value, Number | Dense | OpaqueAttribute) else None
 
 
-def _complete_constant(draft: Draft) -> None:
+def _complete_constant(draft: OpDraft) -> None:
     type = _type_of(draft.attrs["value"])
     if type is None:
         raise draft.refuse("needs a value with a type, such as `0 : index`")
@@ -164,7 +164,7 @@ _cast(
 
 
 def _comparison(name: str, kind: str, predicates: tuple[str, ...], flag: str) -> None:
-    def complete(draft: Draft, predicate: str, flags: Flags) -> None:
+    def complete(draft: OpDraft, predicate: str, flags: Flags) -> None:
         if predicate not in predicates:
             raise draft.refuse(f"has no predicate `{predicate}`; it has {commas(predicates)}")
         bind_flags(draft, flags, flag)
@@ -200,7 +200,7 @@ _comparison("cmpi", "ints", INTEGER_PREDICATES, "")
 _comparison("cmpf", "floats", FLOAT_PREDICATES, "fastmath")
 
 
-def _complete_select(draft: Draft, first: Type, second: Type | None) -> None:
+def _complete_select(draft: OpDraft, first: Type, second: Type | None) -> None:
     draft.state("condition", first if second else I1)
     draft.state("if_true,if_false,result", second or first)
 

@@ -12,7 +12,7 @@ from irkit.ir.base import Type
 from irkit.ir.core import Operation, Value
 from irkit.ir.registry import Effect, Violation
 from irkit.ir.types import FunctionType, MemRefType, element_of, shape_of
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text, types_text
 
 _IN_MEMORY = ("f16", "f32", "f64", "i8", "i32")
@@ -96,7 +96,7 @@ gpu.op(
 )
 
 
-def _complete_fill(draft: Draft) -> None:
+def _complete_fill(draft: OpDraft) -> None:
     type = draft.types["result"][0]
     if isinstance(type, FragmentType):
         draft.state("value", type.element)
@@ -123,7 +123,7 @@ def elementwise_kind(kind: str) -> OpaqueAttribute:
     return OpaqueAttribute.of(f"#gpu<mma_element_wise {kind}>")
 
 
-def _complete_elementwise(draft: Draft, kind: str, type: FunctionType) -> None:
+def _complete_elementwise(draft: OpDraft, kind: str, type: FunctionType) -> None:
     draft.attrs["opType"] = elementwise_kind(kind)
     bind_call(draft, type)
 

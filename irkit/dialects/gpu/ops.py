@@ -17,7 +17,7 @@ from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import I32, INDEX, FunctionType, OpaqueType
-from irkit.syntax.forms import Argument, Draft, NameSlot
+from irkit.syntax.forms import Argument, NameSlot, OpDraft
 from irkit.syntax.printer import attrs_text
 
 gpu = Dialect("gpu", Path(__file__).with_suffix(".lark"), fragment=FRAGMENT)
@@ -38,7 +38,7 @@ gpu.op(
 )
 
 
-def _bind_attributions(draft: Draft, workgroup: Arguments, private: Arguments) -> None:
+def _bind_attributions(draft: OpDraft, workgroup: Arguments, private: Arguments) -> None:
     draft.arguments += (workgroup or []) + (private or [])
     draft.attrs["workgroup_attributions"] = Number.of(len(workgroup or ()))
     bind_argument_attrs(draft, "workgroup_attrib_attrs", workgroup or [])
@@ -46,7 +46,7 @@ def _bind_attributions(draft: Draft, workgroup: Arguments, private: Arguments) -
 
 
 def _complete_function(
-    draft: Draft,
+    draft: OpDraft,
     name: SymbolRef,
     arguments: list[Argument],
     results: Arguments,
@@ -76,7 +76,7 @@ gpu.op("terminator", "", "bare {}", Trait.TERMINATOR)
 gpu.op("yield", "values*", "terminator {} values :values", Trait.TERMINATOR)
 
 
-def _bind_waiting(draft: Draft, waiting: list[Any], **flags: str | None) -> None:
+def _bind_waiting(draft: OpDraft, waiting: list[Any], **flags: str | None) -> None:
     is_async, dependencies = waiting
     draft.operands["after"] += dependencies or []
     draft.state("after", _TOKEN)
@@ -84,14 +84,14 @@ def _bind_waiting(draft: Draft, waiting: list[Any], **flags: str | None) -> None
     draft.attrs.update({name: UNIT for name, given in flags.items() if given})
 
 
-def _bind_sizes(draft: Draft, name: str, sizes: list[NameSlot] | None, type: Type) -> None:
+def _bind_sizes(draft: OpDraft, name: str, sizes: list[NameSlot] | None, type: Type) -> None:
     for axis, size in zip("xyz", sizes or (), strict=False):
         draft.operands[f"{name}_{axis}"].append(size)
         draft.state(f"{name}_{axis}", type)
 
 
 def _complete_launch(
-    draft: Draft, waiting: list[Any], workgroup: Arguments, private: Arguments, **grids: Any
+    draft: OpDraft, waiting: list[Any], workgroup: Arguments, private: Arguments, **grids: Any
 ) -> None:
     _bind_waiting(draft, waiting)
     ids, sizes = {}, {}
@@ -108,7 +108,7 @@ def _complete_launch(
 
 
 def _complete_launch_func(
-    draft: Draft, waiting: list[Any], type: Type | None, values: list[Any] | None, **grids: Any
+    draft: OpDraft, waiting: list[Any], type: Type | None, values: list[Any] | None, **grids: Any
 ) -> None:
     _bind_waiting(draft, waiting)
     for name, sizes in grids.items():
@@ -141,7 +141,7 @@ gpu.op(
 )
 
 
-def _complete_query(draft: Draft, limit: int | None, axis: str | None = None) -> None:
+def _complete_query(draft: OpDraft, limit: int | None, axis: str | None = None) -> None:
     if axis not in (None, "x", "y", "z"):
         raise draft.refuse(f"needs x, y or z, not `{axis}`")
     if axis:
@@ -185,7 +185,7 @@ gpu.op(
 gpu.op("dynamic_shared_memory", "-> result:memref", "nullary {} :result")
 
 
-def _complete_shuffle(draft: Draft, mode: str) -> None:
+def _complete_shuffle(draft: OpDraft, mode: str) -> None:
     draft.attrs["mode"] = OpaqueAttribute.of(f"#gpu<shuffle_mode {mode}>")
     draft.state("offset,width", I32)
 

@@ -28,7 +28,7 @@ from irkit.ir.registry import UNTYPED, Effect, Trait
 from irkit.ir.types import MemRefType, TensorType, element_of, shape_of
 from irkit.ir.written import RegionHole, Spelling
 from irkit.syntax.brackets import TextError
-from irkit.syntax.forms import Argument, Draft
+from irkit.syntax.forms import Argument, OpDraft
 from irkit.syntax.literals import Literals
 from irkit.syntax.printer import attrs_text, types_text
 
@@ -51,7 +51,7 @@ def _effect(op: Operation) -> Effect:
     return Effect.NESTED if op.regions else Effect.NONE
 
 
-def _bind_operands(draft: Draft, ins: list[Any], outs: list[Any]) -> None:
+def _bind_operands(draft: OpDraft, ins: list[Any], outs: list[Any]) -> None:
     for group, (values, types) in (("inputs", ins), ("outputs", outs)):
         if len(values or ()) != len(types or ()):
             stated = count(len(types or ()), "type")
@@ -60,7 +60,7 @@ def _bind_operands(draft: Draft, ins: list[Any], outs: list[Any]) -> None:
         draft.state(group, types)
 
 
-def _complete_generic(draft: Draft, trait: Attributes | Attribute, **operands: list[Any]) -> None:
+def _complete_generic(draft: OpDraft, trait: Attributes | Attribute, **operands: list[Any]) -> None:
     if isinstance(trait, Attribute):
         if not isinstance(trait, Dictionary):
             raise draft.refuse("needs its indexing maps and iterator types in `{}`")
@@ -77,14 +77,14 @@ def _as_iterator(item: Attribute) -> Attribute:
     return item
 
 
-def _complete_named(draft: Draft, maps: list[Attribute] | None, **operands: list[Any]) -> None:
+def _complete_named(draft: OpDraft, maps: list[Attribute] | None, **operands: list[Any]) -> None:
     if maps:
         draft.attrs["indexing_maps"] = Array(tuple(maps))
     _bind_operands(draft, **operands)
 
 
 def _complete_destination(
-    draft: Draft,
+    draft: OpDraft,
     payload: str | None,
     name: str | None,
     numbers: IntArray | None,
@@ -106,7 +106,7 @@ def _complete_destination(
         draft.attrs[PAYLOAD] = Dictionary(((short[1], attrs),))
 
 
-def _complete_reduce(draft: Draft, **parts: Any) -> None:
+def _complete_reduce(draft: OpDraft, **parts: Any) -> None:
     _complete_destination(draft, **parts)
     draft.operands["inputs"] += draft.operands.pop("outputs")
     draft.types["inputs"] += draft.types.pop("outputs")
@@ -267,7 +267,7 @@ def _verify_index(op: Operation) -> Violations:
         yield f"names a loop that its `{view.op.name}` does not have"
 
 
-def _complete_index(draft: Draft, dim: int) -> None:
+def _complete_index(draft: OpDraft, dim: int) -> None:
     draft.attrs["dim"] = Number.of(dim)
 
 

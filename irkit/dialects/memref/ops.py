@@ -20,7 +20,7 @@ from irkit.ir.attributes import UNIT, Array, IntArray, Number, OpaqueAttribute, 
 from irkit.ir.core import Operation
 from irkit.ir.registry import UNTYPED, Effect, Trait
 from irkit.ir.types import I32, MemRefType, TensorType, element_of, shape_of
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text
 
 memref = Dialect("memref", Path(__file__).with_suffix(".lark"))
@@ -73,7 +73,7 @@ memref.op(
 )
 
 
-def _complete_access(draft: Draft) -> None:
+def _complete_access(draft: OpDraft) -> None:
     draft.state("value", element_of(draft.types["base"][0]))
 
 
@@ -115,7 +115,7 @@ memref.op(
 
 
 def _complete_global(
-    draft: Draft, constant: str | None, name: SymbolRef, initial: str | None
+    draft: OpDraft, constant: str | None, name: SymbolRef, initial: str | None
 ) -> None:
     name_symbol(draft, name)
     type = draft.attrs["type"]
@@ -203,7 +203,7 @@ _view(
 _view("collapse_shape", "", "collapse_shape base $groups {} :base :result", **_REGROUPING)
 
 
-def _complete_transpose(draft: Draft, before: list[str], after: list[str]) -> None:
+def _complete_transpose(draft: OpDraft, before: list[str], after: list[str]) -> None:
     if sorted(before) != sorted(after):
         raise draft.refuse("needs a permutation")
     draft.attrs["permutation"] = AffineMap.of_dims(len(before), *map(before.index, after))

@@ -21,7 +21,7 @@ from irkit.ir.memo import once_per_object
 from irkit.ir.registry import Trait
 from irkit.ir.types import FloatType, IntegerType, VectorType, element_of
 from irkit.ir.views import OpView
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text
 
 CONTRACT = "vector.contract"
@@ -83,7 +83,7 @@ def kind_of(op: Operation) -> str:
     return last_word_of(op.attrs["kind"])
 
 
-def _complete(draft: Draft, trait: Attributes | Attribute, _ignored: Type | None) -> None:
+def _complete(draft: OpDraft, trait: Attributes | Attribute, _ignored: Type | None) -> None:
     if isinstance(trait, Attribute):
         if not isinstance(trait, Dictionary):
             raise draft.refuse("needs `{indexing_maps = ..., iterator_types = ...}` first")

@@ -13,7 +13,7 @@ from irkit.ir.folds import Folded, Unwrapped
 from irkit.ir.registry import Effect, Trait, Violation
 from irkit.ir.types import I1, VectorType
 from irkit.ir.written import RegionHole, Spelling
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text, types_text
 
 MASK = "vector.mask"
@@ -78,7 +78,7 @@ def mask_of(op: Operation) -> Value | None:
     return op.optional("mask") if op.is_a(READ, WRITE) else None
 
 
-def _complete_mask(draft: Draft) -> None:
+def _complete_mask(draft: OpDraft) -> None:
     if draft.operands["fallback"]:
         draft.state("fallback", draft.types["results"][:1])
 

@@ -13,7 +13,7 @@ from irkit.ir.base import Type
 from irkit.ir.core import Operation
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import VectorType, width_of
-from irkit.syntax.forms import Draft, NameSlot
+from irkit.syntax.forms import NameSlot, OpDraft
 from irkit.syntax.printer import attrs_text
 
 vector = Dialect("vector", Path(__file__).with_suffix(".lark"))
@@ -23,7 +23,7 @@ _MOST_ELEMENTS = 2**16
 _POISON_INDEX = -1
 
 
-def stated_vector(draft: Draft, group: str) -> VectorType:
+def stated_vector(draft: OpDraft, group: str) -> VectorType:
     type = draft.types[group][0]
     if not isinstance(type, VectorType):
         raise draft.refuse(f"needs a vector type, not {type}")
@@ -99,7 +99,7 @@ vector.op(
 )
 
 
-def _complete_position(draft: Draft, position: list[NameSlot | int]) -> None:
+def _complete_position(draft: OpDraft, position: list[NameSlot | int]) -> None:
     bind_mixed(draft, "position", "static_position", position)
 
 
@@ -151,7 +151,7 @@ vector.op(
 )
 
 
-def _complete_pos(draft: Draft, position: list[NameSlot | int]) -> None:
+def _complete_pos(draft: OpDraft, position: list[NameSlot | int]) -> None:
     if len(position) != 1 or isinstance(position[0], NameSlot):
         raise draft.refuse("needs one constant position")
     draft.attrs["pos"] = Number.of(position[0])
@@ -224,7 +224,7 @@ vector.op(
 )
 
 
-def _complete_shuffle(draft: Draft) -> None:
+def _complete_shuffle(draft: OpDraft) -> None:
     first, mask = stated_vector(draft, "first"), integers(draft.attrs["mask"])
     draft.state("result", VectorType((len(mask), *first.shape[1:]), first.element))
 
@@ -250,7 +250,7 @@ vector.op(
 )
 
 
-def _complete_to_elements(draft: Draft) -> None:
+def _complete_to_elements(draft: OpDraft) -> None:
     type = stated_vector(draft, "source")
     if type.size > _MOST_ELEMENTS:
         raise draft.refuse(f"cannot have more than {_MOST_ELEMENTS} results")
@@ -282,7 +282,7 @@ vector.op("step", "-> result:vector", "nullary {} :result", prints="{attrs} : {r
 vector.op("vscale", "-> result:index", "bare {}", prints="{attrs}")
 
 
-def _complete_print(draft: Draft, punctuation: str | None) -> None:
+def _complete_print(draft: OpDraft, punctuation: str | None) -> None:
     if punctuation:
         draft.attrs["punctuation"] = OpaqueAttribute.of(f"#vector.punctuation{punctuation}")
 

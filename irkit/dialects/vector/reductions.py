@@ -10,7 +10,7 @@ from irkit.ir.core import Operation
 from irkit.ir.registry import Trait
 from irkit.ir.types import FloatType, VectorType, element_of, shape_of
 from irkit.ir.views import OpView
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text, types_text
 
 vector.op(
@@ -37,7 +37,7 @@ class OuterProduct(OpView):
         self.factors, self.acc = op.operands[:2], op.optional("acc")
 
 
-def _complete_outerproduct(draft: Draft) -> None:
+def _complete_outerproduct(draft: OpDraft) -> None:
     left, right = stated_vector(draft, "lhs"), draft.types["rhs"][0]
     columns = right.dims if isinstance(right, VectorType) else ()
     draft.state("acc,result", VectorType.of_dims(left.dims + columns, left.element))
@@ -77,7 +77,7 @@ vector.op(
 )
 
 
-def _complete_kind(draft: Draft, kind: str, fastmath: str | None = None) -> None:
+def _complete_kind(draft: OpDraft, kind: str, fastmath: str | None = None) -> None:
     draft.attrs["kind"] = OpaqueAttribute.of(f"#vector.kind{kind}")
     if fastmath:
         draft.attrs["fastmath"] = OpaqueAttribute.of(f"#arith.fastmath{fastmath}")

@@ -16,7 +16,7 @@ from irkit.ir.memo import once_per_object
 from irkit.ir.registry import Effect, Trait
 from irkit.ir.types import I1, MemRefType, TensorType, VectorType, element_of, shape_of, width_of
 from irkit.ir.views import OpView
-from irkit.syntax.forms import Draft
+from irkit.syntax.forms import OpDraft
 from irkit.syntax.printer import attrs_text
 
 READ, WRITE = "vector.transfer_read", "vector.transfer_write"
@@ -75,7 +75,7 @@ def mask_type(type: VectorType, map: AffineMap) -> VectorType:
     return VectorType.of_dims(dims or ((1, False),), I1)
 
 
-def _complete(draft: Draft) -> None:
+def _complete(draft: OpDraft) -> None:
     base, type = draft.types["base"][0], stated_vector(draft, "value")
     map = draft.attrs.setdefault("permutation_map", _default_map(base, type))
     if not isinstance(map, AffineMap):

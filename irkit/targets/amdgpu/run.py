@@ -28,7 +28,7 @@ _WORDING = Wording(
     hardware="the unmasked path",
     output="plain loads and stores, with a select or a branch for each mask",
     candidates="`vector.maskedload`, `vector.maskedstore` or masked read left to rewrite",
-    when_blocked="mlir-opt keeps the masked ops, exits 0 and says nothing.",
+    when_blocked="keeps the masked ops, exits 0 and says nothing.",
 )
 _PROPOSAL = f"For `{READ}` this speaks of a proposed pattern, which LLVM 22.1 does not ship."
 

@@ -77,7 +77,7 @@ class RoundTrip(NamedTuple):
             unmask = [CureStep("--lower-vector-mask")] if mask_around(self.read) else []
             return "Keep it in registers with {}.", [*unmask, _MOVE_INVARIANTS, _HOIST_ON_TENSORS]
         others = self._other_users()
-        if other := next((op for op in others if not _copies_onto_itself(op)), None):
+        if other := next((op for op in others if not _is_left_by_bufferization(op)), None):
             return (
                 f"The `{other.name}` on line {other.place.line} uses the same buffer in the loop, "
                 "so no pass can hoist the pair. Move that op out, or give it another buffer.",
@@ -111,9 +111,10 @@ class RoundTrip(NamedTuple):
         ]
 
 
-def _copies_onto_itself(op: Operation) -> bool:
-    """As bufferization leaves of a `tensor.insert_slice`."""
-    return op.is_a("memref.copy") and len(set(map(allocation_of, op.operands))) == 1
+def _is_left_by_bufferization(op: Operation) -> bool:
+    """A yield of the buffer, or a copy onto itself. Neither changes it."""
+    is_idle_copy = op.is_a("memref.copy") and len(set(map(allocation_of, op.operands))) == 1
+    return is_idle_copy or op.is_a("scf.yield")
 
 
 def _views(buffer: Value) -> Iterator[Operation]:

@@ -89,7 +89,7 @@ PASS_FAILED = declare(
     "pass-failed",
     "failure",
     "the pipeline stopped",
-    "Mend what the pass complains of. `irkit log` lists its messages.",
+    "Fix the error that the pass reports. `irkit log` lists its messages.",
 )
 PASS_NOT_RUN = declare(
     "pass-not-run",

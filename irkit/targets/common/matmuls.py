@@ -127,7 +127,8 @@ class MatmulSurvey:
                 finding.backend,
                 bisect(self._starts, finding.place.offset),
             )
-            kept.setdefault(key if finding.cure in shared else finding, finding)
+            is_shared = finding.cure in shared and finding.kind != "note"
+            kept.setdefault(key if is_shared else finding, finding)
         staying = set(kept.values())
         return [f for f in findings if f in staying], [f for f in findings if f not in staying]
 

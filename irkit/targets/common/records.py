@@ -155,7 +155,7 @@ class Wording(NamedTuple):
     hardware: str
     output: str
     candidates: str  # completes "There is no ..."
-    when_blocked: str = "mlir-opt keeps the vector ops, exits 0 and says nothing."
+    when_blocked: str = "keeps the vector ops, exits 0 and says nothing."  # after the pass's name
     when_idle: tuple[str, str] | None = None  # a title and a detail that say more than "nothing"
     caveat: str = ""  # a sentence to end the summary with, whatever the verdict
 

@@ -34,7 +34,7 @@ _PROMOTE = CureStep(f"{STRUCTURED}promote", "{use_full_tiles_by_default}")
 FOLD_HELP = (
     f"Let the contract take the narrow values, with {way.FOLD_EXTENSIONS}. The option "
     f"`fold_type_extensions_into_contract` of `{STRUCTURED}vectorize_children_and_apply_patterns` "
-    "does the same. irkit's own `--fold-ext` shows the result."
+    "does the same."
 )
 
 

@@ -126,7 +126,8 @@ def advice(
         )
         helps = VERDICTS.index(with_fold) < VERDICTS.index(without)
         if helps:
-            help = f"Keep {FOLD_EXTENSIONS} in your pipeline." if is_folding else FOLD_HELP
+            preview = f"{FOLD_HELP} irkit's own `--fold-ext` shows the result."
+            help = f"Keep {FOLD_EXTENSIONS} in your pipeline." if is_folding else preview
         else:
             message += f", through {listed(dict.fromkeys(new))}" if new else ""
             help = (

@@ -87,5 +87,5 @@ LDMATRIX_NOT_USED = declare(
     "ldmatrix-not-used",
     "note",
     "loaded lane by lane",
-    "Nothing needs to change. For speed, copy the tile to workgroup memory first.",
+    "The result is right as it is. For speed, copy the tile to workgroup memory first.",
 )

@@ -17,7 +17,7 @@ from irkit.rewrite.rewriter import Rewriter
 from irkit.targets.mma.convert import scalable_hazard
 from irkit.targets.nvgpu import codes
 from irkit.targets.nvgpu.lane_map import LaneMap
-from irkit.targets.nvgpu.ldmatrix import MatrixLoad, takes_ldmatrix
+from irkit.targets.nvgpu.ldmatrix import MatrixLoad, takes_ldmatrix, why_no_ldmatrix
 from irkit.targets.nvgpu.state import Distributing, RegisterOrigins, layout_for, misshapen
 
 _INDEX, _LANE = Dim(0), Dim(1)
@@ -57,11 +57,7 @@ class ConvertReadToLdMatrix(Distributing[MatrixLoad]):
         if isinstance(layout, Reason):
             return layout
         if not takes_ldmatrix(read, layout):
-            message = (
-                "`ldmatrix` needs `#gpu.address_space<workgroup>`, blocks 128 bits wide, and "
-                "16-bit elements if the map is not the identity"
-            )
-            return Reason(codes.LDMATRIX_NOT_USED, message)
+            return why_no_ldmatrix(read, layout)
         if len(read.map.results) != 2 or None in read.map.positions:
             message = (
                 f"mlir-opt chooses `ldmatrix` for this read, then refuses its map {read.map.body}"

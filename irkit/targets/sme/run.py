@@ -45,7 +45,7 @@ _WORDING = Wording(
     hardware="SME",
     output="ops on single tiles or their rows",
     candidates="vector of several SME tiles, such as `vector<[8]x[8]xf32>`, to split",
-    when_blocked='mlir-opt says "failed to legalize", exits 1 and prints no IR at all.',
+    when_blocked='says "failed to legalize", exits 1 and prints no IR at all.',
 )
 # These end mlir-opt at once. Any other failure is invalid IR, which is harmless if it is erased.
 _CRASHES = (codes.COLUMN_READ_ELEMENT_TYPE, codes.LIFT_TENSOR)
@@ -117,7 +117,7 @@ def _legalize(edit: Rewriter, settings: Settings) -> Report:
     # What is left of each of the user's ops, a member of a chain if there is one.
     successors = {op.place: op for op in (*ops, *members) if not op.has(Trait.CONSTANT)}
     failed = _report_preparation(edit, failures, successors, report)
-    _note_untouched(ops, patterns, bool(members), report)
+    _note_untouched(ops, patterns, report)
     report.note_gone(edit, written, {op.place for op in (*successors.values(), *members)})
     report.note_opaque(root)
 
@@ -194,7 +194,6 @@ def _note_declined(attempt: Attempt, report: ReportBuilder) -> None:
 def _note_untouched(
     ops: Sequence[Operation],
     patterns: Sequence[AnyPattern],
-    has_chains: bool,
     report: ReportBuilder,
 ) -> None:
     own = [op for op in ops if not op.made_by]
@@ -204,7 +203,7 @@ def _note_untouched(
         if op.has(Trait.TERMINATOR) or _has_large_vector(op) or not (type := wording.matrix_of(op)):
             continue
         # An outer product is surely meant for SME, so the user should hear why it stays.
-        if op.is_a(OUTERPRODUCT) and not (has_chains and is_tile(type)):
+        if op.is_a(OUTERPRODUCT) and not is_tile(type):
             report.advise(op, wording.not_tile_multiple(type), type)
         else:
             report.note(op, wording.not_tile_multiple(type))

@@ -111,8 +111,8 @@ def idle(ops: Sequence[Operation], products: Sequence[Operation]) -> tuple[str, 
     if any(is_tile(type) for op in ops for type in checked_types(op)):
         return (
             "Nothing to split",
-            "This pass splits vectors of several SME tiles. It leaves single tiles to the next "
-            "one, which `--backend arm-sme` checks.",
+            "Each vector is one SME tile already, so `--arm-sme-vector-legalization` has nothing "
+            "to split. `--backend arm-sme` checks the passes after it.",
         )
     return None
 

@@ -81,7 +81,7 @@ NVVM_SHAPE = _later("nvvm-shape", "no instruction of this size", "Tile it to a s
 NVVM_ELEMENT_TYPES = _later(
     "nvvm-element-types",
     "no instruction for these types",
-    "Change the buffers to one of those combinations.",
+    "Use element types that the instruction has.",
 )
 NVVM_MIXED_SIGNEDNESS = _later(
     "nvvm-mixed-signedness",

@@ -97,7 +97,7 @@ def missing_instruction(
     sizes = listed(map(_size, table[a, c]), "or")
     what = "f32 (as tf32)" if a == "f32" else a
     message = f"this is {_size(shape)} (m x n x k), but for {what} NVVM's `{name}` is {sizes}"
-    return Reason(codes.NVVM_SHAPE, message)
+    return Reason(codes.NVVM_SHAPE, message, f"Tile it to {sizes}.")
 
 
 def _before_extension(fragment: Value) -> FragmentType:

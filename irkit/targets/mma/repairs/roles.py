@@ -112,7 +112,7 @@ def _can_repeat(site: Site, factor: Factor) -> bool:
 
 class Reread(_OwnFragment):
     """Gives a factor its own read or splat, where one value would need two roles. `--cse`
-    merges the reads again and so undoes this: run it before, not after.
+    would merge the reads again and undo this, so do not run it before the conversion.
     """
 
     name = "reread"
