@@ -212,7 +212,7 @@ def grade_dump(log: Log, function: str, guess: int | Dump) -> Feedback:
     dump = log[index]
     subject = f"`@{dump.symbol}`" if dump.symbol else "the whole module"
     what = f"Dump {index} is {subject} {dump.when} `{dump.name}`"
-    if any(seen.index == index and seen.symbol == name for seen in log.seen()):
+    if any(seen.index == index and (seen.symbol or name) == name for seen in log.seen()):
         return right(f"{what}, and its verdict is `{dump.verdict()}`.")
     return wrong(
         f"{what}.", f"You want the last form of `@{name}` before the conversion ran on it."

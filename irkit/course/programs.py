@@ -9,7 +9,7 @@ import numpy as np
 from irkit import api
 from irkit.course import answers
 from irkit.course.feedback import Feedback, checker, right, said, unanswered, wrong
-from irkit.diagnostics.findings import SOUND_VERDICTS, VERDICT_OF_KIND
+from irkit.diagnostics.findings import SOUND_VERDICTS
 from irkit.diagnostics.words import commas
 from irkit.execute.entry import function_named, parameters_of
 from irkit.execute.numbers import Array
@@ -75,12 +75,7 @@ def objection(module: Module, target: str, backend: str | None) -> list[str]:
         return []
     if report.verdict in SOUND_VERDICTS:
         return [f"There is nothing left for target {target} to convert."]
-    causes = [
-        finding
-        for finding in report.findings
-        if not finding.ahead and (finding.kind in VERDICT_OF_KIND or finding.backend == backend)
-        if finding.kind != "note"
-    ]
+    causes = [f for f in report.findings if f.verdict(report.backend) not in SOUND_VERDICTS]
     return [f"The verdict is `{report.verdict}`.", *map(said, causes[:3])]
 
 

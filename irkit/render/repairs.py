@@ -23,7 +23,7 @@ def headline(repaired: Repaired) -> tuple[str, str]:
         return "Nothing to repair", f"The verdict is `{after}`, and the kernel is unchanged."
     if not repaired.fixes:
         return "Not repaired", f"{left} left, and the kernel is unchanged."
-    cost = f"The cost is {repaired.cost}."
+    cost = f"That costs {repaired.cost}." if any(repaired.cost) else "That needs no scratch memory."
     if repaired.repaired:
         return "Repaired", f"{done}: {turn[:1].lower()}{turn[1:]} {cost}"
     return "Partly repaired", f"{done}, and {left} left. {turn} {cost}"
@@ -60,16 +60,21 @@ def _item(label: str, text: str) -> str:
 
 
 def repaired_parts(repaired: Repaired, diffs: bool = True) -> Iterator[str]:
+    """The answer, then what is left, then each repair."""
+    yield _summary(repaired)
+    for left in repaired.unrepaired:
+        title = f"{loud('not repaired', 'blocked')}: {left_title(left)}"
+        reasons = (_item("why", reason) for reason in why_left(left))
+        yield "\n".join([f"{title}: {printable(left.finding.message)}", *reasons])
     for number, fix in enumerate(repaired.fixes, 1):
         lines = [style(printable(f"{number}. {title_of(fix)}"), bold=True), fix.summary]
         lines += [_item("cost", str(fix.cost))]
         if fix.condition:
             lines.append(_item("allowed", fix.condition))
         yield "\n".join([*lines, *([diff_text(fix.diff)] if diffs else [])])
-    for left in repaired.unrepaired:
-        title = f"{loud('not repaired', 'blocked')}: {left_title(left)}"
-        reasons = (_item("why", reason) for reason in why_left(left))
-        yield "\n".join([f"{title}: {printable(left.finding.message)}", *reasons])
+
+
+def _summary(repaired: Repaired) -> str:
     title, detail = headline(repaired)
     like = "converts" if repaired.repaired or repaired.verdict in SOUND_VERDICTS else "blocked"
     target = f"target {repaired.target}" + (
@@ -77,4 +82,4 @@ def repaired_parts(repaired: Repaired, diffs: bool = True) -> Iterator[str]:
     )
     name = printable(label_of(repaired.original.source))
     head = f"{name}: {loud(title.lower(), like)} ({target})"
-    yield "\n".join([head, detail, *(_item(*note) for note in notes_of(repaired))])
+    return "\n".join([head, detail, *(_item(*note) for note in notes_of(repaired))])

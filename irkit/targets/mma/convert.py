@@ -106,7 +106,10 @@ def _kind(name: str) -> Attributes:
 
 
 class ConvertTransferRead(_Source):
-    """A read becomes a fragment load. An integer extension after it only gives the sign."""
+    """A read becomes a fragment load.
+
+    An integer extension after it only gives the sign.
+    """
 
     roots = (READ,)
     mirrors = "convertTransferReadOp"

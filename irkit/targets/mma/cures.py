@@ -154,8 +154,9 @@ SHARED_CURES = (
     Cure(
         ("partial-warp",),
         (CureStep("transform.gpu.map_nested_forall_to_threads", "block_dims = [32, 1, 1]"),),
-        "`generate_gpu_launch` gives each block one thread. Give it a warp, with {}.",
+        "If a schedule makes this launch, give each block a whole warp with {}.",
         _has_one_thread,
+        keeps_help=True,
     ),
     Cure(
         ("nvvm-fragment-on-host",),
