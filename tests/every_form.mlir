@@ -69,6 +69,12 @@ func.func @f(%a: memref<16x16xf16>, %i: index, %x: f32 {foo.a}, %v: vector<16x16
  %tp = tensor.insert_slice %ts into %te[0, 0] [1, 4] [%i, 1] : tensor<4xf32> into tensor<?x4xf32>
  %tw = tensor.expand_shape %ts [[0, 1]] output_shape [2, 2] : tensor<4xf32> into tensor<2x2xf32>
  %tn = tensor.collapse_shape %tw [[0, 1]] : tensor<2x2xf32> into tensor<4xf32>
+ %ba = bufferization.alloc_tensor(%i) : tensor<?x4xf32>
+ %bc = bufferization.alloc_tensor() copy(%tt) : tensor<16x16xf16>
+ %bm = bufferization.materialize_in_destination %bc in %tt : (tensor<16x16xf16>, tensor<16x16xf16>) -> tensor<16x16xf16>
+ bufferization.materialize_in_destination %bm in restrict writable %a : (tensor<16x16xf16>, memref<16x16xf16>) -> ()
+ %bt = bufferization.to_tensor %a restrict : memref<16x16xf16> to tensor<16x16xf16>
+ %bb = bufferization.to_buffer %tt read_only : tensor<16x16xf16> to memref<16x16xf16>
  %tagged = arith.addf %x, %x {tag = 1} : f32
  return
 }

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -40,7 +41,7 @@ def commands_of(page):
 
 def output_of(command, folder, status=0):
     """Both streams. `status` is that of the command before."""
-    llvm = os.path.dirname(os.path.realpath(oracle.executable()))
+    llvm = str(Path(oracle.executable()).resolve().parent)
     folders = [sysconfig.get_path("scripts"), llvm, str(builds.CUDA / "bin"), os.environ["PATH"]]
     done = subprocess.run(
         ["bash", "-c", f"(exit {status}); {command}"],

@@ -7,9 +7,15 @@ from irkit.ir.attributes import UNIT
 from irkit.ir.core import Operation
 from irkit.ir.folds import Folded
 from irkit.ir.registry import Effect
+from irkit.ir.signature import Constraint
+from irkit.ir.types import FunctionType, TensorType
 from irkit.syntax.forms import OpDraft
 
-bufferization = Dialect("bufferization", Path(__file__).with_suffix(".lark"))
+bufferization = Dialect(
+    "bufferization",
+    Path(__file__).with_suffix(".lark"),
+    tensor=Constraint("a tensor", lambda type: isinstance(type, TensorType)),
+)
 
 
 def _bind_flags(draft: OpDraft, **flags: str | None) -> None:
@@ -31,6 +37,30 @@ bufferization.op(
     "to_buffer base $read_only {} :base :result",
     complete=_bind_flags,
     foreign=_WITH_ONE_TYPE,
+)
+
+
+def _bind_materialize(draft: OpDraft, type: FunctionType, **flags: str | None) -> None:
+    if len(type.inputs) != 2:
+        raise draft.refuse("the type needs two inputs: the tensor and its destination")
+    draft.state("source", type.inputs[0])
+    draft.state("base", type.inputs[1])
+    draft.state("results", list(type.results))
+    _bind_flags(draft, **flags)
+
+
+bufferization.op(
+    "materialize_in_destination",
+    "source:tensor base -> results:tensor*",
+    "materialize source $restrict $writable base {} $type",
+    effect=lambda op: Effect.NONE if op.results else Effect.WRITE,
+    complete=_bind_materialize,
+)
+bufferization.op(
+    "alloc_tensor",
+    "sizes:index* copy:tensor? size_hint:index? -> result:tensor",
+    "alloc_tensor sizes copy size_hint {} :copy,result",
+    effect=Effect.UNKNOWN,
 )
 
 

@@ -1,6 +1,6 @@
 """One way from the input to the output: schedule, cure, repair, build, check and validate."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 from typing import NamedTuple
@@ -36,6 +36,16 @@ class Request(NamedTuple):
     allowed: Sequence[str]
     toolchain: Toolchain
     explain: Explain
+
+
+def _cautions(report: Report, route: Route) -> Iterable[str]:
+    """One sentence for each kind of note that the user of the kernel should hear."""
+    notes = (f for f in reversed(report.findings) if f.kind == "note" and not f.ahead)
+    return {
+        note.code: f"On line {note.line} of {KERNEL}, {note.message}. {note.help}"
+        for note in notes
+        if note.code in route.cautions
+    }.values()
 
 
 class RecipeAttempt:
@@ -113,7 +123,7 @@ class RecipeAttempt:
             launches_in(kernel.root),
             self._confirmed,
             self._unconfirmed,
-            [*self._draft.remarks, *losses],
+            [*self._draft.remarks, *losses, *_cautions(repairs.report, route)],
         )
 
     def _files(self, commands: Sequence[Command], kernel: Module) -> dict[str, str]:

@@ -29,14 +29,6 @@ def test_exit_status(path, status):
     assert command("explain", path).exit_code == status
 
 
-def test_the_report_is_the_one_in_the_readme(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    shown = re.search(
-        r"\$ irkit explain (\S+)\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL
-    )
-    assert command("explain", shown[1]).stdout == shown[2]
-
-
 def test_every_file_is_reported_and_the_highest_status_wins():
     result = command(
         "explain", "--json", BIAS_RELU, "absent.mlir", "-", MATMUL, stdin="func.func @f("

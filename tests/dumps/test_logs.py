@@ -12,7 +12,7 @@ import irkit
 from irkit.diagnostics import limits
 from irkit.syntax import parser, passlog
 from tests.support import oracle
-from tests.support.inputs import EXAMPLES, FOLD_EXT, ROOT, command, kernel
+from tests.support.inputs import EXAMPLES, FOLD_EXT, command, kernel
 from tests.support.repairs import in_gpu_func
 
 PIPELINE_LOG = EXAMPLES / "pipeline.log"
@@ -394,12 +394,6 @@ def test_names_in_a_log_stay_text(saved):
     )
     assert log.to_html().count("&lt;img") >= 2
     assert "<img src=x" not in log.to_html() + irkit.explain(log).to_html()
-
-
-def test_the_example_in_the_manual_runs(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    manual = (ROOT / "docs" / "dumps.md").read_text("utf-8")
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
 
 
 def test_a_blocker_is_traced_through_a_long_history_in_few_parses(saved, monkeypatch):

@@ -10,7 +10,7 @@ from IPython.utils.capture import capture_output
 import irkit
 from irkit import examples
 from tests.support import oracle
-from tests.support.inputs import CASES, MATMUL, NVGPU, ROOT, cases, command, kernel
+from tests.support.inputs import CASES, MATMUL, NVGPU, cases, command, kernel
 
 FLAGS = {
     "mma": oracle.PASS,
@@ -210,15 +210,6 @@ def test_the_magic_shows_a_check_and_escapes_its_text():
     html = irkit.check(shell.user_ns["k"])._repr_html_()
     assert "differs" in captured.stdout + str([output.data for output in captured.outputs])
     assert "&lt;script&gt;" in html and "<script>" not in html
-
-
-def test_the_manuals_example_runs():
-    (code,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/checking.md").read_text("utf-8"), re.S
-    )
-    names = {}
-    exec(code, names)
-    assert names["check"].difference.kind == "out-of-bounds"
 
 
 def test_coarse_rounding_elsewhere_buys_no_tolerance():

@@ -123,3 +123,19 @@ def test_the_runners_print_functions_are_output(capsys):
     lowered = layer_forms.bufferized(text, *TO_LOOPS)
     assert irkit.check(text, lowered).equal
     assert "print 1 at [0] should be 3" in irkit.check(text, lowered.replace("addf", "mulf")).reason
+
+
+def test_tensor_code_between_buffers_equals_its_bufferized_form():
+    text = """func.func @f(%A: memref<4x4xf32>, %C: memref<4x4xf32>) {
+      %zero = arith.constant 0.0 : f32
+      %a = bufferization.to_tensor %A restrict : memref<4x4xf32> to tensor<4x4xf32>
+      %e = bufferization.alloc_tensor() : tensor<4x4xf32>
+      %z = linalg.fill ins(%zero : f32) outs(%e : tensor<4x4xf32>) -> tensor<4x4xf32>
+      %p = linalg.matmul ins(%a, %a : tensor<4x4xf32>, tensor<4x4xf32>) outs(%z : tensor<4x4xf32>) -> tensor<4x4xf32>
+      bufferization.materialize_in_destination %p in restrict writable %C : (tensor<4x4xf32>, memref<4x4xf32>) -> ()
+      return
+    }"""
+    a, c = np.arange(16, dtype="f4").reshape(4, 4), np.ones((4, 4), "f4")
+    irkit.run(text, "f", a, c)
+    np.testing.assert_array_equal(c, a @ a)
+    assert irkit.check(text, bufferized(text)).equal

@@ -180,14 +180,15 @@ SME_LOWERED = [f"{V}rank_reducing_subview_patterns", f"{V}lower_contraction", "-
         ("sme", "sme-product-type", I8, [], [*SME_TILED, *SME_FORMED, *SME_LOWERED]),
         ("sme", "contract-not-formed", F32, SME_TILED, ["--canonicalize"]),
         ("mma", "contract-not-formed", Layer(), [TILED, f"{T}vectorize"], ["--lower-vector-multi-reduction"]),
-        ("sme", "sme-inner-stride", F32._replace(kind="tensor"), [*SME_TILED, *SME_FORMED, *SME_LOWERED], ["--one-shot-bufferize=bufferize-function-boundaries"]),
+        ("sme", "sme-inner-stride", F32._replace(kind="tensor"), [*SME_TILED, *SME_FORMED], ["--one-shot-bufferize=bufferize-function-boundaries", *SME_LOWERED]),
         ("mma", "read-inner-stride", Layer(kind="tensor"), [TILED, *FORMED], ["--one-shot-bufferize=bufferize-function-boundaries"]),
     ],
 )  # fmt: skip
 def test_a_cure_in_place_of_the_steps_that_went_wrong(target, code, layer, kept, wrong):
     start = through(layer.text(), *kept)
     finding = finding_of(through(start, *wrong), code, target=target)
-    assert_gets_there(layer.text(), schedules.cured(start, finding), target)
+    rest = wrong[1:] if code == "sme-inner-stride" else []  # the steps after the wrong one
+    assert_gets_there(layer.text(), through(schedules.cured(start, finding), *rest), target)
 
 
 def test_padding_comes_before_vectorization():

@@ -48,13 +48,13 @@ def _checked(machine: Machine, sizes: Sequence[int]) -> Shape:
 
 
 @semantics("tensor", "empty")
-def _empty(op: Operation, machine: Machine) -> Function:
-    shape = shape_of(op.result.type)
-    if len(op.operands) != shape.count(None):
+def empty(op: Operation, machine: Machine) -> Function:
+    shape, dynamic = shape_of(op.result.type), op.group("sizes")
+    if len(dynamic) != shape.count(None):
         raise Unsupported(f"{op.result.type} needs one operand for each dynamic size")
 
     def run(*_: Lanes) -> Lanes:
-        sizes = with_dynamic(shape, _numbers(machine, op.operands))
+        sizes = with_dynamic(shape, _numbers(machine, dynamic))
         return all_poison(_checked(machine, sizes), element_of(op.result.type))
 
     return run

@@ -131,6 +131,7 @@ class TensorCoreRoute(Route):
     loads: tuple[str, ...] = ("gpu.subgroup_mma_load_matrix", "memref.load")
     barriers = ("gpu.barrier", "nvvm.bar.warp.sync")
     mended = (SPIRV_SIGNED_FACTORS.name,)
+    cautions = (*Route.cautions, "nvvm-outside-isa")
     keeps_integer_extensions = True  # the conversion learns the sign of a byte from them
 
     allowed = {  # noqa: RUF012

@@ -75,6 +75,7 @@ _PHASES = (
 
 class SmeRoute(Route):
     ways = (USUAL, UNFUSED, IM2COL)
+    cautions = (*Route.cautions, "sme-optional-feature")
     spill_unit = "of the tiles in ZA"
     instruction = re.compile(r"^\s*(b?f|s|u|su|us)mop[as]\b", re.MULTILINE)
     products = tuple(

@@ -81,6 +81,7 @@ class Route(ABC):
     # For each repair that recipes usually need, why no upstream step does its work.
     gaps: Mapping[str, str] = {}
     mended: tuple[str, ...] = ()  # the codes of faults that the commands make up for
+    cautions: tuple[str, ...] = ("accumulator-in-memory",)  # the notes that a recipe passes on
     validator = ""  # the tool that checks the build's output, if it is installed
 
     def __init__(self, settings: Settings, tile: Tile | None) -> None:
