@@ -23,6 +23,7 @@ from irkit.syntax.module import Module
 from irkit.targets import target_of
 from irkit.targets.common.recipes.route import Command, NoWayError, Route, Way
 from irkit.targets.common.recipes.schedule import script_of
+from irkit.targets.common.records import Report
 from irkit.toolchain.tools import MissingToolError, Toolchain, ToolError
 
 PHASES = ("Scheduling", "Repairing", "Trimming the schedule", "Building and checking", "Validating")

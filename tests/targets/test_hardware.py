@@ -9,7 +9,7 @@ import irkit
 from tests.support import oracle
 from tests.support.backends import matmul, shell
 from tests.support.builds import SILENT, assert_builds, build, ptx_in
-from tests.support.inputs import REPORTS, ROOT, assert_same_as_mlir_opt, command
+from tests.support.inputs import REPORTS, ROOT, assert_same_as_mlir_opt, command, kernel
 from tests.support.repairs import in_gpu_func
 
 VERDICTS = ROOT / "tests" / "faults" / "verdicts"
@@ -219,3 +219,17 @@ def test_the_command_reads_the_file_as_irkit_does(tmp_path, form):
     reports = command("explain", path, "--backend", "nvvm", "--json").stdout.splitlines()
     output, error = build(json.loads(reports[-1])["command"], "nvvm")
     assert "wmma.mma" in output and not error
+
+
+def test_the_command_for_spirv_takes_each_op_of_the_index_dialect(tmp_path):
+    names = "add sub mul and or xor shl divs divu ceildivs ceildivu floordivs rems remu maxs maxu mins minu shrs shru"
+    lines = ["%u = index.constant 3", "%a = read %A", "%b = read %B", "%c = read %C"]
+    lines += ["%d = contract<mk,kn,mn> %a, %b, %c", "write %d, %C"]
+    for name in names.split():
+        lines += [f"%{name} = index.{name} %i, %u", f"memref.store %pad, %A[%{name}, %u] : M"]
+    lines += ["%less = index.cmp ult(%i, %u)", "%n = index.casts %i : index to i32"]
+    lines += ["%w = index.castu %n : i32 to index", "%s = arith.select %less, %w, %u : index"]
+    (path := tmp_path / "k.mlir").write_text(
+        kernel("\n".join([*lines, "memref.store %pad, %B[%s, %u] : M"]))
+    )
+    assert_builds(irkit.explain(irkit.load(path), backend="spirv"))

@@ -13,6 +13,13 @@ from irkit.targets.mma.hardware import CHIPS, USUAL_CHIP
 
 _AS_MODULE = "s/^module( @[^ ]+)?/gpu.module @kernels/"
 # For SPIR-V the function must also be a kernel, which returns nothing.
+# `--convert-gpu-to-spirv` takes no `index` op, nor the casts that their own pass leaves.
+_INDEX_AS_ARITH = (
+    r"s/= index\.(add|sub|mul|and|or|xor|shl|\w*div.|rem.|m...|shr.) (.*)/= arith.\1i \2 : index/; "
+    r"s/= index\.cmp (\w+)\((.*)\)/= arith.cmpi \1, \2 : index/; "
+    r"s/= index\.casts/= arith.index_cast/; s/= index\.castu/= arith.index_castui/; "
+    r"s/= index\.constant (.*)/= arith.constant \1 : index/; s/= index\.bool/= arith/"
+)
 _AS_KERNEL = r"s/func.func [^@]*([^)]*.).*\{$/gpu.func \1 kernel {/; s/^ +return.*/gpu.return/"
 _WITHOUT_TARGETS = r"s/^( *gpu.module @[^ ]+) \[.*\{$/\1 {/"
 _OUTLINE = "--gpu-launch-sink-index-computations --gpu-kernel-outlining"
@@ -112,18 +119,23 @@ class Commands:
         wrapping = (_AS_MODULE, _AS_KERNEL) if wraps(context, op) else ()
         size = context.blocks_of(op).size() or (32, 1, 1)
         views = "memref.subview memref.expand_shape memref.collapse_shape"
-        others = [d for d in ("index", "math", "ub") if d in chunk.names]
+        others = [d for d in ("math", "ub") if d in chunk.names]
         return chunk.backend(
             "spirv",
             self._start,
             chunk.flag_for("linalg", "--convert-linalg-to-loops"),
             chunk.flag_for("scf.forall", "--scf-forall-to-for"),
             chunk.flag_for(views, "--fold-memref-alias-ops"),
-            _edited(chunk, *wrapping, "" if named or not targets_around(op) else _WITHOUT_TARGETS),
+            _edited(
+                chunk,
+                *wrapping,
+                chunk.flag_for("index", _INDEX_AS_ARITH),
+                "" if named or not targets_around(op) else _WITHOUT_TARGETS,
+            ),
             _outlining(chunk),
             chunk.flag_for(f"affine linalg {views}", "--lower-affine"),
             chunk.flag_for(
-                "arith.ceildivsi arith.ceildivui arith.floordivsi affine", "--arith-expand"
+                "arith.ceildivsi arith.ceildivui arith.floordivsi affine index", "--arith-expand"
             ),
             "" if named else _SPIRV_TARGET,
             "--test-spirv-entry-point-abi=workgroup-size={},{},{}".format(*size),

@@ -71,7 +71,7 @@ def _spirv_lowers(op: Operation) -> bool | None:
         return False  # a buffer is an array of scalars, and SPIR-V cannot cast a pointer into it
     if op.is_a("scf.parallel", "scf.index_switch", "memref.copy", "memref.get_global", "func.call"):
         return False
-    if has_vector((*op.operands, *op.results)):
+    if has_vector((*op.operands, *op.results)) or op.name == "index.sizeof":
         return None
     if op.name.startswith("math."):  # their pass does not see the target, so it knows only f32
         return (op.name != "math.erf" and op.result.type == F32) or None
