@@ -259,9 +259,10 @@ def _transposes_tiles(each: Operation) -> bool:
 
 
 def _needs_generic(layer: Layer, view: Structured) -> bool:
-    """Whether its loops are to be exchanged or dropped."""
+    """Whether its loops are to be exchanged or dropped, or its name rules out scalable vectors."""
     has_batch = layer.is_on_tensors and len(view.iterators) > 3
-    return view is layer.matmul and (layer.is_swapped or has_batch)
+    is_known = view.op.name in ("linalg.matmul", "linalg.batch_matmul")
+    return view is layer.matmul and (layer.is_swapped or has_batch or not is_known)
 
 
 def _compute_in_place(draft: Draft) -> None:
