@@ -5,17 +5,14 @@ import math
 import re
 from collections.abc import Sequence
 
-from irkit.analysis.aliasing import allocation_of
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.words import by, commas, listed
-from irkit.dialects.hardware import known_size, targets_around
 from irkit.dialects.linalg import Structured
-from irkit.dialects.scf import loop_ranges
 from irkit.dialects.vector.contract import CONTRACT, Contract
 from irkit.ir.affine import AffineMap, Dim, coefficient
 from irkit.ir.core import Operation
-from irkit.ir.structure import function_of, innermost_first, scope_of
-from irkit.ir.types import VectorType, element_of
+from irkit.ir.structure import scope_of
+from irkit.ir.types import VectorType
 from irkit.settings import Settings
 from irkit.targets import target_of
 from irkit.targets.common.hardware import Shapes
@@ -40,7 +37,6 @@ from irkit.targets.common.recipes.route import (
     Way,
 )
 from irkit.targets.common.recipes.schedule import (
-    MODULE,
     TransformStep,
     annotate,
     match,
@@ -49,20 +45,16 @@ from irkit.targets.common.recipes.schedule import (
 )
 from irkit.targets.common.recipes.steps import Handles, sizes_text
 from irkit.targets.common.records import Report
-from irkit.targets.common.transposes import EXTENSIONS
-from irkit.targets.mma import recipe_build
+from irkit.targets.mma import recipe_build, recipe_launch
 from irkit.targets.mma.backends import WITHOUT_LOWERING
 from irkit.targets.mma.backends.codes import SPIRV_SIGNED_FACTORS
 from irkit.targets.mma.backends.spirv import stated_shapes
+from irkit.targets.mma.recipe_launch import block_mapping, contracts_in, is_on_device, types_of
 
 # Rows or columns of a warp's tile, best first. 32 x 32 loads half as much for each product as
 # 16 x 16, and a 1024 x 1024 result still makes enough blocks to fill a large chip.
 _WARP_TILES = (32, 48, 40, 24, 16, 8, 64, 80)
 _MOST_ELEMENTS, _MOST_PRODUCTS = 64 * 64, 128**3  # of a tile that is unrolled
-_SPIRV_VERSION = (
-    "#spirv.vce<v1.6, [Shader, CooperativeMatrixKHR, Float16, Int8, StorageBuffer16BitAccess, "
-    "StorageBuffer8BitAccess, GroupNonUniform], [SPV_KHR_cooperative_matrix]>"
-)
 _STAGING = (
     "A fragment is loaded and stored whole, at an aligned address, and upstream has no step that "
     "pads a tile of vectors or passes it through shared memory."
@@ -87,12 +79,8 @@ def _can_be_tiled(view: Structured) -> bool:
     return all(coefficient(index, Dim(0)) is not None for index in indices)
 
 
-def _is_on_device(op: Operation) -> bool:
-    return any(each.name in ("gpu.launch", "gpu.module") for each in op.ancestors())
-
-
 def _is_in_tiles(op: Operation) -> bool:
-    return _is_on_device(op) or any(each.is_a("scf.forall") for each in op.ancestors())
+    return is_on_device(op) or any(each.is_a("scf.forall") for each in op.ancestors())
 
 
 def _is_one_warps_function(function: Operation) -> bool:
@@ -112,14 +100,8 @@ def _is_tiled(view: Structured) -> bool:
     return _is_in_tiles(view.op) or _is_one_warps_function(scope_of(view.op))
 
 
-def _blocks(count: int) -> str:
-    """The mapping of a loop with `count` counters, of which the last moves fastest."""
-    names = "xyz"[:count] if count <= 3 else [f"linear_dim_{number}" for number in range(count)]
-    return sizes_text(f"#gpu.block<{name}>" for name in reversed(names))
-
-
 def _tile_using_forall(handle: str, loop: str, sizes: Sequence[object], is_grid: bool) -> str:
-    mapping = f" (mapping = {_blocks(sum(size != 0 for size in sizes))})" if is_grid else ""
+    mapping = f" (mapping = {block_mapping(sum(size != 0 for size in sizes))})" if is_grid else ""
     text = f"{handle} tile_sizes {sizes_text(sizes)}{mapping}"
     return op([handle, loop], "structured.tile_using_forall", text)
 
@@ -166,7 +148,7 @@ class TensorCoreRoute(Route):
         is_signed = any(finding.code in self.mended for finding in report.findings)
         if is_signed and any(
             each.lhs.defined_by("arith.extui") or each.rhs.defined_by("arith.extui")
-            for each in map(Contract, _contracts(kernel))
+            for each in map(Contract, contracts_in(kernel))
         ):
             raise NoWayError("mlir-opt marks no byte as signed for SPIR-V, and here only some are")
         return recipe_build.to_spirv(build, names, is_signed)
@@ -191,7 +173,10 @@ class TensorCoreRoute(Route):
             self._unroll(draft)
         _rename_loops(draft)
         steps.keep_in_registers(draft)
-        self._launch(draft)
+        recipe_launch.make_kernels(draft, self.hardware.subgroup_size)
+        if self.is_spirv:
+            recipe_launch.state_the_subgroup(draft, self.hardware.subgroup_size)
+            recipe_launch.state_the_device(draft, lambda types: self._shapes(types)[0])
 
     def _shapes(self, types: tuple[str, str]) -> Sequence[Tile]:
         factor, total = types
@@ -350,7 +335,7 @@ class TensorCoreRoute(Route):
             draft.add(steps.UNWRAP_MASKS)
         if steps.has(draft.root, "vector.multi_reduction"):
             draft.add(steps.form_contracts())
-        if any(map(self._has_foldable_extensions, _contracts(draft.root))):
+        if any(map(self._has_foldable_extensions, contracts_in(draft.root))):
             reason = "The instruction takes the narrow factors, and widens them itself."
             fold = (
                 "vector.fold_arith_extension",
@@ -365,7 +350,7 @@ class TensorCoreRoute(Route):
             lines = steps.match_these(draft.root, tiled, "%rest")
             lines.append("transform.structured.vectorize %rest : !op")
             draft.add(TransformStep("Vectorize the ops around it", reason, tuple(lines)))
-        if any(each.result.type_as(VectorType).rank > 2 for each in _contracts(draft.root)):
+        if any(each.result.type_as(VectorType).rank > 2 for each in contracts_in(draft.root)):
             draft.add(steps.DROP_BATCH)
         draft.add(steps.clean_up("Each op has made its own constants."))
 
@@ -376,11 +361,11 @@ class TensorCoreRoute(Route):
     def _unroll(self, draft: Draft) -> None:
         """Upstream can, if each step of k is whole instructions and no loop carries a tile."""
         shapes = set()
-        for contract in _contracts(draft.root):
+        for contract in contracts_in(draft.root):
             view = Contract(contract)
             if view.acc.op is None or view.iterators != ("parallel", "parallel", "reduction"):
                 return
-            shape = self.instruction_for(_types_of(contract), view.extents)
+            shape = self.instruction_for(types_of(contract), view.extents)
             if view.extents[2] % shape[2]:
                 return
             shapes.add(shape)
@@ -390,148 +375,6 @@ class TensorCoreRoute(Route):
             unroll = f"gpu.unroll_vectors_subgroup_mma {sizes_text(shape)}"
             pattern = (unroll, "splits contracts, reads and writes")
             draft.add(steps.patterns("Unroll to the instruction", reason, pattern))
-
-    def _launch(self, draft: Draft) -> None:
-        self._map_loops(draft)
-        if untiled := structured_ops(draft.root):
-            sizes = [
-                *[1] * (untiled[0].iterators.count("parallel") - 1),
-                self.hardware.subgroup_size,
-            ]
-            tiling = f'"parallel-loop-tile-sizes" = {sizes_text(sizes)}, "no-min-max-bounds" = true'
-            lines = (
-                run_pass("convert-linalg-to-parallel-loops"),
-                run_pass("scf-parallel-loop-tiling", tiling),
-                match("%function", ["func.func"]),
-                run_pass(
-                    "gpu-map-parallel-loops", '"mapping-policy" = "innermost-first"', "%function"
-                ),
-                run_pass("convert-parallel-loops-to-gpu"),
-            )
-            reason = (
-                "Each thread takes one element. It goes by way of loops, since upstream tiles a "
-                "linalg op with `mod` in its maps to the wrong elements."
-            )
-            draft.add(
-                TransformStep("Spread the copy over threads", reason, lines),
-                steps.clean_up("This makes the sizes of its launch constants."),
-            )
-        launches = [each for each in draft.root.walk() if each.is_a("gpu.launch")]
-        if launches[1:]:
-            draft.add(_name_kernels(launches))
-        if launches:
-            draft.add(
-                TransformStep(
-                    "Sink constants into the launch",
-                    "Otherwise they become arguments of the kernel, and a tile that is an "
-                    "argument cannot be a fragment.",
-                    (run_pass("gpu-launch-sink-index-computations"),),
-                ),
-                TransformStep(
-                    "Outline the kernel",
-                    "The backend compiles only what stands in a `gpu.module`.",
-                    (run_pass("gpu-kernel-outlining"),),
-                ),
-            )
-        if self.is_spirv:
-            _state_the_subgroup(draft, self.hardware.subgroup_size)
-            self._state_the_device(draft)
-        if not all(map(_is_on_device, _contracts(draft.root))):
-            draft.remark(
-                "The input is tiled or vectorized without a grid, and upstream cannot add one now. "
-                "The result is a function for one warp to call. Tile with `scf.forall`, or not at "
-                "all, to get a kernel with a grid."
-            )
-        for each in draft.root.walk():
-            if each.is_a("gpu.launch_func") and any(
-                allocation_of(value).defined_by("memref.alloc") for value in each.operands
-            ):
-                draft.remark(
-                    f"@{function_of(each)} gets a buffer from `memref.alloc` and passes it to a "
-                    "kernel. Your host code must provide it in memory that the GPU can reach."
-                )
-
-    def _state_the_device(self, draft: Draft) -> None:
-        contracts = _contracts(draft.root)
-        if not contracts or any(map(targets_around, contracts)):
-            return
-        shapes = {types: self._shapes(types)[0] for types in map(_types_of, contracts)}
-        matrices = (
-            f"#spirv.coop_matrix_props_khr<m_size = {m}, n_size = {n}, k_size = {k}, a_type = {a}, "
-            f"b_type = {a}, c_type = {c}, result_type = {c}, acc_sat = false, scope = <Subgroup>>"
-            for (a, c), (m, n, k) in shapes.items()
-        )
-        limits = (
-            f"#spirv.resource_limits<cooperative_matrix_properties_khr = {sizes_text(matrices)}>"
-        )
-        environment = f"#spirv.target_env<{_SPIRV_VERSION}, {limits}>"
-        reason = "SPIR-V allows any shape of matrix, and a device runs only those that it lists."
-        lines = annotate(MODULE, "spirv.target_env", environment)
-        draft.add(TransformStep("State what the device offers", reason, lines))
-        offered = listed(f"{by(shape)} for {a} into {c}" for (a, c), shape in shapes.items())
-        draft.remark(
-            f"The device must offer cooperative matrices of {offered}. For other shapes, list "
-            "them in the input's `spirv.target_env`."
-        )
-
-    def _map_loops(self, draft: Draft) -> None:
-        """Outer loops become grids. Inner ones that name no threads become plain loops."""
-        loops = [each for each in innermost_first(draft.root) if each.is_a("scf.forall")]
-        if not loops:
-            return
-        names = [f"%grid{number}" for number in range(1, len(loops) + 1)]
-        plans = [self._mapping(loop) for loop in loops]
-        lines = [match("%grid", ["scf.forall"])]
-        if len(set(plans)) == 1:
-            lines += plans[0]
-        else:
-            lines.append(op(names, "split_handle", "%grid"))
-            for name, plan in zip(names, plans, strict=True):
-                lines += [line.replace("%grid", name) for line in plan]
-        reason = (
-            f"Each tile is a block of {self.hardware.subgroup_size} threads. All lanes of a warp "
-            "must run a matrix instruction together."
-        )
-        draft.add(TransformStep("Make a grid of warps", reason, tuple(lines)))
-
-    def _mapping(self, loop: Operation) -> tuple[str, ...]:
-        mapping = str(loop.attrs.get("mapping", ""))
-        if _is_on_device(loop) or any(each.is_a("scf.forall") for each in loop.ancestors()):
-            unused = ["%loop" + str(number) for number in range(len(loop_ranges(loop)))]
-            return () if mapping else (op(unused, "loop.forall_to_for", "%grid"),)
-        counts = _trip_counts(loop)
-        lines = [] if mapping else list(annotate("%grid", "mapping", _blocks(len(counts))))
-        is_linear = "linear_dim" in mapping or (not mapping and len(counts) > 3)
-        grid = f" grid_dims = [{math.prod(counts)}, 1, 1]" if is_linear else ""
-        block = [self.hardware.subgroup_size, 1, 1]
-        for inner in loop.walk():
-            units = re.findall(r"#gpu\.warp<(\w+)>", str(inner.attrs.get("mapping", "")))
-            warps = dict(zip(units, _trip_counts(inner) if units else (), strict=True))
-            if units and set(units) <= set("xyz"):
-                block = [block[0] * warps.get("x", 1), warps.get("y", 1), warps.get("z", 1)]
-            elif units:
-                block[0] *= math.prod(warps.values())
-            if units:
-                break
-        text = f"%launch block_dims = {sizes_text(block)} sync_after_distribute = false"
-        return (
-            *lines,
-            op(["%launch"], "gpu.map_forall_to_blocks", f"%grid generate_gpu_launch{grid}"),
-            op(["%launch"], "gpu.map_nested_forall_to_threads", text),
-        )
-
-
-def _trip_counts(loop: Operation) -> list[int]:
-    counts = [upper for lower, upper, step in loop_ranges(loop) if (lower, step) == (0, 1)]
-    static = [count for count in counts if isinstance(count, int)]
-    if len(static) < len(loop_ranges(loop)):
-        raise NoWayError("upstream makes a grid only of an `scf.forall` with constant bounds")
-    return static
-
-
-def _contracts(root: Operation) -> list[Operation]:
-    contracts = (each for each in root.walk() if each.is_a(CONTRACT))
-    return [each for each in contracts if isinstance(each.result.type, VectorType)]
 
 
 def _tile_for_a_warp(view: Structured, handle: str) -> list[TransformStep]:
@@ -543,7 +386,7 @@ def _tile_for_a_warp(view: Structured, handle: str) -> list[TransformStep]:
 
 
 def _require_small_tiles(root: Operation) -> None:
-    for contract in _contracts(root):
+    for contract in contracts_in(root):
         if math.prod(extents := Contract(contract).extents) > _MOST_PRODUCTS:
             raise NoWayError(
                 f"this contract multiplies {by(extents)} at once, which is too much to unroll",
@@ -552,16 +395,9 @@ def _require_small_tiles(root: Operation) -> None:
             )
 
 
-def _types_of(contract: Operation) -> tuple[str, str]:
-    """Of a factor before any extension, and of the accumulator."""
-    view = Contract(contract)
-    narrow = cast.operands[0] if (cast := view.lhs.defined_by(*EXTENSIONS)) else view.lhs
-    return str(element_of(narrow.type)), str(element_of(view.acc.type))
-
-
 def _rename_loops(draft: Draft) -> None:
     """The conversion takes any layout, as long as the left factor has the contract's first loop."""
-    layouts = (Contract(each) for each in _contracts(draft.root))
+    layouts = (Contract(each) for each in contracts_in(draft.root))
     swapped = {c.maps: c.dims for c in layouts if len(c.iterators) == 3 and 1 in c.dims[0]}
     lines = []
     for maps, operands in swapped.items():
@@ -591,34 +427,6 @@ def _fuse(loops: Sequence[str], pieces: int) -> TransformStep:
         "all without going to memory in between."
     )
     return TransformStep("Fuse the layer", reason, tuple(lines))
-
-
-def _state_the_subgroup(draft: Draft, lanes: int) -> None:
-    kernels = [each for each in draft.root.walk() if each.is_a("gpu.func")]
-    sizes = {known_size(each, "block") for each in kernels}
-    if len(sizes) != 1 or any("spirv.entry_point_abi" in each.attrs for each in kernels):
-        return
-    if size := sizes.pop():
-        abi = (
-            f"#spirv.entry_point_abi<workgroup_size = {sizes_text(size)}, subgroup_size = {lanes}>"
-        )
-        lines = (match("%kernel", ["gpu.func"]), *annotate("%kernel", "spirv.entry_point_abi", abi))
-        reason = (
-            f"SPIR-V leaves the size of a subgroup open, and the kernel counts on {lanes} lanes."
-        )
-        draft.add(TransformStep("State the size of a block", reason, lines))
-        draft.remark(f"Create the pipeline with a required subgroup size of {lanes}.")
-
-
-def _name_kernels(launches: Sequence[Operation]) -> TransformStep:
-    handles = [f"%launch{number}" for number in range(1, len(launches) + 1)]
-    lines = [match("%launches", ["gpu.launch"]), *annotate("%launches", "module", "@kernels")]
-    lines.append(op(handles, "split_handle", "%launches"))
-    for number, (handle, launch) in enumerate(zip(handles, launches, strict=True)):
-        name = re.sub(r"\W", "_", function_of(launch), flags=re.ASCII)
-        lines += annotate(handle, "function", f"@kernel_{name}_{number}")
-    reason = "Otherwise each gets a module of its own and the same name."
-    return TransformStep("Name the kernels", reason, tuple(lines))
 
 
 ROUTE = TensorCoreRoute
