@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from irkit.analysis.matmuls import FRONT_END_OP
 from irkit.diagnostics.errors import IrkitError
 from irkit.diagnostics.progress import Progress
 from irkit.diagnostics.words import listed
@@ -15,6 +16,7 @@ from irkit.repair.outcome import request_of
 from irkit.settings import Settings
 from irkit.syntax.module import Module
 from irkit.targets import TARGETS, target_of
+from irkit.targets.common.lowering_steps import in_front_end
 from irkit.targets.common.recipes.route import NoWayError, Tile
 from irkit.targets.common.records import Report
 from irkit.toolchain.tools import Toolchain
@@ -59,6 +61,9 @@ def find_recipe(
         if not explain(module, settings).matmuls:
             help = "A matmul has an m, an n and a k, so a dot or a matrix-vector product is none."
             return replace(stuck, obstacle=IrkitError("there is no matmul", help=help))
+        if op := next((op for op in module.root.walk() if FRONT_END_OP.fullmatch(op.name)), None):
+            reason = in_front_end(op.name)
+            return replace(stuck, obstacle=IrkitError(reason.message, op.place, help=reason.help))
         Path(folder, INPUT).write_text(str(module), "utf-8", "replace")
         request = Request(module, route, names, toolchain, lambda each: explain(each, settings))
         failed: list[tuple[RecipeAttempt, NoWayError]] = []

@@ -146,7 +146,10 @@ def _blocked(report: Report) -> tuple[str, str]:
         title = sentence(f"{some_of(len(left), report.matmuls)} {stay} off {words.hardware}")[:-1]
         is_predicted = not (report.compiler or any(matmul.ending for matmul in left))
         parts = [f"See {_lines(blockers)}."] if blockers else []
-        parts += [f"{_the_pass(report)} cannot take it in this form."] if is_predicted else []
+        if is_predicted:
+            parts.append(
+                f"{_the_pass(report)} cannot take {'them' if left[1:] else 'it'} in this form."
+            )
         return title, " ".join(parts)
     ops = len({finding.place for finding in blockers})
     keep = "One op keeps" if ops == 1 else f"{ops} ops keep"

@@ -124,7 +124,7 @@ def test_a_cure_that_the_route_does_not_know_is_taken_from_the_findings():
     [
         (Layer(dynamic=True), {}, "dynamic sizes"),
         (Layer(types=("i32", "i32")), {"target": "sme"}, "no outer product of i32 into i32"),
-        (Layer(types=BYTES), {"chip": "sm_70"}, "sm_70 has no matrix instruction for i8"),
+        (Layer(types=BYTES), {"chip": "sm_70"}, "no matrix instruction for i8 into i32 on sm_70"),
         (Layer("conv_2d_nhwc_hwcf", on="memref", stride=2), {}, "has a stride"),
         (Layer(types=F32, m=16, n=16, k=8), {}, "tf32"),
         ("func.func @f() {\n  return\n}", {}, "there is no matmul"),

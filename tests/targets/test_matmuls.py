@@ -1,8 +1,11 @@
 """The answer for each matmul, on inputs that irkit once got wrong."""
 
+import shlex
+
 import pytest
 
 import irkit
+from tests.support import oracle
 from tests.support.inputs import EXAMPLES, ROOT, command, kernel
 
 FAULTS = ROOT / "tests" / "faults" / "matmuls"
@@ -154,3 +157,26 @@ def test_types_without_an_instruction_get_no_cure():
     text = (FAULTS / "30-linalg-on-tensors.mlir").read_text().replace("xf16", "xbf16")
     (finding,) = irkit.explain(text).findings
     assert not finding.cure and "no instruction for bf16" in finding.help
+
+
+TOSA = """
+func.func @main(%a: tensor<2x48x64xf16>, %b: tensor<2x64x80xf16>) -> tensor<2x48x80xf16> {
+  %z = "tosa.const"() <{values = dense<0.0> : tensor<1xf16>}> : () -> tensor<1xf16>
+  %0 = tosa.matmul %a, %b, %z, %z
+    : (tensor<2x48x64xf16>, tensor<2x64x80xf16>, tensor<1xf16>, tensor<1xf16>) -> tensor<2x48x80xf16>
+  return %0 : tensor<2x48x80xf16>
+}"""
+
+
+@pytest.mark.parametrize("target", ["mma", "nvgpu", "sme", "amdgpu"])
+@pytest.mark.parametrize("name", ["tosa.matmul", "stablehlo.dot_general", "torch.aten.bmm"])
+def test_a_matmul_of_a_front_end_is_left_behind(name, target):
+    report = irkit.explain(TOSA.replace("tosa.matmul", name), target)
+    assert (report.verdict, [m.fate for m in report.matmuls]) == ("blocked", [LEFT])
+
+
+def test_the_passes_that_are_named_for_tosa_lead_to_linalg():
+    help = irkit.explain(TOSA).findings[0].help
+    assert irkit.recipe(TOSA).obstacle.help == help
+    lowered = oracle.output(TOSA, *shlex.split(help.split("`")[1]))
+    assert irkit.explain(lowered).findings[0].cure[0] == "transform.structured.tile_using_for"

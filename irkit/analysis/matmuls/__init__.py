@@ -12,12 +12,12 @@ from collections.abc import Hashable, Iterable
 
 from irkit.analysis.matmuls.flow import ValueFlow
 from irkit.analysis.matmuls.matrix_ops import is_matrix_op
-from irkit.analysis.matmuls.products import products_in
+from irkit.analysis.matmuls.products import FRONT_END_OP, products_in
 from irkit.analysis.matmuls.records import STAGES, Product, Size, Stage
 from irkit.ir.core import Operation
 from irkit.ir.structure import scope_of
 
-__all__ = ["STAGES", "Product", "Size", "Stage", "find_matmuls", "is_matrix_op"]
+__all__ = ["FRONT_END_OP", "STAGES", "Product", "Size", "Stage", "find_matmuls", "is_matrix_op"]
 
 
 def find_matmuls(root: Operation) -> list[list[Product]]:

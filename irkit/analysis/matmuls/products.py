@@ -33,6 +33,11 @@ _BEFORE_THE_SUM = (*EXTENSIONS, *MOVES, "arith.truncf", "arith.select")
 _NAMED = re.compile(
     r"linalg\.(?:\w*matmul\w*|\w*mmt4d|contract|conv_\dd_\w+)|iree_linalg_ext\.\w*attention"
 )
+# Those of front ends count as linalg, the first stage.
+FRONT_END_OP = re.compile(
+    r"tosa\.(?:matmul|conv[23]d)|(?:stablehlo|mhlo)\.(?:dot|dot_general|convolution)"
+    r"|torch\.aten\.(?:b?mm|addmm|matmul|linear|conv[123]d|convolution)|onnx\.(?:MatMul|Gemm|Conv)"
+)
 
 _Form = tuple[tuple[Size, ...], tuple[str, ...], tuple[tuple[str, Size], ...]]
 
@@ -83,7 +88,7 @@ def _recognised(op: Operation) -> Iterable[Product | _Candidate]:
             return _outer_product(OuterProduct(op)) if kind_of(op) == "add" else ()
         if op.has(Trait.STRUCTURED):
             return _structured(op)
-    elif _NAMED.fullmatch(name):
+    elif _NAMED.fullmatch(name) or FRONT_END_OP.fullmatch(name):
         return [_by_name(op)]
     return [matrix_ops.product_of(op)] if matrix_ops.is_matrix_op(op) else ()
 

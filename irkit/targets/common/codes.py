@@ -60,7 +60,7 @@ OP_OPAQUE = declare(
 # A matmul is not in the form that the pass takes. Each target gives its own cure.
 
 NOT_VECTORIZED = declare(
-    "not-vectorized", "blocker", "still linalg", "Tile and vectorize it before this pass."
+    "not-vectorized", "blocker", "not vector ops yet", "Tile and vectorize it before this pass."
 )
 MATMUL_IN_LOOPS = declare(
     "matmul-in-loops",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irkit.analysis.matmuls import Product
+from irkit.analysis.matmuls import FRONT_END_OP, Product
 from irkit.analysis.matmuls.lanes import varying_dims
 from irkit.diagnostics.findings import Reason
 from irkit.diagnostics.words import commas
@@ -106,8 +106,19 @@ def _is_spread(factor: Value) -> bool:
     )
 
 
+def in_front_end(name: str) -> Reason:
+    how = "its front end"
+    if name.startswith("tosa."):
+        passes = "tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith"
+        how = f"`--pass-pipeline='builtin.module(func.func({passes}),canonicalize)'`"
+    help = f"Lower it to linalg with {how}. Then ask irkit again for the steps from there."
+    return Reason(codes.NOT_VECTORIZED, f"this `{name}` is not lowered to linalg yet", help)
+
+
 def not_vectorized(product: Product, steps: Sequence[CureStep], otherwise: str = "") -> Reason:
     """`otherwise` is the help where there are no `steps`."""
+    if FRONT_END_OP.fullmatch(product.op.name):
+        return in_front_end(product.op.name)
     message = f"this `{product.op.name}` was never vectorized, so the pass does not see it"
     if not otherwise and len(tiled_loops(product)) < 3:
         otherwise = "Keep m, n and k in one linalg op, and tile and vectorize that."

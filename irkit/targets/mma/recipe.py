@@ -183,11 +183,11 @@ class TensorCoreRoute(Route):
         shapes = self._stated or self.hardware.shapes
         if found := shapes.get((factor, total)) or shapes.get((f"s{factor}", total)):
             return found
-        chip = self.settings.chip or "this target"
+        chip = f" on {self.settings.chip}" if self.settings.chip else ""
         known = listed((f"{a.removeprefix('s')} into {c}" for a, c in shapes if a[0] != "u"), "or")
         raise NoWayError(
-            f"{chip} has no matrix instruction for {factor} into {total}",
-            help=f"It multiplies {known}." if known else "",
+            f"this conversion has no matrix instruction for {factor} into {total}{chip}",
+            help=f"It takes {known}." if known else "",
         )
 
     def instruction_for(self, types: tuple[str, str], sizes: Sequence[int]) -> Tile:
