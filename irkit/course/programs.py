@@ -19,7 +19,7 @@ from irkit.ir.types import shape_of
 from irkit.render.summary import sentence
 from irkit.syntax.module import Module
 
-_TRIALS = 3
+_TRIALS = 10  # a 2 x 2 matrix is often symmetric by chance, which hides a transpose
 
 
 def _run(module: Module, arguments: Sequence[Any]) -> Array:

@@ -20,9 +20,7 @@ def _guessed_effect(op: Operation) -> Effect:
     if op.name == "llvm.load":  # its effects depend on its keywords
         is_erasable = not re.search("volatile|atomic|ordering", f"{op.spelling}{op.attrs}")
     else:
-        is_erasable = (
-            op.name in _erasable() or op.name == "bufferization.materialize_in_destination"
-        )
+        is_erasable = op.name in _erasable()
     return Effect.READ if is_erasable and op.results else Effect.UNKNOWN
 
 

@@ -143,7 +143,7 @@ def test_the_first_lesson_lists_the_others_and_each_links_to_the_next():
 
 
 @pytest.mark.parametrize("path", LESSONS[4:9] + LESSONS[10:], ids=lambda path: path.stem)
-def test_mlir_opt_does_what_the_lesson_says_and_builds_each_solution(path):
+def test_mlir_opt_does_what_the_lesson_says_and_builds_each_solution(path, tmp_path):
     notebook = nbformat.read(path, 4)
     target = {"13": "nvgpu", "14": "sme"}.get(path.name.split("-")[1], "mma")
 
@@ -158,7 +158,8 @@ def test_mlir_opt_does_what_the_lesson_says_and_builds_each_solution(path):
         assert opinion.agrees, f"{opinion.message} {opinion.differences}\n{kernel}"
     backend = "arm-sme" if target == "sme" else "nvvm"
     for kernel in solutions:
-        builds.assert_builds(irkit.explain(kernel, target, backend=backend))
+        (file := tmp_path / "solution.mlir").write_text(kernel, "utf-8")
+        builds.assert_builds(irkit.explain(irkit.load(file), target, backend=backend))
 
 
 def git(*arguments):

@@ -3,6 +3,8 @@
 import pytest
 
 import irkit
+from irkit.ir import effects
+from irkit.ir.registry import Effect, definition_of
 from tests.support import oracle
 from tests.support.printing import printed_afresh
 
@@ -126,3 +128,10 @@ def test_irkit_accepts_an_op_exactly_when_mlir_opt_does(op):
             irkit.parse(text)
     else:
         assert str(irkit.parse(text)) == text
+
+
+def test_no_typed_op_is_kept_that_llvm_defines_as_erasable():
+    definitions = filter(None, map(definition_of, effects._erasable()))
+    assert [
+        each.name for each in definitions if each.effect in (Effect.WRITE, Effect.UNKNOWN)
+    ] == []

@@ -264,6 +264,12 @@ class Generator:
         source = self.argument(type.element) if self.chance(0.6) else self.scalar(type.element, 3)
         return self.emit(f"vector.broadcast {source} : {type.element} to {type}")
 
+    def row(self, type):
+        if self.chance(0.5):
+            return self.read(type)
+        add = "arith.addf" if type.is_float else "arith.addi"
+        return self.emit(f"{add} {self.read(type)}, {self.broadcast(type)} : {type}")
+
     def leaf(self, type):
         if self.chance(0.15):
             return self.splat(type, self.pick(0, 1, 2, 5, 7))
@@ -456,7 +462,7 @@ class Generator:
             lambda: (
                 f"vector.extract_strided_slice {self.value(large, 0)} {{offsets = [{rows}, 0], sizes = [{rows}, {columns}], strides = [1, 1]}} : {large} to {type}"
             ),
-            lambda: f"vector.broadcast {self.read(row)} : {row} to {type}",
+            lambda: f"vector.broadcast {self.row(row)} : {row} to {type}",
             lambda: f"arith.constant dense<[{elements}]> : {type}",
             lambda: f"ub.poison : {type}",
             lambda: f'"other.op"({self.value(type, budget - 1)}) : ({type}) -> {type}',

@@ -3,11 +3,13 @@
 import re
 import shutil
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
 import irkit
 from benchmarks import gen
+from scripts.refresh_notebooks import to_save
 from tests.support import oracle
 from tests.support.inputs import BIAS_RELU, CASES, EXAMPLES, MATMUL, REPORTS, ROOT, kernel
 from tests.support.views import (
@@ -364,7 +366,10 @@ def test_a_reopened_or_untrusted_notebook_still_shows_the_report_and_the_graph(n
     notebook.command("docmanager:save")
     folder, address = served
     shutil.copy(folder / "bench.ipynb", folder / "reopened.ipynb")
-    shutil.copy(next((ROOT / "notebooks").glob("04-*.ipynb")), folder / "untrusted.ipynb")
+    lesson = nbformat.read(folder / "bench.ipynb", 4)  # saved as a lesson is, and so not signed
+    for each in lesson.cells:
+        each.outputs = list(to_save(each.outputs))
+    nbformat.write(lesson, folder / "untrusted.ipynb")
     for name, selector in (
         ("reopened.ipynb", ".irkit-spare"),
         ("untrusted.ipynb", ".jp-RenderedHTML"),

@@ -195,7 +195,7 @@ gpu.op(
     "value offset width -> result valid:i1",
     "shuffle $mode value offset width {} :value,result",
     same="value result",
-    effect=Effect.UNKNOWN,
+    effect=Effect.READ,  # of another lane
     complete=_complete_shuffle,
 )
 gpu.op(

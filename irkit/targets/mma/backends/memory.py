@@ -141,8 +141,8 @@ def outside_isa(transfer: Operation) -> Reason | None:
     )
     if stride < row:
         message = (
-            f"this has the stride {stride}, and the PTX ISA leaves `wmma` undefined below the "
-            f"length of a row, {row}"
+            f"the rows of this tile are {stride} elements apart, and the PTX ISA leaves "
+            f"`wmma` undefined if that is less than the {row} of one row"
         )
         return Reason(codes.NVVM_OUTSIDE_ISA, message)
     is_wide = (str(type.element), type.role == "COp") in _OF_32_BYTES
