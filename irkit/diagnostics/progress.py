@@ -27,6 +27,7 @@ class Progress:
 
     def __exit__(self, *_exception: object) -> None:
         if self._bar is not None:
+            self._bar.total = self._bar.n  # in a notebook, an unfinished bar stays and turns red
             self._bar.close()
 
     def announce(self, doing: str, done: int) -> None:

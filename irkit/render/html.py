@@ -30,6 +30,7 @@ from irkit.render.graph import repeats_ops, svg_of
 from irkit.render.listing import diff_listing, listing, whole_text
 from irkit.render.summary import (
     SYMBOLS,
+    as_reported,
     asides_hint,
     findings_to_show,
     headline,
@@ -96,6 +97,11 @@ def _slice_view(slice: Slice) -> str:
     return columns(("flex:1 1 440px;margin-right:18px", text), ("flex:0 1 auto", graph))
 
 
+def _command(title: str, command: str | None) -> str:
+    style = f"{theme.MONO};padding:3px 8px;white-space:pre-wrap;overflow-wrap:anywhere"
+    return caption(title) + framed(tag("div", escape(command), style)) if command else ""
+
+
 def _finding(finding: Finding, since: Arrival | None) -> str:
     colour = ink_of([finding])
     left = (
@@ -116,10 +122,7 @@ def _finding(finding: Finding, since: Arrival | None) -> str:
         + "".join(tag("div", escape(aside), SMALL) for aside in asides)
         + tag("div", f"<b>Help</b> {prose(finding.help)}", "margin-top:4px")
     )
-    if command := finding.command:
-        style = f"{theme.MONO};padding:3px 8px;white-space:pre-wrap;overflow-wrap:anywhere"
-        right += caption("See it then" if finding.ahead else "See it")
-        right += framed(tag("div", escape(command), style))
+    right += _command("See it then" if finding.ahead else "See it", finding.command)
     right += why_fold(finding.code)
     return entry(left, right, 170)
 
@@ -161,11 +164,12 @@ def distinct_chains(chains: Sequence[Chain]) -> list[Chain]:
 def _chain_views(report: Report, chains: Sequence[Chain], findings: Sequence[Finding]) -> str:
     """The first chains in full, and the lines of the findings that lie outside them."""
     parts = []
-    for chain in chains[:_OPEN_CHAINS]:
+    slices = {chain: as_reported(chain.slice, report) for chain in chains[:_OPEN_CHAINS]}
+    for chain, slice in slices.items():
         if len(chains) > 1:
             parts.append(tag("div", escape(chain_title(chain)), "font-weight:bold;margin-top:14px"))
-        parts.append(_slice_view(chain.slice))
-    drawn = {finding for chain in chains[:_OPEN_CHAINS] for finding in chain.findings}
+        parts.append(_slice_view(slice))
+    drawn = {finding for slice in slices.values() for finding in slice.findings}
     if others := [finding for finding in findings if finding not in drawn][:_MOST_FINDINGS]:
         parts += [
             caption("Elsewhere" if chains else "Source"),
@@ -192,9 +196,11 @@ def _verification(opinion: Verification | None) -> str:
     return tag("div", inner, f"{box};overflow-wrap:anywhere")
 
 
-def _matmul(matmul: Matmul, target: str) -> str:
-    like = matmuls.LOOKS_LIKE[matmul.fate]
-    ink, wash = _BADGES.get(like, (theme.BLUE, theme.BLUE_WASH))
+def _matmul(matmul: Matmul, report: Report) -> str:
+    like, target = matmuls.LOOKS_LIKE[matmul.fate], report.target
+    is_faulty = report.verdict in matmuls.FAULTY
+    plain = (theme.INK, theme.SHADE) if is_faulty else (theme.BLUE, theme.BLUE_WASH)
+    ink, wash = _BADGES.get(like, plain)
     way = " → ".join(
         tag("b", name, f"color:{ink}") if stage == matmul.stage else name
         for stage in matmuls.way_of(matmul, target)
@@ -202,12 +208,12 @@ def _matmul(matmul: Matmul, target: str) -> str:
     )
     about = escape(": ".join(filter(None, [matmuls.where(matmul), matmuls.description(matmul)])))
     ending = tag("div", escape(sentence(matmul.ending.text)), SMALL) if matmul.ending else ""
-    fate = pill(f"{SYMBOLS[like]} {matmul.fate}", ink, wash)
+    fate = pill(f"{matmuls.symbol_of(matmul, report)} {matmul.fate}".strip(), ink, wash)
     return entry(fate, about + tag("div", way, SMALL) + ending, 170)
 
 
 def _matmuls(report: Report) -> str:
-    shown = (_matmul(each, report.target) for each in matmuls.worst_first(report)[:_MOST_CHAINS])
+    shown = (_matmul(each, report) for each in matmuls.worst_first(report)[:_MOST_CHAINS])
     return "".join(shown) + more(len(report.matmuls), _MOST_CHAINS, "matmul", ".matmuls")
 
 
@@ -225,11 +231,12 @@ def report_html(report: Report) -> str:
         taken,
         heading(*headline(report)),
         _matmuls(report),
+        _command("Build it", report.command),
         _verification(report.verification),
         *body,
     ]
     for chain in chains[_OPEN_CHAINS:_MOST_CHAINS]:
-        parts.append(fold(chain_title(chain), _slice_view(chain.slice)))
+        parts.append(fold(chain_title(chain), _slice_view(as_reported(chain.slice, report))))
     parts.append(more(len(chains), _MOST_CHAINS, "chain", ".chains"))
     functions = {chain.function for chain in report.chains}
     name = f"@{functions.pop()} in " if len(functions) == 1 and "" not in functions else ""

@@ -18,6 +18,12 @@ STAGE_NAMES: dict[Stage, str] = {
 }
 # Which verdict each fate is drawn like.
 LOOKS_LIKE = {"converted": "converts", "converts": "converts", "left-behind": "blocked"}
+FAULTY = ("miscompiles", "fails")
+
+
+def symbol_of(matmul: Matmul, report: Report) -> str:
+    """No tick for a matmul that converts into a result that is wrong."""
+    return "✕" if matmul.fate == "left-behind" else "" if report.verdict in FAULTY else "✓"
 
 
 def description(matmul: Matmul) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from irkit.diagnostics.findings import Finding
 from irkit.diagnostics.words import count, listed, on_lines, short
@@ -10,8 +11,9 @@ from irkit.render.matmuls import some_of
 from irkit.targets import TARGETS
 from irkit.targets.common import codes
 from irkit.targets.common.downstream import OP_NOT_FOLLOWED
-from irkit.targets.common.records import Chain, Report
+from irkit.targets.common.records import Chain, Member, Report, Slice
 
+_OF_A_WARP = ("partial-warp", "divergent-branch", "per-lane-operand")
 SYMBOLS = {
     "nothing-to-convert": "○",
     "converts": "✓",
@@ -119,6 +121,23 @@ def other_chains(report: Report) -> list[Chain]:
     ]
 
 
+def as_reported(slice: Slice, report: Report) -> Slice:
+    """A chain that shows the cause that the report names, where the pass sees only its symptoms."""
+    said, symptoms = set(report.findings), {(note.code, note.place) for note in report.notes}
+    causes = {each.place: each for each in report.findings if each.kind == "blocker"}
+    takes = TARGETS[report.target].takes
+    early = {place for each in report.matmuls if each.stage != takes for place in each.places}
+    has_roles = early.isdisjoint(member.place for member in slice)  # or all would be C
+
+    def shown(member: Member) -> Member:
+        own = [f for f in member.findings if f in said or (f.code, f.place) not in symptoms]
+        cause = [causes[member.place]] if member.place in causes else []
+        findings = tuple(dict.fromkeys([*own, *cause]))
+        return replace(member, findings=findings, role=member.role if has_roles else "")
+
+    return replace(slice, members=list(map(shown, slice)))
+
+
 def _of_kind(report: Report, kind: str) -> list[Finding]:
     return [finding for finding in report.findings if finding.kind == kind and not finding.ahead]
 
@@ -177,7 +196,14 @@ def _headline(report: Report) -> tuple[str, str]:
     if verdict == "fails":
         return _failing(report)
     if verdict == "miscompiles":
-        where = _lines(_of_kind(report, "miscompile"))
+        faults = _of_kind(report, "miscompile")
+        where = _lines(faults)
+        if all(each.code in _OF_A_WARP for each in faults):
+            return (
+                "The converted kernel is undefined on a GPU",
+                f"A matrix op needs all lanes of a warp to act as one, and on {where} they do "
+                f"not. {_the_pass(report)} exits 0 and says nothing.",
+            )
         return (
             "mlir-opt changes what this computes",
             f"{_the_pass(report)} exits 0 and says nothing, but gets {where} wrong.",

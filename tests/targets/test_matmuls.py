@@ -6,7 +6,7 @@ import pytest
 
 import irkit
 from tests.support import oracle
-from tests.support.inputs import EXAMPLES, ROOT, command, kernel
+from tests.support.inputs import CASES, EXAMPLES, ROOT, command, kernel
 
 FAULTS = ROOT / "tests" / "faults" / "matmuls"
 LEFT = "left-behind"
@@ -180,3 +180,16 @@ def test_the_passes_that_are_named_for_tosa_lead_to_linalg():
     assert irkit.recipe(TOSA).obstacle.help == help
     lowered = oracle.output(TOSA, *shlex.split(help.split("`")[1]))
     assert irkit.explain(lowered).findings[0].cure[0] == "transform.structured.tile_using_for"
+
+
+def test_the_picture_marks_the_cause_and_not_its_symptoms():
+    html = explained("multi-reduction")._repr_html_()
+    assert "the sum of a matmul" in html
+    assert not any(each in html for each in ("not a 2-D vector", "no MMA form", "Elsewhere", "[C]"))
+
+
+def test_the_html_has_the_command_and_no_tick_beside_a_fault():
+    sound = irkit.explain(irkit.load(EXAMPLES / "matmul_f16.mlir"), backend="nvvm")._repr_html_()
+    assert "--gpu-lower-to-nvvm-pipeline" in sound and "✓ converts" in sound
+    faulty = irkit.explain(irkit.load(CASES / "nvvm-subf.mlir"), backend="nvvm")
+    assert faulty.verdict == "fails" and "✓" not in faulty._repr_html_()

@@ -79,11 +79,11 @@ def _finding(finding: Finding, report: Report, chain_of: dict[Place, int]) -> me
     }
 
 
-def _matmul(matmul: Matmul, target: str, chain: int) -> messages.MatmulView:
-    way = matmuls.way_of(matmul, target)
+def _matmul(matmul: Matmul, report: Report, chain: int) -> messages.MatmulView:
+    way = matmuls.way_of(matmul, report.target)
     return {
         "fate": matmul.fate,
-        "symbol": SYMBOLS[matmuls.LOOKS_LIKE[matmul.fate]],
+        "symbol": matmuls.symbol_of(matmul, report),
         "line": matmul.line,
         "where": matmuls.where(matmul),
         "description": matmuls.description(matmul),
@@ -98,7 +98,7 @@ def _chain_title(report: Report, number: int) -> str:
     if number < len(report.chains):
         return chain_title(report.chains[number])
     matmul = report.matmuls[number - len(report.chains)]
-    symbol = SYMBOLS[matmuls.LOOKS_LIKE[matmul.fate]]
+    symbol = matmuls.symbol_of(matmul, report)
     return f"{symbol} {matmul.fate}: the slice of {matmuls.where(matmul)}"
 
 
@@ -165,7 +165,7 @@ def subject(bench: Bench) -> messages.Subject:
         "verdict": report.verdict,
         "symbol": SYMBOLS[report.verdict],
         "headline": (title, with_controls(detail)),
-        "matmuls": [_matmul(each, report.target, chain_of[each.place]) for each in products],
+        "matmuls": [_matmul(each, report, chain_of[each.place]) for each in products],
         "more_matmuls": f"and {count(unlisted, 'more matmul')}" if unlisted else "",
         "recipe": recipes.offer(report, asked.chip),
         "opinion": _opinion(report),

@@ -10,6 +10,7 @@ from irkit.ir.core import Operation, Value
 from irkit.ir.structure import definer_of, values_of
 from irkit.render.graph import is_folded, svg_of
 from irkit.render.html import legend_of
+from irkit.render.summary import as_reported
 from irkit.render.text import slice_title
 from irkit.targets.common.dataflow import find_value, slice_around
 from irkit.targets.common.records import Report, Slice
@@ -35,7 +36,7 @@ def chain(bench: Bench, number: int, around: int | None = None) -> messages.Slic
     if not 0 <= number < len(chains) + len(matmuls):
         raise IrkitError("that chain is gone, since the module has changed")
     if number < len(chains):
-        return _view(chains[number].slice, around)
+        return _view(as_reported(chains[number].slice, bench.report), around)
     place = matmuls[number - len(chains)].place
     op = next(op for op in bench.asked.module.root.walk() if op.place == place)
     return _view(slice_around(op), around)
