@@ -50,7 +50,7 @@ def opcodes(binary):
 
 
 def compiled(text, device, folder, *flags):
-    """The log, and whether the code has a matrix instruction."""
+    """The log, and whether the code has a matrix instruction: None if IREE itself fails."""
     arguments = [
         tool("iree-compile"),
         "-",
@@ -64,7 +64,8 @@ def compiled(text, device, folder, *flags):
     ]
     arguments += [f"--iree-hal-dump-executable-files-to={folder}", "-o", str(folder / "out")]
     done = subprocess.run(arguments, input=text, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr[-2000:]
+    if done.returncode:
+        return done.stderr, None
     texts = (
         path.read_text() for path in folder.iterdir() if path.suffix in (".ptx", ".rocmasm", ".s")
     )
@@ -82,6 +83,9 @@ def test_require_agrees_with_the_assembly(device, seed, tmp_path):
     (report,) = map(json.loads, done.stdout.splitlines())
     (matmul,) = report["matmuls"]
     assert done.exit_code == (0 if has_instruction else 1)
+    assert (matmul["log"]["outcome"] == "pass-failed") == (has_instruction is None)
+    if has_instruction is None:
+        return
     assert re.search(rf"translation_info<.{{0,60}}\b{matmul['log']['pipeline']}\b", log)
     assert ("intrinsic" in matmul["log"]) == has_instruction
     assert not has_instruction or matmul["log"]["intrinsic"] in log
