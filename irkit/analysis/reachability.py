@@ -23,10 +23,7 @@ def search(
     return found
 
 
-def components(
-    nodes: Iterable[N], following: Callable[[N], Iterable[N]], preceding: Callable[[N], Iterable[N]]
-) -> dict[N, N]:
-    """For each node, one node that stands for all those that it reaches and is reached by."""
+def _postorder(nodes: Iterable[N], following: Callable[[N], Iterable[N]]) -> list[N]:
     seen: set[N] = set()
     finished = []
     for start in nodes:
@@ -40,8 +37,15 @@ def components(
                     break
             else:
                 finished.append(stack.pop()[0])
+    return finished
+
+
+def components(
+    nodes: Iterable[N], following: Callable[[N], Iterable[N]], preceding: Callable[[N], Iterable[N]]
+) -> dict[N, N]:
+    """For each node, one node that stands for all those that it reaches and is reached by."""
     leaders: dict[N, N] = {}
-    for leader in reversed(finished):
+    for leader in reversed(_postorder(nodes, following)):
         if leader not in leaders:
             group = search([leader], lambda node: (n for n in preceding(node) if n not in leaders))
             leaders.update(dict.fromkeys(group, leader))

@@ -16,7 +16,8 @@ class Source:
         self.text = text
         self.name = name
         self.first_line = first_line
-        self.data: bytes | None = None  # what the file holds, if it is the text of a whole file
+        self.is_file = False  # whether it is the text of a whole file
+        self.data: bytes | None = None  # what that file holds, if it is not just the text in UTF-8
         self.origins = Origins(text)
 
     @property

@@ -89,7 +89,8 @@ def _source_of_bytes(data: bytes, name: str) -> Source:
     check_format(data, name)
     check_size(len(data), name)
     source = source_of(_text_of(data), name)
-    source.data = data
+    source.is_file = True
+    source.data = None if data == source.text.encode(errors="replace") else data
     return source
 
 

@@ -151,15 +151,20 @@ class BackendContext:
     def chunks_with(self, ops: Iterable[Operation]) -> list[Chunk]:
         return list({chunk.lines: chunk for chunk in map(self.chunk_of, ops)}.values())
 
+    @cached_property
+    def _names_targets(self) -> bool:
+        return ".target" in self.root.place.source.text
+
     def named(self, op: Operation, backend: str) -> NamedTarget | None:
         """The target of that backend which the file names for `op`."""
-        return next((each for each in targets_around(op) if each.backend == backend), None)
+        around = targets_around(op) if self._names_targets else ()
+        return next((each for each in around if each.backend == backend), None)
 
     def bound_for(self, backend: str, ops: Sequence[Operation]) -> Sequence[Operation]:
         """Those of `ops` that may go on to `backend`, by the flag or else by the file."""
         if not (self.wants(backend) and self.has_output):
             return ()
-        if self.settings.backend or ".target" not in self.root.place.source.text:
+        if self.settings.backend or not self._names_targets:
             return ops
         return [op for op in ops if self.named(op, backend) or not targets_around(op)]
 

@@ -40,7 +40,7 @@ _LAST_TYPE = re.compile(r"vector<[^<>]*>$")
 
 def _of_this_text(command: str | None, source: Source) -> str | None:
     """An edited text keeps the name of its file, but the file does not have the edit."""
-    if command is None or source.data is not None:
+    if command is None or source.is_file:
         return command
     return re.sub(rf"(?<= ){re.escape(shlex.quote(source.name))}(?= -| \|)", "FILE", command)
 
