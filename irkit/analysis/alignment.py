@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from irkit.analysis.aliasing import allocation_of
 from irkit.analysis.indices import IndexAnalysis
+from irkit.analysis.linear import Linear
 from irkit.ir.core import Value
 from irkit.ir.registry import Trait
 from irkit.ir.structure import definer_of
@@ -29,6 +30,20 @@ def misaligned(
         if view.is_a("memref.view"):  # its type has no offset, though it moves the start
             bits += analysis.of(view.operand("shift")) * 8
         view = view.operands[0].op if view.operands[0] is not allocation_of(base) else None
+    choices = [
+        (variable, coefficient)
+        for variable, coefficient in bits.terms
+        if variable.cases and not any(case.terms for case in variable.cases)
+    ]
+    if len(choices) != 1:  # several may hang together, so that not every mix of them occurs
+        return _no_multiple(bits, unit)
+    ((choice, coefficient),) = choices
+    cases = (bits + (case - choice.form) * coefficient for case in choice.cases)
+    found = next(filter(None, (_no_multiple(each, unit) for each in cases)), None)
+    return found and found._replace(when=found.when or " on one side of a condition")
+
+
+def _no_multiple(bits: Linear, unit: int) -> Misaligned | None:
     unknown = [coefficient for variable, coefficient in bits.terms if not variable.counts]
     modulus = math.gcd(8 * unit, *unknown)
     if bits.constant % modulus:

@@ -5,7 +5,7 @@ its form only where it cannot wrap.
 """
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 
 from irkit.analysis.arithmetic import Arithmetic
@@ -20,7 +20,7 @@ from irkit.ir.attributes import Number, last_word_of, signed, words_of
 from irkit.ir.core import Operation, Value
 from irkit.ir.effects import effect_of
 from irkit.ir.registry import Effect, Trait
-from irkit.ir.structure import definer_of, scope_of
+from irkit.ir.structure import carried, definer_of, scope_of
 from irkit.ir.types import (
     FloatType,
     IndexType,
@@ -179,6 +179,13 @@ class IndexAnalysis:
                 linear = self.of(op.operand("linear"))
                 rest = reduce(self.arithmetic.mod, strides[:position], linear)
                 return self.arithmetic.floordiv(rest, strides[position])
+            case "scf.if":
+                given = [
+                    block.terminator.operands[op.results.index(value)] for block in op.blocks()
+                ]
+                if any(integer_of(each) is None for each in given):
+                    return None
+                return self.arithmetic.select(self.of(op.operands[0]), *map(self.of, given))
             case "vector.vscale":
                 return self.vscale
             case "memref.dim" | "tensor.dim":
@@ -238,8 +245,9 @@ class IndexAnalysis:
         return self.arithmetic.select(condition, *choices)
 
     def _applied(self, op: Operation, attribute: str, group: str) -> list[Linear]:
-        map, operands = op.attr(attribute, AffineMap), op.group(group)
+        return self._results_of(op.attr(attribute, AffineMap), op.group(group))
 
+    def _results_of(self, map: AffineMap, operands: Sequence[Value]) -> list[Linear]:
         def form_of(expr: Expr) -> Linear:
             if not isinstance(expr, Binary):
                 return self.of(expr if isinstance(expr, int) else operands[map.operand_of(expr)])
@@ -267,11 +275,25 @@ class IndexAnalysis:
             return self._counter(value, lower, upper, Linear(op.attr("step", Number).integer))
         ranges = loop_ranges(op)
         if position >= len(ranges):
-            return None
+            return self._advanced(op, value) if op.is_a("scf.for", "affine.for") else None
         lower, upper, step = map(self.of, ranges[position])
         if "unsignedCmp" in op.attrs and min(lower.minimum(), upper.minimum()) < 0:
             upper = Variable().form
         return self._counter(value, lower, upper, step)
+
+    def _advanced(self, loop: Operation, value: Value) -> Linear | None:
+        """A carried value to which each iteration adds the same number."""
+        position = loop.body.arguments.index(value) - 1
+        add = loop.body.terminator.operands[position].defined_by("arith.addi", "index.add")
+        others = [each for each in add.operands if each is not value] if add else []
+        amount = integer_of(others[0]) if len(others) == 1 else None
+        if amount is None:
+            return None
+        counter = loop.body.arguments[0]
+        rounds = [each for each, _ in self.of(counter).terms if each.counts is counter]
+        return (
+            self.of(carried(loop)[position].initial) + rounds[0].form * amount if rounds else None
+        )
 
     def _query(self, kernel: Operation, query: str, axis: str, value: Value) -> Linear:
         """An id or a size, which is the same whether an op asks for it or a launch gives it."""

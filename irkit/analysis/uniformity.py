@@ -9,16 +9,20 @@ uniform. `thread_id.x < 40` is 1 for the first of them and 0 for the second, so 
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from irkit.analysis.aliasing import allocation_of
 from irkit.analysis.calls import Calls
+from irkit.analysis.control_flow import deciding_branches, passed_to
 from irkit.analysis.indices import IndexAnalysis
 from irkit.analysis.launches import Blocks, Sizes
 from irkit.analysis.linear import Linear, Variable
 from irkit.analysis.reachability import search
 from irkit.analysis.threads import ThreadId, ids_of, mapped_counters
+from irkit.dialects.affine.sets import constraints_of
 from irkit.dialects.arith.ops import INTEGER_PREDICATES
-from irkit.dialects.hardware import MOST_THREADS
+from irkit.dialects.hardware import MOST_THREADS, is_workgroup
 from irkit.dialects.scf import loop_ranges
 from irkit.ir.attributes import Number, last_word_of
 from irkit.ir.core import Block, Operation, Value
@@ -26,7 +30,6 @@ from irkit.ir.registry import Trait
 from irkit.ir.structure import (
     carried,
     definer_of,
-    passed_values,
     successors_of,
     values_of,
 )
@@ -34,6 +37,8 @@ from irkit.ir.types import I1, MemRefType
 
 _SAME_BUFFER = ("memref.subview", "memref.cast", "memref.expand_shape", "memref.collapse_shape")
 _LOOPS = ("scf.for", "scf.parallel", "scf.forall", "affine.for")
+_ATOMICS = ("memref.atomic_rmw", "memref.generic_atomic_rmw", "llvm.atomicrmw")
+_STORES = ("memref.store", "affine.store")
 _BITWISE: dict[str, Callable[[int, int], int]] = {
     "andi": operator.and_,
     "ori": operator.or_,
@@ -57,7 +62,10 @@ class Uniformity:
         self._calls, self.blocks_of, self._lanes = calls, blocks_of, lanes
         self._ids = {id.value: id for op in root.walk() for id in ids_of(op)}
         per_lane = [value for value, id in self._ids.items() if not id.kind.startswith("warp")]
+        per_lane += (each for op in root.walk() if op.name in _ATOMICS for each in op.results)
         self._dependent = search(per_lane, self._computed_from)
+        self._deciding = cache(lambda block: list(deciding_branches(block)))
+        self.constraints_of = cache(constraints_of)
         self._common = IndexAnalysis()
         self._warps: dict[Sizes, list[list[_Thread]]] = {}
         self._branches: dict[Block, Divergence | None] = {}
@@ -78,18 +86,23 @@ class Uniformity:
         return self._branches[op.block]
 
     def last_thread_may_run(self, op: Operation, sizes: Sizes) -> bool:
-        """False if an `scf.if` keeps the last thread of such a block away from `op`."""
+        """False if a branch keeps the last thread of such a block away from `op`."""
         thread = _Thread(self, sizes, math.prod(sizes) - 1)
         for inner in (op, *op.ancestors()):
-            if (branch := inner.parent) and branch.is_a("scf.if") and inner.block:
-                taken = thread.of(branch.operands[0]).number
+            if (branch := inner.parent) and branch.is_a("scf.if", "affine.if") and inner.block:
+                taken = thread.condition_of(branch).number
                 if taken is not None and bool(taken) != (inner.block.region is branch.regions[0]):
+                    return False
+            for jump in self._deciding(inner.block) if inner.block else ():
+                taken = thread.of(jump.operands[0]).number if jump.is_a("cf.cond_br") else None
+                way = jump.successors[0 if taken else 1]
+                if taken is not None and inner.block not in search([way], successors_of):
                     return False
         return True
 
     def _ways_into(self, block: Block, op: Operation) -> Iterator[Divergence | None]:
         parent = block.region.parent
-        for branch in _deciding_branches(block):
+        for branch in self._deciding(block):
             yield self._condition(branch, op) or self.of_branches(branch)
         if parent.symbol:
             calls = (call for call in self._calls.to(parent) if call.is_a("func.call"))
@@ -97,6 +110,8 @@ class Uniformity:
             return
         if parent.is_a("scf.if", "scf.index_switch"):
             yield self._condition(parent, op)
+        elif parent.is_a("affine.if") and not self._dependent.keys().isdisjoint(parent.operands):
+            yield self._compare(parent, op, lambda thread: thread.condition_of(parent))
         elif parent.is_a("scf.while"):
             yield self._condition(parent.body.terminator, op)
         elif parent.is_a(*_LOOPS) and not self._dependent.keys().isdisjoint(values_of(parent)):
@@ -154,7 +169,11 @@ class Uniformity:
         """All that may depend on `value`, and some that does not."""
         for user, _ in value.uses:
             yield from values_of(user)
-            yield from (argument for block in user.successors for argument in block.arguments)
+            if user.successors and user.block:  # a condition also chooses what later blocks get
+                later = user.block.region.blocks[1:]
+                yield from (argument for block in later for argument in block.arguments)
+            if user.is_a(*_STORES) and (own := _own_memory(user.operands[1])):
+                yield own
             for function in self._calls.targets_of(user) if user.is_a("func.call") else ():
                 yield from (argument for block in function.blocks() for argument in block.arguments)
             if user.has(Trait.TERMINATOR) and (parent := user.parent):
@@ -172,11 +191,26 @@ class Uniformity:
             ends = (b.last for f in self._calls.targets_of(op) for b in f.blocks() if b.last)
             position = op.results.index(value)
             returns = (end for end in ends if end.is_a("func.return"))
-            return [each for end in returns for each in end.operands[position : position + 1]]
+            return self._joined(
+                [(end, each) for end in returns for each in end.operands[position : position + 1]]
+            )
+        if op.is_a("memref.load", "affine.load") and (own := _own_memory(op.operands[0])):
+            stores = [user for user in own.users if user.is_a(*_STORES)]
+            # With several stores, the load may well get only what a uniform one has left.
+            return [*op.operands, *(stores[0].operands[:1] if len(stores) == 1 else ())]
+        if op.is_a("scf.while"):
+            before, after = op.blocks()
+            if value.owner is before:
+                position = before.arguments.index(value)
+                return [op.operands[position], after.terminator.operands[position]]
+            test, *passed = before.terminator.operands
+            if value.op:
+                return [passed[op.results.index(value)], test]
+            return [passed[after.arguments.index(value)]]
         if isinstance(block := value.owner, Block):
             position = block.arguments.index(value)
             if block is not block.region.blocks[0]:
-                return [passed[position] for passed in _passed_to(block)]
+                return self._joined([(end, each[position]) for end, each in passed_to(block)])
             if op.symbol:
                 calls = (call for call in self._calls.to(op) if call.is_a("func.call"))
                 return [each for call in calls for each in call.operands[position : position + 1]]
@@ -186,32 +220,25 @@ class Uniformity:
                 if value in (each.argument, each.result):
                     return [each.initial, given, *(bounds if value.op else ())]
             return bounds
-        if op.is_a("scf.if", "scf.index_switch"):
+        if op.is_a("scf.if", "scf.index_switch", "affine.if"):
             position = op.results.index(value)
             return [*op.operands, *(b.terminator.operands[position] for b in op.blocks())]
         return list(op.operands)
 
+    def _joined(self, ways: Sequence[tuple[Operation, Value]]) -> list[Value]:
+        """What several terminators hand to one value, and the conditions that choose among them."""
+        values = list(dict.fromkeys(value for _, value in ways))
+        if len(values) < 2:
+            return values
+        branches = [end for end, _ in ways if end.is_a("cf.cond_br")]
+        branches += (each for end, _ in ways if end.block for each in self._deciding(end.block))
+        return [*values, *(branch.operands[0] for branch in branches)]
 
-def _passed_to(block: Block) -> Iterator[Sequence[Value]]:
-    for branch in (each.last for each in block.region.blocks):
-        if branch and branch.is_a("cf.br", "cf.cond_br"):
-            ways = zip(branch.successors, passed_values(branch), strict=True)
-            yield from (values for successor, values in ways if successor is block)
 
-
-def _deciding_branches(block: Block) -> Iterator[Operation]:
-    """The `cf` branches with one way that must lead to `block`, and another that need not."""
-    blocks = block.region.blocks
-    before: dict[Block, list[Block]] = {each: [] for each in blocks}
-    for each in blocks:
-        for successor in successors_of(each):
-            before[successor].append(each)
-    exits = [each for each in blocks if each is not block and not successors_of(each)]
-    can_avoid = search(exits, lambda each: (b for b in before[each] if b is not block))
-    for each in blocks:
-        ways = {successor in can_avoid for successor in successors_of(each)}
-        if len(ways) == 2 and each.last and each.last.operands:
-            yield each.last
+def _own_memory(buffer: Value) -> Value | None:
+    """The allocation, if each thread has one of its own."""
+    own = allocation_of(buffer)
+    return own if own.defined_by("memref.alloca") and not is_workgroup(own.type) else None
 
 
 class _Thread(IndexAnalysis):
@@ -237,6 +264,20 @@ class _Thread(IndexAnalysis):
             self.of(counter)
         return [self._steps[counter] for counter in counters if counter in self._steps]
 
+    def condition_of(self, branch: Operation) -> Linear:
+        """Of an `scf.if` or an `affine.if`: 1 if it holds, and 0 if not."""
+        if branch.is_a("scf.if"):
+            return self.of(branch.operands[0])
+        if not (constraints := self._whole.constraints_of(branch)):
+            return self.arithmetic.variable((branch, *map(self.of, branch.operands)))
+        differences = self._results_of(constraints[0], branch.operands)
+        holds = Linear(1)
+        for difference, relation in zip(differences, constraints[1], strict=True):
+            at_most, below = self._is_negative(difference - 1), self._is_negative(difference)
+            tests = {">=": Linear(1) - below, "<=": at_most, "==": at_most - below}
+            holds = self.arithmetic.mul(holds, tests[relation])
+        return holds
+
     def _inputs_of(self, value: Value) -> list[Value]:
         return self._whole._sources_of(value) if value in self._whole._dependent else []
 
@@ -257,7 +298,11 @@ class _Thread(IndexAnalysis):
             return self._id(id)
         if op.is_a("gpu.launch"):
             return self._whole._common.of(value)
+        if op.name in _ATOMICS:
+            return self.arithmetic.variable((value, self._number))
         sources = tuple(map(self.of, self._inputs_of(value)))
+        if op.is_a("affine.if"):
+            sources = (self.condition_of(op), *sources[len(op.operands) :])
         if len(sources) == 1 and (not value.op or op.is_a("func.call")) and not op.has(Trait.LOOP):
             return sources[0]
         form = self._decided(op, sources)

@@ -58,9 +58,12 @@ def find_recipe(
     stuck = Recipe(module, settings, "stuck", [])
     with TemporaryDirectory() as folder, Progress(PHASES[0], len(PHASES)) as progress:
         toolchain = Toolchain(mlir_opt, Path(folder))
-        if not explain(module, settings).matmuls:
+        if not (matmuls := explain(module, settings).matmuls):
             help = "A matmul has an m, an n and a k, so a dot or a matrix-vector product is none."
             return replace(stuck, obstacle=IrkitError("there is no matmul", help=help))
+        if empty := next((m for m in matmuls if any(n.number == 0 for n in m.shape)), None):
+            message = "this matmul has a size of 0, so there is nothing to multiply"
+            return replace(stuck, obstacle=IrkitError(message, empty.place))
         if op := next((op for op in module.root.walk() if FRONT_END_OP.fullmatch(op.name)), None):
             reason = in_front_end(op.name)
             return replace(stuck, obstacle=IrkitError(reason.message, op.place, help=reason.help))

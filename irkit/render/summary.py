@@ -83,6 +83,11 @@ def _elsewhere(report: Report) -> str:
 
 def _onward(report: Report) -> str:
     """What becomes of a sound result in the backend that was asked for."""
+    if report.verdict == "nothing-to-convert" and any(m.fate == "converts" for m in report.matmuls):
+        if report.backend:
+            return f"irkit finds no fault in the later passes of {report.backend}."
+        flags = listed((f"`--backend {name}`" for name in TARGETS[report.target].backends), "or")
+        return f"{flags} checks the passes after it."
     if not (report.backend and report.command):
         return ""
     destination = TARGETS[report.target].backends[report.backend]

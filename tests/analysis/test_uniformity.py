@@ -45,10 +45,39 @@ def test_a_value_or_a_branch_differs_just_where_two_lanes_disagree(seed):
 
 
 X = "%x = gpu.thread_id x\n%c32 = arith.constant 32 : index\n%w = arith.divui %x, %c32 : index\n"
+TWO_WARPS = "gpu.known_block_size = array<i32: 64, 1, 1>"
 
 
 def forall(steps, mapping):
     return program(f"scf.forall (%r) in ({steps}) {{", "%r", f"}} {{mapping = [#gpu.{mapping}]}}")
+
+
+def affine_if(condition):
+    return program(X + f"affine.if affine_set<(d) : ({condition})>(%x) {{", "%i", "}", TWO_WARPS)
+
+
+def affine_if_result(condition):
+    arms = "{ affine.yield %i : index } else { affine.yield %c32 : index }"
+    branch = f"%r = affine.if affine_set<(d) : ({condition})>(%x) -> index {arms}"
+    return program(X + branch, "%r", attributes=TWO_WARPS)
+
+
+def counted_up_to(bound, start="%i"):
+    test = f"%t = arith.cmpi slt, %u, {bound} : index\nscf.condition(%t) %u : index"
+    step = "^bb0(%v: index):\n%n = arith.addi %v, %c32 : index\nscf.yield %n : index"
+    loop = f"%r = scf.while (%u = {start}) : (index) -> index {{\n{test}\n}} do {{\n{step}\n}}"
+    return program(X + loop, "%r")
+
+
+def chosen_by(value, other="%c32"):
+    arms = f"^a:\ncf.br ^c(%i : index)\n^b:\ncf.br ^c({other} : index)\n^c(%r: index):"
+    test = f"%t = arith.cmpi slt, {value}, %i : index\ncf.cond_br %t, ^a, ^b\n"
+    return program(X + test + arms, "%r")
+
+
+def through_memory(value):
+    store = f"%m = memref.alloca() : memref<index>\nmemref.store {value}, %m[] : memref<index>"
+    return program(f"{X}{store}\n%r = memref.load %m[] : memref<index>", "%r")
 
 
 def called(argument):
@@ -73,6 +102,22 @@ def called(argument):
         (program(X + "%e = scf.for %k = %i to %c32 step %c32 iter_args(%r = %w) -> index {", "%r", "%n = arith.addi %r, %w : index\nscf.yield %n : index\n}"), None),
         (program(X + "%t = arith.cmpi slt, %x, %i : index\ncf.cond_br %t, ^a, ^b\n^a:", "%i", "cf.br ^b\n^b:\nreturn"), "divergent-branch"),
         (program(X + "%t = arith.cmpi slt, %x, %i : index\ncf.cond_br %t, ^a, ^b\n^a:\nmemref.store %pad, %A[%i, %i] : M\ncf.br ^b\n^b:", "%i", "return"), None),
+        (affine_if("15 - d >= 0"), "divergent-branch"),
+        (affine_if("d == 0"), "divergent-branch"),
+        (affine_if("31 - d >= 0"), None),
+        (affine_if("d floordiv 32 == 1, d >= 0"), None),
+        (affine_if_result("15 - d >= 0"), "per-lane-operand"),
+        (affine_if_result("d - 32 >= 0"), None),
+        (counted_up_to("%x"), "per-lane-operand"),
+        (counted_up_to("%c32", start="%x"), "per-lane-operand"),
+        (counted_up_to("%w"), None),
+        (counted_up_to("%i", start="%w"), None),
+        (chosen_by("%x"), "per-lane-operand"),
+        (chosen_by("%x", other="%i"), None),
+        (chosen_by("%w"), None),
+        (through_memory("%x"), "per-lane-operand"),
+        (through_memory("%w"), None),
+        (program("%k = arith.constant 16 : i64\n%m = memref.alloc() : memref<i64>\n%r = memref.atomic_rmw addi %k, %m[] : (i64, memref<i64>) -> i64\n%v = arith.index_cast %r : i64 to index", "%v"), "per-lane-operand"),
         (forall(4, "warp<linear_dim_0>"), None),
         (forall(4, "block<x>"), None),
         (forall(4, "thread<y>"), None),
@@ -92,3 +137,6 @@ def called(argument):
 def test_ids_loops_calls_and_attributes(text, code):
     oracle.output(text.replace("nvvm.reqntid", "other.reqntid"))  # valid only on an `llvm.func`
     assert faults(text) == ([code] if code else [])
+    if "affine.if" in text or "scf." in text.replace("scf.forall", ""):
+        lowered = oracle.output(text, "--lower-affine", "--convert-scf-to-cf")
+        assert bool(faults(lowered)) == bool(code), lowered

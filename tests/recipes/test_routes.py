@@ -119,6 +119,12 @@ def test_a_cure_that_the_route_does_not_know_is_taken_from_the_findings():
     assert '"lower-affine"' in recipe.schedule
 
 
+EMPTY_K = """func.func @f(%A: memref<32x0xf16>, %B: memref<0x32xf16>, %C: memref<32x32xf32>) {
+  linalg.matmul ins(%A, %B : memref<32x0xf16>, memref<0x32xf16>) outs(%C : memref<32x32xf32>)
+  return
+}"""
+
+
 @pytest.mark.parametrize(
     ("layer", "options", "reason"),
     [
@@ -128,6 +134,7 @@ def test_a_cure_that_the_route_does_not_know_is_taken_from_the_findings():
         (Layer("conv_2d_nhwc_hwcf", on="memref", stride=2), {}, "has a stride"),
         (Layer(types=F32, m=16, n=16, k=8), {}, "tf32"),
         ("func.func @f() {\n  return\n}", {}, "there is no matmul"),
+        (EMPTY_K, {}, "a size of 0"),
     ],
     ids=["dynamic", "types", "chip", "stride", "tf32", "none"],
 )

@@ -126,7 +126,7 @@ def test_what_the_isa_does_not_promise_is_a_note(explain):
     assert "48 bytes apart" in notes(text_of("stride-48-bytes"))[0]
     assert not notes(text_of("stride-48-bytes").replace("16x24", "16x32"))
     assert "harmless from sm_75 on" in notes(text_of("wmma-layout-mismatch"))[0]
-    assert "stride 0" in notes(str(irkit.fix(text_of("bias-stride-zero")).result))[0]
+    assert "are 0 elements apart" in notes(str(irkit.fix(text_of("bias-stride-zero")).result))[0]
     assert faults(explain(text_of("wmma-layout-mismatch"), chip="sm_70")) == {"nvvm-load-layout"}
 
 
@@ -233,3 +233,22 @@ def test_the_command_for_spirv_takes_each_op_of_the_index_dialect(tmp_path):
         kernel("\n".join([*lines, "memref.store %pad, %B[%s, %u] : M"]))
     )
     assert_builds(irkit.explain(irkit.load(path), backend="spirv"))
+
+
+@pytest.mark.parametrize("amount", [1, 16])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("%e = scf.for %u = %c0 to %c4 step %c1 iter_args(%j = %c0) -> index {", "%n = arith.addi %j, %by : index\nscf.yield %n : index\n}"),
+        ("%e = affine.for %u = 0 to 4 iter_args(%j = %c0) -> index {", "%n = arith.addi %by, %j : index\naffine.yield %n : index\n}"),
+        ("%j = arith.select %q, %c0, %by : index", ""),
+        ("%j = scf.if %q -> index { scf.yield %by : index } else { scf.yield %c0 : index }", ""),
+    ],
+)  # fmt: skip
+def test_an_address_is_followed_through_carried_values_and_choices(before, after, amount):
+    numbers = {"c0": 0, "c1": 1, "c4": 4, "by": amount}
+    constants = "".join(f"%{name} = arith.constant {n} : index\n" for name, n in numbers.items())
+    read = "%a = vector.transfer_read %X[%c0, %j], %pad {in_bounds = [true, true]} : memref<16x256xf16>, V"
+    body = f"{constants}{before}\n{read}\n%s = arith.addf %a, %a : V\nwrite %s, %C\n{after}"
+    report = irkit.explain(kernel(body, "%X: memref<16x256xf16>, %q: i1"), backend="nvvm")
+    assert [f.code for f in report.findings] == (["nvvm-tile-address"] if amount == 1 else [])

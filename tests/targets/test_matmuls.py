@@ -193,3 +193,14 @@ def test_the_html_has_the_command_and_no_tick_beside_a_fault():
     assert "--gpu-lower-to-nvvm-pipeline" in sound and "✓ converts" in sound
     faulty = irkit.explain(irkit.load(CASES / "nvvm-subf.mlir"), backend="nvvm")
     assert faulty.verdict == "fails" and "✓" not in faulty._repr_html_()
+
+
+def test_a_single_sme_tile_is_not_told_to_use_the_backend_that_it_has():
+    text = """func.func @f(%a: vector<[4]xf32>, %C: memref<?x?xf32>, %i: index, %pad: f32) {
+      %c = vector.transfer_read %C[%i, %i], %pad {in_bounds = [true, true]} : memref<?x?xf32>, vector<[4]x[4]xf32>
+      %d = vector.outerproduct %a, %a, %c : vector<[4]xf32>, vector<[4]xf32>
+      vector.transfer_write %d, %C[%i, %i] {in_bounds = [true, true]} : vector<[4]x[4]xf32>, memref<?x?xf32>
+      return
+    }"""
+    assert "`--backend arm-sme` checks" in str(irkit.explain(text, "sme"))
+    assert "--backend" not in str(irkit.explain(text, "sme", backend="arm-sme"))

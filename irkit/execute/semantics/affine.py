@@ -1,11 +1,11 @@
 """The affine dialect."""
 
-import re
 from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
 
+from irkit.dialects.affine.sets import constraints_of
 from irkit.dialects.shared import mixed
 from irkit.execute.access import load, store, window
 from irkit.execute.faults import Unsupported
@@ -15,14 +15,10 @@ from irkit.execute.numbers import Function
 from irkit.execute.semantics.scf import branch, counted_loop
 from irkit.execute.values import Lanes, any_poison, compact, of_index
 from irkit.ir.affine import AffineMap
-from irkit.ir.attributes import Number, OpaqueAttribute
+from irkit.ir.attributes import Number
 from irkit.ir.core import Operation
-from irkit.syntax.brackets import TextError
-from irkit.syntax.literals import Literals
 
 _REMEMBERED = 64
-_SET = re.compile(r"affine_set<(.*?):\((.*)\)>")
-_CONSTRAINT = re.compile(r"(.+)(>=|<=|==)(.+)")
 
 
 @semantics("affine", "apply min max")
@@ -54,27 +50,11 @@ def _for(op: Operation, machine: Machine) -> Function:
     return run
 
 
-def _constraints(condition: OpaqueAttribute) -> tuple[AffineMap, list[str]]:
-    """An integer set as a map of differences, and how each must compare with 0."""
-    whole = _SET.fullmatch(condition.key)
-    parts = [_CONSTRAINT.fullmatch(part) for part in whole[2].split(",")] if whole else []
-    found = [part for part in parts if part]
-    differences = ", ".join(f"({part[1]}) - ({part[3]})" for part in found)
-    spaced = re.sub("(floordiv|ceildiv|mod|-)", r" \1 ", differences)
-    try:
-        map = whole and Literals().attribute(f"affine_map<{whole[1]} -> ({spaced})>")
-    except TextError:
-        map = None
-    if not isinstance(map, AffineMap) or len(found) != len(parts):
-        raise Unsupported(f"irkit cannot read the condition {condition}")
-    return map, [part[2] for part in found]
-
-
 @semantics("affine", "if")
 def _if(op: Operation, machine: Machine) -> Function:
-    map, relations = _constraints(op.attr("condition", OpaqueAttribute))
-    if len(op.operands) != map.dims + map.symbols:
-        raise Unsupported("the operands of this `affine.if` do not fit its condition")
+    if not (constraints := constraints_of(op)):
+        raise Unsupported("irkit cannot read the condition of this `affine.if`")
+    map, relations = constraints
     bodies = [machine.body(region) for region in op.regions]
 
     def run(*_: Lanes) -> list[Any]:

@@ -112,7 +112,7 @@ def idle(ops: Sequence[Operation], products: Sequence[Operation]) -> tuple[str, 
         return (
             "Nothing to split",
             "Each vector is one SME tile already, so `--arm-sme-vector-legalization` has nothing "
-            "to split. `--backend arm-sme` checks the passes after it.",
+            "to split.",
         )
     return None
 
