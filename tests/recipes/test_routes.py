@@ -136,7 +136,7 @@ EMPTY_K = """func.func @f(%A: memref<32x0xf16>, %B: memref<0x32xf16>, %C: memref
         ("func.func @f() {\n  return\n}", {}, "there is no matmul"),
         (EMPTY_K, {}, "a size of 0"),
     ],
-    ids=["dynamic", "types", "chip", "stride", "tf32", "none"],
+    ids=["dynamic", "types", "chip", "stride", "tf32", "none", "empty"],
 )
 def test_without_a_way_it_gives_the_reason(layer, options, reason):
     recipe = recipe_for(layer, **options)
