@@ -83,7 +83,10 @@ def _elsewhere(report: Report) -> str:
 
 def _onward(report: Report) -> str:
     """What becomes of a sound result in the backend that was asked for."""
+    doubts = [finding for finding in report.findings if finding.code == OP_NOT_FOLLOWED.name]
     if report.verdict == "nothing-to-convert" and any(m.fate == "converts" for m in report.matmuls):
+        if doubts:
+            return f"irkit cannot tell what the later passes make of the op on {_lines(doubts)}."
         if report.backend:
             return f"irkit finds no fault in the later passes of {report.backend}."
         flags = listed((f"`--backend {name}`" for name in TARGETS[report.target].backends), "or")
@@ -91,7 +94,7 @@ def _onward(report: Report) -> str:
     if not (report.backend and report.command):
         return ""
     destination = TARGETS[report.target].backends[report.backend]
-    if doubts := [finding for finding in report.findings if finding.code == OP_NOT_FOLLOWED.name]:
+    if doubts:
         return (
             f"irkit cannot tell whether the op on {_lines(doubts)} gets to {destination}. "
             "Run the command to find out."

@@ -204,3 +204,6 @@ def test_a_single_sme_tile_is_not_told_to_use_the_backend_that_it_has():
     }"""
     assert "`--backend arm-sme` checks" in str(irkit.explain(text, "sme"))
     assert "--backend" not in str(irkit.explain(text, "sme", backend="arm-sme"))
+    unknown = text.replace("return", '"other.op"() : () -> ()\nreturn')
+    said = str(irkit.explain(unknown, "sme", backend="arm-sme"))
+    assert "cannot tell" in said and "no fault" not in said
