@@ -46,6 +46,7 @@ _BITWISE: dict[str, Callable[[int, int], int]] = {
 }
 # For a comparison of a with b: the sign and the number that make it `sign * (a - b) + number < 0`.
 _BELOW = {"lt": (1, 0), "le": (1, -1), "gt": (-1, 0), "ge": (-1, -1)}
+_PREDICATES = {">=": "sge", "<=": "sle", "==": "eq"}
 
 
 class Divergence(NamedTuple):
@@ -273,9 +274,7 @@ class _Thread(IndexAnalysis):
         differences = self._results_of(constraints[0], branch.operands)
         holds = Linear(1)
         for difference, relation in zip(differences, constraints[1], strict=True):
-            at_most, below = self._is_negative(difference - 1), self._is_negative(difference)
-            tests = {">=": Linear(1) - below, "<=": at_most, "==": at_most - below}
-            holds = self.arithmetic.mul(holds, tests[relation])
+            holds = self.arithmetic.mul(holds, self._compared(_PREDICATES[relation], difference))
         return holds
 
     def _inputs_of(self, value: Value) -> list[Value]:
@@ -350,6 +349,12 @@ class _Thread(IndexAnalysis):
         # `128 b + 5 < 0` and `128 b + 6 < 0` both come down to `b < 0`.
         return self.arithmetic.variable(("<", form.split(form.step)[0]), lambda: Variable(0, 1))
 
+    def _compared(self, predicate: str, difference: Linear) -> Linear:
+        if below := _BELOW.get(predicate[1:]):
+            return self._is_negative(difference * below[0] + below[1])
+        is_equal = self._is_negative(difference - 1) - self._is_negative(difference)
+        return is_equal if predicate == "eq" else Linear(1) - is_equal
+
     def _decided(self, op: Operation, operands: Sequence[Linear]) -> Linear | None:
         """Comparisons, and operations on bits, which have no linear form in general."""
         if op.is_a("arith.cmpi", "index.cmp"):
@@ -358,11 +363,7 @@ class _Thread(IndexAnalysis):
                 if op.is_a("arith.cmpi")
                 else last_word_of(op.attrs["pred"])
             )
-            difference = operands[0] - operands[1]
-            if below := _BELOW.get(predicate[1:]):
-                return self._is_negative(difference * below[0] + below[1])
-            is_equal = self._is_negative(difference - 1) - self._is_negative(difference)
-            return is_equal if predicate == "eq" else Linear(1) - is_equal
+            return self._compared(predicate, operands[0] - operands[1])
         if op.is_a("arith.andi", "arith.ori", "arith.xori"):
             left, right = (form.number for form in operands)
             if left is not None and right is not None:

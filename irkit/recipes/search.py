@@ -18,7 +18,7 @@ from irkit.syntax.module import Module
 from irkit.targets import TARGETS, target_of
 from irkit.targets.common.lowering_steps import in_front_end
 from irkit.targets.common.recipes.route import NoWayError, Tile
-from irkit.targets.common.records import Report
+from irkit.targets.common.records import Matmul, Report
 from irkit.toolchain.tools import Toolchain
 
 _LARGEST_TILE = 128
@@ -43,6 +43,21 @@ def _settled(module: Module, settings: Settings) -> Settings:
     return replace(settings, backend=settings.backend or next(iter(target.backends)))
 
 
+def _obstacle_in(matmuls: Sequence[Matmul]) -> IrkitError | None:
+    """What rules out a recipe before any step is tried."""
+    if not matmuls:
+        help = "A matmul has an m, an n and a k, so a dot or a matrix-vector product is none."
+        return IrkitError("there is no matmul", help=help)
+    for matmul in matmuls:
+        if any(size.number == 0 for size in matmul.shape):
+            message = "this matmul has a size of 0, so there is nothing to multiply"
+            return IrkitError(message, matmul.place)
+        if FRONT_END_OP.fullmatch(matmul.op):
+            reason = in_front_end(matmul.op)
+            return IrkitError(reason.message, matmul.place, help=reason.help)
+    return None
+
+
 def find_recipe(
     module: Module,
     settings: Settings,
@@ -58,15 +73,8 @@ def find_recipe(
     stuck = Recipe(module, settings, "stuck", [])
     with TemporaryDirectory() as folder, Progress(PHASES[0], len(PHASES)) as progress:
         toolchain = Toolchain(mlir_opt, Path(folder))
-        if not (matmuls := explain(module, settings).matmuls):
-            help = "A matmul has an m, an n and a k, so a dot or a matrix-vector product is none."
-            return replace(stuck, obstacle=IrkitError("there is no matmul", help=help))
-        if empty := next((m for m in matmuls if any(n.number == 0 for n in m.shape)), None):
-            message = "this matmul has a size of 0, so there is nothing to multiply"
-            return replace(stuck, obstacle=IrkitError(message, empty.place))
-        if op := next((op for op in module.root.walk() if FRONT_END_OP.fullmatch(op.name)), None):
-            reason = in_front_end(op.name)
-            return replace(stuck, obstacle=IrkitError(reason.message, op.place, help=reason.help))
+        if obstacle := _obstacle_in(explain(module, settings).matmuls):
+            return replace(stuck, obstacle=obstacle)
         Path(folder, INPUT).write_text(str(module), "utf-8", "replace")
         request = Request(module, route, names, toolchain, lambda each: explain(each, settings))
         failed: list[tuple[RecipeAttempt, NoWayError]] = []
